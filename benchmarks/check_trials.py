@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ethogram_handbook.check.candidates import candidates
-from ethogram_handbook.check.change import edits_from
-from ethogram_handbook.check.finding import Finding
-from ethogram_handbook.check.patterns.survey import Survey
-from ethogram_handbook.check.resemblance import Resemblance
-from ethogram_handbook.check.sure import sure_findings
 from ethogram_handbook.languages.registry import is_code
+from ethogram_handbook.review.candidates import candidates
+from ethogram_handbook.review.change import edits_from
+from ethogram_handbook.review.finding import Finding
+from ethogram_handbook.review.patterns.survey import Survey
+from ethogram_handbook.review.resemblance import Resemblance
+from ethogram_handbook.review.sure import sure_findings
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.commits import CommitTree, blobs_of, read_blobs
 from ethogram_handbook.source.git import git_text

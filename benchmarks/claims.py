@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ethogram_handbook.evidence.gate import Claim
+from ethogram_handbook.claims.evidence.gate import Claim
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.worktree import WorkTree
 

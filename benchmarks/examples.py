@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from ethogram_handbook.check.change import edits_from
 from ethogram_handbook.evaluate.replay import Replay
 from ethogram_handbook.evaluate.tasks import Task
 from ethogram_handbook.locate.ranking import Ranking
 from ethogram_handbook.locate.request import read_request
 from ethogram_handbook.locate.weights import shipped
+from ethogram_handbook.review.change import edits_from
 from ethogram_handbook.source.commits import blobs_of, read_blobs
 from ethogram_handbook.source.history import NO_HISTORY
 

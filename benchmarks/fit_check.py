@@ -18,7 +18,7 @@ import lightgbm
 import numpy as np
 from check_trials import Replay, Trial
 
-from ethogram_handbook.check.model import SHIPPED
+from ethogram_handbook.review.model import SHIPPED
 
 FALSE_ALARMS = 0.02  # that the weighed rules may add to the three in a hundred that the sure ones raise
 TREES = 200

@@ -21,9 +21,9 @@ from ethogram_handbook.source.worktree import WorkTree
 if TYPE_CHECKING:
     import networkx as nx
 
-    from ethogram_handbook.footprints.links import Relation
+    from ethogram_handbook.analysis.links import Relation
+    from ethogram_handbook.claims.units.snapshot import Snapshot
     from ethogram_handbook.index.graph import Graph
-    from ethogram_handbook.units.snapshot import Snapshot
 
 T = TypeVar("T")
 Writer = Literal["agent", "model"]
@@ -89,8 +89,8 @@ class Handbook:
 
         `unit` is its id, its title, or a symbol that it holds. `compact` gives each claim as one string.
         """
+        from ethogram_handbook.claims.units.view import FIELDS
         from ethogram_handbook.present import pages
-        from ethogram_handbook.units.view import FIELDS
 
         _check_counts(offset=offset)
         empty: Answer = {name: [] for name in FIELDS}
@@ -143,8 +143,8 @@ class Handbook:
         With `staged`, the files are taken from git's index and not from the working tree.
         """
         from ethogram_handbook.authoring import verifying
-        from ethogram_handbook.check.checker import Checker
         from ethogram_handbook.present.misses import missed
+        from ethogram_handbook.review.checker import Checker
 
         _check_counts(limit=limit)
 
@@ -158,8 +158,8 @@ class Handbook:
         self, ids: Sequence[str], reason: str, *, request: str = "", base: str | None = None, staged: bool = False
     ) -> Answer:
         """Rule out findings of `check_change` by id, in a file to commit, until a line that they cite changes."""
-        from ethogram_handbook.check.checker import Checker
-        from ethogram_handbook.check.dismissals import PATH
+        from ethogram_handbook.review.checker import Checker
+        from ethogram_handbook.review.dismissals import PATH
 
         def save(_: Snapshot) -> Answer:
             checker, wanted = Checker(self._session.index, self._session.log), [ids] if isinstance(ids, str) else ids
@@ -189,7 +189,7 @@ class Handbook:
         With no relation, what can be called gives its callers, and anything else its uses. `mentions` are the other
         lines that have its name. `compact` groups both by file, one string for each line.
         """
-        from ethogram_handbook.footprints.mentions import mentions_outside
+        from ethogram_handbook.analysis.mentions import mentions_outside
         from ethogram_handbook.present import symbols
 
         _check_counts(limit=limit, offset=offset)
@@ -223,7 +223,7 @@ class Handbook:
         one, or with `add` is added to it. `covers` names the functions, classes or files that the unit holds.
         """
         from ethogram_handbook.authoring import submitting
-        from ethogram_handbook.units.view import FIELDS
+        from ethogram_handbook.claims.units.view import FIELDS
 
         if unknown := fields.keys() - set(FIELDS):
             raise EthogramError(f"A unit has no field {min(unknown)}. Choose from {', '.join(FIELDS)}.")
@@ -287,7 +287,7 @@ class Handbook:
         `accept` first pins every claim that still passes the gate to the code as it is now.
         """
         from ethogram_handbook.authoring import verifying
-        from ethogram_handbook.check.difference import refuse_conflicts
+        from ethogram_handbook.review.difference import refuse_conflicts
 
         refuse_conflicts(self.root)
         if accept:

@@ -22,10 +22,10 @@ from ethogram_handbook.source.tree import Tree
 from ethogram_handbook.source.worktree import WorkTree
 
 if TYPE_CHECKING:
+    from ethogram_handbook.claims.units.derived import DerivedUnits
+    from ethogram_handbook.claims.units.snapshot import Snapshot
+    from ethogram_handbook.claims.units.stored.folder import UnitFolder
     from ethogram_handbook.index.graph import Graph
-    from ethogram_handbook.units.derived import DerivedUnits
-    from ethogram_handbook.units.snapshot import Snapshot
-    from ethogram_handbook.units.stored.folder import UnitFolder
 
 _IDLE_SECONDS = 2.0
 _WORTH_A_PROCESS = 10 * FEW_FILES
@@ -42,13 +42,13 @@ class Session:
 
     @cached_property
     def store(self) -> UnitFolder:
-        from ethogram_handbook.units.stored.folder import UnitFolder  # an answer from the graph alone skips this
+        from ethogram_handbook.claims.units.stored.folder import UnitFolder  # an answer from the graph alone skips this
 
         return UnitFolder(self.root)
 
     @cached_property
     def _derived_units(self) -> DerivedUnits:
-        from ethogram_handbook.units.derived import DerivedUnits
+        from ethogram_handbook.claims.units.derived import DerivedUnits
 
         return DerivedUnits(self.index.graph)
 
@@ -85,7 +85,7 @@ class Session:
 
     def store_everything(self) -> None:
         """Link every file and derive every unit, so that later answers only read."""
-        from ethogram_handbook.units.derived import derive_stages
+        from ethogram_handbook.claims.units.derived import derive_stages
 
         with self.open(complete=False) as snapshot:
             unlinked = set(snapshot.graph.unlinked())
@@ -116,7 +116,7 @@ class Session:
     @contextmanager
     def open(self, wait: float | None = None, *, complete: bool = True) -> Iterator[Snapshot]:
         """The same, with the derived and the written units."""
-        from ethogram_handbook.units.snapshot import Snapshot
+        from ethogram_handbook.claims.units.snapshot import Snapshot
 
         with self.graph(wait, complete=complete) as graph:
             snapshot, written = self._snapshot, self.store.current()

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ethogram_core import EthogramError
-from ethogram_handbook.units.view import FIELDS
+from ethogram_handbook.claims.units.view import FIELDS
 
 
 def texts(page, field):

@@ -3,18 +3,18 @@
 from collections.abc import Collection, Sequence
 
 from ethogram_handbook.authoring.verifying import gain_json, problem_json
-from ethogram_handbook.evidence.gate import Claim
+from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.units.claims.state import changes
+from ethogram_handbook.claims.units.derive import Unit
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.stages import Stage
+from ethogram_handbook.claims.units.stored.folder import OVERVIEW
+from ethogram_handbook.claims.units.view import Body
 from ethogram_handbook.model.ids import label
 from ethogram_handbook.present.budget import BUDGET, Answer, largest_that_fits, size
 from ethogram_handbook.present.importance import by_importance
 from ethogram_handbook.present.pages import find_unit
 from ethogram_handbook.present.source import numbered
-from ethogram_handbook.units.claims.state import changes
-from ethogram_handbook.units.derive import Unit
-from ethogram_handbook.units.snapshot import Snapshot
-from ethogram_handbook.units.stages import Stage
-from ethogram_handbook.units.stored.folder import OVERVIEW
-from ethogram_handbook.units.view import Body
 
 RULES = (
     "Say what the behaviour means and why, in short claims of one specific fact each. Yours go in front of the derived "

@@ -8,18 +8,18 @@ from pydantic import Field
 
 from ethogram_core import EthogramError
 from ethogram_core.documents import Section, validated
-from ethogram_handbook.evidence.gate import Claim, Draft, Gate
-from ethogram_handbook.evidence.pins import pin
+from ethogram_handbook.claims.evidence.gate import Claim, Draft, Gate
+from ethogram_handbook.claims.evidence.pins import pin
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.stored.folder import OVERVIEW, UnitFolder, checked_id
+from ethogram_handbook.claims.units.stored.format import MOST_CLAIMS, MOST_LINKS, OverviewFile, Text, UnitFile, Writer
+from ethogram_handbook.claims.units.stored.membership import covers_now
+from ethogram_handbook.claims.units.stored.reading import unbacked
+from ethogram_handbook.claims.units.stored.review import record
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.present.budget import Answer
-from ethogram_handbook.units.snapshot import Snapshot
-from ethogram_handbook.units.stored.folder import OVERVIEW, UnitFolder, checked_id
-from ethogram_handbook.units.stored.format import MOST_CLAIMS, MOST_LINKS, OverviewFile, Text, UnitFile, Writer
-from ethogram_handbook.units.stored.membership import covers_now
-from ethogram_handbook.units.stored.reading import unbacked
-from ethogram_handbook.units.stored.review import record
 
 Drafts = Sequence[Mapping[str, Any]]
 _LONG_CITATION = 40  # lines

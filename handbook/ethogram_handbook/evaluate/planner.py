@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from ethogram_core import EthogramError
 from ethogram_core.providers import Message, Model, Request
-from ethogram_handbook.footprints.links import Relation
+from ethogram_handbook.analysis.links import Relation
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.locate.answer import DEFAULT_FILES, locate
@@ -19,7 +20,6 @@ from ethogram_handbook.locate.weights import shipped
 from ethogram_handbook.present import pages, sites, source, symbols
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.paths import role_of
-from ethogram_handbook.units.snapshot import Snapshot
 
 ARMS = ("map", "handbook")
 _MAP_SIZE = 60_000

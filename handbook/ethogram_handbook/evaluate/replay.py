@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ethogram_core import EthogramError
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.evaluate.tasks import Task
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.commits import CommitTree, blobs_of
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.worktree import WorkTree
-from ethogram_handbook.units.snapshot import Snapshot
 
 
 class Replay:

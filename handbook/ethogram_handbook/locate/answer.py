@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 
-from ethogram_handbook.footprints.sites import Site as FootprintSite
+from ethogram_handbook.analysis.sites import Site as FootprintSite
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.registry import language_of
 from ethogram_handbook.locate.clues import Clue, Role, best

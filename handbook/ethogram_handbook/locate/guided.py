@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ethogram_core import EthogramError
-from ethogram_handbook.footprints.families import tables_without
-from ethogram_handbook.footprints.reading import Reader
-from ethogram_handbook.footprints.sites import Footprint, Kind
-from ethogram_handbook.footprints.sites import Site as FootprintSite
-from ethogram_handbook.footprints.subjects import subjects_for
+from ethogram_handbook.analysis.families import tables_without
+from ethogram_handbook.analysis.reading import Reader
+from ethogram_handbook.analysis.sites import Footprint, Kind
+from ethogram_handbook.analysis.sites import Site as FootprintSite
+from ethogram_handbook.analysis.subjects import subjects_for
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.locate import suspects
 from ethogram_handbook.locate.answer import DEFAULT_FILES, locate

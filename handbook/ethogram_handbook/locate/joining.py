@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ethogram_handbook.footprints import families, fields, settings, values
-from ethogram_handbook.footprints import sites as footprint_sites
-from ethogram_handbook.footprints.onward import Holder
-from ethogram_handbook.footprints.reading import Reader
-from ethogram_handbook.footprints.sites import Footprint, Site
+from ethogram_handbook.analysis import families, fields, settings, values
+from ethogram_handbook.analysis import sites as footprint_sites
+from ethogram_handbook.analysis.onward import Holder
+from ethogram_handbook.analysis.reading import Reader
+from ethogram_handbook.analysis.sites import Footprint, Site
 from ethogram_handbook.locate.clues import Clue, Role
 from ethogram_handbook.locate.search import Corpus
 from ethogram_handbook.locate.things import Things, strongest

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from heapq import nlargest
 
-from ethogram_handbook.footprints.sites import Site
+from ethogram_handbook.analysis.sites import Site
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.findings import Finding, Line, Located

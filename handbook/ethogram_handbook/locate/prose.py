@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from ethogram_handbook.evidence.gate import Claim
+from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.locate.clues import Clue, Role
 from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import terms_of
 from ethogram_handbook.model.ids import Place, place
 from ethogram_handbook.model.words import clip
-from ethogram_handbook.units.snapshot import Snapshot
 
 _BEST = 6
 _LEAST = 0.3

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 
-from ethogram_handbook.footprints.subjects import subjects_for
+from ethogram_handbook.analysis.subjects import subjects_for
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.locate import likeness, precedent
 from ethogram_handbook.locate.clues import Clue, Signals, Spot, best, by_file, scaled
 from ethogram_handbook.locate.joining import Joiner
@@ -21,7 +22,6 @@ from ethogram_handbook.locate.weights import Model, Models, chances, weigh
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.paths import folder_of
-from ethogram_handbook.units.snapshot import Snapshot
 
 _CANDIDATES = 45
 _LEADERS = 6

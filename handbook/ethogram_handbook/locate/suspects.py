@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ethogram_core import EthogramError
-from ethogram_handbook.footprints import families, fields, settings, values
-from ethogram_handbook.footprints.reading import Reader
-from ethogram_handbook.footprints.sites import Footprint, Site
-from ethogram_handbook.footprints.subjects import Subject, subjects_for
+from ethogram_handbook.analysis import families, fields, settings, values
+from ethogram_handbook.analysis.reading import Reader
+from ethogram_handbook.analysis.sites import Footprint, Site
+from ethogram_handbook.analysis.subjects import Subject, subjects_for
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.locate.spellings import Occurrence
 from ethogram_handbook.model.edges import INVOKING, TOUCHING

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from ethogram_handbook.footprints.families import Listed
-from ethogram_handbook.footprints.values import Written, is_telling
+from ethogram_handbook.analysis.families import Listed
+from ethogram_handbook.analysis.values import Written, is_telling
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.clues import Spot
 from ethogram_handbook.locate.search import Search, terms_of

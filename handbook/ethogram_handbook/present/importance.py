@@ -4,12 +4,12 @@ import math
 from collections import deque
 from collections.abc import Iterable, Sequence
 
+from ethogram_handbook.claims.units.anatomy.parts import Part
+from ethogram_handbook.claims.units.derive import Unit
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.stages import Stage
 from ethogram_handbook.model.edges import INVOKING
 from ethogram_handbook.model.ids import place
-from ethogram_handbook.units.anatomy.parts import Part
-from ethogram_handbook.units.derive import Unit
-from ethogram_handbook.units.snapshot import Snapshot
-from ethogram_handbook.units.stages import Stage
 
 _LEADING_PARTS: tuple[Part, ...] = ("loop", "tool_dispatch", "model_call", "approval", "system_prompt", "limit")
 

@@ -2,13 +2,13 @@
 
 from itertools import count
 
-from ethogram_handbook.check.finding import Finding, Line, Rule
-from ethogram_handbook.check.review import Missed, Report
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.words import clip
 from ethogram_handbook.present.budget import Answer, largest_that_fits
-from ethogram_handbook.units.snapshot import Snapshot
+from ethogram_handbook.review.finding import Finding, Line, Rule
+from ethogram_handbook.review.review import Missed, Report
 
 _DEFAULT_FILES = 6
 _MOST_SITES = 4

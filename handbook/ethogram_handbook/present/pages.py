@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from ethogram_core import EthogramError
-from ethogram_handbook.evidence.gate import Claim, Gate
+from ethogram_handbook.claims.evidence.gate import Claim, Gate
+from ethogram_handbook.claims.units.derive import Unit
+from ethogram_handbook.claims.units.description import self_description
+from ethogram_handbook.claims.units.sharing import Shared
+from ethogram_handbook.claims.units.snapshot import Page, Snapshot
+from ethogram_handbook.claims.units.stages import Stage
+from ethogram_handbook.claims.units.stored.folder import OVERVIEW
+from ethogram_handbook.claims.units.topics.items import TOPICS, Item
+from ethogram_handbook.claims.units.view import FIELDS
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.model.ids import label
@@ -14,14 +22,6 @@ from ethogram_handbook.present.budget import BUDGET, Answer, largest_that_fits, 
 from ethogram_handbook.present.code import code_at
 from ethogram_handbook.present.importance import by_importance
 from ethogram_handbook.source.paths import is_unreadable
-from ethogram_handbook.units.derive import Unit
-from ethogram_handbook.units.description import self_description
-from ethogram_handbook.units.sharing import Shared
-from ethogram_handbook.units.snapshot import Page, Snapshot
-from ethogram_handbook.units.stages import Stage
-from ethogram_handbook.units.stored.folder import OVERVIEW
-from ethogram_handbook.units.topics.items import TOPICS, Item
-from ethogram_handbook.units.view import FIELDS
 
 _SKIPPED_SHOWN = 4
 _MOST_NAMED = 40

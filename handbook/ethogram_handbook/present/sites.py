@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ethogram_handbook.footprints.sites import Footprint
+from ethogram_handbook.analysis.sites import Footprint
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.registry import is_code
@@ -13,7 +14,6 @@ from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.budget import Answer, largest_that_fits
 from ethogram_handbook.present.code import code_at
-from ethogram_handbook.units.snapshot import Snapshot
 
 _EXTRA_SITES = 14
 _MOST_NAMED = 30

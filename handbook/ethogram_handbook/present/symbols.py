@@ -6,9 +6,9 @@ from itertools import groupby
 from typing import get_args
 
 from ethogram_core import EthogramError
-from ethogram_handbook.footprints.links import Link, Relation, Trace, trace
-from ethogram_handbook.footprints.mentions import Mention, Mentions, mentions_of
-from ethogram_handbook.footprints.subjects import Subject, subjects_for
+from ethogram_handbook.analysis.links import Link, Relation, Trace, trace
+from ethogram_handbook.analysis.mentions import Mention, Mentions, mentions_of
+from ethogram_handbook.analysis.subjects import Subject, subjects_for
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.present.budget import BUDGET, Answer, largest_that_fits

@@ -15,14 +15,14 @@ from ethogram_handbook.authoring import briefs
 from ethogram_handbook.authoring.by_model import edits, prompts
 from ethogram_handbook.authoring.by_model.journal import Journal
 from ethogram_handbook.authoring.by_model.prompts import PageDraft, Plan
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.stages import Stage
+from ethogram_handbook.claims.units.stored.folder import OVERVIEW
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.present import source
 from ethogram_handbook.present.budget import Answer
 from ethogram_handbook.present.pages import find_stage
 from ethogram_handbook.session import Session
-from ethogram_handbook.units.snapshot import Snapshot
-from ethogram_handbook.units.stages import Stage
-from ethogram_handbook.units.stored.folder import OVERVIEW
 
 _TYPICAL_REPLY = 2500
 _TYPICAL_REWRITE = 600

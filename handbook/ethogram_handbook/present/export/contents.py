@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ethogram_core import EthogramError
-from ethogram_handbook.evidence.gate import Claim
+from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.units.card import Card
+from ethogram_handbook.claims.units.snapshot import Page, Snapshot
+from ethogram_handbook.claims.units.stages import Stage
+from ethogram_handbook.claims.units.stored.folder import OVERVIEW
+from ethogram_handbook.claims.units.stored.reading import Problem
+from ethogram_handbook.claims.units.stored.review import Gain
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.ids import node
@@ -20,12 +26,6 @@ from ethogram_handbook.present.export.questions.stops import what_stops_the_loop
 from ethogram_handbook.present.export.settings import Setting, Settings
 from ethogram_handbook.present.export.state import State, state_table
 from ethogram_handbook.present.importance import by_importance
-from ethogram_handbook.units.card import Card
-from ethogram_handbook.units.snapshot import Page, Snapshot
-from ethogram_handbook.units.stages import Stage
-from ethogram_handbook.units.stored.folder import OVERVIEW
-from ethogram_handbook.units.stored.reading import Problem
-from ethogram_handbook.units.stored.review import Gain
 
 MARK = "<!-- Made by ethogram export. Edits here will be overwritten. -->"
 CAVEAT = (

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from ethogram_core import EthogramError
 from ethogram_core.files import write_atomically
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.present.budget import Answer
 from ethogram_handbook.present.export.contents import MARK, Contents, gather
 from ethogram_handbook.present.export.digest import SMALLEST_BUDGET, as_digest
 from ethogram_handbook.present.export.markdown import as_markdown
 from ethogram_handbook.present.export.page import as_page
-from ethogram_handbook.units.snapshot import Snapshot
 
 _PAGES, _MARKDOWN = (".html", ".htm"), (".md", ".markdown")
 _START, _END = "<!-- ethogram:start -->", "<!-- ethogram:end -->"

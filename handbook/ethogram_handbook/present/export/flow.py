@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ethogram_handbook.evidence.gate import Claim
+from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.model.edges import INVOKING
 from ethogram_handbook.model.ids import label, node, short_name
 from ethogram_handbook.model.words import clip
 from ethogram_handbook.present.importance import distances_from
-from ethogram_handbook.units.snapshot import Snapshot
 
 # In pixels. Lanes draw closer as they grow in number, so that the diagram keeps to one width.
 _WIDTH, _MARGIN, _LABELS, _ROW = 490, 46, 200, 27

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from ethogram_handbook.evidence.gate import Claim
+from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.units.stored.reading import Problem
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.present.export import escaping as md
 from ethogram_handbook.present.export.contents import CAVEAT, Contents, Entry, lines_of
 from ethogram_handbook.present.export.flow import lanes_of
 from ethogram_handbook.present.export.questions.answers import Question
 from ethogram_handbook.present.export.state import Site
-from ethogram_handbook.units.stored.reading import Problem
 
 _MOST_SITES = 8
 

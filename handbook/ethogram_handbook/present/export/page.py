@@ -14,8 +14,8 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 from pygments.util import ClassNotFound
 
-from ethogram_handbook.evidence.gate import Claim
-from ethogram_handbook.evidence.syntax import digest
+from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.evidence.syntax import digest
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span

@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ethogram_handbook.footprints.onward import Holder
-from ethogram_handbook.footprints.reading import Reader
-from ethogram_handbook.footprints.settings import flow_of
-from ethogram_handbook.footprints.sites import Site
+from ethogram_handbook.analysis.onward import Holder
+from ethogram_handbook.analysis.reading import Reader
+from ethogram_handbook.analysis.settings import flow_of
+from ethogram_handbook.analysis.sites import Site
+from ethogram_handbook.claims.units.vocabulary import is_aside
 from ethogram_handbook.index.excerpts import defining_line, statement_at
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
@@ -15,7 +16,6 @@ from ethogram_handbook.model.ids import kind_of, label, node, place
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.code import code_at
 from ethogram_handbook.source.paths import role_of
-from ethogram_handbook.units.vocabulary import is_aside
 
 _NAMED = {"flag": "Flags", "env": "Environment variables"}
 _FIELDS = "Fields of config classes"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ethogram_handbook.evidence.gate import Claim
+from ethogram_handbook.claims.evidence.gate import Claim
 from ethogram_handbook.present.export.questions.excerpts import Excerpt
 from ethogram_handbook.present.export.settings import Setting
 

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from ethogram_handbook.claims.units.anatomy.parts import Anatomy
+from ethogram_handbook.claims.units.claims.weighing import is_about_permission, names_a_setting
+from ethogram_handbook.claims.units.vocabulary import words_in
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.model.edges import INVOKING, Edge
@@ -16,9 +19,6 @@ from ethogram_handbook.present.export.questions.excerpts import (
     lines_by_function,
 )
 from ethogram_handbook.source.paths import role_of, stem_of
-from ethogram_handbook.units.anatomy.parts import Anatomy
-from ethogram_handbook.units.claims.weighing import is_about_permission, names_a_setting
-from ethogram_handbook.units.vocabulary import words_in
 
 _SHELL = frozenset(words_in("shell bash"))
 _MOST_FOR_THE_SHELL = 6

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ethogram_handbook.evidence.conditions import exits_in
-from ethogram_handbook.evidence.tokens import tokens_of
+from ethogram_handbook.claims.evidence.conditions import exits_in
+from ethogram_handbook.claims.evidence.tokens import tokens_of
 from ethogram_handbook.index.excerpts import statement_at
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ethogram_handbook.claims.units.anatomy.parts import Anatomy
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.model.edges import INVOKING
@@ -12,7 +13,6 @@ from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.words import TOKEN, listing
 from ethogram_handbook.present.export.questions.answers import Question, groups_of
 from ethogram_handbook.present.export.questions.excerpts import ERROR_TEST, Excerpt, Excerpter
-from ethogram_handbook.units.anatomy.parts import Anatomy
 
 _ATTEMPTS = re.compile(r"retry|retri|backoff|attempt|requer", re.IGNORECASE)
 _RETRYING = re.compile(r"retry|retrie[sr]|backoff", re.IGNORECASE)

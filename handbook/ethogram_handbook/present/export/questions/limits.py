@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ethogram_handbook.footprints.onward import Holder, Result
-from ethogram_handbook.footprints.reading import Local
+from ethogram_handbook.analysis.onward import Holder, Result
+from ethogram_handbook.analysis.reading import Local
+from ethogram_handbook.claims.units.bounds import Bound, bounds_in
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.vocabulary import is_aside, words_in
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.ids import node, short_name
 from ethogram_handbook.model.words import listing
@@ -13,9 +16,6 @@ from ethogram_handbook.present.export.questions.answers import Group, Question
 from ethogram_handbook.present.export.questions.excerpts import Excerpter
 from ethogram_handbook.present.export.settings import Setting, Settings
 from ethogram_handbook.present.importance import distances_from
-from ethogram_handbook.units.bounds import Bound, bounds_in
-from ethogram_handbook.units.snapshot import Snapshot
-from ethogram_handbook.units.vocabulary import is_aside, words_in
 
 _MONEY = frozenset(words_in("cost spend spent usd dollar price"))
 _ONLY_WITH_ZERO = re.compile(r"[^<>]*(?:[<>]=? *[01]\b[^<>]*)+")

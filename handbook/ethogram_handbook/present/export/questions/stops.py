@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ethogram_handbook.claims.units.anatomy.parts import Anatomy, Site
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import descendants
 from ethogram_handbook.model.edges import Edge
@@ -17,7 +18,6 @@ from ethogram_handbook.present.export.questions.excerpts import (
     is_product,
     lines_by_function,
 )
-from ethogram_handbook.units.anatomy.parts import Anatomy, Site
 
 _STOPPING_ARGUMENT = re.compile(r"\s*(?:stop_?(?:when|cond\w*)|max_?(?:steps|turns|iter\w*))\s*[:=]", re.IGNORECASE)
 _MANY_EXITS = 12

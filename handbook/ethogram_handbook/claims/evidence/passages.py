@@ -1,0 +1,130 @@
+"""Describes the cited part of a symbol so that it can be found again after the rest has changed."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from ethogram_handbook.claims.evidence.conditions import conditions_at
+from ethogram_handbook.claims.evidence.syntax import digest
+from ethogram_handbook.claims.evidence.tokens import Token, tokens_of, trimmed_range
+from ethogram_handbook.claims.evidence.topic import Topic
+from ethogram_handbook.index.files import File
+
+_NEIGHBOURS = 8
+_CHECKSUMS = 1 << 24
+
+
+@dataclass(frozen=True)
+class Passage:
+    hash: str
+    """Of its tokens, their conditions, and how often both occur together in the symbol."""
+    tokens: int = 0
+    """How many it has. With none, it is the whole symbol."""
+    sums: tuple[int, int, int] = (0, 0, 0)
+    """Checksums of the tokens before it, its own, and those after it."""
+    asides: bool = False
+    """Whether it is nothing but asides, which then all count."""
+
+
+class Found(NamedTuple):
+    lines: tuple[int, int] | None  # None for the whole symbol
+    change: str = ""
+
+
+class Code:
+    """One symbol as one claim sees it. `old_names` gives the name that each renamed thing had when it was cited."""
+
+    def __init__(
+        self, file: File, name: str, topic: Topic, *, asides: bool = False, old_names: Mapping[str, str] | None = None
+    ) -> None:
+        self._file, self._name, self._topic, self._asides = file, name, topic, asides
+        tokens = tokens_of(file, name) if asides else topic.keep(tokens_of(file, name))
+        if old_names:
+            tokens = [token._replace(text=old_names.get(token.text, token.text)) for token in tokens]
+        self._tokens = tokens
+
+    @property
+    def whole(self) -> Passage:
+        return Passage(digest(token.text for token in self._tokens))
+
+    def passage(self, start: int, end: int) -> Passage:
+        """What stands on these lines. Lines that hold only comments stand for the whole symbol."""
+        inside = [at for at, token in enumerate(self._tokens) if token.first_line <= end and start <= token.last_line]
+        first, last = trimmed_range([self._tokens[at] for at in inside])
+        if all(self._tokens[at].is_bracket for at in inside[first:last]):
+            if self._asides:
+                return Code(self._file, self._name, self._topic).whole
+            return Code(self._file, self._name, self._topic, asides=True).passage(start, end)
+        at, size = inside[first], inside[last - 1] + 1 - inside[first]
+        sums = (self._sum(at - _NEIGHBOURS, _NEIGHBOURS), self._sum(at, size), self._sum(at + size, _NEIGHBOURS))
+        alike = self._alike(size, sums[1])
+        own = next(hash_ for hash_, places in alike.items() if at in places)
+        return Passage(own, size, sums, self._asides)
+
+    def find(self, passage: Passage) -> Found:
+        if not passage.tokens:
+            return Found(None, "" if self.whole.hash == passage.hash else "the code that it cites has changed")
+        before, own, after = passage.sums
+        size = passage.tokens
+        alike = self._alike(size, own)
+        places = alike.get(passage.hash) or [at for group in alike.values() for at in group]
+        beside = [
+            at
+            for at in places
+            if self._sum(at - _NEIGHBOURS, _NEIGHBOURS) == before or self._sum(at + size, _NEIGHBOURS) == after
+        ]
+        if passage.hash in alike:
+            return Found(self._lines((beside or places)[0], size))
+        if len(beside) == 1 or (len(places) == 1 and size > _NEIGHBOURS):
+            return Found(self._lines((beside or places)[0], size), "the conditions around its lines have changed")
+        return Found(self._between(before, after), "the lines that it cites have changed")
+
+    @cached_property
+    def _running_sums(self) -> tuple[list[int], list[int]]:
+        values = [zlib.crc32(token.text.encode(errors="replace")) for token in self._tokens]
+        weighted = (at * value for at, value in enumerate(values, 1))
+        return list(accumulate(values, initial=0)), list(accumulate(weighted, initial=0))
+
+    def _sum(self, at: int, size: int) -> int:
+        """A checksum that takes the same short time for any run. Each token is weighted by its place in the run."""
+        plain, weighted = self._running_sums
+        start, end = max(at, 0), min(at + size, len(self._tokens))
+        return (weighted[end] - weighted[start] - start * (plain[end] - plain[start])) % _CHECKSUMS
+
+    def _places(self, size: int, checksum: int) -> list[int]:
+        return [at for at in range(len(self._tokens) - size + 1) if self._sum(at, size) == checksum]
+
+    def _alike(self, size: int, checksum: int) -> dict[str, list[int]]:
+        """The places with this checksum, by their passage's hash. Losing one of two equal lines changes the hash."""
+        groups: dict[str, list[int]] = {}
+        for at in self._places(size, checksum):
+            run = self._tokens[at : at + size]
+            texts = [token.text for token in run]
+            for token in _ends(run):
+                texts += conditions_at(self._file, self._tokens, token, self._topic).texts
+            groups.setdefault(digest(texts), []).append(at)
+        return {digest([hash_, str(len(places))]): places for hash_, places in groups.items()}
+
+    def _between(self, before: int, after: int) -> tuple[int, int] | None:
+        """Where changed lines must now be. A side whose neighbours are gone too reaches to the symbol's edge."""
+        above, below = self._places(_NEIGHBOURS, before), self._places(_NEIGHBOURS, after)
+        start = above[0] + _NEIGHBOURS if above else 0
+        end = below[-1] if below else len(self._tokens)
+        return self._lines(start, end - start) if (above or below) and start < end else None
+
+    def _lines(self, at: int, size: int) -> tuple[int, int] | None:
+        ends = _ends(self._tokens[at : at + size])
+        return (ends[0].first_line, ends[-1].last_line) if ends else None
+
+
+def _ends(run: Sequence[Token]) -> list[Token]:
+    words = [token for token in run if not token.is_bracket]
+    return words[:1] + words[1:][-1:]
+
+
+def body_hash(file: File, name: str, old_names: Mapping[str, str] | None = None) -> str:
+    """The same for a symbol under any name, with any asides."""
+    return Code(file, name, Topic(""), old_names=old_names).whole.hash[:8]

@@ -1,0 +1,96 @@
+"""What a claim's own words say that it rests on, beyond the plain code that it cites.
+
+Stored hashes depend on these rules, so they use no stemmer and no word list that another module could change.
+"""
+
+import re
+from collections.abc import Iterable
+
+from ethogram_handbook.claims.evidence.tokens import Aside, Kind, Token
+
+_SPEAKS = re.compile(
+    r"\b(?:log(?:s|ged|ging|ger)?\b|warn|print|tell|told|say|said|report|message|show|notif|announc|explain|hint"
+    r"|suggest|advi[sc]|silent|quiet|nam(?:es|ing)\b)|[\"“]|(?<!\w)'\w"
+)
+_DOCUMENTS = re.compile(r"\b(?:docstring|document|describ|descript|help)")
+_SWEEPING = re.compile(r"\b(?:always|unconditional\w*|regardless|whatever|every time|in every case)\b")
+_DENIAL = re.compile(r"\b(?:no|never|nothing|neither|do(?:es)?(?: not|n't))\b(?=((?:[^\w.;:,]+\w+){1,4}))")
+_COMMON = frozenset(
+    [
+        "the",
+        "and",
+        "for",
+        "not",
+        "are",
+        "was",
+        "has",
+        "its",
+        "that",
+        "this",
+        "with",
+        "from",
+        "when",
+        "then",
+        "than",
+        "self",
+        "none",
+        "true",
+        "fals",
+        "erro",
+        "exce",
+    ]
+)
+
+
+def _words(text: str) -> list[str]:
+    """Cut short, so that `retries` meets `retrying` and `step` meets `max_steps`."""
+    return [word.lower()[:4] for word in re.findall(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", text)]
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = _words(text)
+    return set(zip(words, words[1:], words[2:], strict=False))
+
+
+class Topic:
+    def __init__(self, text: str) -> None:
+        self._text = text.lower()
+        self._words = {word for word in _words(text) if (len(word) > 2 or word.isdigit()) and word not in _COMMON}
+        self._phrases = _phrases(text)
+        self._speaks = bool(_SPEAKS.search(self._text))
+        self._decided: dict[Aside, bool] = {}
+
+    @property
+    def is_sweeping(self) -> bool:
+        """Whether it says that something happens come what may."""
+        return bool(_SWEEPING.search(self._text))
+
+    @property
+    def denied(self) -> "Topic":
+        """What it says is absent, as in "there is no counter". Code that it does not cite may add that."""
+        return Topic(" ".join(_DENIAL.findall(self._text)))
+
+    def touches(self, code: str) -> bool:
+        return not self._words.isdisjoint(_words(code))
+
+    def keep(self, tokens: Iterable[Token]) -> list[Token]:
+        return [token for token in tokens if token.aside is None or self._rests_on(token.aside)]
+
+    def _rests_on(self, aside: Aside) -> bool:
+        if aside not in self._decided:
+            self._decided[aside] = self._decide(aside)
+        return self._decided[aside]
+
+    def _decide(self, aside: Aside) -> bool:
+        if aside.within and not self._rests_on(aside.within):
+            return False
+        is_quoted = not self._phrases.isdisjoint(_phrases(aside.text))
+        match aside.kind:
+            case Kind.LOG:
+                return self._speaks or is_quoted
+            case Kind.MESSAGE:
+                return is_quoted or (self._speaks and self.touches(aside.text))
+            case Kind.DOCSTRING:
+                return bool(_DOCUMENTS.search(self._text))
+            case Kind.ANNOTATION:
+                return self.touches(aside.text) or "type" in self._words

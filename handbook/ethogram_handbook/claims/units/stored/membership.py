@@ -1,0 +1,83 @@
+"""Which functions the written units take from the derived ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ethogram_handbook.claims.evidence.pins import Pin
+from ethogram_handbook.claims.evidence.tracking import Tracker
+from ethogram_handbook.claims.units.derive import Unit
+from ethogram_handbook.claims.units.stored.folder import Written
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.refs import look_up
+from ethogram_handbook.model.ids import node, place
+
+if TYPE_CHECKING:
+    from ethogram_handbook.claims.units.stored.format import UnitFile
+
+
+class Membership:
+    """A unit has what it `covers`, and then what it cites. Citing a trigger is no claim to the caller."""
+
+    def __init__(self, tracker: Tracker, written: Written) -> None:
+        graph, self._written = tracker.graph, written
+        self._covered: dict[str, str] = {}
+        citations: dict[str, Counter[str]] = defaultdict(Counter)
+        self.paths: dict[str, dict[str, None]] = defaultdict(dict)
+        """The files that each written unit has a hold in."""
+        for unit_id, file in written.units.items():
+            for found in filter(None, (_node(graph, ref) for ref in covers_now(tracker, file))):
+                self._covered.setdefault(found, unit_id)
+                self.paths[unit_id][place(found).path] = None
+            links = (
+                link for name, claims in file.claims.items() if name != "trigger" for c in claims for link in c.evidence
+            )
+            for found in filter(None, (_node(graph, tracker.current_ref(link.pin)) for link in links)):
+                citations[found][unit_id] += 1
+                self.paths[unit_id][place(found).path] = None
+        self._cited = {found: counts.most_common(1)[0][0] for found, counts in citations.items()}
+
+    def owner(self, member: str) -> str | None:
+        return next((self._covered[id_] for id_ in _enclosing(member) if id_ in self._covered), self._cited.get(member))
+
+    def arrange(self, derived: list[Unit]) -> dict[str, str]:
+        """Each member's unit. A derived unit that loses its id, its lead or half of them loses the rest."""
+        arranged: dict[str, str] = {}
+        for unit in derived:
+            owners = [self.owner(member) for member in unit.members]
+            taken = Counter(filter(None, owners))
+            heir = unit.id
+            if unit.id not in self._written.units and taken and (owners[0] or 2 * taken.total() >= len(owners)):
+                heir = taken.most_common(1)[0][0]
+            arranged |= {member: owner or heir for member, owner in zip(unit.members, owners, strict=True)}
+        return arranged
+
+
+def covers_now(tracker: Tracker, file: "UnitFile") -> list[str]:
+    """What a unit covers, at today's refs. A class or file that is gone is looked for where its functions went."""
+    now: dict[str, str] = {}
+    for member in file.reviewed:
+        moved = tracker.current_ref(Pin(member.ref, body=member.body))
+        if moved != member.ref:
+            now |= zip(_enclosing(member.ref), _enclosing(moved), strict=False)
+    scopes = (ref if "::" in ref else node(ref, "") for ref in file.covers)
+    return [
+        now[scope].removesuffix("::") if scope in now and tracker.graph.symbol(scope) is None else ref
+        for ref, scope in zip(file.covers, scopes, strict=True)
+    ]
+
+
+def _node(graph: Graph, ref: str) -> str | None:
+    path, _, name = ref.partition("::")
+    if path in graph.files:
+        return node(path, name) if name in graph.files[path].facts.named else None
+    matches = look_up(graph, ref).matches if "/" not in ref else []
+    return matches[0].node if len(matches) == 1 and "::" in matches[0].node else None
+
+
+def _enclosing(member: str) -> Iterator[str]:
+    path, name = place(member)
+    while name:
+        yield node(path, name)
+        name = name.rpartition(".")[0]
+    yield node(path, "")

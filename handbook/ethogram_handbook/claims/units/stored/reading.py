@@ -1,0 +1,92 @@
+"""A written file as it stands against today's code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal
+
+from ethogram_handbook.claims.evidence.checks import invented_name
+from ethogram_handbook.claims.evidence.gate import Claim, Draft, Gate, Rejection
+from ethogram_handbook.claims.evidence.topic import Topic
+from ethogram_handbook.claims.evidence.tracking import Renames, Tracker
+from ethogram_handbook.claims.units.stored.review import Gain
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.source.checkout import absent_files
+
+if TYPE_CHECKING:
+    from ethogram_handbook.claims.units.stored.format import OverviewFile, StoredClaim, UnitFile
+
+
+@dataclass(frozen=True)
+class Problem:
+    field: str
+    text: str
+    status: Literal["stale", "withdrawn"]
+    reason: str
+    refs: tuple[str, ...] = ()
+
+
+@dataclass
+class Reading:
+    gate: Gate
+    gains: Sequence[Gain] = ()
+    """The new exits and writes for which the unit asks to be reviewed."""
+    verdicts: dict[str, list[tuple["StoredClaim", Claim | Rejection]]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    renames: Renames = field(default_factory=dict)
+    doubted: set[str] = field(default_factory=set)
+    """The stored text of each claim that is stale only because of a gain."""
+    unchecked: int = 0
+    """How many claims may rest on code that a sparse checkout leaves out. They are neither served nor withdrawn."""
+
+    @property
+    def claims(self) -> dict[str, list[Claim]]:
+        return {name: [v for _, v in pairs if isinstance(v, Claim)] for name, pairs in self.verdicts.items()}
+
+    @property
+    def evidence(self) -> list[Span]:
+        return [span for claims in self.claims.values() for claim in claims for span in claim.evidence]
+
+
+def read(tracker: Tracker, file: "UnitFile | OverviewFile", gains: Sequence[Gain]) -> Reading:
+    reading = Reading(Gate(tracker.graph), gains)
+    for name, claims in file.claims.items():
+        reading.verdicts[name] = []
+        for stored in claims:
+            pins = [link.pin for link in stored.evidence]
+            draft = Draft(stored.text, (), tuple(stored.facts))
+            verdict, change, renames = tracker.rejudge(reading.gate, draft, pins, stored.author or file.author)
+            refs = tuple(map(tracker.current_ref, pins))
+            if (isinstance(verdict, Rejection) or change) and _rests_on_absent_code(tracker.graph, refs, change):
+                reading.verdicts[name].append((stored, Rejection(stored.text, "the checkout is sparse")))
+                reading.unchecked += 1
+                continue
+            if isinstance(verdict, Claim) and not change and (gain := _denied(verdict.text, gains)):
+                verdict, refs = replace(verdict, stale=True), (*refs, gain.ref)
+                change = f"it says what does not happen, and `{gain.span.symbol}` has gained {gain.what}"
+                reading.doubted.add(stored.text)
+            reading.verdicts[name].append((stored, verdict))
+            reading.renames |= renames
+            if isinstance(verdict, Rejection):
+                reading.problems.append(Problem(name, stored.text, "withdrawn", verdict.reason, refs))
+            elif change:
+                reading.problems.append(Problem(name, verdict.text, "stale", change, refs))
+    return reading
+
+
+def _rests_on_absent_code(graph: Graph, refs: Sequence[str], change: str) -> bool:
+    """In a sparse checkout, whether a failing claim cites a file that is left out, or only code that is unchanged."""
+    absent = absent_files(graph.root)
+    return bool(absent) and (not change or any(ref.partition(":")[0] in absent for ref in refs))
+
+
+def _denied(text: str, gains: Sequence[Gain]) -> Gain | None:
+    """A new exit or write of the very thing that a claim says is absent."""
+    absent = Topic(text).denied if gains else None
+    return next((gain for gain in gains if absent and absent.touches(gain.code)), None)
+
+
+def unbacked(graph: Graph, heading: str, evidence: list[Span]) -> str:
+    """What is wrong with a title or summary. Its code names must be in the files that the claims cite."""
+    whole = [Span(path, "", 1, len(graph.files[path].lines)) for path in dict.fromkeys(s.path for s in evidence)]
+    return invented_name(graph, heading, [*evidence, *whole])

@@ -1,0 +1,103 @@
+"""A new required method is missing from each implementation, and a new class from each list of its siblings."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ethogram_handbook.index.files import File
+from ethogram_handbook.index.graph import Definition, Graph
+from ethogram_handbook.model.facts import Symbol
+from ethogram_handbook.model.ids import node, place, short_name
+from ethogram_handbook.model.scopes import Slot
+from ethogram_handbook.model.values import ClassId
+from ethogram_handbook.model.words import listing
+from ethogram_handbook.review.change import Edit
+from ethogram_handbook.review.finding import Finding, Line, Rule
+from ethogram_handbook.review.patterns.loose import Looseness
+from ethogram_handbook.review.patterns.survey import COMMON, Survey
+from ethogram_handbook.review.patterns.text import key_of
+from ethogram_handbook.source.paths import folder_of, role_of
+
+_MOST_CLASSES = 6
+_LEAST_SIBLINGS = 3
+
+
+def missing_methods(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+    for edit in survey.edits:
+        for symbol in (edit.new.facts.symbols[index] for index in edit.symbols):
+            is_new = symbol.parent and edit.old.symbol(symbol.parent) and not edit.old.symbol(symbol.name)
+            if is_new and _is_required(edit.new, symbol):
+                yield from _lacking(survey, edit, symbol)
+
+
+def _is_required(file: File, method: Symbol) -> bool:
+    klass = file.symbol(method.parent)
+    if method.kind != "function" or klass is None or klass.kind != "class":
+        return False
+    return file.language.checks.must_be_implemented(method, file.source(method.start, method.end))
+
+
+def _lacking(survey: Survey, edit: Edit, method: Symbol) -> Iterator[Finding]:
+    graph, interface = survey.graph, method.parent
+    others = [one for one in edit.old.facts.symbols if one.parent == interface and _is_required(edit.old, one)]
+    having = {one.name.rpartition(".")[0] for one in graph.definitions(method.short)} - {interface}
+    is_structural = Slot.INTERFACE in edit.new.facts.scopes[interface].slots
+    # One method alone says little about what a type is meant to be, unless the change treats others as implementations.
+    if is_structural and len(others) < 2 and not having:
+        return
+    for found in _with_all(graph, [one.short for one in others if edit.new.symbol(one.name)]):
+        file, klass = graph.files[found.path], found.name.rpartition(".")[0]
+        if file.language.family != edit.new.language.family or klass == interface:
+            continue
+        lineage = graph.resolver(found.path).lineage(ClassId(found.path, klass))
+        if not having.isdisjoint([klass, *(above.name for above in lineage)]):
+            continue
+        above = (
+            edge.target
+            for edge in graph.links(found.path).edges
+            if edge.kind == "overrides" and edge.owner == found.symbol
+        )
+        is_declared = any(place(target) == (edit.path, f"{interface}.{short_name(target)}") for target in above)
+        if is_declared or (is_structural and all(one.path for one in lineage)):
+            why = f"`{klass}` implements `{interface}`, but not its new `{method.short}`"
+            left = Line.of(file, file.facts.symbols[found.symbol].start)
+            yield Finding(Rule.MISSING_METHOD, why, left, edit.came(method.start))
+
+
+def _with_all(graph: Graph, methods: list[str]) -> list[Definition]:
+    """For each class that defines all of these, the last of them."""
+    counts = Counter[tuple[str, str]]()
+    last: dict[tuple[str, str], Definition] = {}
+    for name in methods:
+        found = {(folder_of(one.path), one.name.rpartition(".")[0]): one for one in graph.definitions(name)}
+        counts.update(found.keys())
+        last |= found
+    return [last[folder, klass] for (folder, klass), count in counts.items() if klass and count == len(methods)][
+        :COMMON
+    ]
+
+
+def unlisted_classes(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+    """It is sure only when nothing at all uses the new class."""
+    unused = [end for end in survey.loose_ends if end.kind is Looseness.UNCALLED and end.symbol.kind == "class"]
+    for end in unused[:_MOST_CLASSES]:
+        if role_of(end.edit.path) != "product":
+            continue
+        graph, own = survey.graph, node(end.edit.path, end.symbol.name)
+        edges = graph.links(end.edit.path).of(end.edit.new.facts.named[end.symbol.name])
+        for base in (edge.target for edge in edges if edge.kind == "inherits"):
+            paths = survey.mentioning(short_name(base))
+            below = graph.incoming(base, {"inherits"}, paths) if len(paths) <= COMMON else []
+            siblings = sorted({short_name(graph.origin(edge)) for edge in below} - {short_name(own)})
+            if len(siblings) >= _LEAST_SIBLINGS:
+                yield from _lists_of(survey, siblings, end.name, end.edit.came(end.symbol.start))
+
+
+def _lists_of(survey: Survey, siblings: list[str], name: str, changed: Line) -> Iterator[Finding]:
+    why = f"lists {listing([f'`{one}`' for one in siblings], 3)}, and nothing uses their new sibling `{name}`"
+    for path in sorted(set.intersection(*(set(survey.mentioning(one)) for one in siblings))):
+        text = survey.text_at(path)
+        lines = [[n for n in text.lines_with(key_of(one)) if not text.is_import(n)] for one in siblings]
+        owners = set.intersection(*({text.owner(line) for line in found} for found in lines))
+        if owners and not any(name in text.tokens(n) for n in text.lines_with(key_of(name)) if text.owner(n) in owners):
+            left = max(line for found in lines for line in found if text.owner(line) == min(owners))
+            yield Finding(Rule.MISSING_MEMBER, why, Line.of(text.file, left), changed)

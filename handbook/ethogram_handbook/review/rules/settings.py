@@ -1,0 +1,213 @@
+"""Options that are parsed, passed or stored, and never used."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.checks import Offered
+from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
+from ethogram_handbook.model.ids import node
+from ethogram_handbook.model.uses import Named, UseKind
+from ethogram_handbook.review.change import Edit
+from ethogram_handbook.review.finding import Finding, Rule
+from ethogram_handbook.review.patterns.survey import COMMON, Survey
+from ethogram_handbook.review.patterns.text import Role, key_of
+from ethogram_handbook.source.paths import role_of
+
+_SETTINGS_CLASS = re.compile(r"(?:Config|Settings|Options|Opts|Args)$")
+_NEAR = 6
+
+
+def unused_settings(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+    for edit in survey.edits:
+        if edit.is_new or edit.is_deleted or edit.old.facts.problem or role_of(edit.path) != "product":
+            continue
+        checks = edit.new.language.checks
+        had = checks.offered(edit.old.facts)
+        for new in sorted(checks.offered(edit.new.facts) - had):
+            lines = [line for line in sorted(edit.added) if (new.flag or new.name) in edit.new.lines[line - 1]]
+            if lines and _is_setting(survey, edit, new, had) and not _is_read(survey, edit, new):
+                yield _unused(survey, edit, new, lines[0], had)
+        yield from _unnamed_flags(survey, edit)
+        yield from _ignored_parameters(survey, edit)
+
+
+def _unnamed_flags(survey: Survey, edit: Edit) -> Iterator[Finding]:
+    """In any language: a new flag whose name stands nowhere else, while the names of the older ones do."""
+
+    def is_named_again(flag: str) -> bool:
+        paths, key = survey.mentioning(flag.lstrip("-")), key_of(flag)
+        return len(paths) > COMMON or sum(len(survey.text_at(path).lines_with(key)) for path in paths) > 1
+
+    old, text = _flags(edit.old), survey.text(edit.new)
+    for flag, line in _flags(edit.new).items():
+        # With `&` or `dest`, it is read by another name.
+        call = [token for number in range(line, line + _NEAR) for token in text.tokens(number)]
+        if (
+            flag in old
+            or "&" in text.tokens(line)
+            or {"dest", "action", "callback"} & set(call)
+            or is_named_again(flag)
+        ):
+            continue
+        is_bare = not any(one.flag for one in edit.new.language.checks.offered(edit.new.facts))
+        if is_bare and old and not flag.startswith("--no-") and all(map(is_named_again, list(old)[:_NEAR])):
+            yield Finding(Rule.UNUSED_SETTING, f"nothing reads the new `{flag}`", edit.came(line), edit.came(line))
+
+
+def _flags(file: File) -> dict[str, int]:
+    uses = (use for use in file.facts.uses if use.kind is UseKind.DEFINE)
+    return {use.subject.name: use.line for use in uses if isinstance(use.subject, Named) and use.subject.kind == "flag"}
+
+
+def _ignored_parameters(survey: Survey, edit: Edit) -> Iterator[Finding]:
+    """An override or a callback has to take what it is given, so only a function with no namesake counts."""
+    text = survey.text(edit.new)
+    for new in (edit.new.facts.symbols[index] for index in edit.symbols):
+        old = edit.old.symbol(new.name)
+        if old is None or len(new.parameters) <= len(old.parameters):
+            continue
+        had = {parameter.name for parameter in old.parameters}
+        unread = [
+            one.name for one in new.parameters if not one.is_rest and not _is_named_in(survey, edit, new, one.name)
+        ]
+        if not had.isdisjoint(unread) or not _is_its_own(survey, edit, new):
+            continue
+        for name in unread:
+            lines = [line for line in text.lines_with(key_of(name)) if new.start <= line <= new.end]
+            if lines and not name.startswith("_"):
+                why = f"`{new.name}` takes the new `{name}`, and never uses it"
+                yield Finding(Rule.UNUSED_SETTING, why, edit.came(lines[-1]), edit.came(lines[-1]))
+
+
+def _is_named_in(survey: Survey, edit: Edit, function: Symbol, name: str) -> bool:
+    """Whether it stands there more often than its declaration explains."""
+    code = "\n".join(survey.text(edit.new).lines[function.start : function.end + 1])
+    is_implicit = re.search(
+        rf"\b(?:locals\(\)|arguments\b|(?:private|public|protected|readonly) {re.escape(name)}\b)", code
+    )
+    uses = re.findall(rf"""(?<![\w"'-]){re.escape(name)}\b""", code)
+    return len(uses) != 1 or is_implicit is not None
+
+
+def _is_its_own(survey: Survey, edit: Edit, function: Symbol) -> bool:
+    facts, index = edit.new.facts, edit.new.facts.named[function.name]
+    has_body = any(use.owner == index and use.kind is UseKind.CALL and not use.is_implied for use in facts.uses)
+    if function.short in CONSTRUCTORS:
+        return has_body
+    is_override = any(edge.kind == "overrides" for edge in survey.graph.links(edit.path).of(index))
+    return has_body and not is_override and (not function.parent or len(survey.graph.definitions(function.short)) == 1)
+
+
+def _is_setting(survey: Survey, edit: Edit, new: Offered, had: set[Offered]) -> bool:
+    """A flag, a field of a class of settings, or a field that keeps an argument for its class's own use."""
+    if new.flag:
+        return all(old.name != new.name for old in had)
+    scope = edit.new.facts.scopes.get(new.scope)
+    binding = scope.names.get(new.name) if scope and scope.is_class else None
+    if binding is None or not binding.marks.is_state or new.scope not in edit.old.facts.scopes:
+        return False
+    if new.name in edit.new.language.checks.read_by_frameworks:
+        return False
+    return _SETTINGS_CLASS.search(new.scope) is not None or _is_kept_argument(survey, edit, new)
+
+
+def _stores(survey: Survey, edit: Edit, new: Offered) -> set[int]:
+    """The lines of its own file that write a field."""
+    edges = survey.graph.links(edit.path).to(node(edit.path, f"{new.scope}.{new.name}"))
+    return {edge.line for edge in edges if edge.kind in ("writes", "defines")}
+
+
+def _is_kept_argument(survey: Survey, edit: Edit, new: Offered) -> bool:
+    text, key = survey.text(edit.new), key_of(new.name)
+    copies = {line for line in text.lines_with(key) if sum(key_of(token) == key for token in text.tokens(line)) > 1}
+    if not copies or copies.isdisjoint(_stores(survey, edit, new)):
+        return False
+    return new.name.startswith("_") or _is_worked_with(edit, new)
+
+
+def _is_worked_with(edit: Edit, new: Offered) -> bool:
+    """Whether its methods read its older fields. Otherwise the class is a record, for code that is not in sight."""
+    facts = edit.old.facts
+    fields = {name for name, binding in facts.scopes[new.scope].names.items() if binding.marks.is_state}
+    methods = {at for at, one in enumerate(facts.symbols) if one.parent == new.scope and one.short not in CONSTRUCTORS}
+    read = {
+        name for use in facts.uses if use.owner in methods and use.kind is not UseKind.DEFINE for name in use.names[1:]
+    }
+    return bool(fields) and len(fields & read) >= 0.8 * len(fields)
+
+
+def _is_read(survey: Survey, edit: Edit, new: Offered) -> bool:
+    graph = survey.graph
+    files = (graph.files[path] for path in {edit.path, *graph.mentioning(new.name)} if role_of(path) != "test")
+    return any(_reads(survey, file, edit, new) for file in files) or _is_read_whole(survey, edit, new)
+
+
+def _reads(survey: Survey, file: File, edit: Edit, new: Offered) -> bool:
+    name = new.name
+    if file.language is not edit.new.language or not file.summary.needs_links:
+        is_text = not file.language.is_code
+        return re.search(rf"\{{[{{%][^}}]*\b{name}\b", file.text) is not None if is_text else not name.startswith("_")
+    stores = _stores(survey, edit, new) if new.scope and file.path == edit.path else set()
+    for use in file.facts.uses:
+        spelt = [use.subject.name] if isinstance(use.subject, Named) else use.names
+        if (
+            name in spelt
+            and use.line not in stores
+            and (use.kind not in (UseKind.DEFINE, UseKind.WRITE) or name != spelt[-1])
+        ):
+            return True
+    is_parameter = bool(new.flag) and any(one.name == name for s in file.facts.symbols for one in s.parameters)
+    text = survey.text(file)
+    is_quoted = not new.flag and any(
+        re.search(rf"""\(.*["']{name}["']""", text.lines[n]) for n in text.lines_with(key_of(name))
+    )
+    # An object may be taken apart in a pattern, as in `const { seed } = this`.
+    is_unpacked = (
+        bool(new.scope)
+        and not edit.new.language.checks.passes_by_name
+        and any(
+            n not in stores and name in text.tokens(n) and text.role(n, key_of(name)) is Role.READS
+            for n in text.lines_with(key_of(name))
+        )
+    )
+    return is_parameter or is_quoted or is_unpacked
+
+
+def _is_read_whole(survey: Survey, edit: Edit, new: Offered) -> bool:
+    """Where nothing reads its siblings by name either, they are all passed on together."""
+    if new.name.startswith("_"):
+        return False
+    had = edit.old.language.checks.offered(edit.old.facts)
+    scope = edit.old.facts.scopes.get(new.scope)
+    siblings = sorted(old for old in had if old.scope == new.scope and bool(old.flag) == bool(new.flag))
+    siblings = [old for old in siblings if old.flag or (scope and scope.names[old.name].marks.is_state)][:6]
+    graph, unread = survey.graph, 0
+    for old in siblings:
+        paths = [path for path in sorted({edit.path, *graph.mentioning(old.name)}) if role_of(path) != "test"]
+        unread += len(paths) < 12 and not any(_reads(survey, graph.files[path], edit, old) for path in paths)
+    return unread > len(siblings) / 3
+
+
+def _unused(survey: Survey, edit: Edit, new: Offered, line: int, had: set[Offered]) -> Finding:
+    """It is reported where it is declared, or at the line of the same file that reads most of its neighbours."""
+    text, label = survey.text(edit.new), new.flag or f"{new.scope}.{new.name}"
+    beside = {
+        old.name
+        for old in had
+        if old.scope == new.scope
+        and any(
+            old.name in text.tokens(number)
+            for number in range(line - _NEAR, line + _NEAR)
+            if text.owner(number) == text.owner(line)
+        )
+    }
+    reads = Counter(
+        use.line
+        for use in edit.new.facts.uses
+        if use.kind is UseKind.READ and beside.intersection(use.names[1:]) and use.owner != text.owner(line)
+    )
+    left = max(reads, key=reads.__getitem__) if reads and new.scope and not _SETTINGS_CLASS.search(new.scope) else line
+    why = f"nothing reads the new `{label}`" + (", and this is where its neighbours are read" if left != line else "")
+    return Finding(Rule.UNUSED_SETTING, why, edit.came(left), edit.came(line))

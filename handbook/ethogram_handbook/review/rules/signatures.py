@@ -1,0 +1,166 @@
+"""Calls and overrides that a changed signature has left behind, and new calls that their callee cannot take."""
+
+import re
+from collections.abc import Iterator
+
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.hierarchy import ancestors
+from ethogram_handbook.link.signatures import misfit
+from ethogram_handbook.model.edges import Edge
+from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
+from ethogram_handbook.model.ids import node, place, short_name
+from ethogram_handbook.model.scopes import EXPORTS, Scope
+from ethogram_handbook.model.uses import Arguments
+from ethogram_handbook.model.values import Function
+from ethogram_handbook.review.change import Edit
+from ethogram_handbook.review.finding import Finding, Line, Rule
+from ethogram_handbook.review.patterns.survey import text_of
+from ethogram_handbook.source.paths import stem_of
+
+_SPREAD = re.compile(r"[(,{](?:\*|\.\.)")
+_TRANSPARENT = ("staticmethod", "classmethod", "abstractmethod", "override", "abc.abstractmethod")
+
+
+def changed_signatures(graph: Graph, edit: Edit) -> Iterator[Finding]:
+    if edit.new.facts.problem:
+        return
+    for index in edit.symbols:
+        new = edit.new.facts.symbols[index]
+        old = edit.old.symbol(new.name)
+        is_first = edit.new.facts.named[new.name] == index
+        if old and is_first and new.kind == "function" and old.parameters != new.parameters:
+            yield from _broken_calls(graph, edit, old, new)
+            if new.short not in CONSTRUCTORS:
+                yield from _broken_overrides(graph, edit, old, new)
+        if old and is_first and new.kind == "function" and _is_plain(new):
+            yield from _unawaited_calls(graph, edit, old, new)
+
+
+def _unawaited_calls(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iterator[Finding]:
+    """A call that is handed to other code may be awaited there, so only one that is dropped or used at once counts."""
+    is_async = edit.new.language.checks.must_be_awaited
+    if is_async(edit.old.source(old.start, old.end)) or not is_async(edit.new.source(new.start, new.end)):
+        return
+    for edge in graph.incoming(node(edit.path, new.name), {"calls"}, _may_call(graph, edit.path, new)):
+        file = graph.files[edge.path]
+        is_direct = re.match(rf"\s*(?:return |(?:let )?\w+ = )?[\w.:]*\b{new.short}\(", file.lines[edge.line - 1])
+        owner = file.facts.symbols[edge.owner]
+        if (
+            edge.resolved
+            and is_direct
+            and not re.search(r"await|async|spawn|block_on", file.source(edge.line, owner.end))
+        ):
+            why = f"does not await `{new.name}`, which is now async"
+            yield Finding(Rule.BROKEN_CALL, why, Line.of(file, edge.line), edit.first_change(new.start))
+
+
+def unfilled_fields(graph: Graph, edit: Edit) -> Iterator[Finding]:
+    """A new field that has no default is a new parameter of its class."""
+    file, checks = edit.new, edit.new.language.checks
+    for field in (file.facts.symbols[index] for index in edit.symbols):
+        klass = file.symbol(field.parent) if field.parent and edit.old.symbol(field.parent) else None
+        if klass is None or field.kind != "variable" or field.short.startswith("_") or edit.old.symbol(field.name):
+            continue
+        members = [one for one in file.facts.symbols if one.parent == klass.name]
+        head = file.source(klass.start, max(klass.start, members[0].start - 1))
+        has_own_way = any(one.short in CONSTRUCTORS or "validator" in "".join(one.decorators) for one in members)
+        if has_own_way or not checks.must_be_filled(head, file.source(field.start, field.end)):
+            continue
+        position = [one for one in members if one.kind == "variable"].index(field)
+        for edge in graph.incoming(node(edit.path, klass.name), {"calls"}, {edit.path, *graph.mentioning(klass.short)}):
+            use, caller = graph.use_of(edge), graph.files[edge.path]
+            if not edge.resolved or (use and use.arguments and use.arguments.positional > position):
+                continue
+            written = text_of(caller).bracketed(edge.line)
+            if field.short not in written and not _SPREAD.search("".join(written)):
+                why = f"makes a `{klass.name}` without the new `{field.short}`, which has no default"
+                yield Finding(Rule.BROKEN_CALL, why, Line.of(caller, edge.line), edit.came(field.end))
+
+
+def _arguments(graph: Graph, edge: Edge) -> Arguments | None:
+    """Those that go to the callee's parameters."""
+    use = graph.use_of(edge)
+    if use is None or use.chain is None or use.arguments is None or edge.manner in ("implied", "by prefix"):
+        return None
+    resolver = graph.resolver(edge.path)
+    receivers = resolver.opened(resolver.evaluate(edge.path, use.scope, use.chain.receiver)) if use.chain.steps else []
+    return resolver.arguments_for(Function(*place(edge.target)), use.chain, receivers, use.arguments)
+
+
+def _is_enforced(graph: Graph, edge: Edge) -> bool:
+    caller, (path, name) = graph.files[edge.path], place(edge.target)
+    callee = graph.files[path]
+    is_only = sum(symbol.name == name and symbol.kind == "function" for symbol in callee.facts.symbols) == 1
+    is_certain = edge.resolved and is_only and not caller.facts.problem
+    return callee.language.checks.enforces_call(edge.path, caller.text, is_certain=is_certain)
+
+
+def _is_plain(symbol: Symbol) -> bool:
+    """Another decorator may supply arguments, or take more."""
+    return all(decorator in _TRANSPARENT for decorator in symbol.decorators)
+
+
+def _broken_calls(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iterator[Finding]:
+    target = node(edit.path, new.name)
+    for edge in graph.incoming(target, {"calls", "constructs"}, _may_call(graph, edit.path, new)):
+        arguments = _arguments(graph, edge)
+        fault = misfit(new.parameters, arguments) if arguments else ""
+        if arguments and fault and not misfit(old.parameters, arguments) and _is_enforced(graph, edge):
+            left = Line.of(graph.files[edge.path], edge.line)
+            yield Finding(Rule.BROKEN_CALL, f"its call to `{new.name}` {fault}", left, edit.first_change(new.start))
+
+
+def _may_call(graph: Graph, home: str, function: Symbol) -> set[str]:
+    """The files that spell a name of it, so that no other has to be linked. A constructor has its classes' names."""
+    classes = [node(home, function.parent)] if function.short in CONSTRUCTORS else []
+    for klass in classes:
+        below = graph.incoming(klass, {"inherits"}, graph.mentioning(short_name(klass)))
+        classes += {graph.origin(edge) for edge in below}.difference(classes)
+    names = set(map(short_name, classes)) or {function.short}
+    paths = {home, *(path for name in names for path in graph.mentioning(name))}
+    if not function.parent or classes:
+        any_name = "|".join(map(re.escape, names))
+        alias = re.compile(rf"\b(?:{any_name}) as (\w+)|^(\w+) = (?:{any_name})$", re.MULTILINE)
+        others = {"".join(found) for path in paths for found in alias.findall(graph.files[path].text)}
+        if "default" in graph.files[home].facts.scopes.get(EXPORTS, Scope()).names:
+            others.add(stem_of(home))  # an importer gives it any name
+        paths.update(path for name in others for path in graph.mentioning(name))
+    return paths
+
+
+def _names(symbol: Symbol) -> list[str]:
+    return [parameter.name for parameter in symbol.parameters if not parameter.is_rest]
+
+
+def _broken_overrides(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iterator[Finding]:
+    checks, target = edit.new.language.checks, node(edit.path, new.name)
+    is_same_count = len(_names(old)) == len(_names(new))
+    if not checks.overrides_take_all or _names(old) == _names(new) or (is_same_count and not checks.passes_by_name):
+        return
+    for other in graph.definitions(new.short):
+        file = graph.files[other.path]
+        symbol = file.facts.symbols[other.symbol]
+        is_unchanged = _names(symbol) == _names(old) and not any(one.is_rest for one in symbol.parameters)
+        if is_unchanged and symbol.parent and target in ancestors(graph, node(other.path, other.name)):
+            why = f"still has the old signature of `{new.name}`"
+            yield Finding(Rule.BROKEN_OVERRIDE, why, Line.of(file, symbol.start), edit.first_change(new.start))
+
+
+def unfit_calls(graph: Graph, edit: Edit) -> Iterator[Finding]:
+    """The change calls a function as if it had been changed too."""
+    for edge in graph.links(edit.path).edges if not edit.is_deleted else ():
+        if edge.kind not in ("calls", "constructs") or edge.owner not in edit.symbols or not edge.resolved:
+            continue
+        callee, call = graph.symbol(edge.target), graph.use_of(edge)
+        if callee is None or call is None or callee.kind != "function" or not _is_plain(callee):
+            continue
+        arguments, home = _arguments(graph, edge), graph.files[place(edge.target).path]
+        fault = misfit(callee.parameters, arguments) if arguments and not home.facts.problem else ""
+        is_unbound = callee.parent and edge.kind == "calls" and call.names[-2:-1] == [callee.parent.rpartition(".")[2]]
+        if fault and not (is_unbound and home.language.checks.passes_by_name) and _is_enforced(graph, edge):
+            was_so = any((use.subject, use.arguments) == (call.subject, call.arguments) for use in edit.old.facts.uses)
+            namesakes = {one.path for one in graph.definitions(callee.short)}
+            if not was_so and not graph.incoming(edge.target, {"overrides"}, among=namesakes):  # one may take it
+                caller = edit.new.facts.symbols[edge.owner].name or edit.path
+                changed = edit.first_change(edge.line)
+                yield Finding(Rule.BROKEN_CALL, f"`{caller}` now {fault}", Line.of(home, callee.start), changed)
