@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ethogram_core.files import write_atomically
     from ethogram_core.findings import Finding, Status
     from ethogram_core.folders import user_folder
+    from ethogram_core.outputs import SEAL, Edit, check_folder, check_outputs, output_folder, write_outputs
     from ethogram_core.programs import find_program
     from ethogram_core.providers.examination import examine_model
     from ethogram_core.text import decode
@@ -28,35 +29,47 @@ else:
 
 _MODULES = {
     "Config": "config",
+    "Edit": "outputs",
     "Finding": "findings",
     "ModelConfig": "config",
     "Price": "config",
+    "SEAL": "outputs",
     "Status": "findings",
+    "check_folder": "outputs",
+    "check_outputs": "outputs",
     "config_path": "config",
     "decode": "text",
     "examine_model": "providers.examination",
     "find_program": "programs",
     "load_config": "config",
+    "output_folder": "outputs",
     "suggest": "documents",
     "user_folder": "folders",
     "validated": "documents",
     "write_atomically": "files",
+    "write_outputs": "outputs",
 }
 
 __all__ = [
+    "SEAL",
     "Config",
+    "Edit",
     "EthogramError",
     "Finding",
     "ModelConfig",
     "Price",
     "Status",
+    "check_folder",
+    "check_outputs",
     "config_path",
     "decode",
     "examine_model",
     "find_program",
     "load_config",
+    "output_folder",
     "suggest",
     "user_folder",
     "validated",
     "write_atomically",
+    "write_outputs",
 ]
