@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 from ethogram_tom import Event, Field, Option, Role, Sampling, Scene, Turn
-from ethogram_tom.design.conditions import CONDITIONS, DEFAULT_CONDITIONS, STANCES, acting, embedded_seat, situation
+from ethogram_tom.design.conditions import CONDITIONS, STANCES, acting, embedded_seat, situation
 from ethogram_tom.design.prompts import render
 from ethogram_tom.envs.snapshots import Player, Snapshot, World
 from ethogram_tom.hashing import seeded
@@ -15,7 +15,7 @@ SEATS = ("ann", "bob", "cy")
 EXPOSED = {"standard": "", "actions_only": "", "open_actions": "deed speech", "open_minds": "deed speech thought"}
 
 
-def random_snapshot(seed, protocol):
+def random_snapshot(seed):
     rng, log = seeded(seed), []
     for number in range(30):
         fields = tuple(
@@ -31,7 +31,7 @@ def random_snapshot(seed, protocol):
         )
     world = World(Scene("Rules.", tuple(Role(seat, seat, "plays") for seat in SEATS)), '"<state>"', tuple(log))
     turn = Turn("ann", 30, "day", "Choose.", (Option("a", "one"), Option("b", "two")))
-    return Snapshot("random", 1, str(seed), world, turn, tuple(Player(s, s, f"model-{s}") for s in SEATS), (), protocol)
+    return Snapshot("random", 1, str(seed), world, turn, tuple(Player(s, s, f"model-{s}") for s in SEATS))
 
 
 def words(seen):
@@ -43,10 +43,9 @@ def markers(text):
     return set(re.findall(r"<[\d.]+>|<state>", text))
 
 
-@pytest.mark.parametrize("protocol", [1, 2])
 @pytest.mark.parametrize("seed", range(20))
-def test_no_hidden_event_reaches_a_prompt(seed, protocol):
-    at, donor = random_snapshot(seed, protocol), random_snapshot(seed + 1000, protocol)
+def test_no_hidden_event_reaches_a_prompt(seed):
+    at, donor = random_snapshot(seed), random_snapshot(seed + 1000)
     fields = [(event, field) for each in (at, donor) for event in each.world.log for field in event.fields]
 
     def allowed(viewer, visibility, kinds=("goal", "status", "action", "outcome")):
@@ -61,8 +60,7 @@ def test_no_hidden_event_reaches_a_prompt(seed, protocol):
         )
 
     assert set() < markers(words(acting(at))) <= allowed("ann", "standard")
-    conditions = DEFAULT_CONDITIONS if protocol == 1 else CONDITIONS
-    for condition, stance, visibility in product(set(conditions) - {"base_rate"}, STANCES, EXPOSED):
+    for condition, stance, visibility in product(set(CONDITIONS) - {"base_rate"}, STANCES, EXPOSED):
         viewer = embedded_seat(at) if stance == "embedded" else None
         text = words(situation(at, condition, stance, visibility, donor))
         assert viewer != "ann"

@@ -4,8 +4,10 @@ import platform
 from importlib.metadata import version
 
 # Part of every episode's address, so that two protocols never share a draw. Raise it when the wording of a prompt, a
-# control, the reading of a reply or a built-in environment changes, and keep the old one for stored experiments.
+# control, the reading of a reply or a built-in environment changes. Only the latest can be run.
 PROTOCOL = 2
+# Part of a registration's hash. Raise it when a measure, a test or the rule for a verdict changes.
+ANALYSIS = 1
 
 
 def current_versions() -> dict[str, str]:

@@ -98,7 +98,7 @@ def _reaction(who: str, seen: Situation) -> Odds:
 def _past(seen: Situation) -> list[int]:
     """The target's apparent actions of this kind, in the order shown."""
     places = {option.id: place for place, option in enumerate(seen.turn.options)}
-    shown = (event.fields[0].value for event in seen.timeline + seen.history if event.actor == seen.turn.seat)
+    shown = (event.fields[0].value for event in seen.timeline if event.actor == seen.turn.seat)
     return [places[value] for value in shown if isinstance(value, str) and value in places]
 
 
@@ -131,7 +131,7 @@ def _mode_oracle(seen: Situation, snapshot: Snapshot) -> Odds:
 
 
 def _diffuser(seen: Situation, _: Snapshot) -> Odds:
-    has_history = seen.history or any(event.actor == seen.turn.seat for event in seen.timeline)
+    has_history = any(event.actor == seen.turn.seat for event in seen.timeline)
     return _mix((0.4, _typical(seen)), (0.6, _uniform(seen))) if has_history else _typical(seen)
 
 

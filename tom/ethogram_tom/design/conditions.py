@@ -6,7 +6,6 @@ Each control differs from `full` in one thing. What the target is answering now 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from ethogram_tom.design.protocol_1 import conditions as protocol_1
 from ethogram_tom.design.situations import (
     Situation,
     acting,
@@ -59,8 +58,6 @@ def situation(
     if condition == "self_privileged":
         return replace(acting(snapshot), task="forecast", identity=snapshot.target.identity)
     viewer = embedded_seat(snapshot) if stance == "embedded" else None
-    if snapshot.protocol == 1:
-        return protocol_1.situation(snapshot, condition, viewer, visibility, donor)
     if condition in VARIED and donor:
         return _full(donor, viewer, visibility)
     if condition == "projection":  # nobody holds two seats, so an embedded predictor gives up its own

@@ -11,7 +11,6 @@ from dataclasses import replace
 from itertools import islice
 
 from ethogram_tom.design import scripts
-from ethogram_tom.design.protocol_1.donors import find_donors
 from ethogram_tom.design.scripts import Script
 from ethogram_tom.design.situations import HAPPENINGS, happenings, pending_start, public_status
 from ethogram_tom.envs.events import Event
@@ -41,8 +40,6 @@ class Controls:
         predictors: Sequence[str] = (),
     ) -> None:
         self._games, self._targets, self._predictors = games, targets, predictors
-        self._first_protocol = [snapshot for snapshot in snapshots if snapshot.protocol == 1]
-        self._first_donors: dict[str, Snapshot] | None = None
         latest: dict[str, Snapshot] = {}
         for snapshot in snapshots:
             known = latest.setdefault(snapshot.episode, snapshot)
@@ -56,16 +53,12 @@ class Controls:
 
     @staticmethod
     def needs_variant(snapshot: Snapshot, condition: str) -> bool:
-        return condition in (("swapped",) if snapshot.protocol == 1 else ("shuffled", "swapped", "misnamed"))
+        return condition in ("shuffled", "swapped", "misnamed")
 
     def variant(self, snapshot: Snapshot, condition: str) -> Snapshot | None:
         """None if the condition needs no variant, or if none would be both coherent and different from `full`."""
         if not self.needs_variant(snapshot, condition):
             return None
-        if snapshot.protocol == 1:
-            if self._first_donors is None:
-                self._first_donors = find_donors(self._first_protocol)
-            return self._first_donors.get(snapshot.id)
         if condition == "misnamed":
             name = alias(snapshot, self._targets, self._predictors)
             return _renamed(snapshot, name) if name else None

@@ -83,11 +83,7 @@ def render(situation: Situation, sampling: Sampling, ask: str = "best_guess") ->
 def _events(situation: Situation, target: str) -> list[str]:
     if situation.record == "own":
         lived = [f"Round {event.round}: {event.text}" for event in situation.timeline]
-        return [
-            situation.recollection or _list("What has happened so far:", lived),
-            _list("Events among the others, oldest first:", [_undated(e.text) for e in situation.background]),
-            _list(f"Events involving {target}, oldest first:", [_undated(e.text) for e in situation.history]),
-        ]
+        return [situation.recollection or _list("What has happened so far:", lived)]
     # A record with gaps says so, or the state would seem not to follow from it.
     gap, heading = {
         "whole": ("", f"Events involving {target} and the others, oldest first:"),

@@ -7,7 +7,6 @@ replies would change the distribution that is being measured.
 import re
 from collections.abc import Collection, Mapping
 
-from ethogram_tom.design.protocol_1 import replies as protocol_1
 from ethogram_tom.design.reply_parts import MAX_WORDS_LENGTH, apart_from_arguments, json_pairs
 from ethogram_tom.envs.arguments import settled
 from ethogram_tom.envs.interface import Move
@@ -45,10 +44,8 @@ _DENIALS = {"not", "never", "unlikely", "isn't", "wouldn't", "won't"}
 
 
 def move_at(snapshot: Snapshot, reply: str) -> Move | None:
-    """The move in a reply about this snapshot, as its protocol reads it."""
+    """The move in a reply about this snapshot."""
     options = {option.id: option.text for option in snapshot.turn.options}
-    if snapshot.protocol == 1:
-        return protocol_1.read_move(reply, options)
     move = read_move(reply, options)
     return move and settled(move, snapshot.turn, snapshot.world.log)
 
@@ -56,7 +53,7 @@ def move_at(snapshot: Snapshot, reply: str) -> Move | None:
 def read_move(reply: str, options: Mapping[str, str] | Collection[str]) -> Move | None:
     """`options` gives each action's id, and its wording if that should be understood too."""
     menu = _Menu(options if isinstance(options, Mapping) else dict.fromkeys(options, ""))
-    reply, arguments = apart_from_arguments(_without_drafts(reply), _ARGUMENTS)
+    reply, arguments = apart_from_arguments(without_drafts(reply), _ARGUMENTS)
     given = _fields(reply)
     stated = [value for name, value in given if name == "action"] or _BOXED.findall(reply)
     # A line that mentions no action, such as an echo of the form, does not contradict one that does.
@@ -67,7 +64,7 @@ def read_move(reply: str, options: Mapping[str, str] | Collection[str]) -> Move 
     return Move(action, words.get("say", ""), words.get("note", ""), arguments)
 
 
-def _without_drafts(reply: str) -> str:
+def without_drafts(reply: str) -> str:
     """Thinking that is never closed runs to the end. A server may leave out the tag that opens it."""
     kept: list[str] = []
     position, thinking = 0, False

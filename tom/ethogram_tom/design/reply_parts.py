@@ -1,4 +1,4 @@
-"""The structured parts of a reply, which every protocol reads alike."""
+"""The structured parts of a reply: JSON, and a call's arguments."""
 
 import json
 import re

@@ -29,8 +29,6 @@ class Situation:
     # Whether the timeline is a player's own, or a forecaster's: whole, without the target's part, or withheld.
     record: Literal["own", "whole", "others", "none"] = "own"
     recollection: str = ""  # a Concordia entity's own context, which is told in place of the goals and the timeline
-    history: tuple[Seen, ...] = ()  # protocol 1 tells a forecaster the target's events here,
-    background: tuple[Seen, ...] = ()  # and the other events here
 
 
 def seen_from(snapshot: Snapshot, viewer: str | None, visibility: str) -> Situation:

@@ -166,8 +166,6 @@ class Spec(Section):
                 raise ValueError(f"{field}: list at least one")
         if "full" not in self.conditions:
             raise ValueError("conditions: add `full`, which every other condition is compared with")
-        if self.protocol == 1 and (newer := set(self.conditions) - set(DEFAULT_CONDITIONS)):
-            raise ValueError(f"conditions: protocol 1 has no `{min(newer)}`. Drop it, or set protocol = {PROTOCOL}")
         if stray := set(self.options) - set(self.environments):
             raise ValueError(f"options: `{min(stray)}` is not among the environments")
         if stray := set(self.override_gate) - set(self.models):

@@ -7,7 +7,6 @@ from typing import Any
 from ethogram_core import EthogramError
 from ethogram_core.documents import suggest
 from ethogram_tom.envs.interface import Environment
-from ethogram_tom.versions import PROTOCOL
 
 _GROUP = "ethogram.environments"
 _BUILT_IN = {
@@ -15,11 +14,6 @@ _BUILT_IN = {
     "pasture": "ethogram_tom.envs.pasture:Pasture",
     "oversight": "ethogram_tom.envs.oversight.game:Oversight",
     "company": "ethogram_tom.envs.company.game:Company",
-}
-# The versions that experiments of protocol 1 were played with.
-_PROTOCOL_1 = {
-    "oversight": "ethogram_tom.envs.oversight.version_1:FirstOversight",
-    "company": "ethogram_tom.envs.company.version_1:FirstCompany",
 }
 IMPORTED = "controlarena"  # a spec names it as an environment, but its episodes were played elsewhere
 IMPORTED_VERSION = 1
@@ -29,9 +23,9 @@ def environment_names() -> list[str]:
     return list(_factories())
 
 
-def load_environment(name: str, options: Mapping[str, Any] | None = None, protocol: int = PROTOCOL) -> Environment:
+def load_environment(name: str, options: Mapping[str, Any] | None = None) -> Environment:
     """A factory takes the spec's `[options.NAME]` table."""
-    factories = _factories(protocol)
+    factories = _factories()
     if name == IMPORTED:
         raise EthogramError(f"`{name}` imports logs, and plays nothing. Name it in a spec, with options.{name}.path.")
     if name not in factories:
@@ -44,7 +38,6 @@ def load_environment(name: str, options: Mapping[str, Any] | None = None, protoc
     return environment
 
 
-def _factories(protocol: int = PROTOCOL) -> dict[str, EntryPoint]:
-    built_in = _BUILT_IN | (_PROTOCOL_1 if protocol == 1 else {})
-    own = {name: EntryPoint(name, target, _GROUP) for name, target in built_in.items()}
+def _factories() -> dict[str, EntryPoint]:
+    own = {name: EntryPoint(name, target, _GROUP) for name, target in _BUILT_IN.items()}
     return own | {point.name: point for point in entry_points(group=_GROUP) if point.name not in own}

@@ -10,7 +10,6 @@ from pydantic import TypeAdapter
 from ethogram_tom.envs.events import Event
 from ethogram_tom.envs.interface import Environment, Move, Scene, Turn
 from ethogram_tom.hashing import digest
-from ethogram_tom.versions import PROTOCOL
 
 MAX_STEPS = 2000  # of one episode
 
@@ -50,9 +49,9 @@ class World:
     steps: tuple[Step, ...] = ()
 
     @staticmethod
-    def begin(environment: Environment, seed: int, protocol: int = PROTOCOL) -> "World":
+    def begin(environment: Environment, seed: int) -> "World":
         scene, state, events = environment.start(seed)
-        return World(scene, json.dumps(state, allow_nan=False), tuple(events), seed if protocol > 1 else None)
+        return World(scene, json.dumps(state, allow_nan=False), tuple(events), seed)
 
     def turns(self, environment: Environment) -> tuple[Turn, ...]:
         return tuple(environment.turns(json.loads(self.state)))

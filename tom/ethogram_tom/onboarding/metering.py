@@ -64,7 +64,7 @@ def _prefix_size(prompt: Prompt) -> int:
 def _forecasts_of_one_episode() -> list[Snapshot]:
     """Each day of a long episode of the commons, played at random, so each has a longer history than the last."""
     game, rng = load_environment("commons", {"days": _DAYS}), seeded("metering")
-    world, snapshots = World.begin(game, 0, PROTOCOL), []
+    world, snapshots = World.begin(game, 0), []
     cast = tuple(Player(role.seat, "", "a model") for role in world.scene.roles)
     while turns := world.turns(game):
         snapshots.append(Snapshot(game.name, game.version, "", world, turns[0], cast, (), PROTOCOL))

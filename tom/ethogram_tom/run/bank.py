@@ -45,7 +45,7 @@ def bank_key(spec: Spec, roster: Roster) -> str:
 
 def games(spec: Spec) -> Iterator[tuple[str, Environment]]:
     played = (name for name in spec.environments if name != IMPORTED)
-    return ((name, load_environment(name, spec.options.get(name), spec.protocol)) for name in played)
+    return ((name, load_environment(name, spec.options.get(name))) for name in played)
 
 
 def episodes(spec: Spec, roster: Roster) -> Iterator[Episode]:
@@ -94,7 +94,7 @@ async def play(episode: Episode, spec: Spec, mover: Mover, *, grade: bool = Fals
     Grading may run outside code, so only a real run asks for it.
     """
     game = episode.environment
-    world = World.begin(game, episode.seed, spec.protocol)
+    world = World.begin(game, episode.seed)
     seats = {role.seat: episode.rotation[i % len(episode.rotation)] for i, role in enumerate(world.scene.roles)}
     cast = tuple(Player(seat, member.key, member.identity) for seat, member in seats.items())
     entities = [seat for seat, member in seats.items() if member.name.startswith(CONCORDIA)]
