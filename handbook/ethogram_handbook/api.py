@@ -295,15 +295,12 @@ class Handbook:
         return self._answer({}, verifying.verification)
 
     def unit_ids(self, prefix: str = "") -> list[str]:
-        """Ids to complete `prefix` with. A large project gives only those of the first few stages that could match."""
+        """Ids to complete `prefix` with: those of written units, and of modules."""
+        from ethogram_handbook.claims.units.unwritten import id_for
 
         def gather(snapshot: Snapshot) -> Answer:
-            stages = [
-                s for s in snapshot.derived_units.stages if f"{s.id}.".startswith(prefix) or prefix.startswith(s.id)
-            ]
-            return {
-                "ids": [*snapshot.written.units, *(unit.id for stage in stages[:8] for unit in snapshot.units(stage))]
-            }
+            paths = (path for stage in snapshot.stages for path in stage.paths)
+            return {"ids": [*snapshot.written.units, *map(id_for, paths)]}
 
         return list(dict.fromkeys(self._answer({"ids": []}, gather)["ids"]))
 

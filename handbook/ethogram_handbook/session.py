@@ -15,14 +15,13 @@ from typing import TYPE_CHECKING
 
 from ethogram_core import EthogramError
 from ethogram_handbook.index.cache import OptionalCache
-from ethogram_handbook.index.live import FEW_FILES, LiveIndex, Share
+from ethogram_handbook.index.live import FEW_FILES, LiveIndex
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.source.history import Log
 from ethogram_handbook.source.tree import Tree
 from ethogram_handbook.source.worktree import WorkTree
 
 if TYPE_CHECKING:
-    from ethogram_handbook.claims.units.derived import DerivedUnits
     from ethogram_handbook.claims.units.snapshot import Snapshot
     from ethogram_handbook.claims.units.stored.folder import UnitFolder
     from ethogram_handbook.index.graph import Graph
@@ -45,12 +44,6 @@ class Session:
         from ethogram_handbook.claims.units.stored.folder import UnitFolder  # an answer from the graph alone skips this
 
         return UnitFolder(self.root)
-
-    @cached_property
-    def _derived_units(self) -> DerivedUnits:
-        from ethogram_handbook.claims.units.derived import DerivedUnits
-
-        return DerivedUnits(self.index.graph)
 
     def start(self) -> None:
         """Index and read the history in the background. Then keep storing whatever answers have not needed yet."""
@@ -84,19 +77,9 @@ class Session:
             pass
 
     def store_everything(self) -> None:
-        """Link every file and derive every unit, so that later answers only read."""
-        from ethogram_handbook.claims.units.derived import derive_stages
-
-        with self.open(complete=False) as snapshot:
-            unlinked = set(snapshot.graph.unlinked())
-            shares = [
-                Share([stage.id], sorted(unlinked.intersection(stage.paths))) for stage in snapshot.derived_units.stages
-            ]
-            # A stage's files are linked on the way to its units, while their facts are in memory.
-            self.index.share_out(derive_stages, sorted(shares, key=lambda share: -len(share.paths)))
-        with self.open() as snapshot:
-            for stage in snapshot.derived_units.stages:
-                snapshot.derived_units.units(stage)
+        """Link every file, so that later answers only read."""
+        with self.graph():
+            pass
 
     @contextmanager
     def graph(self, wait: float | None = None, *, complete: bool = True) -> Iterator[Graph]:
@@ -115,13 +98,13 @@ class Session:
 
     @contextmanager
     def open(self, wait: float | None = None, *, complete: bool = True) -> Iterator[Snapshot]:
-        """The same, with the derived and the written units."""
+        """The same, with the units."""
         from ethogram_handbook.claims.units.snapshot import Snapshot
 
         with self.graph(wait, complete=complete) as graph:
             snapshot, written = self._snapshot, self.store.current()
             if snapshot is None or snapshot.version != graph.version or snapshot.written is not written:
-                snapshot = self._snapshot = Snapshot(self._derived_units, written)
+                snapshot = self._snapshot = Snapshot(graph, written)
             yield snapshot
 
     @contextmanager

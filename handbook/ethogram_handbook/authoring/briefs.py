@@ -4,15 +4,14 @@ from collections.abc import Collection, Sequence
 
 from ethogram_handbook.authoring.verifying import gain_json, problem_json
 from ethogram_handbook.claims.evidence.gate import Claim
-from ethogram_handbook.claims.units.claims.state import changes
-from ethogram_handbook.claims.units.derive import Unit
+from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
 from ethogram_handbook.claims.units.stored.folder import OVERVIEW
+from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.claims.units.view import Body
 from ethogram_handbook.model.ids import label
 from ethogram_handbook.present.budget import BUDGET, Answer, largest_that_fits, size
-from ethogram_handbook.present.importance import by_importance
 from ethogram_handbook.present.pages import find_unit
 from ethogram_handbook.present.source import numbered
 
@@ -36,14 +35,16 @@ def outdated(snapshot: Snapshot) -> list[str]:
 
 def unwritten(snapshot: Snapshot, *stages: Stage) -> list[str]:
     """The most important first."""
-    return [unit.id for unit in by_importance(snapshot, stages) if unit.members and is_unwritten(snapshot, unit.id)]
+    return [id_ for id_ in snapshot.written.units if is_unwritten(snapshot, id_)] + [
+        unit.id for stage in stages for unit in snapshot.unwritten_units(stage)
+    ]
 
 
 def next_brief(snapshot: Snapshot, wanted: str | None) -> Answer:
     """Outdated claims come first, then units to review, then unwritten units, and the overview last."""
     todo = dict.fromkeys(outdated(snapshot), "stale")
     todo |= {id_: "review" for id_, reading in snapshot.readings.items() if reading.gains and id_ not in todo}
-    fresh = unwritten(snapshot, *snapshot.derived_units.stages)
+    fresh = unwritten(snapshot, *snapshot.stages)
     fresh += [OVERVIEW] if is_unwritten(snapshot, OVERVIEW) else []
     todo |= {id_: "unwritten" for id_ in fresh if id_ not in todo}
     answer: Answer = {
@@ -92,18 +93,13 @@ def _facts(body: Body) -> Answer:
     read = dict.fromkeys(
         label(e.target) for e in body.edges if e.kind == "reads" and e.target.startswith(("env:", "flag:", "column:"))
     )
-    raised = dict.fromkeys(note.detail for note in body.notes if note.kind == "raise" and note.detail)
-    facts = [f"writes {label(edge.target)}" for edge in changes(body)][:6]
-    facts += [
-        f"{verb} {name}"
-        for verb, names in (("raises", raised), ("reads", read), ("calls", called))
-        for name in list(names)[:5]
-    ]
+    facts = [f"writes {label(edge.target)}" for edge in body.edges if edge.is_change][:6]
+    facts += [f"{verb} {name}" for verb, names in (("reads", read), ("calls", called)) for name in list(names)[:5]]
     return {"ref": body.id, "lines": f"{body.symbol.start}-{body.symbol.end}"} | ({"facts": facts} if facts else {})
 
 
 def unit_brief(snapshot: Snapshot, unit: Unit, budget: int) -> Answer:
-    page = snapshot.page(unit)
+    page = Page(snapshot, unit)
     brief: Answer = {"unit": unit.id, "title": unit.title, "summary": page.summary, "rules": RULES}
     brief |= _state(snapshot, unit.id)
     bodies = sorted(page.view.bodies, key=lambda body: body.id not in _changed(snapshot, unit.id))
@@ -147,8 +143,7 @@ def _source(bodies: Sequence[Body], room: int) -> dict[str, str]:
 
 
 def overview_brief(snapshot: Snapshot, budget: int) -> Answer:
-    route = [_as_draft(claim) | {"unit": unit} for unit, claim in snapshot.derived_trace]
-    brief = {"unit": OVERVIEW, "rules": RULES, "derived_trace": route, **_state(snapshot, OVERVIEW)}
-    ranked = by_importance(snapshot, snapshot.derived_units.stages)
+    brief = {"unit": OVERVIEW, "rules": RULES, **_state(snapshot, OVERVIEW)}
+    ranked = snapshot.written_units()
     units = [f"{unit.id}: {unit.title} ({', '.join(unit.members[:2])})" for unit in ranked]
     return largest_that_fits(lambda count: brief | {"units": units[:count]}, len(units), budget, least=0)

@@ -6,11 +6,11 @@ from typing import Any, Literal
 from ethogram_core import EthogramError
 from ethogram_core.documents import validated
 from ethogram_handbook.authoring.submitting import claims_of, with_claims
-from ethogram_handbook.claims.units.derive import Unit
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stored.folder import UnitFolder, checked_id
 from ethogram_handbook.claims.units.stored.format import UnitFile
 from ethogram_handbook.claims.units.stored.review import record
+from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.claims.units.view import FIELDS
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.present.budget import Answer
@@ -34,7 +34,7 @@ def reorganise(
         raise EthogramError("merge takes two or more units, rename and split take one, and retire takes one or more.")
     if action == "retire":
         if derived := [unit.id for unit in units if unit.id not in snapshot.written.units]:
-            raise EthogramError(f"{derived[0]} is derived, and every function needs a unit. Merge it into another.")
+            raise EthogramError(f"{derived[0]} is unwritten, so there is nothing to retire.")
         return {"retired": {unit.id: str(store.retire(unit.id)) for unit in units}}
     if not any(heading) and action != "merge":
         raise EthogramError(f"{action} needs a new id or title.")

@@ -60,7 +60,7 @@ def reviewed(snapshot: Snapshot, unit_id: str, document: dict[str, Any]) -> Unit
     source = f"the unit {unit_id}"
     file = validated(UnitFile, document, source)
     written = replace(snapshot.written, units=snapshot.written.units | {unit_id: file})
-    members = Snapshot(snapshot.derived_units, written).members_of(unit_id)
+    members = Snapshot(snapshot.graph, written).members_of(unit_id)
     return validated(UnitFile, document | {"reviewed": record(snapshot.graph, members)}, source)
 
 

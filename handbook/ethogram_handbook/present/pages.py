@@ -6,21 +6,22 @@ from dataclasses import asdict
 
 from ethogram_core import EthogramError
 from ethogram_handbook.claims.evidence.gate import Claim, Gate
-from ethogram_handbook.claims.units.derive import Unit
+from ethogram_handbook.claims.units import topics
 from ethogram_handbook.claims.units.description import self_description
+from ethogram_handbook.claims.units.harness import model_calls
+from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.sharing import Shared
-from ethogram_handbook.claims.units.snapshot import Page, Snapshot
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
 from ethogram_handbook.claims.units.stored.folder import OVERVIEW
-from ethogram_handbook.claims.units.topics.items import TOPICS, Item
+from ethogram_handbook.claims.units.topics import TOPICS, Item
+from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.claims.units.view import FIELDS
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.refs import look_up
-from ethogram_handbook.model.ids import label
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.present.budget import BUDGET, Answer, largest_that_fits, size
 from ethogram_handbook.present.code import code_at
-from ethogram_handbook.present.importance import by_importance
 from ethogram_handbook.source.paths import is_unreadable
 
 _SKIPPED_SHOWN = 4
@@ -52,8 +53,7 @@ def tally_json(gates: Sequence[Gate]) -> Answer:
 def _unit_json(page: Page, detail: int) -> Answer:
     unit, paths = page.view.unit, page.view.paths
     entry: Answer = {"id": unit.id, "title": unit.title}
-    if page.author != "derived":
-        entry["author"] = page.author
+    entry |= {"unwritten": True} if unit.is_unwritten else {"author": page.author}
     if detail > 0:
         entry["summary"] = page.summary
     if detail > 1:
@@ -64,13 +64,15 @@ def _unit_json(page: Page, detail: int) -> Answer:
 def overview(
     snapshot: Snapshot, stage_id: str | None, offset: int, skipped: list[tuple[str, str]], *, compact: bool = False
 ) -> Answer:
-    stages = snapshot.derived_units.stages
+    stages = snapshot.stages
     if stage_id == "skipped":
         entries = [{"path": path, "reason": reason} for path, reason in skipped]
         return _paged({"trace": [], "units": []}, "skipped", entries, offset)
     if stage_id:
         stage = find_stage(stages, stage_id)
-        return _with_units(snapshot, {"stage": stage.id, "trace": [], "skipped": []}, snapshot.units(stage), offset)
+        return _with_units(
+            snapshot, {"stage": stage.id, "trace": [], "skipped": []}, snapshot.unwritten_units(stage), offset
+        )
     answer: Answer = {"name": snapshot.graph.root.name, "summary": _system(snapshot), "trace": [], "skipped": []}
     if problems := [problem.status for reading in snapshot.readings.values() for problem in reading.problems]:
         answer["outdated"] = (
@@ -79,11 +81,13 @@ def overview(
     if not offset:
         answer |= _first_level(snapshot, compact) | _skipped_json(skipped)
     if len(stages) == 1:
-        units = sorted(by_importance(snapshot, stages), key=lambda unit: unit.id not in snapshot.written.units)
+        units = [*snapshot.written_units(), *snapshot.unwritten_units(stages[0])]
         return _with_units(snapshot, answer, units, offset)
     ids = dict.fromkeys(unit for unit, _ in snapshot.trace if unit)
-    answer["units"] = [] if offset else [_unit_json(snapshot.page(u), 0) for u in filter(None, map(snapshot.find, ids))]
-    answer["gate"] = tally_json([snapshot.gate, *(reading.gate for reading in snapshot.readings.values())])
+    answer["units"] = (
+        [] if offset else [_unit_json(Page(snapshot, u), 0) for u in filter(None, map(snapshot.find, ids))]
+    )
+    answer["gate"] = tally_json([*(reading.gate for reading in snapshot.readings.values())])
     answer["next"] = "Only the trace's units are listed. Ask for the overview with a stage's id for all of its units."
     if written := sorted(snapshot.written.units.keys() - ids.keys() - {OVERVIEW}):
         answer["next"] += f" These are written too: {listing(written, _MOST_NAMED)}."
@@ -95,12 +99,12 @@ def overview(
 
 def _first_level(snapshot: Snapshot, compact: bool) -> Answer:
     """The trace and the harness. Where paths are very long, each part keeps only as many sites as fit."""
-    trace, parts = snapshot.trace, snapshot.anatomy.parts
+    trace, parts = snapshot.trace, {"model_call": model_calls(snapshot.graph)[:3]}
     steps = [_claim_line(claim) if compact else {"unit": unit, **claim_json(claim)} for unit, claim in trace]
 
     def build(count: int) -> Answer:
         harness = {
-            part: [f"{s.symbol} [{s.path}:{s.line}] {s.text}" if compact else asdict(s) for s in sites[:count]]
+            part: [{"path": s.span.path, "symbol": s.span.symbol, "line": s.span.start, "text": s.text} for s in sites]
             for part, sites in parts.items()
         }
         return {"trace": steps} | ({"harness": harness} if parts else {})
@@ -117,9 +121,9 @@ def _skipped_json(skipped: list[tuple[str, str]]) -> Answer:
 
 def _with_units(snapshot: Snapshot, answer: Answer, units: list[Unit], offset: int) -> Answer:
     """Each unit keeps its summary. Those that do not fit are named."""
-    pages = [snapshot.page(unit) for unit in units[offset:]]
+    pages = [Page(snapshot, unit) for unit in units[offset:]]
     readings = filter(None, map(snapshot.reading, [OVERVIEW, *(unit.id for unit in units)]))
-    answer["gate"] = tally_json([snapshot.gate, *(reading.gate for reading in readings)])
+    answer["gate"] = tally_json([*(reading.gate for reading in readings)])
     entries = [_unit_json(page, 1) for page in pages]
     for detail in (2, 3):
         if size(answer) + size(entries) < BUDGET:
@@ -139,7 +143,7 @@ def topic_page(snapshot: Snapshot, topic: str, offset: int, *, compact: bool = F
     known = next((one for one in TOPICS if one == topic), None)
     if known is None:
         raise EthogramError(f"There is no topic {topic[:100]!r}. Choose from {listing(TOPICS, 5)}.")
-    items = snapshot.topic(known)
+    items = {"settings": topics.settings, "state": topics.state}.get(known, lambda _: [])(snapshot.graph)
     answer: Answer = {"topic": topic, "total": len(items), "trace": [], "units": [], "skipped": []}
     if topic == "tools":
         answer["note"] = "Tools that are loaded at run time, such as those of MCP servers, are not in the code."
@@ -147,11 +151,11 @@ def topic_page(snapshot: Snapshot, topic: str, offset: int, *, compact: bool = F
 
 
 def _item_json(snapshot: Snapshot, item: Item, compact: bool) -> Answer | str:
-    file = snapshot.graph.files[item.path]
-    line = defining_line(file, item.line)
+    file = snapshot.graph.files[item.span.path]
+    line = defining_line(file, item.span.start)
     if compact:
-        return f"{item.name} [{item.path}:{line}] `{code_at(file, line)}` {item.text}".strip()
-    place = {"path": item.path, "symbol": item.symbol, "line": line, "code": code_at(file, line)}
+        return f"{item.name} [{item.span.path}:{line}] `{code_at(file, line)}` {item.text}".strip()
+    place = {"path": item.span.path, "symbol": item.span.symbol, "line": line, "code": code_at(file, line)}
     return {"name": item.name, "text": item.text} | place
 
 
@@ -178,15 +182,20 @@ def _stage_json(snapshot: Snapshot, stage: Stage) -> Answer:
     files = snapshot.graph.files
     largest = sorted(stage.paths, key=lambda path: -files[path].functions)[:4]
     holds = listing(path.removeprefix(stage.folder).rpartition(".")[0].removesuffix("/__init__") for path in largest)
-    return {"id": stage.id, "folder": stage.folder, "functions": snapshot.derived_units.size(stage), "holds": holds}
+    return {
+        "id": stage.id,
+        "folder": stage.folder,
+        "functions": sum(files[p].functions for p in stage.paths),
+        "holds": holds,
+    }
 
 
 def _system(snapshot: Snapshot) -> str:
-    stages = snapshot.derived_units.stages
+    stages = snapshot.stages
     paths = [path for stage in stages for path in stage.paths]
     if not paths:
         return "No functions or classes were found in a parsed language. Other text files can still be searched."
-    counts = f"{sum(map(snapshot.derived_units.size, stages)):,} functions in {len(paths):,} files."
+    counts = f"{sum(snapshot.graph.files[p].functions for p in paths):,} functions in {len(paths):,} files."
     return f"{snapshot.written_summary(OVERVIEW) or self_description(snapshot.graph)} {counts}".strip()
 
 
@@ -196,11 +205,11 @@ def find_unit(snapshot: Snapshot, wanted: str) -> Unit:
         return unit
     if problem := snapshot.written.broken.get(snapshot.written.paths.get(wanted.strip().lower(), "")):
         raise EthogramError(problem)
-    stages = snapshot.derived_units.stages
+    stages = snapshot.stages
     near = stages if len(stages) == 1 else [stage for stage in stages if wanted.startswith(f"{stage.id}.")]
     units = [
         *filter(None, map(snapshot.find, snapshot.written.units)),
-        *(unit for stage in near for unit in snapshot.units(stage)),
+        *(unit for stage in near for unit in snapshot.unwritten_units(stage)),
     ]
     key = wanted.strip().lower()
     if unit := next((u for u in units if key in (u.id, u.title.lower(), u.title.lower().partition(":")[0])), None):
@@ -216,7 +225,7 @@ def find_unit(snapshot: Snapshot, wanted: str) -> Unit:
 def unit_page(snapshot: Snapshot, wanted: str, field: str | None, offset: int, *, compact: bool = False) -> Answer:
     if field is not None and field not in (*FIELDS, *_LISTS):
         raise EthogramError(f"There is no field {field[:100]!r}. Choose from {listing((*FIELDS, *_LISTS), 9)}.")
-    page = snapshot.page(find_unit(snapshot, wanted))
+    page = Page(snapshot, find_unit(snapshot, wanted))
     answer = _unit_json(page, 3 if field is None else 0)
     reading = snapshot.reading(page.view.unit.id)
     if withdrawn := [p for p in (reading.problems if reading else ()) if p.status == "withdrawn"]:
@@ -233,7 +242,7 @@ def unit_page(snapshot: Snapshot, wanted: str, field: str | None, offset: int, *
         return _paged(answer | {name: [] for name in FIELDS}, field, claims[field], offset)
     answer["settings"] = _listed(page, "settings")[:_SETTINGS_SHOWN]
     answer["shared"] = [_shared_json(shared, _SHARERS_SHOWN) for shared in page.shared[:_SHARED_SHOWN]]
-    left_out = {"settings": len(page.settings) - _SETTINGS_SHOWN, "shared": len(page.shared) - _SHARED_SHOWN}
+    left_out = {"settings": 0, "shared": len(page.shared) - _SHARED_SHOWN}
     # Written claims go first. Then fields take turns.
     turns = sorted((c.author == "derived", at, name) for name in FIELDS for at, c in enumerate(page.claims[name]))
 
@@ -249,12 +258,12 @@ def unit_page(snapshot: Snapshot, wanted: str, field: str | None, offset: int, *
 
 def _listed(page: Page, field: str) -> Sequence[object]:
     if field == "settings":
-        return [{"name": label(one.setting), "used": f"{one.path}:{one.line}"} for one in page.settings]
+        return []
     if field == "shared":
         return [_shared_json(shared, _MOST_NAMED) for shared in page.shared]
     return page.view.unit.members
 
 
 def _shared_json(shared: Shared, most: int) -> Answer:
-    others = [f"{one.symbol or one.path} {one.verb} it: {one.path}:{one.line}" for one in shared.others[:most]]
+    others = [f"{one.span.symbol} {one.verb} it: {one.span.path}:{one.span.start}" for one in shared.others[:most]]
     return {"name": shared.name, "with": others, "total": len(shared.others)}

@@ -17,12 +17,12 @@ from ethogram_handbook.present.budget import Answer, largest_that_fits
 
 
 def needs_organising(snapshot: Snapshot, stage: Stage) -> bool:
-    units = snapshot.units(stage)
-    return bool(units) and not any(unit.id in snapshot.written.units for unit in units)
+    units = snapshot.unwritten_units(stage)
+    return bool(units) and not snapshot.written.units
 
 
 def stage_brief(snapshot: Snapshot, stage: Stage, budget: int) -> Answer:
-    units, trace = snapshot.units(stage), [claim.text for _, claim in snapshot.trace]
+    units, trace = snapshot.unwritten_units(stage), [claim.text for _, claim in snapshot.trace]
 
     def build(members: int) -> Answer:
         found = [{"id": unit.id, "title": unit.title, "members": list(unit.members[:members])} for unit in units]
@@ -33,7 +33,7 @@ def stage_brief(snapshot: Snapshot, stage: Stage, budget: int) -> Answer:
 
 def apply_plan(snapshot: Snapshot, store: UnitFolder, stage: Stage, plan: Plan) -> None:
     """Save the planned units with no claims yet. What the plan leaves out or gets wrong stays as it was derived."""
-    found = {unit.id: unit for unit in snapshot.units(stage)}
+    found = {unit.id: unit for unit in snapshot.unwritten_units(stage)}
     members = {member for unit in found.values() for member in unit.members}
     owners: dict[str, str] = {}
     titles: dict[str, str] = {}

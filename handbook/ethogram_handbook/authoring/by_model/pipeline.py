@@ -37,12 +37,12 @@ class Scope:
     max_tokens: int = prompts.LONGEST_REPLY
 
     def stages_in(self, snapshot: Snapshot) -> list[Stage]:
-        every = snapshot.derived_units.stages
+        every = snapshot.stages
         return [] if self.stale_only else [find_stage(every, name) for name in self.stages] or every
 
     def pages_in(self, snapshot: Snapshot) -> list[str]:
         fresh = briefs.unwritten(snapshot, *self.stages_in(snapshot))
-        has_code = any(stage.paths for stage in snapshot.derived_units.stages)
+        has_code = any(stage.paths for stage in snapshot.stages)
         fresh += [OVERVIEW] if has_code and not self.stale_only and briefs.is_unwritten(snapshot, OVERVIEW) else []
         unreadable = {unit_id for unit_id, path in snapshot.written.paths.items() if path in snapshot.written.broken}
         return [unit_id for unit_id in dict.fromkeys([*briefs.outdated(snapshot), *fresh]) if unit_id not in unreadable]

@@ -1,1 +1,1 @@
-"""Behaviour units: which functions work together, what to call them, and what the code says they do."""
+"""Units: the behaviours that someone has written, and the classes and modules that nobody has yet."""

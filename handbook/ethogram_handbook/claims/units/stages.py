@@ -1,9 +1,12 @@
-"""Divides a large project by folder into stages. Units are found inside one stage, so an edit disturbs only that."""
+"""Divides the code of a large project by folder into stages, so that its unwritten units can be listed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from posixpath import commonpath
+
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.source.paths import role_of
 
 WHOLE_PROJECT = 1500
 """Up to this many functions are one stage."""
@@ -18,7 +21,20 @@ class Stage:
     paths: tuple[str, ...]
 
 
-def divide(sizes: Mapping[str, int]) -> list[Stage]:
+def running_paths(graph: Graph) -> dict[str, int]:
+    """The product's source files, each with its count of functions. If there are none, its scripts and examples."""
+    code = {path: file.functions for path, file in graph.files.items() if file.language.is_code}
+    product = {path: count for path, count in code.items() if role_of(path) == "product"}
+    if any(graph.files[path].has_definitions for path in product):
+        return product
+    return {path: count for path, count in code.items() if role_of(path) != "test"}
+
+
+def folder_stages(graph: Graph) -> list[Stage]:
+    return _divide(graph.summarised(running_paths))
+
+
+def _divide(sizes: Mapping[str, int]) -> list[Stage]:
     """Stages for files with these counts of functions."""
     paths = sorted(sizes)
     if sum(sizes.values()) <= WHOLE_PROJECT:

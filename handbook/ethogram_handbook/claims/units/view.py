@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ethogram_handbook.claims.units.derive import Unit
+from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
+from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.edges import INVOKING, Edge
-from ethogram_handbook.model.facts import CONSTRUCTORS, Branch, Note, Symbol
-from ethogram_handbook.model.ids import label, node, place
+from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
+from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.source.paths import role_of
 
 FIELDS = ("trigger", "permission", "state_changes", "success_path", "failure_paths", "edge_cases")
@@ -23,16 +24,16 @@ class Body:
     id: str
     file: File
     symbol: Symbol
+    owners: range
+    """The indexes of its symbol and of those inside it."""
     edges: list[Edge]
-    notes: list[Note]
-    branches: list[Branch]
 
     @property
     def name(self) -> str:
-        return self.symbol.name
+        return self.symbol.name or self.file.path
 
-    def cite(self, start: int, end: int = 0) -> str:
-        return f"{self.id}:{max(start, self.symbol.start)}-{min(end or start, self.symbol.end)}"
+    def span(self, start: int, end: int = 0) -> Span:
+        return Span(self.file.path, self.symbol.name, start, end or start)
 
 
 def body_of(graph: Graph, node_id: str) -> Body | None:
@@ -40,29 +41,28 @@ def body_of(graph: Graph, node_id: str) -> Body | None:
     if symbol is None:
         return None
     file, links = graph.files[path], graph.links(path)
+    symbols = file.facts.symbols
     first = last = file.facts.named[symbol.name]
-    while last + 1 < len(file.facts.symbols) and file.facts.symbols[last + 1].end <= symbol.end:
+    # A property's getter and setter, or a function's overloads, share one name.
+    while last + 1 < len(symbols) and f"{symbols[last + 1].name}.".startswith(f"{symbol.name}."):
         last += 1
-    edges = sorted((edge for index in range(first, last + 1) for edge in links.of(index)), key=lambda edge: edge.line)
-    notes = [note for note in file.facts.notes if first <= note.owner <= last]
-    return Body(node_id, file, symbol, edges, notes, [b for b in file.facts.branches if first <= b.owner <= last])
+    owners = range(first, last + 1)
+    edges = sorted((edge for index in owners for edge in links.of(index)), key=lambda edge: edge.line)
+    return Body(node_id, file, symbol, owners, edges)
 
 
-def cite(node_id: str, start: int, end: int) -> str:
-    return f"{node_id.removesuffix('::')}:{start}-{end}"
+def span_of(graph: Graph, edge: Edge) -> Span:
+    return Span(edge.path, place(graph.origin(edge)).name, edge.line, edge.line)
 
 
-def cite_edge(graph: Graph, edge: Edge, start: int = 0) -> str:
-    return f"{graph.origin(edge).removesuffix('::')}:{start or edge.line}-{edge.line}"
+def is_in_a_test(graph: Graph, edge: Edge) -> bool:
+    return role_of(edge.path) == "test" or graph.files[edge.path].facts.symbols[edge.owner].is_test
 
 
-def spelled(graph: Graph, edge: Edge) -> str:
-    """The target as the code names it there."""
-    use = graph.use_of(edge)
-    if use is None or use.chain is None or not use.names:
-        return label(edge.target)
-    is_written = use.chain.dotted in graph.files[edge.path].lines[use.line - 1]
-    return use.chain.dotted if is_written and len(use.chain.steps) == len(use.names) - 1 else use.names[-1]
+def is_running_change(graph: Graph, edge: Edge) -> bool:
+    """Whether a function changes something that has already been set up."""
+    owner = graph.files[edge.path].facts.symbols[edge.owner]
+    return edge.is_change and owner.kind == "function" and owner.short not in CONSTRUCTORS
 
 
 class UnitView:
@@ -76,7 +76,7 @@ class UnitView:
 
     @cached_property
     def paths(self) -> list[str]:
-        return list(dict.fromkeys(place(id_).path for id_ in self.unit.members))
+        return list(dict.fromkeys(place(id_).path for id_ in (self.unit.scope, *self.unit.members) if id_))
 
     def holds(self, node_id: str) -> bool:
         path, name = place(node_id)
@@ -85,11 +85,10 @@ class UnitView:
         return bool(name)
 
     def ways_in(self, body: Body) -> Iterator[Edge]:
-        """Every call to a member from the product, directly or through a method that it overrides."""
+        """Every call to a member, directly or through a method that it overrides. Those of tests are left out."""
         constructor = body.symbol.short in CONSTRUCTORS
         for target in (body.id, *(() if constructor else ancestors(self.graph, body.id))):
             for edge in self.graph.incoming(target, INVOKING):
-                from_product = role_of(edge.path) == role_of(body.file.path)
-                from_product &= not self.graph.files[edge.path].facts.symbols[edge.owner].is_test
-                if from_product and (target == body.id or edge.manner != "super"):
+                is_seen = role_of(body.file.path) == "test" or not is_in_a_test(self.graph, edge)
+                if is_seen and (target == body.id or edge.manner != "super"):
                     yield edge

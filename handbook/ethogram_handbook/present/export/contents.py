@@ -8,7 +8,9 @@ from functools import cached_property
 from ethogram_core import EthogramError
 from ethogram_handbook.claims.evidence.gate import Claim
 from ethogram_handbook.claims.units.card import Card
-from ethogram_handbook.claims.units.snapshot import Page, Snapshot
+from ethogram_handbook.claims.units.harness import model_calls
+from ethogram_handbook.claims.units.page import Page
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
 from ethogram_handbook.claims.units.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.stored.reading import Problem
@@ -18,14 +20,8 @@ from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.ids import node
 from ethogram_handbook.present import pages
 from ethogram_handbook.present.export.flow import Step, steps_of
-from ethogram_handbook.present.export.questions.answers import Question
-from ethogram_handbook.present.export.questions.approval import who_approves
-from ethogram_handbook.present.export.questions.failures import when_the_model_call_fails
-from ethogram_handbook.present.export.questions.limits import where_limits_are
-from ethogram_handbook.present.export.questions.stops import what_stops_the_loop
 from ethogram_handbook.present.export.settings import Setting, Settings
 from ethogram_handbook.present.export.state import State, state_table
-from ethogram_handbook.present.importance import by_importance
 
 MARK = "<!-- Made by ethogram export. Edits here will be overwritten. -->"
 CAVEAT = (
@@ -74,9 +70,8 @@ class Contents:
     steps: list[Step]
     withdrawn: list[Problem]
     anatomy: dict[str, Part]
-    questions: list[Question]
     ranked: list[Entry]
-    """Every unit, the most important first."""
+    """Every unit, the written ones first."""
     stages: dict[str, list[Entry]]
     settings: list[Setting]
     state: list[State]
@@ -97,7 +92,6 @@ class Contents:
     @property
     def cited_files(self) -> set[str]:
         spans = [span for claim in self.claims for span in claim.evidence]
-        spans += (excerpt.span for question in self.questions for excerpt in question.excerpts)
         spans += (site.span for row in self.state for site in (*row.writers, *row.readers))
         spans += (place for part in self.anatomy.values() for place in part.places)
         spans += (link.span for setting in self.settings for link in (*setting.links, *setting.elsewhere))
@@ -126,14 +120,14 @@ class Contents:
 
 
 def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
-    every = snapshot.derived_units.stages
+    every = snapshot.stages
     stages = [pages.find_stage(every, name) for name in wanted] or every
     paths = list(dict.fromkeys(path for stage in stages for path in stage.paths))
     if not paths:
         raise EthogramError(f"No functions or classes were found in {snapshot.graph.root}. Pass the project's --repo.")
-    ranked = [_entry(snapshot.page(unit)) for unit in by_importance(snapshot, stages)]
+    by_stage = _by_stage(snapshot, stages)
+    ranked = [entry for entries in by_stage.values() for entry in entries]
     settings = Settings(snapshot.graph)
-    questions = _questions(snapshot, paths, settings)
     settings.add_those_in(paths)
     problems = ((path, file.facts.problem) for path, file in snapshot.graph.files.items() if is_code(path))
     return Contents(
@@ -142,9 +136,8 @@ def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
         steps=steps_of(snapshot),
         withdrawn=_withdrawn(snapshot, OVERVIEW),
         anatomy=_anatomy(snapshot),
-        questions=questions,
         ranked=ranked,
-        stages=_by_stage(snapshot, stages, ranked),
+        stages=by_stage,
         settings=settings.all,
         state=state_table(snapshot.graph, paths),
         unread=[*snapshot.written.broken.items(), *sorted(pair for pair in problems if pair[1])],
@@ -152,33 +145,19 @@ def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
 
 
 def _anatomy(snapshot: Snapshot) -> dict[str, Part]:
-    return {
-        part: Part(part.replace("_", " ").capitalize(), [Span(s.path, s.symbol, s.line, s.line) for s in sites])
-        for part, sites in snapshot.anatomy.parts.items()
-    }
+    calls = model_calls(snapshot.graph)
+    return {"model_call": Part("Model call", [call.span for call in calls[:3]])} if calls else {}
 
 
-def _questions(snapshot: Snapshot, paths: list[str], settings: Settings) -> list[Question]:
-    if not snapshot.anatomy.parts:
-        return []
-    answered = [
-        ask(snapshot.graph, snapshot.anatomy) for ask in (what_stops_the_loop, who_approves, when_the_model_call_fails)
-    ]
-    return [*answered, where_limits_are(snapshot, paths, settings)]
-
-
-def _by_stage(snapshot: Snapshot, stages: Sequence[Stage], ranked: list[Entry]) -> dict[str, list[Entry]]:
-    """The stage with the most important unit comes first. A written unit that spans stages is shown in one."""
-    stage_of = {unit.id: stage.id for stage in reversed(stages) for unit in snapshot.units(stage)}
-    grouped: dict[str, list[Entry]] = {}
-    for entry in ranked:
-        grouped.setdefault(stage_of[entry.id], []).append(entry)
-    return grouped
+def _by_stage(snapshot: Snapshot, stages: Sequence[Stage]) -> dict[str, list[Entry]]:
+    grouped = {"": snapshot.written_units()}
+    grouped |= {f"Unwritten {stage.id}".strip(): snapshot.unwritten_units(stage) for stage in stages}
+    return {name: [_entry(Page(snapshot, unit)) for unit in units] for name, units in grouped.items() if units}
 
 
 def _entry(page: Page) -> Entry:
     unit = page.view.unit
-    name, _, subtitle = unit.title.partition(": ") if page.author == "derived" else (unit.title, "", "")
+    name, subtitle = unit.title, "unwritten" if unit.is_unwritten else ""
     sections = {field.replace("_", " ").capitalize(): claims for field, claims in page.claims.items() if claims}
     reading = page.snapshot.reading(unit.id)
     return Entry(

@@ -8,7 +8,6 @@ from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.words import clip
 from ethogram_handbook.present.export import escaping as md
 from ethogram_handbook.present.export.contents import Contents, Entry, lines_of
-from ethogram_handbook.present.export.questions.answers import Question
 
 SMALLEST_BUDGET = 1000
 _LEADING_UNITS = 12
@@ -16,7 +15,6 @@ _ROOM_FOR_THE_NOTE = 160
 # What stops a behaviour, or must be true for it, tells an editor more than the order of its calls.
 _DELAYS = {"Permission": 0.0, "Failure paths": 0.2, "State changes": 0.4, "Edge cases": 1.0}
 _OTHER_DELAY = 2.0
-_MOST_PLACES = 3
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class _Line:
 
 
 def as_digest(contents: Contents, budget: int) -> str:
-    """Anatomy, the route, the leading units, the answers, the other units, and then their claims, while they fit."""
+    """Anatomy, the route, the units, and then their claims, while they fit."""
     opening = (
         f"## {md.text(clip(contents.name, 80))}: how it behaves\n\n{md.prose(clip(contents.summary, budget // 8))}\n"
     )
@@ -70,21 +68,11 @@ def _lines(contents: Contents) -> Iterator[_Line]:
     for at, step in enumerate(contents.steps, 1):
         yield _Line("One request, end to end", f"{at}. {_claim(step.claim)}", (1, at), is_claim=True)
     told = {step.claim for step in contents.steps}
-    for question in contents.questions:
-        yield from _answer(question)
     for rank, entry in enumerate(contents.ranked):
         text = f"- **{md.text(entry.name)}** ({md.code(entry.id)}): {md.prose(entry.summary)}"
         yield _Line("Units", text, (2 if rank < _LEADING_UNITS else 4, rank), is_unit=True)
     for rank, entry in enumerate(contents.ranked):
         yield from _claims(entry, rank, told)
-
-
-def _answer(question: Question) -> Iterator[_Line]:
-    yield _Line(question.text, f"{md.prose(question.lead)}\n", (3, 0))
-    for at, group in enumerate(question.groups):
-        places = [f"{md.code(excerpt.span.symbol)} {_cite(excerpt.span)}" for excerpt in group.excerpts[:_MOST_PLACES]]
-        source = f"set at {_cite(group.setting.sources[0].span)}, tested in " if group.setting else ""
-        yield _Line(question.text, f"- {md.prose(group.heading)}: {source}{', '.join(places)}", (3 if at < 2 else 5, 1))
 
 
 def _claims(entry: Entry, rank: int, told: set[Claim]) -> Iterator[_Line]:

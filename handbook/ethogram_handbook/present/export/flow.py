@@ -1,15 +1,15 @@
 """The traced request as a sequence diagram: a lane for each unit, and an arrow for each step."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ethogram_handbook.claims.evidence.gate import Claim
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.model.edges import INVOKING
-from ethogram_handbook.model.ids import label, node, short_name
+from ethogram_handbook.model.ids import label, node, place, short_name
 from ethogram_handbook.model.words import clip
-from ethogram_handbook.present.importance import distances_from
 
 # In pixels. Lanes draw closer as they grow in number, so that the diagram keeps to one width.
 _WIDTH, _MARGIN, _LABELS, _ROW = 490, 46, 200, 27
@@ -50,14 +50,10 @@ class Diagram:
 
 
 def steps_of(snapshot: Snapshot) -> list[Step]:
-    derived = {claim: step for step, claim in snapshot.route}
     steps: list[Step] = []
     for unit, claim in snapshot.trace:
-        if claim in derived:
-            caller, callee = derived[claim].caller, derived[claim].callee
-        else:
-            callee = node(claim.evidence[0].path, claim.evidence[0].symbol)
-            caller = _caller(snapshot, callee, steps)
+        callee = node(claim.evidence[0].path, claim.evidence[0].symbol)
+        caller = _caller(snapshot, callee, steps)
         origin = (snapshot.unit_id_of(caller) or "") if caller else None
         steps.append(Step(origin, unit or "", clip(short_name(callee) or label(callee), 28), claim))
     return steps
@@ -72,10 +68,26 @@ def _caller(snapshot: Snapshot, function: str, earlier: list[Step]) -> str | Non
         cited = [node(span.path, span.symbol) for span in step.claim.evidence]
         if cited[0] == function:
             return function
-        distances = distances_from(snapshot, cited)
+        distances = _distances_from(snapshot, cited)
         if reached := sorted(callers & distances.keys()):
             return min(reached, key=distances.__getitem__)
     return None
+
+
+def _distances_from(snapshot: Snapshot, starts: Iterable[str]) -> dict[str, int]:
+    """The fewest calls from any of these functions to each that they reach."""
+    graph = snapshot.graph
+    distances = dict.fromkeys(starts, 0)
+    pending = deque(distances)
+    while pending:
+        caller = pending.popleft()
+        path, name = place(caller)
+        index = graph.files[path].facts.named.get(name) if path in graph.files else None
+        for edge in graph.links(path).of(index) if index is not None else ():
+            if edge.kind in INVOKING and edge.target not in distances:
+                distances[edge.target] = distances[caller] + 1
+                pending.append(edge.target)
+    return distances
 
 
 def lanes_of(steps: list[Step]) -> list[str]:

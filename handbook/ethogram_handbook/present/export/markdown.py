@@ -12,7 +12,6 @@ from ethogram_handbook.index.refs import Span
 from ethogram_handbook.present.export import escaping as md
 from ethogram_handbook.present.export.contents import CAVEAT, Contents, Entry, lines_of
 from ethogram_handbook.present.export.flow import lanes_of
-from ethogram_handbook.present.export.questions.answers import Question
 from ethogram_handbook.present.export.state import Site
 
 _MOST_SITES = 8
@@ -44,8 +43,6 @@ class _Writer:
             yield from ("## One request, end to end", self._diagram())
             yield "\n".join(f"{at}. {self._claim(step.claim)}" for at, step in enumerate(contents.steps, 1))
         yield from _withdrawn(contents.withdrawn)
-        for question in contents.questions:
-            yield from self._answer(question)
         yield "## Units"
         yield _table(
             ("Unit", "What it does"), ((self._unit(u.id), md.prose(u.summary)) for u in contents.units.values())
@@ -69,20 +66,6 @@ class _Writer:
             origin = "caller" if step.origin is None else lanes[step.origin]
             lines.append(f"{origin}->>{lanes[step.unit]}: {_label(step.label)}")
         return "\n  ".join(["```mermaid\nsequenceDiagram", "autonumber", "actor caller", *lines]) + "\n```"
-
-    def _answer(self, question: Question) -> Iterator[str]:
-        yield from (f"## {question.text}", md.prose(question.lead))
-        for group in question.groups:
-            yield f"### {md.prose(group.heading)}"
-            sources = group.setting.sources if group.setting else []
-            yield "\n".join(
-                f"- {self._link(f'Set in {one.span.path}', one.span)}: {md.code(one.code)}" for one in sources
-            )
-            for excerpt in group.excerpts:
-                yield self._link(excerpt.span.symbol or excerpt.span.path, excerpt.span)
-                yield "\n".join(
-                    f"    {row.number:>5} {'  ' * row.depth}{' '.join(row.code.splitlines())}" for row in excerpt.rows
-                )
 
     def _entry(self, entry: Entry) -> Iterator[str]:
         title = md.text(f"{entry.name}: {entry.subtitle}".removesuffix(": "))

@@ -6,7 +6,6 @@ import json
 import re
 from collections import Counter
 from importlib.resources import files
-from itertools import dropwhile
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -65,7 +64,6 @@ def as_page(contents: Contents, graph: Graph) -> str:
         hue={unit: f"h{at % _HUES}" for at, unit in enumerate(in_order)},
         file_number=file_number,
         citation=citation,
-        coloured=lambda path, number: _as_html(lines[path][number - 1]),
         kinds=Counter(row.kind for row in contents.state).most_common(),
         style=Markup(style),
         script=Markup(script),
@@ -94,16 +92,6 @@ def _prose(text: str) -> Markup:
 
 def _breakable(name: str) -> Markup:
     return Markup("<wbr>").join(re.split(r"(?<=[./])|(?<=[^\W_]_)|(?<=\w{11}[a-z])(?=[A-Z])", name))
-
-
-def _as_html(runs: list[str]) -> Markup:
-    """One line, without its indentation."""
-    shown = list(dropwhile(lambda run: not run[1:].strip(), runs))
-    texts = [run[1:] if at else run[1:].lstrip() for at, run in enumerate(shown)]
-    return Markup().join(
-        text if run[0] == " " else Markup('<span class="{}">{}</span>').format(run[0], text)
-        for run, text in zip(shown, texts, strict=True)
-    )
 
 
 def _coloured(file: File) -> list[list[str]]:

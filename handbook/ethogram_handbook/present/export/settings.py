@@ -7,19 +7,16 @@ from ethogram_handbook.analysis.onward import Holder
 from ethogram_handbook.analysis.reading import Reader
 from ethogram_handbook.analysis.settings import flow_of
 from ethogram_handbook.analysis.sites import Site
-from ethogram_handbook.claims.units.vocabulary import is_aside
 from ethogram_handbook.index.excerpts import defining_line, statement_at
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.registry import is_code
-from ethogram_handbook.model.ids import kind_of, label, node, place
+from ethogram_handbook.model.ids import kind_of, label
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.code import code_at
 from ethogram_handbook.source.paths import role_of
 
 _NAMED = {"flag": "Flags", "env": "Environment variables"}
-_FIELDS = "Fields of config classes"
-_CONFIG_CLASSES = ("Config", "Configuration", "Settings", "Options")
 _MOST_OF_A_KIND = 250
 _MOST_HOLDERS = 80
 _LONGEST_DECLARATION = 200
@@ -81,17 +78,12 @@ class Settings:
         return self._found[holder]
 
     def add_those_in(self, paths: list[str]) -> None:
-        """The flags, environment variables and fields of config classes that these files define or read."""
-        found: dict[str, dict[str, None]] = {kind: {} for kind in (*_NAMED.values(), _FIELDS)}
+        """The flags and environment variables that these files define or read."""
+        found: dict[str, dict[str, None]] = {kind: {} for kind in _NAMED.values()}
         for path in paths:
             for edge in self._graph.links(path).edges:
-                owner = place(edge.target).name.rpartition(".")[0]
                 if edge.kind in ("defines", "reads") and (kind := _NAMED.get(kind_of(edge.target))):
                     found[kind][edge.target] = None
-                elif edge.kind == "reads" and not edge.manner and owner.endswith(_CONFIG_CLASSES):
-                    symbol = self._graph.symbol(edge.target)
-                    if symbol is None or symbol.kind == "variable":
-                        found[_FIELDS][edge.target] = None
         for kind, targets in found.items():
             for target in sorted(list(targets)[:_MOST_OF_A_KIND], key=label):
                 self.add(Holder(target), kind)
@@ -119,12 +111,8 @@ class Settings:
 
 
 def _declared_elsewhere(steps: list[FlowStep], name: str) -> list[FlowStep]:
-    """Examples, stand-ins and all but a few config files, which must not crowd out the flow."""
+    """Examples and all but a few config files, which must not crowd out the flow."""
     declared = [step for step in steps if step.role == "declares" and step.span.symbol != name]
-    aside = [
-        step
-        for step in declared
-        if role_of(step.span.path) != "product" or is_aside(node(step.span.path, step.span.symbol))
-    ]
+    aside = [step for step in declared if role_of(step.span.path) != "product"]
     in_files = [step for step in declared if step not in aside and not is_code(step.span.path)]
     return [*in_files[_MOST_CONFIG_FILES:], *aside]

@@ -1,4 +1,4 @@
-"""Which functions the written units take from the derived ones."""
+"""Which functions each written unit holds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from ethogram_handbook.claims.evidence.pins import Pin
 from ethogram_handbook.claims.evidence.tracking import Tracker
-from ethogram_handbook.claims.units.derive import Unit
 from ethogram_handbook.claims.units.stored.folder import Written
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import look_up
@@ -20,7 +19,7 @@ class Membership:
     """A unit has what it `covers`, and then what it cites. Citing a trigger is no claim to the caller."""
 
     def __init__(self, tracker: Tracker, written: Written) -> None:
-        graph, self._written = tracker.graph, written
+        graph = tracker.graph
         self._covered: dict[str, str] = {}
         citations: dict[str, Counter[str]] = defaultdict(Counter)
         self.paths: dict[str, dict[str, None]] = defaultdict(dict)
@@ -39,18 +38,6 @@ class Membership:
 
     def owner(self, member: str) -> str | None:
         return next((self._covered[id_] for id_ in _enclosing(member) if id_ in self._covered), self._cited.get(member))
-
-    def arrange(self, derived: list[Unit]) -> dict[str, str]:
-        """Each member's unit. A derived unit that loses its id, its lead or half of them loses the rest."""
-        arranged: dict[str, str] = {}
-        for unit in derived:
-            owners = [self.owner(member) for member in unit.members]
-            taken = Counter(filter(None, owners))
-            heir = unit.id
-            if unit.id not in self._written.units and taken and (owners[0] or 2 * taken.total() >= len(owners)):
-                heir = taken.most_common(1)[0][0]
-            arranged |= {member: owner or heir for member, owner in zip(unit.members, owners, strict=True)}
-        return arranged
 
 
 def covers_now(tracker: Tracker, file: "UnitFile") -> list[str]:

@@ -2,7 +2,7 @@
 
 const MOST_IN_A_GROUP = 40;
 const GROUPS = [
-  ["Anatomy", "#overview .part, #overview .question"],
+  ["Anatomy", "#overview .part"],
   ["Settings", "#settings .setting"],
   ["Units", "#units .card"],
   ["State", "#state tbody tr"],
