@@ -4,14 +4,14 @@ import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ethogram_handbook.languages import go, python, rust, script, sql, text
+from ethogram_handbook.languages import go, outlines, python, rust, script, sql, text
 from ethogram_handbook.languages.language import Language
 
 if TYPE_CHECKING:
     from ethogram_handbook.languages.lookup import Lookup
     from ethogram_handbook.languages.resolver import Resolver
 
-_FOLDERS = (python, script, go, rust, sql, text)
+_FOLDERS = (python, script, go, rust, outlines, sql, text)
 
 LANGUAGES: dict[str, Language] = {language.name: language for folder in _FOLDERS for language in folder.LANGUAGES}
 _BY_EXTENSION = {extension: language for language in LANGUAGES.values() for extension in language.extensions}

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from ethogram_handbook.languages.conventions import HOLDS_FLAGS, PARSED_FLAGS
 from ethogram_handbook.languages.lookup import Lookup, Project, Question, Recalled
+from ethogram_handbook.languages.outlines.resolver import OutlineResolver
 from ethogram_handbook.languages.registry import resolver_for
+from ethogram_handbook.link.by_name import links_by_name
 from ethogram_handbook.link.callbacks import functions_given, listeners_of
 from ethogram_handbook.link.fields import Fields
 from ethogram_handbook.link.inference import Owner, guess
@@ -76,7 +78,10 @@ class _Linker:
             self.index, self.use, subject = index, use, use.subject
             if type(subject) is Chain:
                 self.chain = subject
-                if use.kind is _IMPORT:
+                if type(self.resolver) is OutlineResolver:
+                    for found in links_by_name(self.resolver, index, use, subject):
+                        self.links.add(found)
+                elif use.kind is _IMPORT:
                     self._import()
                 elif use.is_implied:
                     self._implied()

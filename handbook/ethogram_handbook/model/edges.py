@@ -72,6 +72,12 @@ class Links:
     edges: list[Edge] = field(default_factory=list)
     unresolved: list[Unresolved] = field(default_factory=list)
 
+    def add(self, found: Edge | Unresolved) -> None:
+        if type(found) is Edge:
+            self.edges.append(found)
+        elif type(found) is Unresolved:
+            self.unresolved.append(found)
+
     def of(self, owner: int) -> Sequence[Edge]:
         return self.by_owner.get(owner, ())
 

@@ -11,6 +11,7 @@ from ethogram_handbook.claims.evidence.format_1 import hashes_of_key
 from ethogram_handbook.claims.evidence.gate import Author, Claim, Draft, Gate, Rejection
 from ethogram_handbook.claims.evidence.passages import Code, Found, body_hash
 from ethogram_handbook.claims.evidence.pins import RENAMABLE, Pin, callees, known_body
+from ethogram_handbook.claims.evidence.sections import section_pinned
 from ethogram_handbook.claims.evidence.syntax import digest, symbols_named
 from ethogram_handbook.claims.evidence.topic import Topic
 from ethogram_handbook.index.files import File
@@ -74,6 +75,14 @@ class Tracker:
         return [link.ref]
 
     def _follow(self, pinned: Pin, text: str) -> _Followed:
+        followed = self._follow_symbol(pinned, text)
+        if followed.change and (section := section_pinned(self.graph, pinned.ref)):
+            found = self._find(pinned, section.file, section.symbol.name, text, {})
+            if not (found.change and followed.span):
+                return _Followed(section.ref, section.span(found.lines), found.change)
+        return followed
+
+    def _follow_symbol(self, pinned: Pin, text: str) -> _Followed:
         ref = self.current_ref(pinned)
         matches = look_up(self.graph, ref).matches
         if len(matches) != 1:

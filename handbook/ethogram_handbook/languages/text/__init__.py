@@ -2,7 +2,7 @@
 
 from ethogram_handbook.languages.language import Language
 
-_UNPARSED = """java kt kts scala groovy c h cc cpp cxx hpp m mm cs vb fs rb php pl pm r jl swift lua sh bash zsh fish
+_UNPARSED = """scala groovy m mm vb fs pl pm r jl lua zsh fish
     ps1 bat cmd pyx proto graphql ex exs erl hs ml clj dart zig nim sol tf"""
 _TEMPLATES = "j2 jinja jinja2 njk liquid tmpl tpl gotmpl prompt prompty hbs handlebars mustache html"
 
