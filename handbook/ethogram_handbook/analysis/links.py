@@ -13,6 +13,7 @@ from ethogram_handbook.analysis.subjects import Subject
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors, descendants
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.model.edges import INVOKING, Edge, EdgeKind
 from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.flows import LiteralValue, Tested
@@ -72,6 +73,8 @@ def trace(graph: Graph, subject: Subject, relation: Relation) -> Trace:
 
 def _site(graph: Graph, edge: Edge, how: str = "") -> Link:
     how = "" if how in ("on the way", "fills") else how
+    if not edge.resolved and isinstance(graph.files[edge.path].language, Outline):
+        how = ", ".join(filter(None, [how, "matched by name"]))
     return Link(edge.path, graph.files[edge.path].facts.symbols[edge.owner].name, edge.line, edge.resolved, how)
 
 

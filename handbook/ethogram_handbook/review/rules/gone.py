@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.facts import FLAG
 from ethogram_handbook.model.uses import Named
@@ -65,7 +66,8 @@ def tells_of_the_past(path: str) -> bool:
 
 
 def is_unparsed(file: File) -> bool:
-    return file.language.is_code and file.language.family == "text"
+    """Whether its uses are known by name at best."""
+    return isinstance(file.language, Outline) or (file.language.is_code and file.language.family == "text")
 
 
 def swaps(edit: Edit, name: re.Pattern[str] = _WORD) -> Iterator[Swap]:
