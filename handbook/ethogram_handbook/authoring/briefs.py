@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from ethogram_handbook.authoring.verifying import gain_json, problem_json
-from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
-from ethogram_handbook.claims.units.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.claims.units.view import Body
 from ethogram_handbook.model.ids import label

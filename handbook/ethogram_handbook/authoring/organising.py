@@ -6,10 +6,10 @@ from typing import Any, Literal
 from ethogram_core import EthogramError
 from ethogram_core.documents import validated
 from ethogram_handbook.authoring.submitting import claims_of, with_claims
+from ethogram_handbook.claims.stored.folder import UnitFolder, checked_id
+from ethogram_handbook.claims.stored.format import UnitFile
+from ethogram_handbook.claims.stored.review import record
 from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.claims.units.stored.folder import UnitFolder, checked_id
-from ethogram_handbook.claims.units.stored.format import UnitFile
-from ethogram_handbook.claims.units.stored.review import record
 from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.claims.units.view import FIELDS
 from ethogram_handbook.index.refs import look_up

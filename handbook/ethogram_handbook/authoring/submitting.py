@@ -8,14 +8,15 @@ from pydantic import Field
 
 from ethogram_core import EthogramError
 from ethogram_core.documents import Section, validated
-from ethogram_handbook.claims.evidence.gate import Claim, Draft, Gate
-from ethogram_handbook.claims.evidence.pins import pin
+from ethogram_handbook.claims.claim import Claim, Draft
+from ethogram_handbook.claims.gate.gate import Gate
+from ethogram_handbook.claims.pins.pins import pin
+from ethogram_handbook.claims.stored.folder import OVERVIEW, UnitFolder, checked_id
+from ethogram_handbook.claims.stored.format import MOST_CLAIMS, MOST_LINKS, OverviewFile, Text, UnitFile, Writer
+from ethogram_handbook.claims.stored.membership import covers_now
+from ethogram_handbook.claims.stored.reading import unbacked
+from ethogram_handbook.claims.stored.review import record
 from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.claims.units.stored.folder import OVERVIEW, UnitFolder, checked_id
-from ethogram_handbook.claims.units.stored.format import MOST_CLAIMS, MOST_LINKS, OverviewFile, Text, UnitFile, Writer
-from ethogram_handbook.claims.units.stored.membership import covers_now
-from ethogram_handbook.claims.units.stored.reading import unbacked
-from ethogram_handbook.claims.units.stored.review import record
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
 from ethogram_handbook.model.words import clip, listing

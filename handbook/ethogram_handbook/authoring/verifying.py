@@ -3,18 +3,18 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from ethogram_handbook.claims.evidence.gate import Claim
-from ethogram_handbook.claims.evidence.tracking import reworded
+from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.pins.tracking import reworded
+from ethogram_handbook.claims.stored.membership import covers_now
+from ethogram_handbook.claims.stored.reading import Problem
+from ethogram_handbook.claims.stored.review import Gain, record
 from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.claims.units.stored.membership import covers_now
-from ethogram_handbook.claims.units.stored.reading import Problem
-from ethogram_handbook.claims.units.stored.review import Gain, record
 from ethogram_handbook.model.words import clip
 from ethogram_handbook.present.budget import Answer
 from ethogram_handbook.source.checkout import absent_files
 
 if TYPE_CHECKING:
-    from ethogram_handbook.claims.units.stored.folder import UnitFolder
+    from ethogram_handbook.claims.stored.folder import UnitFolder
 
 
 def problem_json(unit_id: str, problem: Problem) -> Answer:

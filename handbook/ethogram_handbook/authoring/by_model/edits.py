@@ -6,12 +6,13 @@ from ethogram_core import EthogramError
 from ethogram_handbook.authoring import briefs
 from ethogram_handbook.authoring.by_model.prompts import ClaimDraft, PageDraft, Plan
 from ethogram_handbook.authoring.submitting import claims_of, reviewed, stored_form, with_claims
-from ethogram_handbook.claims.evidence.gate import Claim, Draft, Gate, Rejection
+from ethogram_handbook.claims.claim import Claim, Draft, Rejection
+from ethogram_handbook.claims.gate.gate import Gate
+from ethogram_handbook.claims.stored.folder import OVERVIEW, UnitFolder, checked_id
+from ethogram_handbook.claims.stored.format import LONGEST_TEXT, MOST_CLAIMS, MOST_LINKS, OverviewFile, UnitFile
+from ethogram_handbook.claims.stored.reading import unbacked
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
-from ethogram_handbook.claims.units.stored.folder import OVERVIEW, UnitFolder, checked_id
-from ethogram_handbook.claims.units.stored.format import LONGEST_TEXT, MOST_CLAIMS, MOST_LINKS, OverviewFile, UnitFile
-from ethogram_handbook.claims.units.stored.reading import unbacked
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.present.budget import Answer, largest_that_fits
 

@@ -15,9 +15,9 @@ from ethogram_handbook.authoring import briefs
 from ethogram_handbook.authoring.by_model import edits, prompts
 from ethogram_handbook.authoring.by_model.journal import Journal
 from ethogram_handbook.authoring.by_model.prompts import PageDraft, Plan
+from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
-from ethogram_handbook.claims.units.stored.folder import OVERVIEW
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.present import source
 from ethogram_handbook.present.budget import Answer

@@ -8,7 +8,6 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ethogram_handbook.claims.evidence import syntax
-from ethogram_handbook.index.files import File
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -62,7 +61,7 @@ class _Visit(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def tokens_of(file: File, name: str) -> list[Token]:
+def tokens_of(file: Source, name: str) -> list[Token]:
     """Without the symbol's own name, so that renaming it changes nothing."""
     tree = syntax.tree_of(file)
     tokens: list[Token] = []
@@ -100,7 +99,7 @@ def trimmed_range(run: Sequence[Token]) -> tuple[int, int]:
     return start, end
 
 
-def _by_line(file: File, start: int, end: int) -> Iterator[Token]:
+def _by_line(file: Source, start: int, end: int) -> Iterator[Token]:
     for number, line in enumerate(file.lines[start - 1 : end], start):
         if words := line.split():
             yield from (Token(word, number, number, 0) for word in (OPEN, *words, CLOSE))

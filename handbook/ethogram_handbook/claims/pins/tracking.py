@@ -66,7 +66,7 @@ class Tracker:
         change = next((link.change for link in links if link.change), "")
         if isinstance(claim, Claim):
             spans = tuple(dict.fromkeys(link.span for link in links if link.span))
-            claim = replace(claim, evidence=spans, stale=bool(change))
+            claim = replace(claim, evidence=spans, change=change)
         return Verdict(claim, change, renames)
 
     def _whole(self, link: _Followed) -> list[str]:

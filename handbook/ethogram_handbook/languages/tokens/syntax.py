@@ -9,10 +9,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from ethogram_handbook.index.files import File
-from ethogram_handbook.model.facts import Symbol
+from ethogram_handbook.languages.language import Language
+from ethogram_handbook.model.facts import FileFacts, Symbol
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Tree
@@ -24,19 +24,33 @@ _LOOSE_PARENTHESES = TUPLES | {"parenthesized_expression", "import_from_statemen
 _STRING = re.compile(r"""(\w*)("{3}|'{3}|"|')(.*)\2""", re.DOTALL)
 
 
+class Source(Protocol):
+    """One version of a file."""
+
+    path: str
+    text: str
+    lines: list[str]
+    language: Language
+    facts: FileFacts
+
+    def __hash__(self) -> int: ...
+
+    def symbol(self, name: str) -> Symbol | None: ...
+
+
 def digest(texts: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:12]
 
 
 @lru_cache(maxsize=32)
-def tree_of(file: File) -> "Tree | None":
+def tree_of(file: Source) -> "Tree | None":
     from tree_sitter import Parser
 
     grammar = file.language.tokens
     return Parser(grammar).parse(file.text.encode()) if grammar else None
 
 
-def symbols_named(file: File, name: str) -> list[Symbol]:
+def symbols_named(file: Source, name: str) -> list[Symbol]:
     """Usually one. A property's getter and setter share a name, as overloads do."""
     first = file.symbol(name)
     alike = (file.facts.symbols[index] for index in file.facts.by_short_name[first.short]) if first else ()

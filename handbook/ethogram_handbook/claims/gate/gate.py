@@ -4,37 +4,11 @@ It shows that cited code exists and that structural facts hold in it. It cannot 
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
 
+from ethogram_handbook.claims.claim import Author, Claim, Draft, Rejection
 from ethogram_handbook.claims.evidence.checks import false_fact, invented_name
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
-
-Author = Literal["derived", "agent", "model"]
-
-
-@dataclass(frozen=True)
-class Draft:
-    """What an author says. It has not been checked, and nothing serves it."""
-
-    text: str
-    evidence: tuple[str, ...]
-    facts: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Claim:
-    text: str
-    author: Author
-    evidence: tuple[Span, ...]
-    facts: tuple[str, ...]
-    stale: bool = False
-
-
-@dataclass(frozen=True)
-class Rejection:
-    text: str
-    reason: str
 
 
 @dataclass

@@ -62,7 +62,7 @@ def read(tracker: Tracker, file: "UnitFile | OverviewFile", gains: Sequence[Gain
                 reading.unchecked += 1
                 continue
             if isinstance(verdict, Claim) and not change and (gain := _denied(verdict.text, gains)):
-                verdict, refs = replace(verdict, stale=True), (*refs, gain.ref)
+                verdict, refs = replace(verdict, change="it denies what has been added"), (*refs, gain.ref)
                 change = f"it says what does not happen, and `{gain.span.symbol}` has gained {gain.what}"
                 reading.doubted.add(stored.text)
             reading.verdicts[name].append((stored, verdict))

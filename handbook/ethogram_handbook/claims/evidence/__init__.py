@@ -1,1 +1,0 @@
-"""The gate, which admits a claim only if its code, facts and names are there."""

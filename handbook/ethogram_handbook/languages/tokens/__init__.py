@@ -1,0 +1,1 @@
+"""Code as tokens that a formatter does not change. Pins are made from them."""
