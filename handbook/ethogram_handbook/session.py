@@ -22,8 +22,8 @@ from ethogram_handbook.source.tree import Tree
 from ethogram_handbook.source.worktree import WorkTree
 
 if TYPE_CHECKING:
+    from ethogram_handbook.claims.stored.folder import UnitFolder
     from ethogram_handbook.claims.units.snapshot import Snapshot
-    from ethogram_handbook.claims.units.stored.folder import UnitFolder
     from ethogram_handbook.index.graph import Graph
 
 _IDLE_SECONDS = 2.0
@@ -41,7 +41,7 @@ class Session:
 
     @cached_property
     def store(self) -> UnitFolder:
-        from ethogram_handbook.claims.units.stored.folder import UnitFolder  # an answer from the graph alone skips this
+        from ethogram_handbook.claims.stored.folder import UnitFolder  # an answer from the graph alone skips this
 
         return UnitFolder(self.root)
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.locate.clues import Clue, Role
 from ethogram_handbook.locate.request import Request

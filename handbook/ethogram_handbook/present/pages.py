@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from ethogram_core import EthogramError
-from ethogram_handbook.claims.evidence.gate import Claim, Gate
+from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.gate.gate import Gate
+from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units import topics
 from ethogram_handbook.claims.units.description import self_description
 from ethogram_handbook.claims.units.harness import model_calls
@@ -13,7 +15,6 @@ from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.sharing import Shared
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
-from ethogram_handbook.claims.units.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.topics import TOPICS, Item
 from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.claims.units.view import FIELDS

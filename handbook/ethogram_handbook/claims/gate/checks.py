@@ -7,10 +7,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from ethogram_handbook.claims.evidence.tokens import CLOSE, tokens_of
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.languages.tokens.stream import CLOSE, tokens_of
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.ids import kind_of, label, place
 from ethogram_handbook.model.uses import UseKind

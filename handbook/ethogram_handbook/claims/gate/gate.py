@@ -6,7 +6,7 @@ It shows that cited code exists and that structural facts hold in it. It cannot 
 from dataclasses import dataclass, field
 
 from ethogram_handbook.claims.claim import Author, Claim, Draft, Rejection
-from ethogram_handbook.claims.evidence.checks import false_fact, invented_name
+from ethogram_handbook.claims.gate.checks import false_fact, invented_name
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
 

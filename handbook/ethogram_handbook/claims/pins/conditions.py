@@ -5,10 +5,10 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ethogram_handbook.claims.evidence import syntax
-from ethogram_handbook.claims.evidence.tokens import BLOCKS, Token, trimmed
-from ethogram_handbook.claims.evidence.topic import Topic
+from ethogram_handbook.claims.pins.topic import Topic
 from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.tokens import syntax
+from ethogram_handbook.languages.tokens.stream import BLOCKS, Token, trimmed
 
 if TYPE_CHECKING:
     from tree_sitter import Node

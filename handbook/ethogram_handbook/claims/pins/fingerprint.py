@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ethogram_handbook.claims.evidence.syntax import (
+from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.tokens.syntax import (
     TUPLES,
     digest,
     kept_children,
@@ -16,7 +17,6 @@ from ethogram_handbook.claims.evidence.syntax import (
     symbols_named,
     tree_of,
 )
-from ethogram_handbook.index.files import File
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -6,8 +6,8 @@ Release 0.1.0 took such a key to run on to the next one, over comments and closi
 from collections.abc import Iterator
 from pathlib import Path
 
-from ethogram_handbook.claims.evidence.syntax import digest, symbols_named
 from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.tokens.syntax import digest, symbols_named
 
 _FURTHEST_END = 40  # lines past the key's own
 

@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from ethogram_handbook.claims.evidence.conditions import conditions_at
-from ethogram_handbook.claims.evidence.syntax import digest
-from ethogram_handbook.claims.evidence.tokens import Token, tokens_of, trimmed_range
-from ethogram_handbook.claims.evidence.topic import Topic
+from ethogram_handbook.claims.pins.conditions import conditions_at
+from ethogram_handbook.claims.pins.topic import Topic
 from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.tokens.stream import Token, tokens_of, trimmed_range
+from ethogram_handbook.languages.tokens.syntax import digest
 
 _NEIGHBOURS = 8
 _CHECKSUMS = 1 << 24

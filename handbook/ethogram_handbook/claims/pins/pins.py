@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from ethogram_handbook.claims.evidence.checks import edges_in
-from ethogram_handbook.claims.evidence.fingerprint import fingerprint
-from ethogram_handbook.claims.evidence.passages import Code, Passage, body_hash
-from ethogram_handbook.claims.evidence.topic import Topic
+from ethogram_handbook.claims.gate.checks import edges_in
+from ethogram_handbook.claims.pins.fingerprint import fingerprint
+from ethogram_handbook.claims.pins.passages import Code, Passage, body_hash
+from ethogram_handbook.claims.pins.topic import Topic
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span

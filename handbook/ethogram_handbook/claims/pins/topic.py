@@ -6,7 +6,7 @@ Stored hashes depend on these rules, so they use no stemmer and no word list tha
 import re
 from collections.abc import Iterable
 
-from ethogram_handbook.claims.evidence.tokens import Aside, Kind, Token
+from ethogram_handbook.languages.tokens.stream import Aside, Kind, Token
 
 _SPEAKS = re.compile(
     r"\b(?:log(?:s|ged|ging|ger)?\b|warn|print|tell|told|say|said|report|message|show|notif|announc|explain|hint"

@@ -6,17 +6,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ethogram_handbook.claims.evidence.fingerprint import fingerprint
-from ethogram_handbook.claims.evidence.format_1 import hashes_of_key
-from ethogram_handbook.claims.evidence.gate import Author, Claim, Draft, Gate, Rejection
-from ethogram_handbook.claims.evidence.passages import Code, Found, body_hash
-from ethogram_handbook.claims.evidence.pins import RENAMABLE, Pin, callees, known_body
-from ethogram_handbook.claims.evidence.sections import section_pinned
-from ethogram_handbook.claims.evidence.syntax import digest, symbols_named
-from ethogram_handbook.claims.evidence.topic import Topic
+from ethogram_handbook.claims.claim import Author, Claim, Draft, Rejection
+from ethogram_handbook.claims.gate.gate import Gate
+from ethogram_handbook.claims.pins.fingerprint import fingerprint
+from ethogram_handbook.claims.pins.format_1 import hashes_of_key
+from ethogram_handbook.claims.pins.passages import Code, Found, body_hash
+from ethogram_handbook.claims.pins.pins import RENAMABLE, Pin, callees, known_body
+from ethogram_handbook.claims.pins.sections import section_pinned
+from ethogram_handbook.claims.pins.topic import Topic
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
+from ethogram_handbook.languages.tokens.syntax import digest, symbols_named
 from ethogram_handbook.model.ids import node, place
 
 _DISTINCTIVE = 16  # tokens

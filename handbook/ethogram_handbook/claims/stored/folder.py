@@ -15,7 +15,7 @@ from ethogram_core.files import write_atomically
 from ethogram_core.folders import user_folder
 
 if TYPE_CHECKING:
-    from ethogram_handbook.claims.units.stored.format import OverviewFile, UnitFile
+    from ethogram_handbook.claims.stored.format import OverviewFile, UnitFile
 
 OVERVIEW = "overview"
 _LARGEST = 1_000_000
@@ -102,7 +102,7 @@ class UnitFolder:
         return path
 
     def save(self, unit_id: str, file: "UnitFile | OverviewFile") -> str:
-        from ethogram_handbook.claims.units.stored.format import dump
+        from ethogram_handbook.claims.stored.format import dump
 
         path, data = self.path_for(unit_id), dump(file)
         if len(data) > _LARGEST:
@@ -121,7 +121,7 @@ class UnitFolder:
 
 
 def _parsed(contents: dict[str, bytes | str], before: Written, unchanged: set[str]) -> Written:
-    from ethogram_handbook.claims.units.stored.format import OverviewFile, UnitFile, load
+    from ethogram_handbook.claims.stored.format import OverviewFile, UnitFile, load
 
     units, overview, broken, paths = {}, None, {}, dict[str, str]()
     for path, data in contents.items():

@@ -8,8 +8,8 @@ from pydantic import Field, field_validator, model_validator
 
 from ethogram_core import EthogramError
 from ethogram_core.documents import Section, parse_document, validated
-from ethogram_handbook.claims.evidence.passages import Passage
-from ethogram_handbook.claims.evidence.pins import MOST_CALLEES, Pin
+from ethogram_handbook.claims.pins.passages import Passage
+from ethogram_handbook.claims.pins.pins import MOST_CALLEES, Pin
 from ethogram_handbook.claims.units.view import FIELDS
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.source.text import as_text

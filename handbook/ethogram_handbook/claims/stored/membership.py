@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ethogram_handbook.claims.evidence.pins import Pin
-from ethogram_handbook.claims.evidence.tracking import Tracker
-from ethogram_handbook.claims.units.stored.folder import Written
+from ethogram_handbook.claims.pins.pins import Pin
+from ethogram_handbook.claims.pins.tracking import Tracker
+from ethogram_handbook.claims.stored.folder import Written
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.model.ids import node, place
 
 if TYPE_CHECKING:
-    from ethogram_handbook.claims.units.stored.format import UnitFile
+    from ethogram_handbook.claims.stored.format import UnitFile
 
 
 class Membership:

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
-from ethogram_handbook.claims.evidence.checks import invented_name
-from ethogram_handbook.claims.evidence.gate import Claim, Draft, Gate, Rejection
-from ethogram_handbook.claims.evidence.topic import Topic
-from ethogram_handbook.claims.evidence.tracking import Renames, Tracker
-from ethogram_handbook.claims.units.stored.review import Gain
+from ethogram_handbook.claims.claim import Claim, Draft, Rejection
+from ethogram_handbook.claims.gate.checks import invented_name
+from ethogram_handbook.claims.gate.gate import Gate
+from ethogram_handbook.claims.pins.topic import Topic
+from ethogram_handbook.claims.pins.tracking import Renames, Tracker
+from ethogram_handbook.claims.stored.review import Gain
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.source.checkout import absent_files
 
 if TYPE_CHECKING:
-    from ethogram_handbook.claims.units.stored.format import OverviewFile, StoredClaim, UnitFile
+    from ethogram_handbook.claims.stored.format import OverviewFile, StoredClaim, UnitFile
 
 
 @dataclass(frozen=True)

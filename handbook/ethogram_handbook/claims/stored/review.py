@@ -5,17 +5,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ethogram_handbook.claims.evidence.checks import edges_in
-from ethogram_handbook.claims.evidence.conditions import Exit, exits_in
-from ethogram_handbook.claims.evidence.pins import Pin, callees, known_body
-from ethogram_handbook.claims.evidence.tokens import tokens_of
-from ethogram_handbook.claims.evidence.tracking import Tracker
+from ethogram_handbook.claims.gate.checks import edges_in
+from ethogram_handbook.claims.pins.conditions import Exit, exits_in
+from ethogram_handbook.claims.pins.pins import Pin, callees, known_body
+from ethogram_handbook.claims.pins.tracking import Tracker
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.languages.tokens.stream import tokens_of
 from ethogram_handbook.model.ids import node, place, short_name
 
 if TYPE_CHECKING:
-    from ethogram_handbook.claims.units.stored.format import ReviewedMember, UnitFile
+    from ethogram_handbook.claims.stored.format import ReviewedMember, UnitFile
 
 
 @dataclass(frozen=True)

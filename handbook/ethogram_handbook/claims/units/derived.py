@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.claims.units.view import FIELDS, Body, UnitView, span_of
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.ids import label

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.claims.units.card import Card, card_of, own_summary
 from ethogram_handbook.claims.units.derived import derived_claims
 from ethogram_handbook.claims.units.sharing import Shared, shared_by

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from functools import cached_property
 
-from ethogram_handbook.claims.evidence.gate import Claim
-from ethogram_handbook.claims.evidence.tracking import Tracker, reworded
+from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.pins.tracking import Tracker, reworded
+from ethogram_handbook.claims.stored.folder import OVERVIEW, Written
+from ethogram_handbook.claims.stored.membership import Membership
+from ethogram_handbook.claims.stored.reading import Problem, Reading, read, unbacked
+from ethogram_handbook.claims.stored.review import gains
 from ethogram_handbook.claims.units.stages import Stage, folder_stages
-from ethogram_handbook.claims.units.stored.folder import OVERVIEW, Written
-from ethogram_handbook.claims.units.stored.membership import Membership
-from ethogram_handbook.claims.units.stored.reading import Problem, Reading, read, unbacked
-from ethogram_handbook.claims.units.stored.review import gains
 from ethogram_handbook.claims.units.unwritten import Unit, id_for, paths_for, units_in
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span

@@ -7,7 +7,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ethogram_handbook.claims.evidence import syntax
+from ethogram_handbook.languages.tokens import syntax
+from ethogram_handbook.languages.tokens.syntax import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node

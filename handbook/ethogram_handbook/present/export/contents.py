@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ethogram_core import EthogramError
-from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.stored.folder import OVERVIEW
+from ethogram_handbook.claims.stored.reading import Problem
+from ethogram_handbook.claims.stored.review import Gain
 from ethogram_handbook.claims.units.card import Card
 from ethogram_handbook.claims.units.harness import model_calls
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
-from ethogram_handbook.claims.units.stored.folder import OVERVIEW
-from ethogram_handbook.claims.units.stored.reading import Problem
-from ethogram_handbook.claims.units.stored.review import Gain
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.ids import node

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.words import clip
 from ethogram_handbook.present.export import escaping as md

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from ethogram_handbook.claims.evidence.gate import Claim
-from ethogram_handbook.claims.units.stored.reading import Problem
+from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.stored.reading import Problem
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.present.export import escaping as md
 from ethogram_handbook.present.export.contents import CAVEAT, Contents, Entry, lines_of

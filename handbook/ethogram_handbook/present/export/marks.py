@@ -2,7 +2,7 @@
 
 import re
 
-from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.refs import Span
 

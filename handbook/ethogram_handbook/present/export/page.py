@@ -13,11 +13,11 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 from pygments.util import ClassNotFound
 
-from ethogram_handbook.claims.evidence.gate import Claim
-from ethogram_handbook.claims.evidence.syntax import digest
+from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.languages.tokens.syntax import digest
 from ethogram_handbook.present.export.contents import CAVEAT, MARK, Contents, lines_of, pieces
 from ethogram_handbook.present.export.flow import lanes_of, lay_out
 from ethogram_handbook.present.export.marks import key_lines
