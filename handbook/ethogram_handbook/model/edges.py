@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from ethogram_handbook.model.chains import Fact
-from ethogram_handbook.model.flows import NO_USE
+from ethogram_handbook.model.trees import NO_USE, Attribute, Entry, Expression, Name
 
 EdgeKind = Literal[
     "calls",
@@ -86,6 +86,14 @@ class Links:
 
     def at(self, use: int) -> Sequence[Edge]:
         return self._by_use.get(use, ()) if use != NO_USE else ()
+
+    def of_expression(self, node: Expression | Entry) -> list[Edge]:
+        """What this name, attribute, key or call itself means, without what is read on the way to it."""
+        edges = self.at(getattr(node, "use", NO_USE))
+        if isinstance(node, Name | Attribute) and node.is_on_the_way:
+            endings = (f".{node.name}", f":{node.name}")
+            return [edge for edge in edges if edge.manner == "on the way" and edge.target.endswith(endings)]
+        return [edge for edge in edges if edge.manner != "on the way"]
 
     @cached_property
     def by_owner(self) -> dict[int, list[Edge]]:

@@ -13,7 +13,11 @@ from typing import Final, Literal
 
 from ethogram_handbook.model.chains import Fact
 from ethogram_handbook.model.flows import Flow
+from ethogram_handbook.model.operations import Body, Guard, Operation
+from ethogram_handbook.model.ordering import ordered
+from ethogram_handbook.model.rendering import Dialect, render
 from ethogram_handbook.model.scopes import Scope
+from ethogram_handbook.model.trees import Expression, Fork, Statement
 from ethogram_handbook.model.uses import Use
 
 CONSTRUCTORS: Final = ("__init__", "constructor")
@@ -137,6 +141,9 @@ class FileFacts:
     """Outer symbols come before those inside them."""
     scopes: dict[str, Scope] = field(default_factory=dict)
     uses: list[Use] = field(default_factory=list)
+    code: dict[int, list[Statement]] = field(default_factory=dict)
+    """By the index of the function, class or module. Read it through `body` and `operations`."""
+    dialect: Dialect = field(default_factory=lambda: "python")  # no class attribute, so that it loads as a part
     flows: list[Flow] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     branches: list[Branch] = field(default_factory=list)
@@ -182,6 +189,45 @@ class FileFacts:
             if self.symbols[index].start <= start and end <= self.symbols[index].end:
                 return index
         return 0
+
+    @cached_property
+    def _bodies(self) -> dict[int, Body]:
+        return {}
+
+    @cached_property
+    def _holders(self) -> dict[int, int]:
+        """For each variable and field, the symbol in whose code it is assigned."""
+        found = {}
+        for index, code in self.code.items():
+            pending = list(code)
+            while pending:
+                statement = pending.pop()
+                found[statement.owner] = index
+                if type(statement) is Fork:
+                    pending += (inner for arm in statement.arms for inner in arm.code)
+        return found
+
+    def body(self, symbol: int) -> Body:
+        """That of a variable or a field is the one around it."""
+        code = self.code
+        holder = symbol if symbol in code else self._holders.get(symbol, symbol)
+        if holder not in self._bodies:
+            self._bodies[holder] = ordered(code.get(holder, ()))
+        return self._bodies[holder]
+
+    def operations(self, symbol: int) -> list[Operation]:
+        """A symbol's own, with those of its closures, and without those of the symbols inside it."""
+        return self.body(symbol).by_owner.get(symbol, [])
+
+    def operations_at(self, line: int) -> list[Operation]:
+        return self.body(self.owner_of(line, line)).at(line)
+
+    def guards_at(self, line: int) -> list[Guard]:
+        """The branches of its own function that a line stands in, and the exits before it."""
+        return self.body(self.owner_of(line, line)).guards_at(line)
+
+    def render(self, node: Expression | None) -> str:
+        return render(node, self.dialect)
 
     def conditions_at(self, line: int) -> list[Branch]:
         """The branches of its own function that a line stands in, outermost first."""

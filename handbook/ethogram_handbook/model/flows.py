@@ -8,9 +8,9 @@ from typing import Final, Literal
 from msgspec import Struct
 
 from ethogram_handbook.model.chains import Chain, Fact
+from ethogram_handbook.model.trees import NO_USE as NO_USE
 from ethogram_handbook.model.uses import Named
 
-NO_USE: Final = -1
 LONGEST_LITERAL: Final = 120
 Unit = Literal["", "seconds"]
 
