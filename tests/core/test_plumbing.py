@@ -20,6 +20,13 @@ def test_a_short_file_with_one_accented_letter_reads_as_typed(encoding):
             assert decode(text.encode(encoding)) == text
 
 
+def test_only_a_files_own_declaration_names_its_encoding():
+    declaring = "# coding: koi8-r\nname = '\u0416\u0443\u043a'\n"
+    assert decode(declaring.encode("koi8-r"), "koi8-r") == declaring
+    mentioning = "open(path, encoding='cp1252')  # café\n"
+    assert decode(mentioning.encode(), "utf-8") == decode(mentioning.encode()) == mentioning
+
+
 def test_any_bytes_give_text_that_can_be_stored(caplog):
     chance = random.Random(0)
     for mark in (b"", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\xff\xfe\0\0", b"\0"):
@@ -80,5 +87,5 @@ def test_a_draft_is_made_beside_its_target_with_ordinary_access(tmp_path, monkey
 
 def test_the_public_face_is_whole_and_loads_nothing_until_it_is_used():
     assert all(getattr(ethogram_core, name) for name in ethogram_core.__all__)
-    script = "import sys; from ethogram_core import user_folder; print({'pydantic', 'bs4'} & set(sys.modules))"
+    script = "import sys; from ethogram_core import user_folder; print({'pydantic', 'charset_normalizer'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -179,7 +179,7 @@ def test_a_file_that_changes_while_the_user_decides_is_left_alone():
     path = given("claude", "{}")
     old = ConfigFile.read(path, "mcpServers")
     path.write_text('{"n": 1}')
-    with pytest.raises(EthogramError, match="has changed"):
+    with pytest.raises(EthogramError, match="changed while"):
         old.with_entry({"command": "x"}).save_over(old)
 
 

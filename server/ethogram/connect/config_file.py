@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bs4.dammit import EncodingDetector
 from tomlkit.exceptions import TOMLKitError
 
 from ethogram.connect import jsonc, toml
-from ethogram_core import EthogramError, write_atomically
+from ethogram_core import Edit, EthogramError, write_outputs
 
 NAME = "ethogram"
 MAX_BYTES = 100_000_000  # Claude Code keeps its history in the same file
 PRIVATE = 0o600  # a new file's mode, as such files hold keys
+_MARKED = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")  # the mark of the first opens like the third
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class ConfigFile:
     def _form(self) -> tuple[bytes, str, str, str]:
         """The byte-order mark, the encoding, the line ending and the text. Mixed line endings stay in the text."""
         raw = self.raw or b""
-        body, marked = EncodingDetector.strip_byte_order_mark(raw)
-        mark, encoding = raw[: len(raw) - len(body)], marked or "utf-8"
+        encoding = next((name for name in _MARKED if raw.startswith("\ufeff".encode(name))), "")
+        mark, encoding = ("\ufeff".encode(encoding), encoding) if encoding else (b"", "utf-8")
         try:
-            text = body.decode(encoding, "surrogateescape")
+            text = raw.removeprefix(mark).decode(encoding, "surrogateescape")
         except UnicodeError as error:
             raise EthogramError(f"{self.path} is not valid {encoding}. Save it as UTF-8 and try again.") from error
         endings = set(re.findall(r"\r\n?|\n", text))
@@ -108,12 +108,4 @@ class ConfigFile:
 
     def save_over(self, old: "ConfigFile") -> None:
         """All at once, through a symlink, and only if the client has not written the file in the meantime."""
-        if self.read(self.path, self.table) != old:
-            raise EthogramError(f"{self.path} has changed since it was shown, and was left alone. Run this again.")
-        try:
-            if self.raw is None:
-                self.path.resolve().unlink(missing_ok=True)
-            else:
-                write_atomically(self.path.resolve(), self.raw, mode=PRIVATE)
-        except OSError as error:
-            raise EthogramError(f"Cannot write {self.path}: {error.strerror}. Check its permissions.") from error
+        write_outputs({self.path: Edit(old.raw, self.raw, PRIVATE)})
