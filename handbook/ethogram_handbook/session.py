@@ -35,6 +35,8 @@ class Session:
         self.root: Path = tree.root
         self.index = LiveIndex(tree, on_progress)
         self.log = Log(self.root, OptionalCache(self.index.cache_path), is_code)
+        if isinstance(tree, WorkTree):
+            tree.cache = OptionalCache(self.index.cache_path)
         self._snapshot: Snapshot | None = None
         self._started, self._last_asked = False, 0.0
         self._has_unlinked = threading.Event()

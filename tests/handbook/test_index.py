@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import pytest
 
 from ethogram_handbook.index import live, pool
 from ethogram_handbook.link import linker
+from ethogram_handbook.session import Session
+from ethogram_handbook.source.worktree import WorkTree
 
 SHOP = {
     "prices.py": "def price(item):\n    return 1\n\ndef discount(item):\n    return 0\n",
@@ -141,3 +144,50 @@ def test_a_shebang_names_the_language_and_every_other_text_is_searched(make):
     answer = project.handbook.trace_symbol("retry_limit", "callers")
     assert [(link["path"], link["symbol"]) for link in answer["links"]] == [("tools/submit", "main")]
     assert {"Form.vb", "NOTES", "vendor.min.js"} <= {mention["path"] for mention in answer["mentions"]}
+
+
+def test_a_kept_listing_follows_the_ignore_rules_of_the_user(make, tmp_path):
+    project, rules = make({"a.py": "def first(): pass\n", "b.py": "def second(): pass\n"}), tmp_path / "rules"
+    rules.write_text("")
+    project.git("config", "core.excludesFile", rules.as_posix())
+    time.sleep(0.06)  # until the stamps are trusted, so that the listing is kept
+    assert project.has("second")
+    rules.write_text("b.py\n")
+    project.restart()
+    assert project.has("first") and not project.has("second")
+
+
+def test_a_file_saved_by_renaming_is_seen_without_a_new_listing(make, monkeypatch):
+    project = make({"pkg/a.py": "def first(): pass\n"})
+    time.sleep(0.06)
+    assert project.has("first")
+    project.write({"pkg/a.tmp": "def second(): pass\n"})
+    (project.root / "pkg/a.tmp").replace(project.root / "pkg/a.py")
+    with monkeypatch.context() as patch:
+        patch.setattr("ethogram_handbook.source.worktree.list_files", None)
+        project.restart()
+        assert project.has("second")
+    project.write({"pkg/b.py": "def third(): pass\n"})
+    assert project.has("third")
+
+
+def test_functions_linked_one_by_one_have_the_edges_of_the_whole_file(make):
+    code = """
+        class A:
+            def go(self): pass
+        class B(A):
+            def go(self): pass
+        left = right
+        right = left
+        right = B()
+        def one():
+            left.go()
+        def two():
+            right.go()
+    """
+    project = make({"a.py": code})
+    with Session(WorkTree(project.root)).graph(complete=False) as graph:
+        lazy, symbols = graph.links("a.py"), range(len(graph.files["a.py"].facts.symbols))
+        by_symbol = [list(lazy.of(owner)) for owner in reversed(symbols)][::-1]
+        assert any(edge.target == "a.py::B.go" for edges in by_symbol for edge in edges)
+        assert by_symbol == [[edge for edge in lazy.edges if edge.owner == owner] for owner in symbols]

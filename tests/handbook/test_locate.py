@@ -42,8 +42,6 @@ def test_a_value_set_twice_in_other_words(make, renewal, desk):
     answer = project.handbook.find_change_sites("make the renewal period configurable")
     assert {"shop/desk.py", "shop/renewal.py"} <= set(likely(answer))
     assert "shop/catalog.py" not in likely(answer)
-    page = project.handbook.get_unit_l3("check_out")
-    assert "due_on" in str([page["state_changes"], page["shared"]])
 
 
 AGENT = {

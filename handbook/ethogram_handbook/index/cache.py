@@ -1,6 +1,7 @@
-"""Results by the hash of what they came from: a file's facts, a commit, the units of a stage.
+"""Results by the hash of what they came from: a file's facts, or a commit.
 
-Nothing in it depends on a folder or a moment, so servers, branches and worktrees share it without agreeing on anything.
+Servers, branches and worktrees share it without agreeing on anything. It also keeps each worktree's listing, which its
+reader checks against the folders before use.
 """
 
 import sqlite3

@@ -1,14 +1,15 @@
 """The one way to ask about a project: its files, symbols, search terms and edges, as they are stored.
 
-A file that has no links in the store yet is linked when it is asked about, so no answer depends on what was stored.
+A file with no links in the store is linked as far as it is asked about, so no answer depends on what was stored.
 """
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ethogram_core.sqlite import writing
 from ethogram_handbook.index.cache import Cache
@@ -18,7 +19,6 @@ from ethogram_handbook.index.packing import SUMMARY, unpack
 from ethogram_handbook.index.postings import Postings
 from ethogram_handbook.index.store import GraphStore, NewLinks, State, digest_of
 from ethogram_handbook.languages.lookup import Declared, Lookup, Question, Recalled
-from ethogram_handbook.languages.resolver import Resolver
 from ethogram_handbook.link.dependencies import keys_of
 from ethogram_handbook.model.edges import Edge, EdgeKind, Links
 from ethogram_handbook.model.facts import Symbol, SymbolKind
@@ -28,11 +28,16 @@ from ethogram_handbook.model.tree import FileTree
 from ethogram_handbook.model.uses import Use
 from ethogram_handbook.model.words import whole
 
+if TYPE_CHECKING:
+    from ethogram_handbook.languages.resolver import Resolver
+    from ethogram_handbook.link.lazy import LazyLinks
+
 T = TypeVar("T")
 
 _ROOM_FOR_A_FILE = 10_000
 _EDGE_BYTES = 330
 _MOST_RECALLED = 40_000
+_LAZY_BYTES = 150  # for each of a file's search terms
 _NO_LINKS = Links()
 _HIERARCHY = frozenset({"inherits", "overrides"})
 
@@ -42,6 +47,11 @@ class Definition(NamedTuple):
     symbol: int  # its index in the file
     name: str
     kind: SymbolKind
+
+
+def _last_term(name: str) -> str:
+    """The search term for the last name of a dotted name or a path."""
+    return whole("".join(name.replace(".", " ").replace("/", " ").split()[-1:]))
 
 
 class Graph:
@@ -64,7 +74,7 @@ class Graph:
         self._stored: dict[int, int] = {}  # the digest of each file's stored links
         self._loaded: dict[str, Links] = {}
         self._unsaved: dict[str, NewLinks] = {}
-        self._hierarchies: dict[str, list[Edge]] = {}  # of unlinked files
+        self._lazy: dict[str, LazyLinks] = {}
         self._unlinked: list[str] | None = None
 
     # Files and symbols
@@ -91,10 +101,9 @@ class Graph:
 
     def mentioning(self, name: str) -> Collection[str]:
         """The files in which an identifier stands, in any spelling, and perhaps a few more."""
-        pieces = name.replace(".", " ").replace("/", " ").split()
-        return self.postings[whole(pieces[-1])] if pieces else ()
+        return self.postings[_last_term(name)]
 
-    def resolver(self, path: str) -> Resolver:
+    def resolver(self, path: str) -> "Resolver":
         """Says what names mean in this file."""
         return self.files[path].language.resolver_class(Lookup(self, path))
 
@@ -118,13 +127,8 @@ class Graph:
         if not self.files[path].summary.needs_links:
             return _NO_LINKS
         if (digest := self._stored.get(self.ids[path])) is None:
-            return self._linked(path).links
+            return self._unsaved[path].links if path in self._unsaved else self._lazily(path)
         return self._keep(path, self.store.links(self.ids[path], path, digest))
-
-    def links_digest(self, path: str) -> int:
-        """A checksum of a file's links, which is known without loading them."""
-        digest = self._stored.get(self.ids[path])
-        return self._linked(path).digest if digest is None else digest
 
     def incoming(self, target: str, kinds: Collection[EdgeKind] = (), among: Iterable[str] | None = None) -> list[Edge]:
         """The edges that lead to a node, by path, and of any kind unless some are given.
@@ -139,10 +143,23 @@ class Graph:
             edges = [edge for edge in edges if edge.path in wanted]
             unlinked = [path for path in wanted if self._is_unlinked(path)]
         if kinds and _HIERARCHY.issuperset(kinds):
-            edges += (edge for path in unlinked for edge in self._hierarchy(path) if edge.target == target)
+            edges += (edge for path in unlinked for edge in self._lazily(path).hierarchy.to(target))
         else:
             edges += (edge for path in unlinked for edge in self.links(path).to(target))
         return sorted((edge for edge in edges if not kinds or edge.kind in kinds), key=lambda edge: edge.path)
+
+    def incoming_by_name(self, target: str, name: str, among: Iterable[str]) -> list[Edge]:
+        """The edges to a node from the uses in those symbols of some files whose own lines hold a name, by path.
+
+        It is the quickest way to ask, because only those symbols have to be linked.
+        """
+        term, paths = _last_term(name), set(among)
+        edges = [edge for edge in self.store.edges_to(target, self.paths) if edge.path in paths and edge.use != NO_USE]
+        for path in filter(self._is_unlinked, self.postings[term].keys() & paths):
+            links, naming = self._lazily(path), self.files[path].terms.by_symbol(term)
+            edges += (edge for owner in naming for edge in links.of_uses_in(owner) if edge.target == target)
+        owners = {path: self.files[path].terms.by_symbol(term) for path in {edge.path for edge in edges}}
+        return sorted((edge for edge in edges if edge.owner in owners[edge.path]), key=attrgetter("path", "use"))
 
     def targets(self, prefix: str) -> list[str]:
         """The nodes that edges lead to, whose ids begin so: every `flag:`, `env:` or `model:`."""
@@ -178,12 +195,13 @@ class Graph:
     def _is_unlinked(self, path: str) -> bool:
         return self.ids[path] not in self._stored and self.files[path].summary.needs_links
 
-    def _hierarchy(self, path: str) -> list[Edge]:
-        from ethogram_handbook.link.linker import link_hierarchy
+    def _lazily(self, path: str) -> "LazyLinks":
+        if (links := self._lazy.get(path)) is None:
+            from ethogram_handbook.link.lazy import LazyLinks
 
-        if path not in self._hierarchies:
-            self._hierarchies[path] = link_hierarchy(self, path)
-        return self._hierarchies[path]
+            self.memory.note(_LAZY_BYTES * self.files[path].summary.length, partial(self._lazy.pop, path, None))
+            links = self._lazy[path] = LazyLinks(self, path, lambda: self._linked(path).links)
+        return links
 
     def _linked(self, path: str) -> NewLinks:
         if path not in self._unsaved:
@@ -199,6 +217,7 @@ class Graph:
     def _keep(self, path: str, links: Links) -> Links:
         self.memory.note(_EDGE_BYTES * len(links.edges), partial(self._loaded.pop, path, None))
         self._loaded[path] = links
+        self._lazy.pop(path, None)
         return links
 
     # Keeping in step with the store. These are for the index itself.
@@ -233,7 +252,7 @@ class Graph:
     def note_change(self) -> None:
         self.version += 1
         self._summaries.clear()
-        self._hierarchies.clear()
+        self._lazy.clear()
         self._unlinked = None
         self.memory.room = max(LEAST_ROOM, _ROOM_FOR_A_FILE * len(self.files))
 

@@ -10,7 +10,7 @@ import sqlite3
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
@@ -49,13 +49,6 @@ class _TooMuchToDo(Exception):
 class _Changes(NamedTuple):
     suspect: list[str]
     gone: list[str]
-
-
-class Share(NamedTuple):
-    """One worker's piece of some work."""
-
-    names: list[str]  # what the work is called with
-    paths: Sequence[str]  # the files that it is about
 
 
 class LiveIndex:
@@ -204,7 +197,7 @@ class LiveIndex:
         paths = self.graph.unlinked()
         if is_hurried and len(paths) > FEW_FILES:
             raise _TooMuchToDo
-        self.share_out(_link, [Share(batch, batch) for batch in _batches(paths)])
+        self._link_in_workers(paths)
         with self.graph.held() as graph:
             paths = graph.unlinked()  # whatever no worker has stored
         for done, batch in enumerate(_batches(paths)):
@@ -213,24 +206,20 @@ class LiveIndex:
                 graph.link(batch)
         self._report(len(paths), len(paths))
 
-    def share_out(self, work: Callable[[Graph, list[str]], None], shares: list[Share]) -> None:
-        """Have worker processes do and store what they can of some work, if there is enough to pay for them.
-
-        `work` is a module's own function. The caller goes over the work again afterwards, and finds it done.
-        """
+    def _link_in_workers(self, paths: list[str]) -> None:
+        """Have worker processes link and store what they can, if there is enough to pay for them."""
         from ethogram_handbook.index import pool
-        from ethogram_handbook.index.worker import Job, OnGraph
+        from ethogram_handbook.index.worker import Job, Link
 
         graph = self.graph
         if not (graph.store.path and graph.cache.path):
             return
         root, store, cache = map(os.fsencode, (graph.root, graph.store.path, graph.cache.path))
-        amount = sum(graph.files[path].summary.length for share in shares for path in share.paths)
-        jobs: deque[Job] = deque(OnGraph(root, store, cache, work.__module__, work.__name__, s.names) for s in shares)
+        jobs: deque[Job] = deque(Link(root, store, cache, batch) for batch in _batches(paths))
+        amount = sum(graph.files[path].summary.length for path in paths)
         count = min(self.workers or pool.cores(), amount // _LINKS_WORTH_A_WORKER)
-        files = sum(len(share.paths) for share in shares)
         for done, _ in enumerate(pool.in_workers(jobs, count), 1):
-            self._report(files * done // len(shares), files)
+            self._report(min(done * _LINK_BATCH, len(paths)), len(paths))
 
     def _report(self, done: int, total: int) -> None:
         self.progress = (done, total)
@@ -252,10 +241,6 @@ class LiveIndex:
             graph.cache.put({part_key(key, name): part for name, part in packed.items()})
             summary = packed[SUMMARY]
         return File(path, key, unpack(SUMMARY, summary), graph.loader)
-
-
-def _link(graph: Graph, paths: list[str]) -> None:
-    graph.link(paths)
 
 
 def _batches(paths: list[str]) -> list[list[str]]:

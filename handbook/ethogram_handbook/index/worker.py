@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -27,18 +26,16 @@ class Extract(Struct, tag=True):
     sources: dict[bytes, Source]
 
 
-class OnGraph(Struct, tag=True):
-    """Calls a function with the stored graph and some names. The worker stores whatever is worked out."""
+class Link(Struct, tag=True):
+    """Links files of the stored graph, and stores their edges."""
 
     root: bytes
     store: bytes
     cache: bytes
-    module: str
-    function: str
-    names: list[str]
+    paths: list[str]
 
 
-Job = Extract | OnGraph
+Job = Extract | Link
 Result = dict[bytes, Packed]
 
 
@@ -61,7 +58,7 @@ def do(job: Job) -> Result:
     if isinstance(job, Extract):
         return {key: extract(source.path, source.data) for key, source in job.sources.items()}
     with _graph(job.root, job.store, job.cache).held() as graph:
-        getattr(import_module(job.module), job.function)(graph, job.names)
+        graph.link(job.paths)
     return {}
 
 

@@ -38,6 +38,9 @@ class Fields:
         self._lookup = lookup
         self._resolvers: dict[str, Resolver] = {}
 
+    def forget(self) -> None:
+        self._resolvers.clear()
+
     def filled_by(self, key: Named) -> list[State]:
         return self._filled.get((key.holder, key.name), [])
 

@@ -33,12 +33,12 @@ class Keywords:
     """Serves one file."""
 
     def __init__(self, resolver: Resolver, fields: Fields) -> None:
-        self._resolver, self._fields = resolver, fields
+        self.resolver, self._fields = resolver, fields
 
     @cached_property
     def _arguments(self) -> dict[int, list[tuple[Argument, Flow]]]:
         found = defaultdict(list)
-        for flow in self._resolver.lookup.home_facts.flows:
+        for flow in self.resolver.lookup.home_facts.flows:
             sink = flow.sink
             while type(sink) is Entry or type(sink) is Computed:
                 sink = sink.into
@@ -51,10 +51,10 @@ class Keywords:
 
     def accesses(self, call: int, use: Use, callees: list[Value], receivers: list[Value]) -> Iterator[Access]:
         assert use.chain is not None and use.arguments is not None
-        conventions, method = self._resolver.conventions, use.chain.last_name
+        conventions, method = self.resolver.conventions, use.chain.last_name
         ours = [callee for callee in callees if type(callee) is Function]
         if method in conventions.renderers:
-            parameters = (self._resolver.lookup.parameters(callee.path, callee.name) or () for callee in ours)
+            parameters = (self.resolver.lookup.parameters(callee.path, callee.name) or () for callee in ours)
             taken = {parameter.name for each in parameters for parameter in each}
             for keyword in use.arguments.keywords:
                 if keyword not in taken and len(keyword) > 1:
@@ -63,7 +63,7 @@ class Keywords:
         if not models and (ours or any(type(one) is External for one in receivers)):
             return
         for orm in conventions.orms:
-            if method not in orm.methods or (models and self._resolver.orm_of(models[0]) is not orm):
+            if method not in orm.methods or (models and self.resolver.orm_of(models[0]) is not orm):
                 continue
             # Dictionaries and clients have `update` and `create` too, so there a keyword of one word says too little.
             is_evident = bool(models) or (method not in conventions.everyday and method not in orm.creating)
@@ -89,10 +89,10 @@ class Keywords:
         kind: EdgeKind = "writes" if name.is_written else "reads"
         manner: Manner = "fills" if is_new and name.is_written else ""
         for model in models:
-            for field in self._resolver.member(Instance(model), first):
+            for field in self.resolver.member(Instance(model), first):
                 if type(field) is State:
-                    yield Access(kind, self._resolver.state_home(field).node, name.line, len(models) == 1, manner)
+                    yield Access(kind, self.resolver.state_home(field).node, name.line, len(models) == 1, manner)
         for part in further if models else [first, *further]:
             for field in self._fields.sole(part):
-                if self._resolver.orm_of(ClassId(field.path, field.scope)) is orm:
+                if self.resolver.orm_of(ClassId(field.path, field.scope)) is orm:
                     yield Access(kind, field.node, name.line, resolved=False, manner=manner)

@@ -1,6 +1,10 @@
 """Turns one file's uses into edges, and says how each is known."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
 
 from ethogram_handbook.languages.conventions import HOLDS_FLAGS, PARSED_FLAGS
 from ethogram_handbook.languages.lookup import Lookup, Project, Question, Recalled
@@ -48,33 +52,51 @@ class Linked:
 
 
 def link(project: Project, path: str) -> Linked:
-    lookup = Lookup(project, path)
-    links = _Linker(lookup).run()
+    linker = Linker(project, path)
+    for uses in linker.sections.values():
+        linker.link(uses)
+    links, lookup = linker.links, linker.lookup
+    links.edges.sort(key=attrgetter("use"))
+    links.edges += linker.hierarchy()
     return Linked(links, lookup.asked | lookup.recalled.keys(), list(lookup.recalled.values()))
 
 
-def link_hierarchy(project: Project, path: str) -> list[Edge]:
-    """Only a file's `inherits` and `overrides` edges, which cost far less than the rest."""
-    return _Linker(Lookup(project, path)).hierarchy()
+class Linker:
+    """Links a file one section at a time: each function, and then everything outside them.
 
+    Each section has a resolver of its own, so its edges are the same whichever others were linked before it.
+    """
 
-class _Linker:
     use: Use
     """The one being linked. `index` is its place in the file's, and `chain` its subject."""
     chain: Chain
 
-    def __init__(self, lookup: Lookup) -> None:
-        self.lookup, self.path, self.index = lookup, lookup.home, NO_USE
-        self.resolver = resolver_for(lookup, self.path)
+    def __init__(self, project: Project, path: str) -> None:
+        self.lookup, self.path, self.index = Lookup(project, path), path, NO_USE
+        self.resolver = resolver_for(self.lookup, path)
         self.conventions = self.resolver.conventions
-        self.links, self.fields = Links(), Fields(lookup)
+        self.links, self.fields = Links(), Fields(self.lookup)
         self.keywords = Keywords(self.resolver, self.fields)
         self._homes: dict[State, str] = {}
         self._guesses: dict[tuple[str, str, Arguments | None, bool], list[Owner] | None] = {}
 
-    def run(self) -> Links:
-        hierarchy = self.hierarchy()  # first, so that it is the same as when it is asked for alone
-        for index, use in enumerate(self.lookup.home_facts.uses):
+    def section_of(self, symbol: int) -> int:
+        return symbol if self.lookup.home_facts.symbols[symbol].kind == "function" else 0
+
+    @cached_property
+    def sections(self) -> dict[int, list[int]]:
+        """The indexes of the uses in each."""
+        facts, found = self.lookup.home_facts, defaultdict(list)
+        sections = list(map(self.section_of, range(len(facts.symbols))))
+        for index, use in enumerate(facts.uses):
+            found[sections[use.owner]].append(index)
+        return found
+
+    def link(self, section: Iterable[int]) -> None:
+        self._forget()
+        uses = self.lookup.home_facts.uses
+        for index in section:
+            use = uses[index]
             self.index, self.use, subject = index, use, use.subject
             if type(subject) is Chain:
                 self.chain = subject
@@ -91,8 +113,11 @@ class _Linker:
                     self._follow()
             elif type(subject) is Named:
                 self._named(subject)
-        self.links.edges += hierarchy
-        return self.links
+
+    def _forget(self) -> None:
+        """What a resolver makes of names that are defined through each other depends on which it met first."""
+        self.resolver = self.keywords.resolver = type(self.resolver)(self.lookup)
+        self.fields.forget()
 
     def _add(self, kind: EdgeKind, target: str, resolved: bool = True, manner: Manner = "") -> None:
         use = self.use
@@ -109,6 +134,8 @@ class _Linker:
         return home
 
     def hierarchy(self) -> list[Edge]:
+        """The file's `inherits` and `overrides` edges, which belong to no use."""
+        self._forget()
         facts, edges = self.lookup.home_facts, list[Edge]()
         for index, symbol in enumerate(facts.symbols):
             if symbol.kind == "class":

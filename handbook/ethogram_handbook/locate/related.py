@@ -37,7 +37,7 @@ class Neighbourhood:
             name = label(target).split(".")[-2] if name in CONSTRUCTORS and "." in label(target) else name
             paths = self._corpus.code.keys() & self.graph.mentioning(name)
             near = paths if len(paths) <= _NARROW else paths & self._candidates
-            edges = self.graph.incoming(target, among=near)
+            edges = self.graph.incoming_by_name(target, name, near)
             users = len({edge.path for edge in edges})
             self._incoming[target] = (edges, max(1, round(users * (len(paths) / max(1, len(near))) ** 0.5)))
         return self._incoming[target]

@@ -4,13 +4,13 @@ import marshal
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from ethogram_handbook.model.words import FILLER, clip, terms
 from ethogram_handbook.source.git import commit_of, git, git_text, head_of
+from ethogram_handbook.source.tree import ByteCache
 
 DEPTH = 3000
 _SWEEPING = 30  # a commit with more code files than this says nothing about any one of them
@@ -89,15 +89,10 @@ class History:
 NO_HISTORY = History([])
 
 
-class CommitCache(Protocol):
-    def get(self, keys: Collection[bytes]) -> dict[bytes, bytes]: ...
-    def put(self, entries: Mapping[bytes, bytes]) -> None: ...
-
-
 class Log:
     """Reads history from git, and reads no commit twice."""
 
-    def __init__(self, root: Path, cache: CommitCache, is_code: Callable[[str], bool]) -> None:
+    def __init__(self, root: Path, cache: ByteCache, is_code: Callable[[str], bool]) -> None:
         self._root, self._cache, self._is_code = root, cache, is_code
         self._lock = threading.Lock()
         self._prefix: str | None = None

@@ -1,7 +1,8 @@
 """Lists a project's own files: those that git tracks or would track, less dependencies, links and secrets."""
 
 import os
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ FOREIGN = frozenset(
     {".git", ".hg", ".svn", ".ethogram", "node_modules", "site-packages", "__pycache__", ".tox", ".nox"}
     | {".mypy_cache", ".ruff_cache", ".pytest_cache"}
 )
+_EXCLUDES = "core.excludesFile"
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
@@ -27,6 +29,8 @@ class Listing:
     watched: list[str] = field(default_factory=list)
     """Folders and ignore files. While none of them changes, neither does the listing."""
     links: list[str] = field(default_factory=list)
+    contents: dict[str, int] = field(default_factory=dict)
+    """A checksum of the entries of each folder that was walked."""
 
 
 def is_listed(path: str) -> bool:
@@ -35,9 +39,14 @@ def is_listed(path: str) -> bool:
 
 
 def list_files(root: Path) -> Listing:
-    listing = Listing()
+    user = _user_settings()
+    listing = Listing(watched=[os.path.expanduser("~/.gitconfig"), str(user / "config"), str(user / "ignore")])
     _add_tree(root, "", listing)
     return listing
+
+
+def _user_settings() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
 
 
 def _add_tree(root: Path, prefix: str, listing: Listing) -> None:
@@ -54,8 +63,9 @@ def _add_tree(root: Path, prefix: str, listing: Listing) -> None:
     closed = os.fsdecode(git(folder, "check-ignore", "-z", "--stdin", feed=folded) or b"") if folded else ""
     open_folders = tuple({name for name in names if name.endswith("/")} - {prefix + n for n in closed.split("\0")})
     names.difference_update(open_folders)
-    places = git_text(folder, "rev-parse", "--git-path", "index", "--git-path", "info/exclude").splitlines()
-    listing.watched += (str(folder / place) for place in places)
+    asked = (word for place in ("index", "info/exclude", "config") for word in ("--git-path", place))
+    places = [*git_text(folder, "rev-parse", *asked).splitlines(), git_text(folder, "config", "--path", _EXCLUDES)]
+    listing.watched += (str(folder / place) for place in places if place)
     listing.watched += (str(parent / ".gitignore") for parent in folder.parents)
     _walk(root, prefix, listing, lambda path: path in names or (path[-1] != "/" and path.startswith(open_folders)))
 
@@ -66,6 +76,7 @@ def _walk(root: Path, top: str, listing: Listing, ignored: Callable[[str], bool]
         prefix = pending.pop()
         folder = os.path.join(root, prefix)
         entries = {entry.name: entry for entry in _entries(folder)}
+        listing.contents[folder] = _checksum(entries.values())
         if prefix != top and ".git" in entries and not entries[".git"].is_symlink():
             listing.watched.append(folder)
             if is_nested_project(root / prefix):
@@ -103,6 +114,15 @@ def is_nested_project(folder: Path) -> bool:
         return False
 
 
+def contents_of(folder: str) -> int:
+    return _checksum(_entries(folder))
+
+
+def _checksum(entries: Iterable[os.DirEntry[str]]) -> int:
+    described = sorted(f"{entry.name}/{entry.is_symlink()}/{entry.is_dir()}/{entry.is_file()}" for entry in entries)
+    return zlib.crc32(os.fsencode("\0".join(described)))
+
+
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
@@ -118,8 +138,7 @@ def _ignored_without_git(root: Path, top: str, listing: Listing) -> Callable[[st
     inside = "".join(f"{name}/" for name in folder.relative_to(checkout).parts)
     excludes = []
     if shared := git_folder(folder, common=True):
-        user = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
-        excludes = [shared / "info" / "exclude", user / "git" / "ignore"]
+        excludes = [shared / "info" / "exclude", _user_settings() / "ignore"]
     listing.watched += map(str, [*excludes, *(parent / ".gitignore" for parent in folder.parents)])
     rules = _IgnoreRules(checkout, excludes)
     if inside and rules.match(inside):

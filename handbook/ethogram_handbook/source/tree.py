@@ -1,6 +1,6 @@
 """What the index asks of a set of files: the working tree, or a past commit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Final, NamedTuple, Protocol
 
@@ -12,6 +12,11 @@ class Content(NamedTuple):
     stamp: int
     data: bytes = b""
     refusal: str = ""  # why it is not read
+
+
+class ByteCache(Protocol):
+    def get(self, keys: Collection[bytes]) -> dict[bytes, bytes]: ...
+    def put(self, entries: Mapping[bytes, bytes]) -> None: ...
 
 
 class Tree(Protocol):

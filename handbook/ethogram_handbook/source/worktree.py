@@ -1,22 +1,26 @@
 """Notices every change to a project's files, at the cost of one `lstat` for each file and folder."""
 
+import marshal
 import os
 import stat
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from ethogram_core import EthogramError
-from ethogram_handbook.source.listing import Listing, list_files
+from ethogram_handbook.source.listing import contents_of, list_files
 from ethogram_handbook.source.paths import is_binary, is_translation, is_unreadable
-from ethogram_handbook.source.tree import UNSURE, Content, too_large
+from ethogram_handbook.source.tree import UNSURE, ByteCache, Content, too_large
 
 MOST_TRANSLATIONS = 1000
 
 _ABSENT = 1
+_SURROUNDINGS = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
+"""The variables that decide which of the user's ignore rules apply."""
 
 
 class _Status(NamedTuple):
@@ -56,22 +60,88 @@ def _trusted(status: _Status | None, seen_at: int) -> int:
     return UNSURE if abs(seen_at - max(status.modified, status.changed)) < tick else hash(status)
 
 
+@dataclass
+class _Survey:
+    """A listing, sorted into what is indexed and what is not, with the stamps that it holds under."""
+
+    watched: dict[str, int]
+    contents: dict[str, int] = field(default_factory=dict)
+    indexed: list[str] = field(default_factory=list)
+    translations: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, root: Path) -> "_Survey":
+        started = time.time_ns()
+        listing = list_files(root)
+        watched = {location: _stamp_since(location, started) for location in listing.watched}
+        survey, translations = cls(watched, listing.contents, links=listing.links), set[str]()
+        if len(found := set(filter(is_translation, listing.files))) > MOST_TRANSLATIONS:
+            translations = found
+        for path in sorted(listing.files):
+            is_wanted = not is_unreadable(path) and _printable(path) == path
+            (survey.translations if path in translations else survey.indexed if is_wanted else survey.others).append(
+                path
+            )
+        return survey
+
+    def holds(self) -> bool:
+        """Editors save by renaming a new file into place, which changes its folder's stamp but no listing."""
+        stamps = _stamps(self.watched)
+        if stamps == list(self.watched.values()):
+            return True
+        for (location, known), stamp in zip(self.watched.items(), stamps, strict=True):
+            if stamp != known:
+                started = time.time_ns()
+                if location not in self.contents or contents_of(location) != self.contents[location]:
+                    return False
+                self.watched[location] = _stamp_since(location, started)
+        return True
+
+
+def _stamp_since(location: str, started: int) -> int:
+    """Whatever changed while it was being listed may be missing from the listing."""
+    status = _status(location)
+    is_newer = status is not None and started <= status.changed <= time.time_ns()
+    return UNSURE if is_newer else _trusted(status, started)
+
+
 class WorkTree:
     is_lasting = True
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._listing = Listing()
-        self._watched: dict[str, int] = {str(root): UNSURE}
+        self.cache: ByteCache | None = None
+        """Where the listing is kept for the next process, which then only has to check it."""
+        self._survey = _Survey({})
         self._locations: dict[str, str] = {}
-        self._translations: set[str] = set()
-        self.unindexed_text: list[str] = []
+
+    @property
+    def unindexed_text(self) -> list[str]:
         """Generated files, and translations when there are very many."""
+        others = (*self._survey.translations, *self._survey.others)
+        return sorted(path for path in others if not is_binary(path) and _printable(path) == path)
 
     def scan(self) -> dict[str, int]:
-        if _stamps(self._watched) != list(self._watched.values()):
-            self._relist()
+        if not (self._survey.watched and self._survey.holds()):
+            if not self.root.is_dir():
+                raise EthogramError(
+                    f"{self.root} is no longer a folder. Restore it, or start again with another --repo."
+                )
+            self._survey, base = self._surveyed(), os.path.join(self.root, "")
+            self._locations = {path: base + path for path in self._survey.indexed}
         return dict(zip(self._locations, _stamps(self._locations.values()), strict=True))
+
+    def _surveyed(self) -> _Survey:
+        key = b"listing:" + os.fsencode("\0".join([str(self.root), *(os.getenv(name, "") for name in _SURROUNDINGS)]))
+        kept = self.cache.get([key]).get(key) if self.cache and not self._survey.watched else None
+        if kept and (survey := _Survey(*marshal.loads(kept))).holds():
+            return survey
+        survey = _Survey.of(self.root)
+        if self.cache:
+            self.cache.put({key: marshal.dumps(tuple(vars(survey).values()))})
+        return survey
 
     def read(self, limits: Mapping[str, int]) -> Iterator[tuple[str, Content | None]]:
         return ((path, self.content_of(path, limit)) for path, limit in limits.items())
@@ -93,43 +163,23 @@ class WorkTree:
 
     def left_out(self) -> Iterator[tuple[str, str]]:
         """The files that are never read, with the reason. Many of one type are given as one pattern."""
-        for path in sorted(self._listing.links):
+        for path in sorted(self._survey.links):
             yield _printable(path), "symbolic link: not followed"
-        if count := len(self._translations):
+        if count := len(self._survey.translations):
             yield (
-                _printable(min(self._translations)),
+                _printable(self._survey.translations[0]),
                 f"one of {count:,} translations. Above {MOST_TRANSLATIONS:,}, only English is read",
             )
         kinds = defaultdict(list)
-        for path in self._listing.files:
+        for path in self._survey.others:
             name = path.rpartition("/")[2]
-            if path not in self._locations and path not in self._translations and "." in name and name[0] != ".":
+            if "." in name and name[0] != ".":
                 kinds[name.rpartition(".")[2].lower()].append(_printable(path))
         for kind, paths in sorted(kinds.items()):
             if len(paths) > 2:
                 yield _printable(f"*.{kind}"), f"{len(paths)} binary, generated or data files"
             else:
                 yield from ((path, "binary, generated or data file") for path in sorted(paths))
-
-    def _relist(self) -> None:
-        if not self.root.is_dir():
-            raise EthogramError(f"{self.root} is no longer a folder. Restore it, or start again with another --repo.")
-        started = time.time_ns()
-        self._listing = list_files(self.root)
-        self._watched = {}
-        for location in self._listing.watched:
-            status = _status(location)
-            # Whatever changed while the listing was being made may be missing from it.
-            is_newer = status is not None and started <= status.changed <= time.time_ns()
-            self._watched[location] = UNSURE if is_newer else _trusted(status, started)
-        base = os.path.join(self.root, "")
-        translations = set(filter(is_translation, self._listing.files))
-        self._translations = translations if len(translations) > MOST_TRANSLATIONS else set()
-        files = (path for path in self._listing.files if path not in self._translations)
-        wanted = (path for path in files if not is_unreadable(path) and _printable(path) == path)
-        self._locations = {path: base + path for path in sorted(wanted)}
-        others = (path for path in self._listing.files if path not in self._locations and not is_binary(path))
-        self.unindexed_text = sorted(path for path in others if _printable(path) == path)
 
 
 def _printable(path: str) -> str:
