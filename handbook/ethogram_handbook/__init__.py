@@ -1,6 +1,6 @@
 """A live map of a codebase, organised by behaviour, in which every claim points at code that exists.
 
-The public face is the three names below. Each loads on first use, because extraction workers import this package too.
+The public face is the names below. Each loads on first use, because extraction workers import this package too.
 """
 
 from importlib import import_module
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ethogram_handbook.api import Handbook
     from ethogram_handbook.evaluate.evaluation import Evaluation
     from ethogram_handbook.folder import Folder
+    from ethogram_handbook.present.result import Result
 else:
 
     def __getattr__(name: str) -> object:
@@ -18,6 +19,6 @@ else:
         return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
-_MODULES = {"Evaluation": "evaluate.evaluation", "Folder": "folder", "Handbook": "api"}
+_MODULES = {"Evaluation": "evaluate.evaluation", "Folder": "folder", "Handbook": "api", "Result": "present.result"}
 
-__all__ = ["Evaluation", "Folder", "Handbook"]
+__all__ = ["Evaluation", "Folder", "Handbook", "Result"]

@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from ethogram_core import EthogramError
 from ethogram_handbook.index.live import StillIndexing
+from ethogram_handbook.present import reports
 from ethogram_handbook.present.budget import Answer
+from ethogram_handbook.present.result import Result, View, as_json, deliver
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.worktree import WorkTree
 
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from ethogram_handbook.index.graph import Graph
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Mapping[str, Any])
 Writer = Literal["agent", "model"]
 Drafts = Sequence[Mapping[str, Any]]
 _MOST_RESULTS = 10_000
@@ -34,7 +37,8 @@ _MOST_RESULTS = 10_000
 class Handbook:
     """The handbook of the project in one folder. Every answer reflects the working tree at the moment of the call.
 
-    Answers are the JSON objects of the MCP tools with the same names. It is safe to share between threads.
+    Answers are the JSON objects of the MCP tools with the same names, and each has the tool's plain view as `text`.
+    It is safe to share between threads.
 
     Args:
         root: The project's folder.
@@ -63,38 +67,35 @@ class Handbook:
         """Index in the background, so that the first answer comes sooner."""
         self._session.start()
 
-    def get_overview(
-        self, stage: str | None = None, *, offset: int = 0, topic: str | None = None, compact: bool = False
-    ) -> Answer:
+    def get_overview(self, stage: str | None = None, *, offset: int = 0, topic: str | None = None) -> Result:
         """L1 and L2: an agent's parts, one request traced through the system, and its units.
 
         A large project has stages of units. A `topic` lists all the tools, prompts, settings, limits or state instead.
-        `compact` gives each step, part and item as one string.
         """
-        from ethogram_handbook.present import pages
+        from ethogram_handbook.present import overview, topics
 
         _check_counts(offset=offset)
         if topic and stage:
             raise EthogramError("A topic covers the whole project. Give a topic or a stage, not both.")
+        if topic:
+            return self._answer({"items": []}, lambda snapshot: topics.listed(snapshot, topic, offset), topics.text)
 
-        def build(snapshot: Snapshot) -> Answer:
-            if topic:
-                return pages.topic_page(snapshot, topic, offset, compact=compact)
-            return pages.overview(snapshot, stage, offset, self._skipped(snapshot), compact=compact)
+        def build(snapshot: Snapshot) -> overview.Overview:
+            return overview.overview(snapshot, stage, offset, self._skipped(snapshot))
 
-        return self._answer({"trace": [], "units": [], "skipped": []}, build)
+        return self._answer({"trace": [], "units": [], "skipped": []}, build, overview.text)
 
-    def get_unit_l3(self, unit: str, *, field: str | None = None, offset: int = 0, compact: bool = False) -> Answer:
+    def get_unit_l3(self, unit: str, *, field: str | None = None, offset: int = 0) -> Result:
         """One unit's claims with their evidence, the settings that steer it, and what it shares with other code.
 
-        `unit` is its id, its title, or a symbol that it holds. `compact` gives each claim as one string.
+        `unit` is its id, its title, or a symbol that it holds.
         """
         from ethogram_handbook.claims.units.view import FIELDS
-        from ethogram_handbook.present import pages
+        from ethogram_handbook.present.unit import text, unit_result
 
         _check_counts(offset=offset)
         empty: Answer = {name: [] for name in FIELDS}
-        return self._answer(empty, lambda snapshot: pages.unit_page(snapshot, unit, field, offset, compact=compact))
+        return self._answer(empty, lambda snapshot: unit_result(snapshot, unit, field, offset), text)
 
     def find_change_sites(
         self,
@@ -103,12 +104,11 @@ class Handbook:
         limit: int | None = None,
         names: Sequence[str] | None = None,
         like: str | None = None,
-        compact: bool = False,
-    ) -> Answer:
+    ) -> Result:
         """The files and symbols that a change described in words has to touch, best first.
 
         `names` are identifiers or fragments that may be involved, and `like` is an existing field, member or option
-        that a new one should follow. The footprint of each is included. `compact` gives one string for each line.
+        that a new one should follow. The footprint of each is included.
         """
         from ethogram_handbook.locate import suspects
         from ethogram_handbook.locate.answer import DEFAULT_FILES, locate
@@ -123,40 +123,38 @@ class Handbook:
         guesses, model = suspects.checked(names), "".join(suspects.checked(like))
         parsed = with_words_of(parse_request(request), [*guesses, model])
 
-        def find(snapshot: Snapshot) -> Answer:
+        def find(snapshot: Snapshot) -> sites.Sites:
             ranking = Ranking(snapshot, self._session.log.history(), parsed, shipped())
             if guesses or model:
                 found = locate_guessed(ranking, guesses, model, limit)
             else:
                 found = locate(ranking, limit or DEFAULT_FILES)
-            if compact:
-                return sites.located_compactly(snapshot, with_surroundings(ranking.search, found), limit)
-            return sites.located(snapshot, found, within_budget=limit is None)
+            return sites.located(snapshot, with_surroundings(ranking.search, found), limit)
 
-        return self._answer({"files": [], "tests": []}, find, complete=False)
+        return self._answer({"files": [], "tests": []}, find, sites.text, complete=False)
 
     def check_change(
         self, request: str | None = None, *, base: str | None = None, limit: int | None = None, staged: bool = False
-    ) -> Answer:
+    ) -> Result:
         """What the uncommitted change, or everything since `base`, has broken or probably missed.
 
         With `staged`, the files are taken from git's index and not from the working tree.
         """
         from ethogram_handbook.authoring import verifying
-        from ethogram_handbook.present.misses import missed
+        from ethogram_handbook.present.misses import Checked, missed, text
         from ethogram_handbook.review.checker import Checker
 
         _check_counts(limit=limit)
 
-        def check(snapshot: Snapshot) -> Answer:
+        def check(snapshot: Snapshot) -> Checked:
             with Checker(self._session.index, self._session.log).report(request or "", base, staged=staged) as report:
                 return missed(report, snapshot, verifying.affected_by(snapshot, report.changed), limit)
 
-        return self._answer({"files": [], "tests": [], "total": 0, "unchecked": []}, check, complete=False)
+        return self._answer({"files": [], "tests": [], "total": 0, "unchecked": []}, check, text, complete=False)
 
     def dismiss(
         self, ids: Sequence[str], reason: str, *, request: str = "", base: str | None = None, staged: bool = False
-    ) -> Answer:
+    ) -> Result:
         """Rule out findings of `check_change` by id, in a file to commit, until a line that they cite changes."""
         from ethogram_handbook.review.checker import Checker
         from ethogram_handbook.review.dismissals import PATH
@@ -168,12 +166,14 @@ class Handbook:
 
         return self._answer({"dismissed": [], "saved": None}, save, editing=True, complete=False)
 
-    def resolve_evidence(self, refs: Sequence[str], *, numbered: bool = False) -> Answer:
+    def resolve_evidence(self, refs: Sequence[str], *, numbered: bool = False) -> Result:
         """The current span and source of each ref. `numbered` puts each line's number before it, ready to cite."""
         from ethogram_handbook.present import source
 
         refs = [refs] if isinstance(refs, str) else refs
-        return self._from_graph({"results": []}, lambda graph: source.evidence(graph, refs, with_numbers=numbered))
+        return self._from_graph(
+            {"results": []}, lambda graph: source.evidence(graph, refs, with_numbers=numbered), source.text
+        )
 
     def trace_symbol(
         self,
@@ -182,25 +182,24 @@ class Handbook:
         *,
         limit: int | None = None,
         offset: int = 0,
-        compact: bool = False,
-    ) -> Answer:
+    ) -> Result:
         """The callers, callees, readers, writers, overrides or uses of something, or the flow of its value.
 
         With no relation, what can be called gives its callers, and anything else its uses. `mentions` are the other
-        lines that have its name. `compact` groups both by file, one string for each line.
+        lines that have its name.
         """
         from ethogram_handbook.analysis.mentions import mentions_outside
         from ethogram_handbook.present import symbols
 
         _check_counts(limit=limit, offset=offset)
 
-        def find(graph: Graph) -> Answer:
+        def find(graph: Graph) -> symbols.Traced:
             rest = partial(mentions_outside, graph, self._tree)
-            return symbols.links(graph, ref, relation, limit, offset, compact=compact, search_the_rest=rest)
+            return symbols.links(graph, ref, relation, limit, offset, search_the_rest=rest)
 
-        return self._from_graph({"links": [], "unresolved": 0, "total": 0}, find, complete=True)
+        return self._from_graph({"links": [], "unresolved": 0, "total": 0}, find, symbols.text, complete=True)
 
-    def get_writing_brief(self, unit: str | None = None) -> Answer:
+    def get_writing_brief(self, unit: str | None = None) -> Result:
         """What to write next, with the facts and source to write it from. `unit` may also be "overview"."""
         from ethogram_handbook.authoring import briefs
 
@@ -216,7 +215,7 @@ class Handbook:
         add: bool = False,
         author: Writer = "agent",
         **fields: Drafts | None,
-    ) -> Answer:
+    ) -> Result:
         """Put a unit's claims through the gate, and save those that pass.
 
         Each of the six fields is a list of `{"text", "evidence", "facts"}`. One that is given replaces the stored
@@ -235,7 +234,7 @@ class Handbook:
             )
         )
 
-    def submit_overview(self, summary: str, trace: Drafts, *, author: Writer = "agent") -> Answer:
+    def submit_overview(self, summary: str, trace: Drafts, *, author: Writer = "agent") -> Result:
         """Put L1 through the gate and save it: what the system is, and the steps of one request."""
         from ethogram_handbook.authoring import submitting
 
@@ -251,7 +250,7 @@ class Handbook:
         id: str | None = None,
         title: str | None = None,
         members: Sequence[str] = (),
-    ) -> Answer:
+    ) -> Result:
         """Rename a unit, merge several, split `members` off into a new one, or retire written ones."""
         from ethogram_handbook.authoring.organising import reorganise
 
@@ -272,16 +271,18 @@ class Handbook:
         cap: float | None = None,
         dry_run: bool = False,
         on_progress: Callable[[int, int], None] = lambda done, total: None,
-    ) -> Answer:
+    ) -> Result:
         """Have a model of the user's config write what is unwritten or outdated, as `ethogram write` does."""
         from ethogram_handbook.authoring.by_model import commission
         from ethogram_handbook.authoring.by_model.pipeline import Scope
 
         scope = Scope(tuple(stages), stale_only, brief_size, repairs, max_tokens)
         job = commission.Commission(self._session, scope, model, reviewer or model, cap)
-        return job.estimate() if dry_run else job.carry_out(on_progress)
+        if dry_run:
+            return deliver(job.estimate(), reports.estimate)
+        return deliver(job.carry_out(on_progress), reports.writing)
 
-    def verify(self, *, accept: bool = False) -> Answer:
+    def verify(self, *, accept: bool = False) -> Result:
         """The tally of written claims, with those that are stale or withdrawn and any broken file.
 
         `accept` first pins every claim that still passes the gate to the code as it is now.
@@ -292,7 +293,7 @@ class Handbook:
         refuse_conflicts(self.root)
         if accept:
             self._edit(lambda snapshot: verifying.accept(snapshot, self._session.store))
-        return self._answer({}, verifying.verification)
+        return self._answer({}, verifying.verification, reports.verification)
 
     def unit_ids(self, prefix: str = "") -> list[str]:
         """Ids to complete `prefix` with: those of written units, and of modules."""
@@ -310,7 +311,7 @@ class Handbook:
         stages: Sequence[str] = (),
         overwrite: bool = False,
         budget: int | None = None,
-    ) -> Answer:
+    ) -> Result:
         """Write the whole handbook, or some of its stages, to each `.html` or `.md` file.
 
         A file that is not an earlier export is replaced only with `overwrite`. `budget` is the most characters
@@ -332,7 +333,7 @@ class Handbook:
 
         return self._session.index.repairing(whole)
 
-    def index(self, *, export_to: str | os.PathLike[str] | None = None) -> Answer:
+    def index(self, *, export_to: str | os.PathLike[str] | None = None) -> Result:
         """Build the whole graph and count what is in it. `export_to` also writes it as a new SQLite database."""
         from ethogram_handbook.index.network import to_networkx, to_sqlite
 
@@ -352,35 +353,44 @@ class Handbook:
 
         if self._wait is None:
             self._session.index.repairing(self._session.store_everything)
-        return self._answer({}, count)
+        return self._answer({}, count, reports.counts)
 
     def _answer(
-        self, empty: Answer, build: Callable[[Snapshot], Answer], *, editing: bool = False, complete: bool = True
-    ) -> Answer:
+        self,
+        empty: Answer,
+        build: Callable[[Snapshot], R],
+        view: View[R] = as_json,
+        *,
+        editing: bool = False,
+        complete: bool = True,
+    ) -> Result:
         """An answer that needs all the edges to a node waits for a `complete` graph."""
         opened = self._session.editing if editing else self._session.open
-        return self._while_held(partial(opened, self._wait, complete=complete), empty, build)
+        return self._while_held(partial(opened, self._wait, complete=complete), empty, build, view)
 
-    def _from_graph(self, empty: Answer, build: Callable[[Graph], Answer], *, complete: bool = False) -> Answer:
+    def _from_graph(
+        self, empty: Answer, build: Callable[[Graph], R], view: View[R], *, complete: bool = False
+    ) -> Result:
         """An answer that says nothing of units."""
-        return self._while_held(partial(self._session.graph, self._wait, complete=complete), empty, build)
+        return self._while_held(partial(self._session.graph, self._wait, complete=complete), empty, build, view)
 
     def _while_held(
-        self, hold: Callable[[], AbstractContextManager[T]], empty: Answer, build: Callable[[T], Answer]
-    ) -> Answer:
-        def attempt() -> Answer:
+        self, hold: Callable[[], AbstractContextManager[T]], empty: Answer, build: Callable[[T], R], view: View[R]
+    ) -> Result:
+        def attempt() -> Result:
             with hold() as held:
                 self._on_ready()
-                return build(held) | {"index_complete": True}
+                return deliver(build(held), view)
 
         try:
             return self._session.index.repairing(attempt)
         except StillIndexing:
             done, total = self._session.index.progress
             progress = {"files_done": done, "files_total": total}
-            return empty | {"index_complete": False, "progress": progress, "next": "Still indexing. Ask again shortly."}
+            waiting = empty | {"progress": progress, "next": "Still indexing. Ask again shortly."}
+            return deliver(waiting, reports.still_indexing, index_complete=False)
 
-    def _edit(self, change: Callable[[Snapshot], Answer]) -> Answer:
+    def _edit(self, change: Callable[[Snapshot], Answer]) -> Result:
         return self._answer({"accepted": 0, "rejected": [], "saved": None}, change, editing=True)
 
     def _skipped(self, snapshot: Snapshot) -> list[tuple[str, str]]:

@@ -79,6 +79,57 @@ def test_a_section_of_the_users_own_file_is_kept_current(mailer, tmp_path):
         mailer.handbook.export(tmp_path / "page.html", budget=2000)
 
 
+START, END = "<!-- ethogram:start -->\n", "<!-- ethogram:end -->\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"{START}Mine.\n{START}{END}", f"{START}{END}Mine.\n{START}{END}", f"{END}Mine.\n{START}", f"Mine.\n{START}"],
+)
+def test_ambiguous_markers_are_refused_even_with_overwrite(mailer, tmp_path, text):
+    file = tmp_path / "AGENTS.md"
+    file.write_text(text)
+    with pytest.raises(EthogramError, match=r"AGENTS.md has .* line \d"):
+        mailer.handbook.export(file, overwrite=True)
+    assert file.read_text() == text
+
+
+@pytest.mark.parametrize(
+    "example", [f"```md\n{START}{END}```\n", f"~~~~\n~~~\n{START}~~~~\n", f"    {START}    {END}\n"]
+)
+def test_markers_that_are_shown_as_code_are_left_alone(mailer, tmp_path, example):
+    file = tmp_path / "AGENTS.md"
+    file.write_text(example)
+    with pytest.raises(EthogramError, match="--overwrite"):
+        mailer.handbook.export(file)
+    file.write_text(f"{example}Mine.\n{START}{END}")
+    for _ in range(2):
+        mailer.handbook.export(file)
+        assert file.read_text("utf-8").startswith(f"{example}Mine.\n{START}# mailer")
+
+
+@pytest.mark.parametrize("name", ["handbook.md", "handbook.html"])
+def test_an_export_that_was_edited_is_not_replaced(mailer, tmp_path, name):
+    mailer.handbook.export(tmp_path / name)
+    (tmp_path / name).write_bytes(edited := (tmp_path / name).read_bytes() + b"My note.")
+    with pytest.raises(EthogramError, match="--overwrite"):
+        mailer.handbook.export(tmp_path / name)
+    assert (tmp_path / name).read_bytes() == edited
+
+
+def test_an_export_that_cannot_be_written_is_named(mailer, tmp_path):
+    resource = pytest.importorskip("resource")
+    mailer.handbook.index()
+    mailer.handbook.export(tmp_path / "first.html")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))  # the write fails as it does on a full disk
+    try:
+        with pytest.raises(EthogramError, match=r"Cannot write .*page\.html"):
+            mailer.handbook.export(tmp_path / "page.html")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
 def test_an_arrow_starts_at_the_caller(tmp_path):
     Handbook(MAILER).export(tmp_path / "handbook.md")
     text = (tmp_path / "handbook.md").read_text("utf-8")

@@ -277,9 +277,7 @@ def test_a_cut_answer_says_how_much_and_pages_through_all(make):
     while page := handbook.trace_symbol("work", offset=offset)["mentions"]:
         seen, offset = seen + page, offset + len(page)
     assert len({(one["path"], one["line"]) for one in seen}) == 301
-    compact = handbook.trace_symbol("work", compact=True)
-    assert compact["links"][0] == {"path": "m0.py", "lines": ["3 use| work()"]}
-    assert len(compact["links"]) > 1.5 * len(first["links"])
+    assert "m0.py\n  3 use| work()" in first.text
 
 
 def test_a_wrong_ref_gets_candidates_that_can_be_passed_back(make):
@@ -350,11 +348,10 @@ def test_a_field_is_followed_to_storage_and_into_another_language(make):
 
 def test_guessed_names_bring_their_footprints_in_any_spelling(make):
     handbook = make(ROBOT | {"tests/test_cli.py": "ARGS = ['--top-speed']\n"}).handbook
-    answer = handbook.find_change_sites("drop the cap", names=["topSpeed", "warp_factor"], compact=True)
+    answer = handbook.find_change_sites("drop the cap", names=["topSpeed", "warp_factor"])
     assert likely(answer) == ["robot/build.py", "robot/cli.py", "robot/motor.py"]
-    motor = next(file for file in answer["files"] if file["path"] == "robot/motor.py")
-    assert "13 Motor.drive uses --top-speed| return min(speed, self.cap)" in motor["lines"]
-    assert answer["tests"] == ["tests/test_cli.py"]
+    assert "uses `--top-speed`" in answer.text and "| return min(speed, self.cap)" in answer.text
+    assert [test["path"] for test in answer["tests"]] == ["tests/test_cli.py"]
     assert answer["note"] == "Nowhere in the project: warp_factor."
 
 
@@ -367,14 +364,14 @@ def test_a_guess_finds_the_tables_that_lack_it(make):
         "report.ts": table("baseUrl", "modelId", "apiKey"),
         "user.ts": table("apiKey", "email", "plan"),
     }
-    answer = make(files).handbook.find_change_sites("honour the cap", names=["maxTokens"], compact=True)
-    lines = {file["path"]: " ".join(file["lines"]) for file in answer["files"]}
+    answer = make(files).handbook.find_change_sites("honour the cap", names=["maxTokens"])
+    lines = {file["path"]: str(file["sites"]).replace("`", "") for file in answer["files"]}
     assert "a table that lacks maxTokens" in lines["report.ts"] and "lacks" not in lines.get("user.ts", "")
 
 
 def test_a_guessed_tag_is_found_among_the_alternatives_of_a_pattern(make):
     files = {"strip.py": "HIDDEN = r'<(aside|draft)>'\n", "note.py": "def draft():\n    return 'a draft'\n"}
-    answer = make(files).handbook.find_change_sites("hide another tag", names=["<draft>"], compact=True)
+    answer = make(files).handbook.find_change_sites("hide another tag", names=["<draft>"])
     assert likely(answer) == ["strip.py"]
 
 

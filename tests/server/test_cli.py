@@ -15,9 +15,9 @@ def run(mailer, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        (["overview"], "A request enters at `main`"),
+        (["overview"], "Sender in mailer/sender.py"),
         (["unit", "Sender.deliver"], "next_touch_at"),
-        (["locate", "change", "the follow-up gap"], "likely   mailer/sender.py"),
+        (["locate", "change", "the follow-up gap"], "likely mailer/sender.py"),
         (["resolve", "FOLLOWUP_GAP"], "FOLLOWUP_GAP = timedelta(days=3)"),
         (["trace", "flag:--dry-run", "readers"], "run_round"),
         (["index"], "8 files"),

@@ -12,8 +12,8 @@ from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.claims.units.view import Body
 from ethogram_handbook.model.ids import label
 from ethogram_handbook.present.budget import BUDGET, Answer, largest_that_fits, size
-from ethogram_handbook.present.pages import find_unit
-from ethogram_handbook.present.source import numbered
+from ethogram_handbook.present.code import numbered
+from ethogram_handbook.present.naming import find_unit
 
 RULES = (
     "Say what the behaviour means and why, in short claims of one specific fact each. Yours go in front of the derived "
@@ -134,7 +134,7 @@ def _source(bodies: Sequence[Body], room: int) -> dict[str, str]:
 
         def build(count: int, body: Body = body, start: int = start, end: int = end) -> Answer:
             rest = f"\nCut to fit. The rest is {body.file.path}:{start + count}-{end}" if start + count <= end else ""
-            return {body.id: numbered(body.file, start, start + count - 1) + rest}
+            return {body.id: numbered(body.file, range(start, start + count)) + rest}
 
         shown = build(end - start + 1) if source else largest_that_fits(build, end - start + 1, room)
         if size(shown) <= room or not source:

@@ -14,7 +14,7 @@ from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.claims.units.view import FIELDS
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.present.budget import Answer
-from ethogram_handbook.present.pages import find_unit
+from ethogram_handbook.present.naming import find_unit
 
 Action = Literal["rename", "merge", "split", "retire"]
 

@@ -1,8 +1,8 @@
 """A read-only planning agent. The two arms of the A/B differ only in the map that it is given."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, cast
 
 from pydantic import BaseModel
@@ -17,7 +17,8 @@ from ethogram_handbook.locate.answer import DEFAULT_FILES, locate
 from ethogram_handbook.locate.ranking import Ranking
 from ethogram_handbook.locate.request import parse_request
 from ethogram_handbook.locate.weights import shipped
-from ethogram_handbook.present import pages, sites, source, symbols
+from ethogram_handbook.present import overview, sites, source, symbols, unit
+from ethogram_handbook.present.result import deliver
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.paths import role_of
 
@@ -51,7 +52,7 @@ class Move(BaseModel):
 @dataclass(frozen=True)
 class Arm:
     system: str
-    tools: dict[str, Callable[[str], object]]
+    tools: dict[str, Callable[[str], str]]
 
 
 def repo_map(graph: Graph) -> str:
@@ -72,28 +73,34 @@ def repo_map(graph: Graph) -> str:
 def arm_for(name: str, snapshot: Snapshot, history: History, turns: int) -> Arm:
     graph = snapshot.graph
 
-    def search(text: str) -> list[str]:
+    def search(text: str) -> str:
         files = (file for _, file in sorted(graph.files.items()) if text.lower() in file.text.lower())
         hits = ((f.path, n, line) for f in files for n, line in enumerate(f.lines, 1) if text.lower() in line.lower())
-        return [
-            f"{path}:{number}: {line.strip()[:150]}" for (path, number, line), _ in zip(hits, range(50), strict=False)
-        ]
+        return "\n".join(f"{path}:{number}: {line.strip()[:150]}" for path, number, line in islice(hits, 50))
 
-    def find(request: str) -> object:
+    def find(request: str) -> str:
         found = locate(Ranking(snapshot, history, parse_request(request), shipped()), DEFAULT_FILES)
-        return sites.located(snapshot, found, within_budget=True)
+        return deliver(sites.located(snapshot, found), sites.text).text
 
-    def trace(argument: str) -> object:
+    def trace(argument: str) -> str:
         relation, _, ref = argument.strip().partition(" ")
-        return symbols.links(graph, ref, cast(Relation, relation), None, 0)
+        return deliver(symbols.links(graph, ref, cast(Relation, relation), None, 0), symbols.text).text
 
-    tools: dict[str, Callable[[str], object]] = {"read": lambda ref: source.evidence(graph, [ref]), "search": search}
+    def read(ref: str) -> str:
+        return deliver(source.evidence(graph, [ref]), source.text).text
+
+    def open_unit(wanted: str) -> str:
+        return deliver(unit.unit_result(snapshot, wanted, None, 0), unit.text).text
+
+    def open_stage(stage: str) -> str:
+        return deliver(overview.overview(snapshot, stage, 0, []), overview.text).text
+
+    tools: dict[str, Callable[[str], str]] = {"read": read, "search": search}
     if name == "map":
         return Arm(_SYSTEM.format(turns=turns, tools="", map=f"<map>\n{repo_map(graph)}\n</map>"), tools)
-    tools |= {"locate": find, "trace": trace, "unit": lambda unit: pages.unit_page(snapshot, unit, None, 0)}
-    tools["stage"] = lambda stage: pages.overview(snapshot, stage, 0, [])
-    overview = json.dumps(pages.overview(snapshot, None, 0, []), ensure_ascii=False)
-    return Arm(_SYSTEM.format(turns=turns, tools=_HANDBOOK_TOOLS, map=f"<handbook>\n{overview}\n</handbook>"), tools)
+    tools |= {"locate": find, "trace": trace, "unit": open_unit, "stage": open_stage}
+    handbook = f"<handbook>\n{open_stage('')}\n</handbook>"
+    return Arm(_SYSTEM.format(turns=turns, tools=_HANDBOOK_TOOLS, map=handbook), tools)
 
 
 async def plan(model: Model, arm: Arm, request: str, turns: int, max_tokens: int) -> Move:
@@ -107,5 +114,8 @@ async def plan(model: Model, arm: Arm, request: str, turns: int, max_tokens: int
         except EthogramError as error:
             result = str(error)
         reminder = "\nThis is your last turn: finish now." if left == 1 else ""
-        messages += [Message("assistant", move.model_dump_json()), Message("user", json.dumps(result) + reminder)]
+        messages += [
+            Message("assistant", move.model_dump_json()),
+            Message("user", (result or "Nothing was found.") + reminder),
+        ]
     return move

@@ -1,11 +1,13 @@
 """`ethogram eval`: measure the handbook on a repository's own history."""
 
+import json
 import sys
 from pathlib import Path
 
 import click
 
-from ethogram.cli.options import FOLDER, cap_option, json_option, progress_bar, repo_option, root_of, show
+from ethogram.cli.options import FOLDER, Answer, cap_option, json_option, progress_bar, repo_option, root_of
+from ethogram.cli.terminal import say
 from ethogram_core import EthogramError
 
 tasks_argument = click.argument("tasks", type=click.Path(dir_okay=False, path_type=Path))
@@ -55,7 +57,8 @@ def locate(tasks: Path, clones: Path | None, misses: bool, repo: Path | None, as
 
     with progress_bar("Replaying commits") as report:
         result = Evaluation(clones or root_of(repo)).locate(tasks, clones=clones, on_progress=report)
-    show({key: value for key, value in result.items() if key != "misses" or misses}, as_json, "located_scores")
+    shown = {key: value for key, value in result.items() if key != "misses" or misses}
+    (_print_json if as_json else _print_scores)(shown)
     if absent := result["absent"]:
         click.echo(f"{len(absent)} task(s) scored 0 because their files are not there, such as {absent[0]}.", err=True)
 
@@ -114,5 +117,36 @@ def ab(
             cap=cap,
             on_progress=report,
         )
-    show(result, as_json, "comparison")
+    (_print_json if as_json else _print_comparison)(result)
     sys.exit(1 if result["stopped"] else 0)
+
+
+def _print_json(answer: Answer) -> None:
+    click.echo(json.dumps(answer, indent=2))
+
+
+def _print_scores(answer: Answer) -> None:
+    say((f"{answer['tasks']} tasks".ljust(12) + "".join(f"{name:>11}" for name in answer["bm25"]), "bold"))
+    for name in ("ethogram", "bm25"):
+        say(f"{name:<12}" + "".join(f"{value:>11.3f}" for value in answer[name].values()))
+    say("Gain in f1, 95% interval: {:+.3f} to {:+.3f}".format(*answer["f1_gain_95"]))
+    for miss in answer.get("misses", ()):
+        say((miss["id"], "green"), f"  {', '.join(miss['files'])}")
+
+
+def _print_comparison(answer: Answer) -> None:
+    columns = ("plans", "precision", "recall", "f1", "quality", "tokens")
+    say(("arm".ljust(12) + "".join(f"{name:>11}" for name in columns), "bold"))
+    for arm, row in answer["arms"].items():
+        say(f"{arm:<12}" + "".join(f"{row[name]:>11g}" if name in row else f"{'-':>11}" for name in columns))
+    for pair, measures in answer["differences"].items():
+        say((f"\n{pair}, paired by task", "bold"))
+        for name, entry in measures.items():
+            spread = "95% interval {:+g} to {:+g}".format(*entry["interval_95"]) if entry["interval_95"] else "one task"
+            say(f"{name:<12}{entry['mean']:>+11g}  {spread}")
+    say()
+    for warning in answer["warnings"]:
+        say(("warning ", "yellow"), warning)
+    if answer["stopped"]:
+        say(("stopped ", "red"), answer["stopped"])
+    say((f"Spent ${answer['cost_usd']:.2f}.", "dim"))

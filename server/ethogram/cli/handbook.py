@@ -19,7 +19,7 @@ def overview(stage: str | None, topic: str | None, offset: int, repo: Path | Non
     """Show an agent's parts, one request traced through the system, and its units."""
     with opened(repo) as handbook:
         answer = handbook.get_overview(stage, offset=offset, topic=topic)
-    show(answer, as_json, "overview")
+    show(answer, as_json)
 
 
 @click.command()
@@ -32,7 +32,7 @@ def unit(unit: str, field: str | None, offset: int, repo: Path | None, as_json: 
     """Show a unit's claims and evidence. UNIT is its id or a symbol in it."""
     with opened(repo) as handbook:
         answer = handbook.get_unit_l3(unit, field=field, offset=offset)
-    show(answer, as_json, "unit")
+    show(answer, as_json)
 
 
 @click.command()
@@ -53,7 +53,7 @@ def locate(
     """Find every place that a change has to touch. `-` reads the request from standard input."""
     with opened(repo) as handbook:
         answer = handbook.find_change_sites(read_request(request), limit=limit, names=names, like=like)
-    show(answer, as_json, "sites")
+    show(answer, as_json)
 
 
 @click.command()
@@ -67,7 +67,7 @@ def resolve(refs: tuple[str, ...], repo: Path | None, as_json: bool) -> None:
     """
     with opened(repo) as handbook:
         answer = handbook.resolve_evidence(refs)
-    show(answer, as_json, "evidence")
+    show(answer, as_json)
     sys.exit(any(result["status"] != "resolved" for result in answer["results"]))
 
 
@@ -89,7 +89,7 @@ def trace(ref: str, relation: Any, limit: int | None, offset: int, repo: Path | 
     """
     with opened(repo) as handbook:
         answer = handbook.trace_symbol(ref, relation, limit=limit, offset=offset)
-    show(answer, as_json, "links")
+    show(answer, as_json)
 
 
 @click.command()
@@ -102,4 +102,4 @@ def index(export: Path | None, repo: Path | None, as_json: bool) -> None:
     """Build the index now, and count what is in it. Other commands do this as they need to."""
     with opened(repo) as handbook:
         answer = handbook.index(export_to=export)
-    show(answer, as_json, "counts")
+    show(answer, as_json)

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ethogram.cli.terminal import say
+
 if TYPE_CHECKING:
-    from ethogram_handbook import Handbook
+    from ethogram_handbook import Handbook, Result
 
 Answer = Mapping[str, Any]
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -61,11 +63,9 @@ def opened(repo: Path | None) -> Iterator["Handbook"]:
         yield Handbook(root_of(repo), on_progress=report)
 
 
-def show(answer: Answer, as_json: bool, view: str) -> None:
-    """Print as JSON, or through the function of this name in `views`."""
+def show(result: "Result", as_json: bool) -> None:
+    """Print the JSON, or the text that the tool of the same name gives."""
     if as_json:
-        click.echo(json.dumps(answer, indent=2))
+        click.echo(json.dumps(result, indent=2))
     else:
-        from ethogram.cli import views
-
-        getattr(views, view)(answer)
+        say(result.text)

@@ -33,14 +33,3 @@ def say(*pieces: str | tuple[str, str], indent: int = 0) -> None:
     text = Text.assemble(*printable)
     text.highlight_regex(r"`[^`]+`", "cyan")
     _console().print(Padding(text, (0, 0, 0, indent), expand=False))
-
-
-def print_source(path: str, first_line: int, source: str) -> None:
-    source = _CONTROL.sub(" ", source)
-    if not sys.stdout.isatty():
-        click.echo(source)
-        return
-    from rich.syntax import Syntax
-
-    lexer = Syntax.guess_lexer(path)
-    _console().print(Syntax(source, lexer, theme="ansi_dark", line_numbers=True, start_line=first_line, word_wrap=True))

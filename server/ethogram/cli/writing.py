@@ -54,7 +54,7 @@ def write(
             dry_run=dry_run,
             on_progress=report,
         )
-    show(answer, as_json, "estimate" if dry_run else "writing")
+    show(answer, as_json)
     sys.exit(1 if answer.get("failed") or answer.get("stopped") else 0)
 
 
@@ -72,6 +72,6 @@ def verify(allow_stale: bool, strict: bool, accept: bool, repo: Path | None, as_
     """
     with opened(repo) as handbook:
         answer = handbook.verify(accept=accept)
-    show(answer, as_json, "verification")
+    show(answer, as_json)
     is_doubtful = (answer["stale"] and not allow_stale) or (answer["review"] and strict)
     sys.exit(1 if answer["withdrawn"] or answer["broken"] or is_doubtful else 0)

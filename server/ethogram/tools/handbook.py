@@ -10,23 +10,24 @@ from pydantic.json_schema import SkipJsonSchema
 from ethogram.projects import Projects
 from ethogram.tools.server import ToolServer
 from ethogram.tools.stop_hook import StopHook
+from ethogram_handbook import Result
 
 INSTRUCTIONS = """\
 Ethogram is a live handbook of this codebase, organised by behaviour. Every claim cites code that exists right now.
-Before a change, guess names, ask once, get everything: call find_change_sites with the request, `compact: true`, \
+Before a change, guess names, ask once, get everything: call find_change_sites with the request, \
 and in `names` the 5 to 20 identifiers, strings and values that you would have searched for (plain text, no regex; \
 wrong guesses cost nothing). For something new, give `like`, an existing sibling. It searches every file for each name \
 in every spelling, follows the values under other names, and shows the deciding lines. Every source file that has a \
 name is listed unless that name's footprint says `also_in`, so grep would add no file: judge each file by its lines, \
 whatever its tier. Ask again only for a name that you did not guess. trace_symbol gives all uses or the `flow` of one \
-thing. To understand the code, go from get_overview to get_unit_l3, both `compact`, to resolve_evidence. After \
-editing, call check_change to catch a half-fix. To write the handbook, follow get_writing_brief. If `index_complete` \
-is false, ask again in a few seconds."""
+thing. To understand the code, go from get_overview to get_unit_l3 to resolve_evidence. After \
+editing, call check_change to catch a half-fix. To write the handbook, follow get_writing_brief. If it is still \
+indexing, ask again in a few seconds."""
 
-Answer = Mapping[str, Any]
+Answer = Mapping[str, Any] | str
 Repo = Annotated[str | None, Field(description="A served root or a git worktree of it. Default: the project.")]
 Offset = Annotated[int, Field(description="Where to go on from, when an answer says `more`.")]
-Compact = Annotated[bool, Field(description="Pass true: more code in less room.")]
+Compact = Annotated[bool, Field(description="false gives JSON.")]
 L3Field = Literal[
     "trigger",
     "permission",
@@ -41,32 +42,36 @@ L3Field = Literal[
 Topic = Literal["tools", "prompts", "settings", "limits", "state"]
 
 
+def shown(result: Result, compact: bool) -> Answer:
+    return result.text if compact else result
+
+
 def register(server: ToolServer, projects: Projects) -> None:
     hook = StopHook()
 
     def get_overview(
         stage: str | None = None,
         topic: Annotated[Topic | None, Field(description="List all of this kind instead.")] = None,
-        compact: Compact = False,
+        compact: Compact = True,
         offset: Offset = 0,
         repo: Repo = None,
     ) -> Answer:
         """Start here in unfamiliar code: one request traced end to end, the behaviour units, and for an agent its
         `harness`: entry, loop, model call, tool dispatch, approval, system prompt and limit. A large project lists
         `stages`; pass one's id for its units. Next, open a unit with get_unit_l3."""
-        return projects.get(repo).get_overview(stage, offset=offset, topic=topic, compact=compact)
+        return shown(projects.get(repo).get_overview(stage, offset=offset, topic=topic), compact)
 
     def get_unit_l3(
         unit: Annotated[str, Field(description="A unit's id, or a symbol inside it.")],
         field: Annotated[L3Field | None, Field(description="Only this field, in full.")] = None,
-        compact: Compact = False,
+        compact: Compact = True,
         offset: Offset = 0,
         repo: Repo = None,
     ) -> Answer:
         """One behaviour in depth: its trigger, permission rules, state changes, success path, failure paths and edge
         cases, its settings, and who shares its state. Each claim cites lines for resolve_evidence; a `stale` one cites
         code that has changed since."""
-        return projects.get(repo).get_unit_l3(unit, field=field, offset=offset, compact=compact)
+        return shown(projects.get(repo).get_unit_l3(unit, field=field, offset=offset), compact)
 
     def find_change_sites(
         request: Annotated[str, Field(description="The change in plain words, with any error or traceback.")],
@@ -76,7 +81,7 @@ def register(server: ToolServer, projects: Projects) -> None:
         like: Annotated[
             str | None, Field(description="An existing field, member or option that a new one follows.")
         ] = None,
-        compact: Compact = False,
+        compact: Compact = True,
         limit: Annotated[int | None, Field(description="Most files. Best left out with `names`.")] = None,
         repo: Repo = None,
     ) -> Answer:
@@ -84,12 +89,13 @@ def register(server: ToolServer, projects: Projects) -> None:
         and text file, then followed where grep cannot go: through renames, copies of a list, equal values and a
         field's way to storage. Sites show their code. `footprints` counts each name's sites, and those shown; `also_in`
         tells of files that were left out."""
-        return projects.get(repo).find_change_sites(request, limit=limit, names=names, like=like, compact=compact)
+        return shown(projects.get(repo).find_change_sites(request, limit=limit, names=names, like=like), compact)
 
     def check_change(
         request: Annotated[str | None, Field(description="What the change was meant to do.")] = None,
         base: Annotated[str | None, Field(description="Check everything since this branch or commit.")] = None,
         limit: Annotated[int | None, Field(description="Most files to show. Default 6, naming the rest.")] = None,
+        compact: Compact = True,
         repo: Repo = None,
         stop_hook: SkipJsonSchema[dict[str, Any] | None] = None,  # sent by the plugin, so no model needs to see it
     ) -> Answer:
@@ -97,19 +103,20 @@ def register(server: ToolServer, projects: Projects) -> None:
         removed names, lists without the new member, fields that are not passed on, equal values, unused options. Each
         site shows the line left and the line `changed`. Fix or rule out each `likely` file, and read `unchecked`."""
         if stop_hook is not None:
-            return hook.answer(stop_hook, lambda: check_change(request, base, limit, repo))
-        return projects.get(repo).check_change(request, base=base, limit=limit)
+            return hook.answer(stop_hook, lambda: projects.get(repo).check_change(request, base=base, limit=limit))
+        return shown(projects.get(repo).check_change(request, base=base, limit=limit), compact)
 
     def resolve_evidence(
         refs: Annotated[
             list[str], Field(description="Each is path::symbol, path:10-24, a dotted name or a bare name.")
         ],
         numbered: bool = False,
+        compact: Compact = True,
         repo: Repo = None,
     ) -> Answer:
         """Get the current source of symbols or cited evidence. Pass `numbered` for lines that you can cite. An
         ambiguous or missing ref comes back with `candidates` to try."""
-        return projects.get(repo).resolve_evidence(refs, numbered=numbered)
+        return shown(projects.get(repo).resolve_evidence(refs, numbered=numbered), compact)
 
     def trace_symbol(
         ref: Annotated[
@@ -118,24 +125,24 @@ def register(server: ToolServer, projects: Projects) -> None:
         relation: Literal["uses", "flow", "callers", "callees", "readers", "writers", "overrides"] | None = None,
         limit: int | None = None,
         offset: Offset = 0,
-        compact: Compact = False,
+        compact: Compact = True,
         repo: Repo = None,
     ) -> Answer:
         """Every place that uses one thing, with its line of code. `flow` follows a setting from where it is set to
         what acts on it, through every change of name. `mentions` are all other lines with the name, so it never finds
         less than rg -w. `inferred` links go by names. Default: callers of a function, uses of anything else."""
-        return projects.get(repo).trace_symbol(ref, relation, limit=limit, offset=offset, compact=compact)
+        return shown(projects.get(repo).trace_symbol(ref, relation, limit=limit, offset=offset), compact)
 
     for tool in (get_overview, get_unit_l3, find_change_sites, check_change, resolve_evidence, trace_symbol):
         server.offer(tool, read_only=True)
 
     def overview() -> str:
         """The system, one request traced through it, and its behaviour units."""
-        return json.dumps(get_overview(), ensure_ascii=False)
+        return json.dumps(get_overview(compact=False), ensure_ascii=False)
 
     def unit(id: str) -> str:
         """One behaviour unit's claims and evidence."""
-        return json.dumps(get_unit_l3(id), ensure_ascii=False)
+        return json.dumps(get_unit_l3(id, compact=False), ensure_ascii=False)
 
     server.publish("handbook://overview", overview, mime_type="application/json")
     server.publish("handbook://units/{id}", unit, mime_type="application/json")

@@ -36,7 +36,7 @@ _PROGRESS_SECONDS = 0.25
 
 
 class ToolServer(MCPServer[None]):
-    """Tools are plain functions that return a JSON mapping or raise `EthogramError`."""
+    """Tools are plain functions that return plain text or a JSON mapping, or raise `EthogramError`."""
 
     def __init__(self, instructions: str) -> None:
         super().__init__("ethogram", version=version("ethogram"), instructions=instructions, log_level="WARNING")
@@ -50,7 +50,9 @@ class ToolServer(MCPServer[None]):
         """For a prompt or a resource template, the values of its argument, given what has been typed."""
         self.completion()(self._complete)  # type: ignore[no-untyped-call]
 
-    def offer(self, function: Callable[..., Mapping[str, Any]], *, read_only: bool, open_world: bool = False) -> None:
+    def offer(
+        self, function: Callable[..., Mapping[str, Any] | str], *, read_only: bool, open_world: bool = False
+    ) -> None:
         """Add a tool, named and described by the function."""
 
         @functools.wraps(function)
@@ -59,6 +61,8 @@ class ToolServer(MCPServer[None]):
                 result = await in_thread(function, **arguments)
             except EthogramError as error:
                 raise ToolError(str(error)) from error
+            if isinstance(result, str):  # a client that is given both views shows the model only the JSON
+                return CallToolResult(content=[TextContent(type="text", text=result)])
             text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
             return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=dict(result))
 

@@ -21,7 +21,7 @@ from ethogram_handbook.claims.units.stages import Stage
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.present import source
 from ethogram_handbook.present.budget import Answer
-from ethogram_handbook.present.pages import find_stage
+from ethogram_handbook.present.naming import find_stage
 from ethogram_handbook.session import Session
 
 _TYPICAL_REPLY = 2500
@@ -175,4 +175,4 @@ def _further_source(snapshot: Snapshot, brief: Answer, draft: PageDraft) -> Answ
     refs = dict.fromkeys(ref for claim in draft.claims for ref in claim.evidence)
     shown = brief.get("source", {})
     unseen = [ref for ref in refs if not any(match.node in shown for match in look_up(snapshot.graph, ref).matches)]
-    return source.evidence(snapshot.graph, unseen[:30], 20_000, with_numbers=True) if unseen else {}
+    return dict(source.evidence(snapshot.graph, unseen[:30], 20_000, with_numbers=True)) if unseen else {}

@@ -21,6 +21,10 @@ class Shown:
     span: Span
 
 
+def shown_by_facts(graph: Graph) -> dict[Part, list[Shown]]:
+    return {"model_call": calls} if (calls := model_calls(graph)) else {}
+
+
 def model_calls(graph: Graph) -> list[Shown]:
     running = graph.summarised(running_paths)
     edges = (edge for target in graph.targets("model:") for edge in graph.incoming(target))

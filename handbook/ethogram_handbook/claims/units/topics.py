@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.claims.units.view import is_in_a_test, is_running_change, span_of
 from ethogram_handbook.index.graph import Graph
@@ -23,6 +24,10 @@ class Item:
     name: str
     text: str
     span: Span
+
+
+def items_of(snapshot: Snapshot, topic: Topic) -> list[Item]:
+    return {"settings": settings, "state": state}.get(topic, lambda _: [])(snapshot.graph)
 
 
 def settings(graph: Graph) -> list[Item]:

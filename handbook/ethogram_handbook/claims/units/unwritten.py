@@ -63,7 +63,7 @@ def _slug(name: str, longest: int) -> str:
 
 def units_in(file: File) -> list[Unit]:
     """The module first, even if it has only constants, and then its classes."""
-    groups = {"": []} | members_by_class(file.facts)
+    groups = {"": list[str]()} | members_by_class(file.facts)
     return [
         Unit(
             id_for(file.path, owner),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ethogram_core import EthogramError
+from ethogram_core import SEAL, EthogramError
 from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.stored.reading import Problem
@@ -18,12 +18,13 @@ from ethogram_handbook.claims.units.stages import Stage
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.ids import node
-from ethogram_handbook.present import pages
 from ethogram_handbook.present.export.flow import Step, steps_of
 from ethogram_handbook.present.export.settings import Setting, Settings
 from ethogram_handbook.present.export.state import State, state_table
+from ethogram_handbook.present.naming import find_stage
+from ethogram_handbook.present.overview import system_summary
 
-MARK = "<!-- Made by ethogram export. Edits here will be overwritten. -->"
+MARK = f"<!-- Made by ethogram export. {SEAL} -->"
 CAVEAT = (
     "Every claim cites code that existed when this was exported, and its structural facts were checked against that "
     "code. That cannot prove free prose. A stale claim cites code that has changed since the claim was written."
@@ -121,7 +122,7 @@ class Contents:
 
 def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
     every = snapshot.stages
-    stages = [pages.find_stage(every, name) for name in wanted] or every
+    stages = [find_stage(every, name) for name in wanted] or every
     paths = list(dict.fromkeys(path for stage in stages for path in stage.paths))
     if not paths:
         raise EthogramError(f"No functions or classes were found in {snapshot.graph.root}. Pass the project's --repo.")
@@ -132,7 +133,7 @@ def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
     problems = ((path, file.facts.problem) for path, file in snapshot.graph.files.items() if is_code(path))
     return Contents(
         name=snapshot.graph.root.name,
-        summary=pages.overview(snapshot, None, 0, [])["summary"],
+        summary=system_summary(snapshot),
         steps=steps_of(snapshot),
         withdrawn=_withdrawn(snapshot, OVERVIEW),
         anatomy=_anatomy(snapshot),

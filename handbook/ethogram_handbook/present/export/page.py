@@ -20,7 +20,7 @@ from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.tokens.syntax import digest
 from ethogram_handbook.present.export.contents import CAVEAT, MARK, Contents, lines_of, pieces
 from ethogram_handbook.present.export.flow import lanes_of, lay_out
-from ethogram_handbook.present.export.marks import key_lines
+from ethogram_handbook.present.marks import key_lines
 
 _HUES = 8
 _LONGEST_COLOURED = 400_000

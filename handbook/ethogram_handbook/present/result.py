@@ -1,0 +1,75 @@
+"""One result and its two views. Everything that a tool or a command answers passes through `deliver`.
+
+A result is a `TypedDict`, which is its JSON view. Its text view is a function of that dictionary alone, so the two
+cannot differ in content.
+"""
+
+import json
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+R = TypeVar("R", bound=Mapping[str, Any])
+View = Callable[[R], Iterable[str]]
+"""Gives the lines of a result's text."""
+
+BUDGET = 9_800
+"""Characters of text in a default answer."""
+
+
+class Result(dict[str, Any]):
+    """An answer's JSON object. `text` says the same for a reader."""
+
+    def __init__(self, data: Mapping[str, Any], view: View[Any]) -> None:
+        super().__init__(data)
+        self._view = view
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self._view(self)).strip("\n")
+
+
+def as_json(result: Mapping[str, Any]) -> Iterator[str]:
+    """The view of a result that is too short to need another."""
+    yield json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+
+
+def deliver(result: R, view: View[R] = as_json, *, index_complete: bool = True) -> Result:
+    return Result({**result, "index_complete": index_complete}, view)
+
+
+def length(lines: Iterable[str]) -> int:
+    return sum(len(line) + 1 for line in lines)
+
+
+def most_that_fit(build: Callable[[int], R], view: View[R], most: int, budget: int = BUDGET, least: int = 1) -> int:
+    """How many of `most` items a result can have within the budget. It is never under `least`, if there are so many."""
+
+    def size(count: int) -> int:
+        return length(view(build(count)))
+
+    low, high = min(least, most), min(most, 64)
+    while size(high) <= budget:  # a very long list is never built whole
+        if high == most:
+            return most
+        low, high = high, min(most, 4 * high)
+    return low + bisect_right(range(low + 1, high), budget, key=size)
+
+
+def fitted(build: Callable[[int], R], view: View[R], most: int, budget: int = BUDGET, least: int = 1) -> R:
+    """The result with as many of its items as fit."""
+    return build(most_that_fit(build, view, most, budget, least))
+
+
+def notes(result: Mapping[str, Any], *keys: str) -> Iterator[str]:
+    """The sentences that a result has under these keys."""
+    return (result[key] for key in keys if result.get(key))
+
+
+def section(heading: str, lines: Iterable[str]) -> Iterator[str]:
+    """Nothing, if there are no lines."""
+    for at, line in enumerate(lines):
+        if not at:
+            yield from ("", heading)
+        yield line
