@@ -23,7 +23,6 @@ def test_markdown_keeps_text_as_text_and_every_link_leads_somewhere(written, tmp
     assert "[a](//x) *b* | &amp;amp; &lt;!--</td>" in page
     assert "<strong>Stale:</strong> It waits three days." in page
     assert "<s>It talks to the server.</s>" in page
-    assert "sequenceDiagram" in text
     (row,) = (line for line in text.splitlines() if line.startswith("| `contacts.next_touch_at`"))
     _, _, _, writers, readers, _ = row.split("|")
     assert "Sender.record_first_send" in writers
@@ -133,6 +132,7 @@ def test_an_export_that_cannot_be_written_is_named(mailer, tmp_path):
 def test_an_arrow_starts_at_the_caller(tmp_path):
     Handbook(MAILER).export(tmp_path / "handbook.md")
     text = (tmp_path / "handbook.md").read_text("utf-8")
+    assert "sequenceDiagram" in text
     names = dict(re.findall(r"participant (\w+) as (.*)", text))
     callers = {label: names.get(origin) for origin, label in re.findall(r"(\w+)->>\w+: (\w+)", text)}
     assert callers["send_batch"] == callers["send_due_followups"] == "One round of the agent"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NotRequired, TypedDict
 
-from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.index.refs import Span
 
 
@@ -27,7 +27,7 @@ def evidence_of(span: Span) -> Evidence:
 
 
 def claim_result(claim: Claim) -> ClaimResult:
-    status = "stale" if claim.stale else "verified"
+    status = claim.status
     return {
         "text": claim.text,
         "author": claim.author,

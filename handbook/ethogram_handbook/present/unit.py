@@ -6,11 +6,10 @@ from enum import IntEnum, auto
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from ethogram_core import EthogramError
-from ethogram_handbook.claims.evidence.gate import Claim
+from ethogram_handbook.claims.claim import FIELDS, Claim
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.sharing import Shared
 from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.claims.units.view import FIELDS
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result
