@@ -23,7 +23,7 @@ def find_unit(snapshot: Snapshot, wanted: str) -> Unit:
     symbols = [match.node for match in found.matches] or _but_for_underscores(snapshot.graph, wanted.strip())
     holders = set(map(snapshot.unit_id_of, symbols))
     if len(holders) == 1 and (unit := snapshot.unit_of(symbols[0])):
-        return unit
+        return unit.focused_on(symbols[0])
     modules = (id_for(path) for stage in snapshot.stages for path in stage.paths)
     ids = difflib.get_close_matches(key[:200], {*snapshot.written.units, *modules}, 3, 0.6)
     nearest = [*ids, *(symbols or found.candidates)[:5]]

@@ -10,6 +10,7 @@ from ethogram_handbook.claims.claim import FIELDS, Claim
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.sharing import Shared
 from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.values import Value
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result
@@ -182,10 +183,19 @@ def _with_code(graph: Graph, claim: Claim) -> ClaimResult:
 
 def _listed(page: Page, field: str, most_sharers: int) -> Sequence[object]:
     if field == "settings":
-        return []
+        return [*map(_setting, page.settings)]
     if field == "shared":
         return [_shared_state(shared, most_sharers) for shared in page.shared]
     return page.unit.members
+
+
+def _setting(value: Value) -> Setting:
+    setting: Setting = {"name": value.name, "used": f"{value.used_at.path}:{value.used_at.start}"}
+    if value.value:
+        setting["value"] = f"{value.value} by default" if value.is_default else value.value
+    if value.set_at:
+        setting["set"] = f"{value.set_at.path}:{value.set_at.start}"
+    return setting
 
 
 def _shared_state(shared: Shared, most: int) -> SharedState:

@@ -1,31 +1,163 @@
-"""The parts of an agent's harness. Facts show where it starts and where it calls a model. The rest is written."""
+"""The two parts of a harness that facts show: where the program starts, and where it calls a model."""
 
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import cache, partial
 
+from ethogram_handbook.claims.units.manifests import Command, commands
 from ethogram_handbook.claims.units.stages import running_paths
-from ethogram_handbook.claims.units.view import span_of
+from ethogram_handbook.claims.units.view import is_in_a_test, span_of
+from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.graph import Graph
-from ethogram_handbook.index.refs import Span
-from ethogram_handbook.model.ids import label
+from ethogram_handbook.index.hierarchy import ancestors
+from ethogram_handbook.index.refs import Span, look_up
+from ethogram_handbook.languages import model_apis
+from ethogram_handbook.model.edges import INVOKING
+from ethogram_handbook.model.ids import label, node, place, short_name
+from ethogram_handbook.model.trees import Constant, Template, text_of, walk
+from ethogram_handbook.model.words import listing, whole
 
-Part = Literal["entry", "loop", "model_call", "tool_dispatch", "approval", "system_prompt", "limit"]
-PARTS: tuple[Part, ...] = get_args(Part)
+_SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".js", ".mjs", ".cjs")
+_STEPS = 4  # calls between a function and what it is said to reach
+_FADING = 0.8  # for each such call
 
 
 @dataclass(frozen=True)
 class Shown:
-    """A place that facts show to be a part."""
-
     text: str
     span: Span
 
 
-def shown_by_facts(graph: Graph) -> dict[Part, list[Shown]]:
-    return {"model_call": calls} if (calls := model_calls(graph)) else {}
+def shown_by_facts(graph: Graph) -> dict[str, list[Shown]]:
+    parts = {"entry": graph.summarised(entries), "model_call": graph.summarised(model_calls)}
+    return {part: found for part, found in parts.items() if found}
+
+
+def entries(graph: Graph) -> list[Shown]:
+    """The commands that manifests install, and then each `main` function, the outermost first."""
+    declared = commands(graph)
+    ranks = {name: rank for rank, name in enumerate(dict.fromkeys(command.name for command in declared))}
+    found: dict[str, str] = {}
+    for command in sorted(declared, key=lambda command: ranks[command.name]):
+        if start := _start_of(graph, command):
+            found.setdefault(start, f"The `{command.name}` command starts here ({command.manifest}).")
+    running = graph.summarised(running_paths)
+    mains = [one for name in ("main", "Main") for one in graph.definitions(name) if one.kind == "function"]
+    for main in sorted(mains, key=lambda one: one.path.count("/")):
+        if main.path in running:
+            found.setdefault(node(main.path, main.name), "It is a `main` function.")
+    return [Shown(text, _heading(graph, start)) for start, text in found.items()]
+
+
+def _start_of(graph: Graph, command: Command) -> str | None:
+    if ":" in command.target:
+        matches = look_up(graph, command.target.partition("[")[0].strip().replace(":", ".")).matches
+        return matches[0].node if len(matches) == 1 and graph.symbol(matches[0].node) else None
+    if (launcher := _source_of(graph, command)) is None:
+        return None
+    reached = _distances(node(launcher, ""), partial(_callees, graph))
+    return next((function for function in reached if short_name(function) == "main"), node(launcher, ""))
+
+
+def _source_of(graph: Graph, command: Command) -> str | None:
+    """A command may name a built file, such as `dist/cli.js` for `src/cli.ts`."""
+    folder = posixpath.dirname(command.manifest)
+    built = posixpath.splitext(command.target.removeprefix(f"{folder}/"))[0]
+    inner = built.partition("/")[2]
+    stems = (posixpath.join(folder, stem) for stem in (built, f"src/{inner}", inner))
+    paths = (command.target, *(stem + ending for stem in stems for ending in _SOURCE_ENDINGS))
+    return next((path for path in paths if path in graph.files and graph.files[path].facts.symbols), None)
 
 
 def model_calls(graph: Graph) -> list[Shown]:
+    """The functions that use a provider's SDK or endpoint, after the one where the ways to several providers meet."""
+    ends = {end.span.ref: end for end in reversed(list(_ends(graph)))}
+    callers = cache(partial(_callers, graph))
+    above = {function: _distances(function, callers) for function in ends}
+    nearest: dict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
+    for end, distances in above.items():
+        for function, steps in distances.items():
+            provider = _provider_of(end)
+            nearest[function][provider] = min(nearest[function].get(provider, (steps, end)), (steps, end))
+    closeness = Counter({f: sum(_FADING**steps for steps, _ in ways.values()) for f, ways in nearest.items()})
+    hub = max(sorted(closeness), key=lambda f: (round(closeness[f], 6), len(above.get(f, ()))), default="")
+    ranked = sorted(ends, key=lambda end: (above[end].get(hub, _STEPS + 1), -len(above[end]), end))
+    if not hub or hub in ends:
+        return [ends[end] for end in ranked]
+    names = listing((f"`{label(end)}`" for _, end in sorted(nearest[hub].values())), 3)
+    return [Shown(f"The ways to {names} meet here.", _heading(graph, hub)), *(ends[end] for end in ranked)]
+
+
+def _provider_of(function: str) -> str:
+    path, name = place(function)
+    return node(path, name.partition(".")[0] if "." in name else "")
+
+
+def _ends(graph: Graph) -> Iterator[Shown]:
     running = graph.summarised(running_paths)
-    edges = (edge for target in graph.targets("model:") for edge in graph.incoming(target))
-    return [Shown(f"Calls `{label(edge.target)}`.", span_of(graph, edge)) for edge in edges if edge.path in running]
+    for target in graph.targets("model:"):
+        for edge in graph.incoming(target):
+            if edge.path in running and not is_in_a_test(graph, edge):
+                yield Shown(f"It calls `{label(target)}`.", span_of(graph, edge))
+    mentioning = {path for word in model_apis.WORDS for path in graph.postings[whole(word)]}
+    for path in sorted(mentioning.intersection(running)):
+        yield from _ends_by_spelling(graph, path)
+
+
+def _ends_by_spelling(graph: Graph, path: str) -> Iterator[Shown]:
+    """An SDK's method on a client whose type is not known, and a provider's endpoint in a string."""
+    facts, links = graph.files[path].facts, graph.links(path)
+    method = re.compile(rf"(?:^|\.)(?:{graph.resolver(path).conventions.model_calls})$")
+    for index, use in enumerate(facts.uses):
+        owner = facts.symbols[use.owner]
+        if use.chain and use.chain.steps and method.search(use.chain.dotted) and not owner.is_test:
+            if not any(edge.resolved and edge.kind in INVOKING for edge in links.at(index)):
+                yield Shown(f"It calls `{use.chain.dotted}`.", Span(path, owner.name, use.line, use.line))
+    for index, symbol in enumerate(facts.symbols):
+        if symbol.kind == "function" and not symbol.is_test:
+            sent = (one for one in facts.operations(index) if one.kind != "test" and one.how != "decorator")
+            for operation in sent:
+                if address := next(filter(model_apis.is_endpoint, _strings(walk(operation.value))), None):
+                    yield Shown(f"It addresses `{address}`.", Span(path, symbol.name, operation.start, operation.start))
+
+
+def _strings(parts: Iterable[object]) -> Iterator[str]:
+    for part in parts:
+        if isinstance(part, Template):
+            yield "".join(piece if isinstance(piece, str) else "{}" for piece in part.parts)
+        elif isinstance(part, Constant):
+            yield text_of(part)
+
+
+def _callers(graph: Graph, function: str) -> list[str]:
+    """With the method that it overrides, and the function that it is nested in."""
+    running, (path, name) = graph.summarised(running_paths), place(function)
+    edges = (edge for edge in graph.incoming(function, INVOKING) if edge.path in running and edge.resolved)
+    outer = graph.symbol(node(path, name.rpartition(".")[0]))
+    around = [node(path, outer.name)] if outer and outer.kind == "function" else []
+    return [*ancestors(graph, function), *around, *(graph.origin(e) for e in edges if not is_in_a_test(graph, e))]
+
+
+def _callees(graph: Graph, function: str) -> list[str]:
+    path, name = place(function)
+    index = graph.files[path].facts.named.get(name) if path in graph.files else None
+    return [edge.target for edge in graph.links(path).of(index) if edge.kind == "calls"] if index is not None else []
+
+
+def _distances(start: str, step: Callable[[str], Iterable[str]]) -> dict[str, int]:
+    """The functions within a few steps, nearest first."""
+    distances, last = {start: 0}, [start]
+    for steps in range(1, _STEPS + 1):
+        last = list(dict.fromkeys(other for function in last for other in step(function) if other not in distances))
+        distances |= dict.fromkeys(last, steps)
+    return distances
+
+
+def _heading(graph: Graph, function: str) -> Span:
+    path, name = place(function)
+    symbol = graph.symbol(function)
+    line = defining_line(graph.files[path], symbol.start) if symbol else 1
+    return Span(path, name, line, line)

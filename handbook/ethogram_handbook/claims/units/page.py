@@ -2,12 +2,13 @@
 
 from functools import cached_property
 
-from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.claim import FIELDS, Claim
 from ethogram_handbook.claims.units.card import Card, card_of, own_summary
 from ethogram_handbook.claims.units.derived import derived_claims
 from ethogram_handbook.claims.units.sharing import Shared, shared_by
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.unwritten import Unit
+from ethogram_handbook.claims.units.values import Value, Values
 from ethogram_handbook.claims.units.view import UnitView
 
 
@@ -30,6 +31,10 @@ class Page:
         return card_of(self.view, self.snapshot.unit_id_of)
 
     @cached_property
+    def settings(self) -> list[Value]:
+        return Values(self.snapshot.graph).read_by(self.view.bodies)
+
+    @cached_property
     def shared(self) -> list[Shared]:
         return shared_by(self.view)
 
@@ -38,4 +43,4 @@ class Page:
         """In each field the written claims come first."""
         reading, facts = self.snapshot.reading(self.unit.id), derived_claims(self.view)
         written = reading.claims if reading else {}
-        return {name: [*written.get(name, ()), *facts.get(name, ())] for name in facts | written}
+        return {name: [*written.get(name, ()), *facts.get(name, ())] for name in FIELDS}

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
@@ -22,6 +22,12 @@ class Unit:
     """The ids of its outermost functions, and of its classes that have no methods, in the order of the source."""
     scope: str = ""
     """The class or the module that an unwritten unit is named for."""
+    has_focus: bool = False
+
+    def focused_on(self, symbol: str) -> "Unit":
+        """With the member that holds this symbol first."""
+        first = tuple(member for member in self.members if f"{symbol}.".startswith(f"{member}."))
+        return replace(self, members=tuple(dict.fromkeys((*first, *self.members))), has_focus=bool(first))
 
     @property
     def is_unwritten(self) -> bool:

@@ -72,7 +72,14 @@ class UnitView:
 
     @cached_property
     def bodies(self) -> list[Body]:
-        return [body for id_ in self.unit.members if (body := body_of(self.graph, id_))]
+        """A module's own statements are part of its unit."""
+        top_level = [self.unit.scope] if self.unit.scope.endswith("::") else []
+        return [body for id_ in (*self.unit.members, *top_level) if (body := body_of(self.graph, id_))]
+
+    @property
+    def focus(self) -> Body | None:
+        """The member that the unit was asked for by."""
+        return self.bodies[0] if self.unit.has_focus and self.bodies else None
 
     @cached_property
     def paths(self) -> list[str]:
