@@ -33,7 +33,7 @@ class Condition:
 
 
 class Conditions:
-    """For one file. Operations share their earlier guards, so a function with many exits costs no more than its size."""
+    """For one file. Operations share their earlier guards, so that many exits cost no more than their number."""
 
     def __init__(self, facts: FileFacts) -> None:
         self._facts = facts
@@ -51,7 +51,8 @@ class Conditions:
         return condition
 
     def code(self, expression: Expression | None) -> str:
-        return f"`{clip(self._facts.render(expression), _LONGEST_CODE).replace('`', '´')}`"
+        code = clip(self._facts.render(expression), _LONGEST_CODE).replace("`", "'")
+        return f"`{code}`"
 
     def told(self, condition: Condition) -> str:
         """It begins with a space, or is empty."""

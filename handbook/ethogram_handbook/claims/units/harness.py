@@ -113,9 +113,9 @@ def _ends_by_spelling(graph: Graph, path: str) -> Iterator[Shown]:
     method = re.compile(rf"(?:^|\.)(?:{graph.resolver(path).conventions.model_calls})$")
     for index, use in enumerate(facts.uses):
         owner = facts.symbols[use.owner]
-        if use.chain and use.chain.steps and method.search(use.chain.dotted) and not owner.is_test:
-            if not any(edge.resolved and edge.kind in INVOKING for edge in links.at(index)):
-                yield Shown(f"It calls `{use.chain.dotted}`.", Span(path, owner.name, use.line, use.line))
+        spelled = use.chain.dotted if use.chain and use.chain.steps and not owner.is_test else ""
+        if method.search(spelled) and not any(edge.resolved and edge.kind in INVOKING for edge in links.at(index)):
+            yield Shown(f"It calls `{spelled}`.", Span(path, owner.name, use.line, use.line))
     for index, symbol in enumerate(facts.symbols):
         if symbol.kind == "function" and not symbol.is_test:
             sent = (one for one in facts.operations(index) if one.kind != "test" and one.how != "decorator")
