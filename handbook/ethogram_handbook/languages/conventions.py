@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Final, Literal, NamedTuple
 
+from ethogram_handbook.model.uses import UseKind
+
 EffectKind = Literal["network", "model", "subprocess", "files", "database", "exit", "input"]
 HOLDS_FLAGS = re.compile(r"(?:^|_)(?:args|argv|opts?|options?|ns|namespace|flags|parsed|arguments)$", re.IGNORECASE)
 PARSED_FLAGS = ("parse_args()", "Namespace()")
@@ -129,6 +131,16 @@ class Conventions:
     keepers: frozenset[str] = frozenset()
     """Methods that give their receiver back in another form, such as `strip` or `clone`."""
     setters: Mapping[str, Setter] = field(default_factory=dict)
+    keyed_methods: Mapping[str, UseKind] = field(default_factory=dict)
+    """Methods whose first argument is a key."""
+    environments: frozenset[str] = frozenset()
+    """The names of what holds the variables of the environment."""
+    exits: frozenset[str] = frozenset()
+    """The functions that end the process, as code spells them."""
+    collectors: frozenset[str] = frozenset()
+    """Functions that make a collection of the items that they are given."""
+    capitals_mark_members: bool = False
+    """Whether only a name that begins in upper case can be a member of an enumeration."""
     key_holders: frozenset[str] = frozenset()
     """The last words of names that hold loaded settings, in a language where `config.server.port` reads keys."""
     flag_makers: frozenset[str] = frozenset()

@@ -20,7 +20,8 @@ _MAY_BE_CALLED: Final = frozenset({Root.FUNCTION, Root.CLASS, Root.IMPORT})
 
 
 def add_wiring(facts: FileFacts, conventions: Conventions) -> None:
-    _Wiring(facts, conventions).run()
+    if not facts.code:
+        _Wiring(facts, conventions).run()
 
 
 def argument_key(callee: str, position_or_keyword: int | str) -> str:

@@ -6,9 +6,8 @@ from typing import Final, NamedTuple
 from ethogram_handbook.languages.lookup import Lookup
 from ethogram_handbook.languages.registry import resolver_for
 from ethogram_handbook.languages.resolver import Resolver
-from ethogram_handbook.languages.wiring import argument_key
 from ethogram_handbook.model.chains import Chain
-from ethogram_handbook.model.facts import CONSTRUCTORS, LISTENER, PASSED, ParameterKind
+from ethogram_handbook.model.facts import CONSTRUCTORS, LISTENER, PASSED, ParameterKind, argument_key
 from ethogram_handbook.model.scopes import CALLEES, EVENTS, GIVEN, HANDLERS
 from ethogram_handbook.model.values import ClassId, External, Function, State, Text, Type, Value
 from ethogram_handbook.source.paths import may_reach, role_of

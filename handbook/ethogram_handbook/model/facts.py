@@ -135,6 +135,11 @@ TAGGED: Final = "tagged"  # the class in `detail` has this tag
 PASSED: Final = "passed"  # a function is passed as this argument
 
 
+def argument_key(callee: str, position_or_keyword: int | str) -> str:
+    """What a function that is passed is filed under."""
+    return f"{callee}({position_or_keyword})"
+
+
 @dataclass
 class FileFacts:
     symbols: list[Symbol] = field(default_factory=list)

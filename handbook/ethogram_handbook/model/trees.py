@@ -204,6 +204,7 @@ class Unlowered(_Node, tag=18):
     text: str
     operands: "tuple[Expression, ...]" = ()
     line: int = 0
+    syntax: str = ""  # the grammar's name for it
 
 
 Expression = (
@@ -233,8 +234,8 @@ class _Statement(Struct, array_like=True, omit_defaults=True, gc=False):
 class Assignment(_Statement, tag=1):
     """`how` is `=`, an operator such as `+=`, or one of these.
 
-    `parameter` and `declare` have their default as the value, if there is one. `default` is a flag's, `fill` gives a
-    `Setting` to its field or parameter, and `delete` has no value.
+    A `parameter` has its default as the value, if there is one, and `declare` gives none. `default` is a flag's,
+    `fill` gives a `Setting` to its field or parameter, and `delete` has no value.
     """
 
     target: Expression  # it may be a pattern

@@ -1,169 +1,121 @@
-"""Records Python calls: what each argument is given, and the flags, keys and attributes that some calls name."""
+"""Lowers Python's calls, with the flags, variables and attributes that some of them name."""
 
 import ast
-from itertools import zip_longest
-from typing import NamedTuple
+from typing import Final
 
-from ethogram_handbook.languages.python.conventions import (
-    CONVENTIONS,
-    DURATIONS,
-    ENVIRONMENT_FUNCTIONS,
-    KEYED_METHODS,
-    SECONDS_IN,
-    TRIMMERS,
-)
-from ethogram_handbook.languages.python.expressions import Expressions
-from ethogram_handbook.languages.python.literals import seconds_in, text_in
-from ethogram_handbook.languages.python.shapes import attribute_name, chain, is_short_text, last_name
-from ethogram_handbook.model.chains import Chain, Op, named
-from ethogram_handbook.model.facts import FLAG, Declaration
-from ethogram_handbook.model.flows import TESTED, Argument, Assigned, Computed, Entry, LiteralValue, Sink, computed
-from ethogram_handbook.model.uses import Arguments, Named, UseKind
+from ethogram_handbook.languages.conventions import words
+from ethogram_handbook.languages.emitter import code, wiring
+from ethogram_handbook.languages.emitter.core import is_naming_text
+from ethogram_handbook.languages.python.conventions import CONVENTIONS, ENVIRONMENT_FUNCTIONS
+from ethogram_handbook.languages.python.expressions import operate, path, spread
+from ethogram_handbook.languages.python.state import Flag, Handlers, Python
+from ethogram_handbook.languages.python.types import declared
+from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Prefixed, Root
+from ethogram_handbook.model.trees import Binary, Call, Expression, Name, Template, last_name, text_of
+from ethogram_handbook.model.uses import UseKind
 
-_BY_NAME = {"getattr": UseKind.READ, "hasattr": UseKind.READ, "setattr": UseKind.WRITE}
-_SPECIAL = frozenset(
-    {*_BY_NAME, *KEYED_METHODS, *ENVIRONMENT_FUNCTIONS, *CONVENTIONS.flag_makers, *DURATIONS, "cast"}
-    | CONVENTIONS.mutators
-    | CONVENTIONS.conversions
-)
-_CALL, _CALLED = UseKind.CALL, Op.CALLED
-
-
-class Flag(NamedTuple):
-    read_as: str
-    flag: str
-    use: int
+_BY_NAME: Final = {"getattr": UseKind.READ, "hasattr": UseKind.READ, "setattr": UseKind.WRITE}
+_SAME_ITEMS: Final = words("list sorted reversed tuple set iter")
+_QUERY_STARTERS: Final = frozenset(name for orm in CONVENTIONS.orms for name in orm.starters)
+_FETCHERS: Final = frozenset(name for orm in CONVENTIONS.orms for name in orm.fetchers)
+_KNOWN: Final = words("super type enumerate cast len") | {
+    *_BY_NAME,
+    *ENVIRONMENT_FUNCTIONS,
+    *CONVENTIONS.flag_makers,
+    *_SAME_ITEMS,
+    *_QUERY_STARTERS,
+    *_FETCHERS,
+}
 
 
-class Calls(Expressions):
-    def visit_Call(self, node: ast.Call, sink: Sink) -> None:
-        callee, line = chain(node.func, self.klass), node.func.end_lineno or node.lineno
-        keywords = tuple([keyword.arg for keyword in node.keywords if keyword.arg]) if node.keywords else ()
-        unpacks = len(keywords) < len(node.keywords) or ast.Starred in map(type, node.args)
-        call = self.use(_CALL, line, callee, Arguments(len(node.args), keywords, unpacks))
-        is_keeper = callee.last in TRIMMERS or (callee.last in CONVENTIONS.keepers and not node.args)
-        if is_keeper and isinstance(node.func, ast.Attribute):
-            self._keep(node.func.value, callee, call, sink)
-            self.arguments(node, call)
-            return
-        self.start_of(node.func, sink)
-        if callee.last in _SPECIAL and self._special(node, callee, call, sink):
-            return
-        self.flow(line, callee.then(_CALLED), sink, call)
-        self.arguments(node, call)
-
-    def arguments(self, node: ast.Call, call: int, first: int = 0) -> None:
-        for position, argument in enumerate(node.args[first:], first):
-            self.visit(argument, Argument(call, position, "", type(argument) is ast.Starred))
-        for keyword in node.keywords:
-            self.visit(keyword.value, Argument(call, -1, keyword.arg or "", keyword.arg is None))
-
-    def _special(self, node: ast.Call, callee: Chain, call: int, sink: Sink) -> bool:
-        """Record what a call of a well-known name means. Returns whether that covers its result and arguments too."""
-        name, line = callee.last_name, self.facts.uses[call].line
-        if name in CONVENTIONS.mutators and callee.steps:
-            self.mutated(line, callee.receiver)
-        if name in DURATIONS:
-            return self._duration(node, sink)
-        if name == "dict" or (
-            name == "update" and callee.receiver.last_name not in ("", *CONVENTIONS.managers) and callee.steps
+def call(out: Python, node: ast.Call, kind: UseKind = UseKind.CALL) -> Call:
+    callee, arguments = path(out, node.func), [out.value(argument) for argument in node.args]
+    keywords = [
+        code.entry(out, one.arg, out.value(one.value), one.lineno) if one.arg else spread(out, one.value)
+        for one in node.keywords
+    ]
+    lines = node.func.end_lineno or node.lineno, node.end_lineno or node.lineno
+    tree = code.call(out, callee, arguments, lines, keywords, None, kind)
+    if (name := last_name(callee)) in _KNOWN:
+        _names_state(out, tree, name)
+        if (result := _built_in(out, tree, name) if type(callee) is Name else None) or (
+            result := _query(out, tree, name)
         ):
-            return self._filled(node, sink if name == "dict" else Assigned(self.scope, callee.receiver))
-        if not node.args:
-            return False
-        if name in CONVENTIONS.flag_makers:
-            self.define_flag(node)
-        elif name in KEYED_METHODS or name in ENVIRONMENT_FUNCTIONS:
-            return self._keyed(node, callee, sink)
-        elif name in _BY_NAME and node.args[1:]:
-            if name == "setattr" and (mapping := self.mapping_keyed_by(node.args[1])):
-                self.visit(mapping, Argument(call, is_spread=True))
-            return self._by_name(node, name, sink)
-        elif name == "cast" and len(node.args) == 2:
-            self.visit(node.args[0])
-            self.visit(node.args[1], sink)
-            return True
-        elif name in CONVENTIONS.conversions:
-            self.visit(node.args[0], sink if len(node.args) == 1 else computed(sink))
-            self.arguments(node, call, first=1)
-            return True
-        return False
+            out.typed(tree, result)
+    return tree
 
-    def _duration(self, node: ast.Call, sink: Sink) -> bool:
-        if (seconds := seconds_in(node)) is not None:
-            self.flow(node.lineno, LiteralValue(seconds, "seconds", self.exits.text(node)), sink)
-            return True
-        for unit, amount in zip_longest(list(SECONDS_IN)[: len(node.args)], node.args):
-            self.visit(amount, Computed(sink, SECONDS_IN.get(unit, 0.0)))
-        for keyword in node.keywords:
-            self.visit(keyword.value, Computed(sink, SECONDS_IN.get(keyword.arg or "", 0.0)))
-        return True
 
-    def _keep(self, receiver: ast.expr, callee: Chain, call: int, sink: Sink) -> None:
-        """`text.strip()` is still the text."""
-        if isinstance(receiver, ast.Name | ast.Attribute):
-            self.start_of(receiver, sink)
-            self.flow(self.facts.uses[call].line, callee.receiver, sink, call)
-        else:
-            self.visit(receiver, sink)
+def _names_state(out: Python, tree: Call, name: str) -> None:
+    given = tree.arguments
+    if name in CONVENTIONS.flag_makers:
+        _flag(out, tree, out.parameter if name == "Option" else "")
+    elif given and name in ENVIRONMENT_FUNCTIONS:
+        tree.state = code.keyed(out, ENVIRONMENT_FUNCTIONS[name], given[0], Name("environ", scope=out.module))
+    elif given[1:] and name in _BY_NAME and (attribute := _attribute_named_by(given[1])):
+        tree.state = out.use(_BY_NAME[name], tree.line, out.chain(given[0]).then(attribute))
+    elif given and name == "len":
+        operate(out, name, given[0])
 
-    def _filled(self, node: ast.Call, sink: Sink) -> bool:
-        """`dict(other, key=value)`, or the same given to `update`."""
-        for argument in node.args:
-            self.visit(argument, sink)
-        for keyword in node.keywords:
-            self.visit(keyword.value, Entry(keyword.arg, sink) if keyword.arg else sink)
-        return True
 
-    def _keyed(self, node: ast.Call, callee: Chain, sink: Sink) -> bool:
-        name = callee.last_name
-        holder = named("environ") if name in ENVIRONMENT_FUNCTIONS else callee.receiver
-        key = self.key_of(holder, node.args[0])
-        if key is None:
-            return False
-        use = self.use((KEYED_METHODS | ENVIRONMENT_FUNCTIONS)[name], node.args[0].lineno, key)
-        self.visit(node.args[0])
-        for default in [*node.args[1:], *(keyword.value for keyword in node.keywords)]:
-            self.visit(default, Assigned(self.scope, key, use) if name == "setdefault" else sink)
-        self.flow(node.args[0].lineno, key, sink, use)
-        return True
+def _built_in(out: Python, tree: Call, name: str) -> Chain | None:
+    """What it gives, in terms of its first argument."""
+    if name == "super" and out.klass:
+        return Chain(Root.SUPER, out.klass)
+    match name, tree.arguments:
+        case "getattr", (subject, named, *_) if attribute := _attribute_named_by(named):
+            return out.chain(subject).then(attribute)
+        case "type", (subject,):
+            return out.chain(subject).then("__class__")
+        case "enumerate", (subject, *_):
+            return out.chain(subject).then(Op.EACH, Op.DICT_OF, "items", Op.CALLED)
+        case "cast", (annotation, *_):
+            return next(iter(declared(out, annotation)), UNKNOWN_CHAIN)
+        case _, (subject, *_) if name in _SAME_ITEMS:
+            return out.chain(subject).then(Op.EACH, Op.LIST_OF)
+    return None
 
-    def _by_name(self, node: ast.Call, name: str, sink: Sink) -> bool:
-        attribute = attribute_name(node.args[1])
-        if attribute is None:
-            return False
-        target = chain(node.args[0], self.klass).then(attribute)
-        use = self.use(_BY_NAME[name], node.lineno, target)
-        if name == "setattr":
-            sink = Assigned(self.scope, target, use)
-        else:
-            self.flow(node.lineno, target, TESTED if name == "hasattr" else sink, use)
-        self.visit(node.args[0])
-        self.visit(node.args[1])
-        for value in node.args[2:]:
-            self.visit(value, sink)
-        return True
 
-    def define_flag(self, node: ast.Call, parameter: str = "") -> Flag | None:
-        """Record an argparse, click or typer option."""
-        texts = [text.partition("/")[0] for text in map(text_in, node.args) if text and is_short_text(text)]
-        given = {keyword.arg: text_in(keyword.value) for keyword in node.keywords}
-        flags = [text for text in texts if text.startswith("--")] or [text for text in texts if text.startswith("-")]
-        if parameter:
-            flags.append("--" + parameter.replace("_", "-"))
-        elif not flags and last_name(node.func) == "add_argument":
-            flags = texts
-        if not flags:
-            return None
-        flag, bare = flags[0], [text for text in texts if text.isidentifier()]
-        read_as = parameter or given.get("dest") or next(iter(bare), flag.lstrip("-").replace("-", "_"))
-        self.facts.declarations.append(Declaration(FLAG, read_as, flag))
-        state = Named("flag", flag)
-        use = self.use(UseKind.DEFINE, node.args[0].lineno if node.args else node.lineno, state)
-        variable = given.get("envvar") or given.get("env_var")
-        if variable and is_short_text(variable):
-            source = Named("env", variable)
-            self.flow(
-                node.lineno, source, Assigned(self.scope, state, use), self.use(UseKind.READ, node.lineno, source)
-            )
-        return Flag(read_as, flag, use)
+def _query(out: Python, tree: Call, name: str) -> Chain | None:
+    """`select(User)` or `session.get(User, id)`."""
+    model = last_name(tree.arguments[0]) if tree.arguments else ""
+    if not model[:1].isupper() or model.isupper():
+        return None
+    rows = out.chain(tree.arguments[0]).then(Op.ROWS)
+    if name in _QUERY_STARTERS:
+        return rows
+    return rows.then(Op.EACH) if name in _FETCHERS and (tree.arguments[1:] or tree.keywords) else None
+
+
+def _attribute_named_by(node: Expression) -> str | Prefixed | None:
+    if name := text_of(node):
+        return name if name.isidentifier() else None
+    first = text_of(node.operands[0]) if type(node) is Binary else node.parts[0] if type(node) is Template else ""
+    prefix = first.partition("%")[0] if isinstance(first, str) else ""
+    return Prefixed(prefix) if prefix.isidentifier() and len(prefix.strip("_")) > 1 else None
+
+
+def _flag(out: Python, tree: Call, parameter: str) -> None:
+    """Record an argparse, click or typer option."""
+    texts = [text.partition("/")[0] for text in map(text_of, tree.arguments) if is_naming_text(text)]
+    given = {keyword.name: keyword.value for keyword in tree.keywords}
+    if "action" in given:
+        wiring.untag(out, given["action"])
+    flags = [text for text in texts if text.startswith("--")] or [text for text in texts if text.startswith("-")]
+    if parameter:
+        flags.append("--" + parameter.replace("_", "-"))
+    elif not flags and last_name(tree.callee) == "add_argument":
+        flags = texts
+    if not flags:
+        return
+    bare = next((text for text in texts if text.isidentifier()), flags[0].lstrip("-").replace("-", "_"))
+    read_as = parameter or text_of(given.get("dest")) or bare
+    first = next((one for one in tree.arguments[:1] if parameter and not text_of(one).startswith("-")), None)
+    line = tree.arguments[0].line if tree.arguments else tree.line
+    defined = code.flag(out, flags[0], line, read_as, given.get("default", first))
+    tree.state = defined.use
+    out.flags.append(Flag(read_as, defined))
+    variable = text_of(given.get("envvar") or given.get("env_var"))
+    code.fill(out, defined, code.setting(out, UseKind.READ, "env", variable, tree.line))
+
+
+HANDLERS: Final[Handlers] = {ast.Call: call}

@@ -1,163 +1,195 @@
-"""Records Python's branches, loops and handlers."""
+"""Lowers Python's branches, loops, handlers and exits."""
 
 import ast
+from typing import Final
 
-from ethogram_handbook.languages.python.calls import Calls
-from ethogram_handbook.languages.python.literals import matched_members, tested_members
-from ethogram_handbook.languages.python.shapes import alternatives, chain, last_name
+from ethogram_handbook.languages.emitter import code
+from ethogram_handbook.languages.python.expressions import iterate, path, target, variable
+from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Op, named
-from ethogram_handbook.model.facts import Enumeration, Member
-from ethogram_handbook.model.flows import CONSUMED, RETURNED, TESTED, Sink
 from ethogram_handbook.model.scopes import Slot
+from ethogram_handbook.model.trees import (
+    Arm,
+    Binary,
+    Call,
+    Compare,
+    Constant,
+    Entry,
+    Exit,
+    Expression,
+    Fork,
+    Items,
+    Name,
+    Record,
+    Unary,
+    last_name,
+    negated,
+    text_of,
+    walk,
+)
 from ethogram_handbook.model.uses import Arguments, UseKind
 
-
-class Control(Calls):
-    condition: ast.If | ast.ExceptHandler | None = None  # the branch that the current statement is in
-    in_loop = False  # one that may be trying again, and so not one over items
-
-    def block(self, body: list[ast.stmt]) -> None:
-        visitors, tests = self.visitors, []
-        for statement in body:
-            visitors.get(type(statement), Control.children)(self, statement, CONSUMED)
-            if type(statement) is ast.If:
-                tests.append(statement)
-        if tests and (len(tests) > 1 or tests[0].orelse):
-            self._cases(tests)
-
-    def _cases(self, statements: list[ast.If]) -> None:
-        """The `if`s of one block, with their `elif`s, enumerate a set when they compare one thing with its members."""
-        found: dict[str, list[tuple[ast.If, list[Member]]]] = {}
-        for statement in statements:
-            for rung in _rungs(statement):
-                if tested := tested_members(rung.test):
-                    subject, members = tested
-                    found.setdefault(self.exits.text(subject), []).append((rung, members))
-        for name, cases in found.items():
-            if len(cases) > 1:
-                rungs = [rung for rung, _ in cases]
-                every = tuple(member for _, members in cases for member in members)
-                start, end = rungs[0].lineno, rungs[-1].end_lineno or rungs[-1].lineno
-                enumeration = Enumeration("cases", self.owner, start, end, every, name, bool(rungs[-1].orelse))
-                self.facts.enumerations.append(enumeration)
-
-    def visit_If(self, node: ast.If, sink: Sink) -> None:
-        outer, rungs = self.condition, _rungs(node)
-        for rung in rungs:
-            self.visit(rung.test, TESTED)
-            test = self.exits.text(rung.test)
-            if self.in_function and (note := self.exits.guard(rung, test, self.owner)):
-                self.facts.notes.append(note)
-            elif not self.scope and "__main__" in test:
-                self.use(UseKind.CALL, rung.lineno, named("__main__"), Arguments(0))
-            self.branch("if", rung.lineno, rung.body, test)
-            if rung.orelse:
-                self.branch("else", rung.lineno, rung.orelse, test)
-            self.condition = rung
-            self.block(rung.body)
-        self.condition = None
-        self.block(rungs[-1].orelse)
-        self.condition = outer
-
-    def visit_Match(self, node: ast.Match, sink: Sink) -> None:
-        self.visit(node.subject, TESTED)
-        subject = self.exits.text(node.subject)
-        for case in node.cases:
-            self.visit(case.pattern, TESTED)
-            test = f"{subject} matches {self.exits.text(case.pattern)}"
-            if case.guard:
-                self.visit(case.guard, TESTED)
-                test += f" if {self.exits.text(case.guard)}"
-            self.branch("case", case.pattern.lineno, case.body, test)
-            self.block(case.body)
-        members = tuple(member for case in node.cases for member in matched_members(case.pattern))
-        if len(members) > 1:
-            last, end = node.cases[-1].pattern, node.end_lineno or node.lineno
-            has_default = type(last) is ast.MatchAs and last.pattern is None
-            self.facts.enumerations.append(
-                Enumeration("cases", self.owner, node.lineno, end, members, subject, has_default)
-            )
-
-    def visit_MatchAs(self, node: ast.MatchAs | ast.MatchStar, sink: Sink) -> None:
-        if node.name:
-            self.assign_name(node.name, node.lineno, [UNKNOWN_CHAIN])
-        self.children(node, sink)
-
-    visit_MatchStar = visit_MatchAs
-
-    def visit_While(self, node: ast.While, sink: Sink) -> None:
-        self.visit(node.test, TESTED)
-        self._loop(node, f"while {self.exits.text(node.test)}", may_retry=True)
-
-    def visit_For(self, node: ast.For | ast.AsyncFor, sink: Sink) -> None:
-        self.iterate(node.iter, is_async=isinstance(node, ast.AsyncFor))
-        self.assign(node.target, [value.then(Op.EACH) for value in alternatives(node.iter, self.klass)])
-        self.note_items(node.target, node.iter)
-        header = f"for {self.exits.text(node.target)} in {self.exits.text(node.iter)}"
-        self._loop(node, header, may_retry=chain(node.iter).name == "range")
-
-    visit_AsyncFor = visit_For
-
-    def _loop(self, node: ast.While | ast.For | ast.AsyncFor, header: str, *, may_retry: bool) -> None:
-        self.branch("loop", node.lineno, node.body, header)
-        was, self.in_loop = self.in_loop, may_retry
-        self.block(node.body)
-        self.in_loop = was
-        self.block(node.orelse)
-
-    def visit_With(self, node: ast.With | ast.AsyncWith, sink: Sink) -> None:
-        for item in node.items:
-            self.visit(item.context_expr)
-            for method in ("__aenter__", "__aexit__") if isinstance(node, ast.AsyncWith) else ("__enter__", "__exit__"):
-                self.implied_call(item.context_expr.lineno, chain(item.context_expr, self.klass).then(method))
-            if item.optional_vars:
-                self.assign(item.optional_vars, [chain(item.context_expr, self.klass).then(Op.ENTERED)])
-        self.block(node.body)
-
-    visit_AsyncWith = visit_With
-
-    def visit_Return(self, node: ast.Return, sink: Sink) -> None:
-        if node.value:
-            self.visit(node.value, RETURNED)
-            self.bind(self.scope, Slot.RETURNS, alternatives(node.value, self.klass))
-
-    def visit_Raise(self, node: ast.Raise, sink: Sink) -> None:
-        self.children(node)
-        if node.exc is not None:
-            if last_name(node.exc)[:1].isupper():  # raising a class makes one of it
-                self.implied_call(node.lineno, chain(node.exc, self.klass))
-            self.facts.notes.append(self.exits.raised(node, self.condition, self.owner))
-
-    def visit_Assert(self, node: ast.Assert, sink: Sink) -> None:
-        self.children(node, TESTED)
-
-    def visit_Try(self, node: ast.Try | ast.TryStar, sink: Sink) -> None:
-        if node.handlers:
-            self.branch("try", node.lineno, node.body)
-        self.block(node.body)
-        outer = self.condition
-        for handler in node.handlers:
-            if handler.type:
-                self.visit(handler.type)
-            if handler.name and handler.type:
-                caught = handler.type.elts if type(handler.type) is ast.Tuple else [handler.type]
-                errors = [chain(error, self.klass).then(Op.INSTANCE) for error in caught]
-                self.assign_name(handler.name, handler.lineno, errors)
-            note = self.exits.handler(node, handler, self.owner, retries=self.in_loop)
-            self.facts.notes.append(note)
-            self.branch("handler", handler.lineno, handler.body, note.subject)
-            self.condition = handler
-            self.block(handler.body)
-        self.condition = outer
-        self.block(node.orelse + node.finalbody)
-
-    visit_TryStar = visit_Try
+_FARTHEST_HEAD = 50
 
 
-def _rungs(node: ast.If) -> list[ast.If]:
-    """An `if` and its `elif`s. A long ladder is not deep nesting."""
-    rungs = [node]
-    while len(node.orelse) == 1 and type(node.orelse[0]) is ast.If:
+def _end(body: list[ast.stmt]) -> int:
+    return body[-1].end_lineno or body[-1].lineno
+
+
+def _head(out: Python, body: list[ast.stmt], word: bytes) -> int:
+    """The line of `else` or `finally`, which `ast` does not keep."""
+    first = body[0].lineno
+    lines = range(min(first, len(out.lines)), max(first - _FARTHEST_HEAD, 0), -1)
+    return next((at for at in lines if out.lines[at - 1].lstrip().startswith(word)), first)
+
+
+def _otherwise(out: Python, body: list[ast.stmt]) -> list[Arm]:
+    return [Arm("else", None, out.block(body), _head(out, body, b"else"), _end(body))] if body else []
+
+
+def _if(out: Python, node: ast.If) -> None:
+    """A long ladder of `elif`s is not deep nesting."""
+    arms = []
+    while True:
+        test = out.value(node.test)
+        if not out.scope and any(type(one) is Compare and _is_main(one) for one in walk(test)):
+            out.use(UseKind.CALL, node.lineno, named("__main__"), Arguments(0))
+        arms.append(Arm("if", test, out.block(node.body), node.lineno, _end(node.body)))
+        if len(node.orelse) != 1 or type(node.orelse[0]) is not ast.If:
+            break
         node = node.orelse[0]
-        rungs.append(node)
-    return rungs
+    code.fork(out, Fork("if", (*arms, *_otherwise(out, node.orelse)), out.owner))
+
+
+def _is_main(test: Compare) -> bool:
+    return "__main__" in (text_of(test.left), text_of(test.right))
+
+
+def _match(out: Python, node: ast.Match) -> None:
+    subject, arms = out.value(node.subject), []
+    for case in node.cases:
+        pattern, only_if = _pattern(out, case.pattern), out.value(case.guard) if case.guard else None
+        arms.append(Arm("case", pattern, out.block(case.body), case.pattern.lineno, _end(case.body), only_if))
+    code.fork(out, Fork("match", tuple(arms), out.owner, subject, node.lineno))
+
+
+def _pattern(out: Python, node: ast.pattern) -> Expression:
+    line = node.lineno
+    match node:
+        case ast.MatchValue(value):
+            return out.value(value)
+        case ast.MatchSingleton(value):
+            return Constant(value, line)
+        case ast.MatchOr(options):
+            return Binary("|", tuple(_pattern(out, option) for option in options), line)
+        case ast.MatchSequence(items):
+            return Items("list", tuple(_pattern(out, item) for item in items), line)
+        case ast.MatchMapping(keys, patterns, rest):
+            pairs = [(out.value(key), _pattern(out, one)) for key, one in zip(keys, patterns, strict=True)]
+            entries = [Entry("", one, line, code.keyed(out, UseKind.READ, key, None), key) for key, one in pairs]
+            entries += [Entry("", Unary("**", _capture(out, rest, line), line), line)] if rest else []
+            return Record(tuple(entries), line)
+        case ast.MatchClass(klass, patterns, names, named_patterns):
+            callee, given = out.read(path(out, klass)), tuple(_pattern(out, one) for one in patterns)
+            fields = (Entry(name, _pattern(out, one), line) for name, one in zip(names, named_patterns, strict=True))
+            return Call(callee, given, line, line, keywords=tuple(fields))
+        case ast.MatchAs(ast.pattern() as inner, name):
+            return Binary("as", (_pattern(out, inner), _capture(out, name, line)), line)
+        case ast.MatchStar(name):
+            return Unary("...", _capture(out, name, line), line)
+    assert type(node) is ast.MatchAs
+    return _capture(out, node.name, line)
+
+
+def _capture(out: Python, name: str | None, line: int) -> Name:
+    return variable(out, name, line, [UNKNOWN_CHAIN]) if name else Name("_", line)
+
+
+def _while(out: Python, node: ast.While) -> None:
+    body = Arm("loop", out.value(node.test), out.block(node.body), node.lineno, _end(node.body))
+    code.fork(out, Fork("while", (body, *_otherwise(out, node.orelse)), out.owner))
+
+
+def _for(out: Python, node: ast.For | ast.AsyncFor) -> None:
+    each, over = iterate(out, node.target, node.iter, is_async=isinstance(node, ast.AsyncFor))
+    body = Arm("loop", each, out.block(node.body), node.lineno, _end(node.body))
+    code.fork(out, Fork("for", (body, *_otherwise(out, node.orelse)), out.owner, over, node.lineno))
+
+
+def _with(out: Python, node: ast.With | ast.AsyncWith) -> None:
+    suppressed: list[Expression] = []
+    for item in node.items:
+        manager, lines = out.value(item.context_expr), lines_of(item.context_expr)
+        chain = out.chain(manager)
+        for method in ("__aenter__", "__aexit__") if isinstance(node, ast.AsyncWith) else ("__enter__", "__exit__"):
+            out.imply(lines[0], chain.then(method))
+        if item.optional_vars:
+            entered = Unary("entered", manager, lines[0])
+            code.assign(out, target(out, item.optional_vars, [chain.then(Op.ENTERED)]), entered, lines)
+        else:
+            code.evaluate(out, manager, lines)
+        if type(manager) is Call and last_name(manager.callee) == "suppress":
+            suppressed += manager.arguments
+    if not suppressed:
+        out.run(node.body)
+        return
+    errors = suppressed[0] if len(suppressed) == 1 else Items("tuple", tuple(suppressed), node.lineno)
+    attempt = Arm("try", None, out.block(node.body), *lines_of(node))
+    code.fork(out, Fork("try", (attempt, Arm("handler", errors, (), node.lineno, node.lineno)), out.owner))
+
+
+def _try(out: Python, node: ast.Try | ast.TryStar) -> None:
+    arms = [Arm("try", None, out.block(node.body), node.lineno, _end(node.body))]
+    for handler in node.handlers:
+        errors, outer = out.value(handler.type) if handler.type else None, code.begin(out)
+        if handler.name and errors:
+            caught = [out.chain(one).then(Op.INSTANCE) for one in (errors.items if type(errors) is Items else [errors])]
+            line = handler.lineno
+            code.assign(out, variable(out, handler.name, line, caught), None, (line, line), "declare")
+        out.run(handler.body)
+        arms.append(Arm("handler", errors, code.end(out, outer), *lines_of(handler)))
+    arms += _otherwise(out, node.orelse)
+    if last := node.finalbody:
+        arms.append(Arm("finally", None, out.block(last), _head(out, last, b"finally"), _end(last)))
+    code.fork(out, Fork("try", tuple(arms), out.owner))
+
+
+def _return(out: Python, node: ast.Return) -> None:
+    value = out.value(node.value) if node.value else None
+    if value:
+        out.bind(out.scope, Slot.RETURNS, out.values(value))
+    code.leave(out, "return", value, lines_of(node))
+
+
+def _raise(out: Python, node: ast.Raise) -> None:
+    error = out.value(node.exc) if node.exc else None
+    if last_name(error)[:1].isupper():  # raising a class makes one of it
+        out.imply(node.lineno, out.chain(error))
+    if node.cause and type(cause := out.value(node.cause)) is Call:
+        code.evaluate(out, cause, lines_of(node.cause))
+    code.leave(out, "raise", error, lines_of(node))
+
+
+def _assert(out: Python, node: ast.Assert) -> None:
+    test, (start, end) = out.value(node.test), lines_of(node)
+    error = Call(Name("AssertionError", start), (out.value(node.msg),) if node.msg else (), start, end)
+    failure = Arm("if", negated(test), (Exit("raise", error, start, end, out.owner),), start, end)
+    code.fork(out, Fork("if", (failure,), out.owner))
+
+
+def _jump(out: Python, node: ast.Break | ast.Continue) -> None:
+    code.leave(out, "break" if type(node) is ast.Break else "continue", None, lines_of(node))
+
+
+HANDLERS: Final[Handlers] = {
+    ast.If: _if,
+    ast.Match: _match,
+    ast.While: _while,
+    ast.Return: _return,
+    ast.Raise: _raise,
+    ast.Assert: _assert,
+    **dict.fromkeys((ast.For, ast.AsyncFor), _for),
+    **dict.fromkeys((ast.With, ast.AsyncWith), _with),
+    **dict.fromkeys((ast.Try, ast.TryStar), _try),
+    **dict.fromkeys((ast.Break, ast.Continue), _jump),
+}

@@ -60,6 +60,11 @@ CONVENTIONS = Conventions(
         **dict.fromkeys(("model_copy", "copy"), Setter(mapping="update")),
         **dict.fromkeys(("_replace", "model_validate", "model_construct", "parse_obj"), Setter()),
     },
+    keyed_methods={"get": UseKind.READ, "pop": UseKind.WRITE, "setdefault": UseKind.WRITE},
+    environments=words("environ"),
+    exits=words("sys.exit os._exit os.abort exit quit"),
+    collectors=words("list tuple set frozenset dict sorted OrderedDict MappingProxyType"),
+    capitals_mark_members=True,
     flag_makers=words("add_argument add_option addoption option Option"),
     renderers=words(
         """format render render_async render_template render_template_string render_to_string render_prompt substitute
@@ -130,8 +135,7 @@ CONVENTIONS = Conventions(
 
 TRIMMERS = words("strip lstrip rstrip removeprefix removesuffix")
 """Methods that give their receiver back even when they are given an argument."""
-KEYED_METHODS = {"get": UseKind.READ, "pop": UseKind.WRITE, "setdefault": UseKind.WRITE}
-"""Methods whose first argument is a key."""
+OPERATOR_METHODS: dict[str, str] = {}
 ENVIRONMENT_FUNCTIONS = {"getenv": UseKind.READ, "putenv": UseKind.WRITE, "unsetenv": UseKind.WRITE}
 DURATIONS = words("timedelta relativedelta Timedelta duration")
 SECONDS_IN = {

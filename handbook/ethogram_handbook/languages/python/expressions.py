@@ -1,289 +1,372 @@
-"""Records what Python expressions read and write, and where their values go."""
+"""Lowers Python's expressions, and the targets that they are assigned to."""
 
 import ast
+from typing import Any, Final, Literal
 
-from ethogram_handbook.languages.python.literals import members_of, number_in, text_in
-from ethogram_handbook.languages.python.record import Record
-from ethogram_handbook.languages.python.shapes import (
-    alternatives,
-    chain,
-    holding,
-    is_short_text,
-    last_name,
-    position_step,
-)
-from ethogram_handbook.languages.strings import KEY_NAME, code_named_by, format_fields_in, uses_in
+from ethogram_handbook.languages.emitter import code, enumerations
+from ethogram_handbook.languages.emitter.core import stamp
+from ethogram_handbook.languages.python.conventions import OPERATOR_METHODS
+from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
+from ethogram_handbook.languages.strings import code_named_by, format_fields_in, uses_in
 from ethogram_handbook.languages.text.lists import lists_in
-from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root, named
-from ethogram_handbook.model.facts import Branch
-from ethogram_handbook.model.flows import (
-    CONSUMED,
-    NO_USE,
-    RETURNED,
-    TESTED,
-    Assigned,
-    Entry,
-    Flow,
-    LiteralValue,
-    Sink,
-    computed,
-)
-from ethogram_handbook.model.ids import StateKind
+from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
 from ethogram_handbook.model.scopes import PLAIN, STATE, Marks, Slot
-from ethogram_handbook.model.uses import Named, UseKind
+from ethogram_handbook.model.trees import (
+    OMITTED,
+    Attribute,
+    Binary,
+    Call,
+    Choice,
+    Clause,
+    Closure,
+    Comprehension,
+    Constant,
+    Entry,
+    Expression,
+    Index,
+    Items,
+    Name,
+    Record,
+    Template,
+    Unary,
+    joined,
+    last_name,
+)
+from ethogram_handbook.model.uses import Named, Use, UseKind
 
-_NAME, _READ, _WRITE = Root.NAME, UseKind.READ, UseKind.WRITE
-_SHORTEST_NAMING_TEXT = 4
-_PLAIN_ITERABLES = frozenset(
+OPERATORS: Final[dict[type, str]] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+    ast.BitAnd: "&",
+    ast.MatMult: "@",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Is: "is",
+    ast.IsNot: "is not",
+    ast.In: "in",
+    ast.NotIn: "not in",
+    ast.And: "and",
+    ast.Or: "or",
+    ast.Not: "not",
+    ast.USub: "-",
+    ast.UAdd: "+",
+    ast.Invert: "~",
+    ast.Await: "await",
+    ast.Starred: "...",
+    ast.YieldFrom: "yield from",
+}
+_COLLECTIONS: Final[dict[type, Literal["list", "set", "tuple"]]] = {
+    ast.List: "list",
+    ast.Set: "set",
+    ast.Tuple: "tuple",
+}
+_COMPREHENSIONS: Final[dict[type, Literal["list", "set", "dict", "generator"]]] = {
+    ast.ListComp: "list",
+    ast.SetComp: "set",
+    ast.DictComp: "dict",
+    ast.GeneratorExp: "generator",
+}
+_PLAIN_ITERABLES: Final = frozenset(
     {"", "range", "enumerate", "zip", "sorted", "reversed", "items", "values", "keys", "split"}
 )
+_SHORTEST_NAMING_TEXT = 4
+_NAME, _READ, _WRITE = Root.NAME, UseKind.READ, UseKind.WRITE
 
 
-class Expressions(Record):
-    def assign(self, target: ast.expr, values: list[Chain], marks: Marks = PLAIN) -> Sink:
-        """Record a write of these values. Returns the sink for the expression that is assigned."""
-        if type(target) is ast.Name:
-            return self.assign_name(target.id, target.lineno, values, marks)
-        if type(target) is ast.Attribute:
-            path = chain(target, self.klass)
-            if type(target.value) is ast.Name and target.value.id == self.receiver:
-                self.bind(self.klass, target.attr, values, marks | STATE)
-            use = self.use(_WRITE, target.end_lineno or target.lineno, path)
-            self.start_of(target.value)
-            return Assigned(self.scope, path, use)
-        if type(target) is ast.Subscript:
-            return self._assign_item(target)
-        if isinstance(target, ast.Tuple | ast.List):
-            for position, item in enumerate(target.elts):
-                step = position_step(position, len(target.elts))
-                self.assign(item, [value.then(step) for value in values], marks)
-        elif type(target) is ast.Starred:
-            self.assign(target.value, [UNKNOWN_CHAIN], marks)
-        return CONSUMED
-
-    def assign_name(self, name: str, line: int, values: list[Chain], marks: Marks = PLAIN) -> Assigned:
-        home = self.outer.get(name, self.scope)
-        if name in self.outer and not home:
-            marks |= STATE
-        elif self.in_function and name not in self.outer:
-            self.locals.add(name)
-        self.bind(home, name, values, marks)
-        target = Chain(_NAME, name)
-        if not marks.is_state:
-            return Assigned(self.scope, target)
-        return Assigned(self.scope, target, self.use(_WRITE if self.in_function else UseKind.DEFINE, line, target))
-
-    def _assign_item(self, target: ast.Subscript) -> Sink:
-        holder = chain(target.value, self.klass)
-        key = self.key_of(holder, target.slice)
-        use = self.use(_WRITE, target.slice.lineno, key) if key else NO_USE
-        self.mutated(target.lineno, holder)
-        self.start_of(target.value)
-        self.visit(target.slice)
-        if mapping := self.mapping_keyed_by(target.slice):
-            self.visit(mapping, Assigned(self.scope, holder))
-        return Assigned(self.scope, key, use) if key else CONSUMED
-
-    def note_items(self, target: ast.expr, iterable: ast.expr) -> None:
-        """In `for key, value in mapping.items()`, whatever is set by `key` gets the mapping's entries."""
-        match target, iterable:
-            case ast.Tuple([ast.Name(key), _]), ast.Call(ast.Attribute(ast.Name() | ast.Attribute() as held, "items")):
-                self.mappings[self.scope, key] = held
-            case ((ast.Tuple([ast.Name(key), *_]) | ast.Name(key)), _):
-                self.mappings.pop((self.scope, key), None)
-
-    def mapping_keyed_by(self, key: ast.expr) -> ast.expr | None:
-        return self.mappings.get((self.scope, key.id)) if type(key) is ast.Name else None
-
-    def mutated(self, line: int, holder: Chain) -> None:
-        while holder.last is Op.ITEM:
-            holder = holder.receiver
-        if holder.last_name and not (holder.is_bare_name and holder.name in self.locals):
-            self.use(_WRITE, line, holder)
-
-    def key_of(self, holder: Chain | None, key: ast.expr) -> Named | None:
-        """The key or the variable of the environment that `holder[key]` names, by a string or by a constant."""
-        kind: StateKind = "env" if holder and holder.last == "environ" else "key"
-        if type(key) is ast.Constant:
-            if isinstance(key.value, str) and is_short_text(key.value) and KEY_NAME.fullmatch(key.value):
-                return Named(kind, key.value, None, holder)
-        elif isinstance(key, ast.Name | ast.Attribute):
-            constant = chain(key, self.klass)
-            if kind == "env" or constant.last_name.isupper():
-                return Named(kind, "", constant, holder)
-        return None
-
-    def visit_Name(self, node: ast.Name, sink: Sink) -> None:
-        name, line = node.id, node.lineno
-        source = Chain(_NAME, name)
-        use = NO_USE if name in self.locals else self.use(_READ, line, source)
-        self.facts.flows.append(Flow(line, self.owner, self.scope, source, sink, use))
-        if name in self.flag_parameters:
-            self.use(_READ, line, Named("flag", self.flag_parameters[name]))
-
-    def visit_Attribute(self, node: ast.Attribute, sink: Sink) -> None:
-        source, line = chain(node, self.klass), node.end_lineno or node.lineno
-        self.facts.flows.append(Flow(line, self.owner, self.scope, source, sink, self.use(_READ, line, source)))
-        self.start_of(node.value, sink)
-
-    def start_of(self, node: ast.expr, sink: Sink = CONSUMED) -> None:
-        """Visit what a chain of attributes starts from. The chain's own use covers the attributes."""
-        while type(node) is ast.Attribute:
-            node = node.value
-        if type(node) is not ast.Name or node.id in self.flag_parameters:
-            self.visit(node, computed(sink))
-
-    def visit_Subscript(self, node: ast.Subscript, sink: Sink) -> None:
-        holder = chain(node.value, self.klass)
-        if key := self.key_of(holder, node.slice):
-            self.flow(node.lineno, key, sink, self.use(_READ, node.slice.lineno, key))
-            self.visit(node.value)
-        elif holder.last in ("Literal", "Union") and type(node.slice) is ast.Tuple:
-            self.enumeration("union", node, members_of(node.slice.elts), sink)
-            self.visit(node.value)
-            self.children(node.slice)
-            return
-        else:
-            self.visit(node.value, computed(sink))
-        self.visit(node.slice)
-
-    def visit_Compare(self, node: ast.Compare, sink: Sink) -> None:
-        is_membership = type(node.left) is ast.Constant and isinstance(node.ops[0], ast.In | ast.NotIn)
-        if is_membership and (key := self.key_of(chain(node.comparators[0], self.klass), node.left)):
-            self.flow(node.lineno, key, TESTED, self.use(_READ, node.left.lineno, key))
-        self.visit(node.left, TESTED)
-        for other in node.comparators:
-            self.visit(other, TESTED)
-
-    def visit_BoolOp(self, node: ast.BoolOp, sink: Sink) -> None:
-        for value in node.values:
-            self.visit(value, sink if type(node.op) is ast.Or else computed(sink))
-
-    def visit_IfExp(self, node: ast.IfExp, sink: Sink) -> None:
-        self.visit(node.test, TESTED)
-        self.visit(node.body, sink)
-        self.visit(node.orelse, sink)
-
-    def visit_BinOp(self, node: ast.BinOp, sink: Sink) -> None:
-        if (number := number_in(node)) is not None:
-            self.flow(node.lineno, LiteralValue(number, "", self.exits.text(node)), sink)
-            return
-        if type(node.op) is ast.BitOr and type(node.left) is ast.BinOp and type(sink) is Assigned:
-            self.enumeration("union", node, members_of(_options(node)), sink)
-        operand = computed(sink)
-        self.visit(node.left, operand)
-        self.visit(node.right, operand)
-
-    def visit_UnaryOp(self, node: ast.UnaryOp, sink: Sink) -> None:
-        if (number := number_in(node)) is not None:
-            self.flow(node.lineno, LiteralValue(number), sink)
-        else:
-            self.visit(node.operand, computed(sink))
-
-    def visit_Await(self, node: ast.Await | ast.Starred, sink: Sink) -> None:
-        self.visit(node.value, sink)
-
-    visit_Starred = visit_Await
-
-    def visit_Dict(self, node: ast.Dict, sink: Sink) -> None:
-        self.enumeration("keys", node, members_of(node.keys), sink)
-        for key, value in zip(node.keys, node.values, strict=True):
-            if key is None:
-                self.visit(value, sink)
-                continue
-            state = self.key_of(None, key)
-            use = self.use(_WRITE, key.lineno, state) if state else NO_USE
-            self.visit(key)
-            self.visit(value, Entry(text_in(key) or "", sink, use))
-
-    def visit_List(self, node: ast.List | ast.Tuple | ast.Set, sink: Sink) -> None:
-        if len(node.elts) > 1:
-            members = members_of(node.elts)
-            if 2 * len(members) > len(node.elts):
-                self.enumeration("list", node, members, sink)
-        item = sink if sink is CONSUMED or sink is TESTED else Entry("", sink)
-        for element in node.elts:
-            self.visit(element, item)
-
-    visit_Tuple = visit_Set = visit_List
-
-    def visit_Constant(self, node: ast.Constant, sink: Sink) -> None:
-        value = node.value
-        if type(value) is str:
-            if len(value) >= _SHORTEST_NAMING_TEXT and not value.isidentifier():
-                self._text(value, node)
-            if text := text_in(node):
-                self.flow(node.lineno, LiteralValue(text), sink)
-        elif type(value) is bool:
-            self.flow(node.lineno, LiteralValue(value), sink)
-        elif value is not None and (number := number_in(node)) is not None:
-            self.flow(node.lineno, LiteralValue(number), sink)
-
-    def visit_JoinedStr(self, node: ast.JoinedStr, sink: Sink) -> None:
-        self._text("".join(str(part.value) if type(part) is ast.Constant else "{}" for part in node.values), node)
-        for part in node.values:
-            if type(part) is ast.FormattedValue:
-                self.visit(part.value, computed(sink))
-
-    def _text(self, text: str, node: ast.expr) -> None:
-        first, last = node.lineno, node.end_lineno or node.lineno
-        has_holes = "{" in text or "%(" in text
-        for kind, offset, subject in (*uses_in(text), *format_fields_in(text)) if has_holes else uses_in(text):
-            line = min(first + offset, last)
-            if last > first and subject.within:
-                line = self.exits.line_spelling(subject.name, line, last)
-            self.use(kind, line, subject)
-        if " " in text:
-            if 0 < text.count("\n") <= last - first + 1 or "ne of" in text:
-                self.facts.enumerations += (one for one in lists_in(text, first, self.owner) if one.end <= last)
-        elif ("." in text or ":" in text) and (code := code_named_by(text)):
-            self.use(UseKind.NAME, first, code)
-
-    def visit_NamedExpr(self, node: ast.NamedExpr, sink: Sink) -> None:
-        self.visit(node.value, self.assign(node.target, alternatives(node.value, self.klass)))
-        self.flow(node.lineno, named(node.target.id), sink)
-
-    def visit_Lambda(self, node: ast.Lambda, sink: Sink) -> None:
-        for argument in ast.walk(node.args):
-            if type(argument) is ast.arg:
-                self.assign_name(argument.arg, node.lineno, [UNKNOWN_CHAIN])
-        body = node.body
-        self.facts.branches.append(Branch("closure", self.owner, node.lineno, body.lineno, body.end_lineno or 0))
-        self.visit(body)
-
-    def visit_ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp, sink: Sink) -> None:
-        for loop in node.generators:
-            self.iterate(loop.iter, is_async=bool(loop.is_async))
-            self.assign(loop.target, [value.then(Op.EACH) for value in alternatives(loop.iter, self.klass)])
-            self.note_items(loop.target, loop.iter)
-            for condition in loop.ifs:
-                self.visit(condition, TESTED)
-        if isinstance(node, ast.DictComp) and (mapping := self.mapping_keyed_by(node.key)):
-            self.visit(mapping, sink)
-        for result in (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,):
-            self.visit(result, computed(sink))
-
-    visit_SetComp = visit_GeneratorExp = visit_DictComp = visit_ListComp
-
-    def iterate(self, node: ast.expr, *, is_async: bool) -> None:
-        self.visit(node)
-        if last_name(node.func if type(node) is ast.Call else node) not in _PLAIN_ITERABLES:
-            start, step = ("__aiter__", "__anext__") if is_async else ("__iter__", "__next__")
-            iterable = chain(node, self.klass)
-            self.implied_call(node.lineno, iterable.then(start))
-            self.implied_call(node.lineno, iterable.then(start, Op.CALLED, step))
-
-    def visit_Yield(self, node: ast.Yield, sink: Sink) -> None:
-        if node.value:
-            self.visit(node.value, Entry("", RETURNED))
-            yielded = holding([node.value], Op.LIST_OF, self.klass)
-            self.bind(self.scope, Slot.RETURNS, [one.receiver for one in yielded] if self.is_provider else yielded)
+# Names
 
 
-def _options(node: ast.expr) -> list[ast.expr]:
-    """`A`, `B` and `C` in `A | B | C`."""
-    options = []
-    while type(node) is ast.BinOp and type(node.op) is ast.BitOr:
-        options.append(node.right)
-        node = node.left
-    return [node, *reversed(options)]
+def path(out: Python, node: ast.expr) -> Expression:
+    """A callee, a receiver or a target, whose own use is the caller's to record."""
+    if type(node) is ast.Attribute:
+        return Attribute(path(out, node.value), node.attr, node.end_lineno or node.lineno)
+    if type(node) is not ast.Name:
+        return out.value(node)
+    if node.id in out.flag_parameters:
+        out.use_of_state(_READ, node.lineno, Named("flag", out.flag_parameters[node.id]))
+    return Name(node.id, node.lineno, out.locals.get(node.id, out.module))
+
+
+def _name(out: Python, node: ast.Name) -> Expression:
+    name, line = node.id, node.lineno
+    if name in out.locals:
+        return path(out, node) if out.flag_parameters else Name(name, line, out.locals[name])
+    uses = out.facts.uses
+    uses.append(Use(_READ, line, out.owner, out.module, Chain(_NAME, name)))
+    return Name(name, line, out.module, len(uses) - 1)
+
+
+def _attribute(out: Python, node: ast.Attribute) -> Expression:
+    tree = path(out, node)
+    stamp(tree, out.use(_READ, tree.line, out.chain(tree)))
+    return tree
+
+
+def _subscript(out: Python, node: ast.Subscript) -> Expression:
+    holder = out.value(node.value)
+    if last_name(holder) in ("Literal", "Union") and type(node.slice) is ast.Tuple:
+        options = tuple(map(out.value, node.slice.elts))
+        tree = Index(holder, Items("tuple", options, node.lineno), node.lineno)
+        enumerations.collection(out, "union", tree, enumerations.members_of(out, options), lines_of(node))
+        return tree
+    operate(out, "[]", holder)
+    return code.index(out, holder, out.value(node.slice), node.lineno)
+
+
+def _slice(out: Python, node: ast.Slice) -> Expression:
+    bounds = (node.lower, node.upper, node.step) if node.step else (node.lower, node.upper)
+    return Binary(":", tuple(out.value(one) if one else OMITTED for one in bounds), node.lineno)
+
+
+def target(out: Python, node: ast.expr, values: list[Chain], marks: Marks = PLAIN) -> Expression:
+    """Record a write of these values."""
+    if type(node) is ast.Name:
+        return variable(out, node.id, node.lineno, values, marks)
+    if type(node) is ast.Attribute:
+        if type(node.value) is ast.Name and node.value.id == out.receiver:
+            out.bind(out.klass, node.attr, values, marks | STATE)
+        return out.read(path(out, node), _WRITE)
+    if type(node) is ast.Subscript:
+        holder = path(out, node.value)
+        operate(out, "[]=", holder)
+        tree = code.index(out, holder, out.value(node.slice), node.lineno, _WRITE)
+        stamp(holder, tree.write)
+        return tree
+    if type(node) is ast.Starred:
+        return Unary("...", target(out, node.value, [UNKNOWN_CHAIN], marks), node.lineno)
+    assert isinstance(node, ast.Tuple | ast.List)
+    steps = (Op.FIRST, Op.SECOND) if len(node.elts) == 2 else [Op.EACH] * len(node.elts)
+    pairs = zip(node.elts, steps, strict=True)
+    return Items(
+        "tuple", tuple(target(out, one, [v.then(step) for v in values], marks) for one, step in pairs), node.lineno
+    )
+
+
+def variable(out: Python, name: str, line: int, values: list[Chain], marks: Marks = PLAIN) -> Name:
+    home = out.outer.get(name, out.scope)
+    if name in out.outer and not home:
+        marks |= STATE
+    elif out.in_function and name not in out.outer:
+        out.locals[name] = out.scope
+    out.bind(home, name, values, marks)
+    tree = out.name(name, line)
+    if marks.is_state:
+        tree.use = out.use(_WRITE if out.in_function else UseKind.DEFINE, line, Chain(_NAME, name))
+    return tree
+
+
+def _named_expression(out: Python, node: ast.NamedExpr) -> Expression:
+    value = out.value(node.value)
+    return Binary(":=", (target(out, node.target, out.values(value)), value), node.lineno)
+
+
+# Operators
+
+
+def operate(out: Python, operator: str, operand: Expression) -> None:
+    """An operator calls a method of its operand, which matters where that may be of one of the project's classes."""
+    if out.in_function and operator in OPERATOR_METHODS and isinstance(operand, Name | Attribute | Call):
+        out.imply(operand.line, out.chain(operand).then(OPERATOR_METHODS[operator]))
+
+
+def _binary(out: Python, node: ast.BinOp) -> Expression:
+    """A long sum is nested to the left, so that side is followed by a loop."""
+    rungs = [node]
+    while type(left := rungs[-1].left) is ast.BinOp:
+        rungs.append(left)
+    tree = out.value(left)
+    operate(out, OPERATORS[type(rungs[-1].op)], tree)
+    for rung in reversed(rungs):
+        tree = code.binary(OPERATORS[type(rung.op)], tree, out.value(rung.right))
+    return tree
+
+
+def _boolean(out: Python, node: ast.BoolOp) -> Expression:
+    return joined(OPERATORS[type(node.op)], [out.value(value) for value in node.values])
+
+
+def _unary(out: Python, node: ast.UnaryOp) -> Expression:
+    return code.unary(OPERATORS[type(node.op)], out.value(node.operand), node.lineno)
+
+
+def _prefixed(out: Python, node: ast.Await | ast.Starred | ast.YieldFrom) -> Expression:
+    return Unary(OPERATORS[type(node)], out.value(node.value), node.lineno)
+
+
+def _compare(out: Python, node: ast.Compare) -> Expression:
+    left, tests = out.value(node.left), list[Expression]()
+    for operator, other in zip(node.ops, node.comparators, strict=True):
+        right, sign = out.value(other), OPERATORS[type(operator)]
+        if sign.endswith("in") or type(right) is not Constant:
+            operate(out, sign, right if sign.endswith("in") else left)
+        tests.append(code.compare(out, sign, left, right))
+        left = right
+    return tests[0] if len(tests) == 1 else joined("and", tests)
+
+
+def _choice(out: Python, node: ast.IfExp) -> Expression:
+    return Choice(out.value(node.test), out.value(node.body), out.value(node.orelse), node.lineno)
+
+
+def _yield(out: Python, node: ast.Yield) -> Expression:
+    value = out.value(node.value) if node.value else OMITTED
+    if node.value:
+        yielded = out.holding([value], Op.LIST_OF)
+        out.bind(out.scope, Slot.RETURNS, [one.receiver for one in yielded] if out.is_provider else yielded)
+    return Unary("yield", value, node.lineno)
+
+
+# Literals
+
+
+def _constant(out: Python, node: ast.Constant) -> Expression:
+    value = node.value
+    if type(value) is str:
+        if len(value) >= _SHORTEST_NAMING_TEXT and not value.isidentifier():
+            _named_in(out, value, node)
+        return Constant(code.storable(value), node.lineno)
+    if value is None or type(value) is bool:
+        return Constant(value, node.lineno)
+    if type(value) is int or type(value) is float:
+        if value < 8 and type(value) is int:
+            return Constant(value, node.lineno)
+        return code.number(value, node.lineno, _written(out, node))
+    if type(value) is bytes:
+        return Constant(value.decode("latin-1"), node.lineno, repr(value))
+    return Constant(None if value is ... else str(value), node.lineno, "..." if value is ... else str(value))
+
+
+def _written(out: Python, node: ast.Constant) -> str:
+    """Before Python 3.12, the place of a number inside an f-string is not always right."""
+    text = out.text(node)
+    return text if text[:1].isdigit() or text[:1] == "." else repr(node.value)
+
+
+def _template(out: Python, node: Any) -> Expression:
+    pieces = [
+        code.storable(part.value) if type(part) is ast.Constant else out.value(part.value) for part in node.values
+    ]
+    _named_in(out, "".join(piece if type(piece) is str else "{}" for piece in pieces), node)
+    formats = tuple(_format_of(out, part) for part in node.values if type(part) is not ast.Constant)
+    if not formats:
+        return Constant("".join(map(str, pieces)), node.lineno)
+    return Template(tuple(pieces), node.lineno, formats if any(formats) else ())
+
+
+def _format_of(out: Python, hole: ast.FormattedValue) -> str:
+    conversion = f"!{chr(hole.conversion)}" if hole.conversion > 0 else ""
+    return conversion + (
+        ":" + out.facts.render(out.value(hole.format_spec)).lstrip("f")[1:-1] if hole.format_spec else ""
+    )
+
+
+def _named_in(out: Python, text: str, node: ast.expr) -> None:
+    first, last = lines_of(node)
+    has_holes = "{" in text or "%(" in text
+    for kind, offset, subject in (*uses_in(text), *format_fields_in(text)) if has_holes else uses_in(text):
+        line = min(first + offset, last)
+        if last > first and subject.within:  # a string's own lines differ from the file's when it is in parts
+            spelling = (
+                at for at in range(line, min(last, line + 200) + 1) if subject.name.encode() in out.lines[at - 1]
+            )
+            line = next(spelling, line)
+        out.use_of_state(kind, line, subject)
+    if " " in text:
+        if 0 < text.count("\n") <= last - first + 1 or "ne of" in text:
+            out.facts.enumerations += (one for one in lists_in(text, first, out.owner) if one.end <= last)
+    elif ("." in text or ":" in text) and (named := code_named_by(text)):
+        out.use(UseKind.NAME, first, named)
+
+
+def _collection(out: Python, node: ast.List | ast.Set | ast.Tuple) -> Expression:
+    return code.items(out, _COLLECTIONS[type(node)], [out.value(item) for item in node.elts], lines_of(node))
+
+
+def _dictionary(out: Python, node: ast.Dict) -> Expression:
+    entries = tuple(
+        code.keyed_entry(out, out.value(key), out.value(value)) if key else spread(out, value)
+        for key, value in zip(node.keys, node.values, strict=True)
+    )
+    tree = Record(entries, node.lineno)
+    if len(entries) > 1:
+        enumerations.collection(out, "keys", tree, enumerations.keys_of(out, entries), lines_of(node))
+    return tree
+
+
+def spread(out: Python, node: ast.expr) -> Entry:
+    return Entry("", Unary("**", out.value(node), node.lineno), node.lineno)
+
+
+# Code inside expressions
+
+
+def _lambda(out: Python, node: ast.Lambda) -> Expression:
+    outer, names, given = code.begin(out), [], node.args
+    defaults = [*[None] * (len(given.posonlyargs + given.args) - len(given.defaults)), *given.defaults]
+    every = [*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg]
+    for argument, default in zip(every, [*defaults, *given.kw_defaults, None, None], strict=True):
+        if argument:
+            value = out.value(default) if default else None
+            names.append(variable(out, argument.arg, node.lineno, [UNKNOWN_CHAIN]))
+            code.assign(out, names[-1], value, (node.lineno, node.lineno), "parameter")
+    code.leave(out, "return", out.value(node.body), lines_of(node.body))
+    return Closure(tuple(names), code.end(out, outer), *lines_of(node))
+
+
+def _comprehension(out: Python, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Expression:
+    clauses = []
+    for loop in node.generators:
+        each, over = iterate(out, loop.target, loop.iter, is_async=bool(loop.is_async))
+        clauses.append(Clause(each, over, tuple(map(out.value, loop.ifs))))
+    if isinstance(node, ast.DictComp):
+        key = out.value(node.key)
+        element: Expression = Record((Entry("", out.value(node.value), key.line, key=key),), key.line)
+    else:
+        element = out.value(node.elt)
+    return Comprehension(_COMPREHENSIONS[type(node)], element, tuple(clauses), node.lineno)
+
+
+def iterate(out: Python, each: ast.expr, node: ast.expr, *, is_async: bool) -> tuple[Expression, Expression]:
+    """A loop's variable, and what it runs over."""
+    over = out.value(node)
+    if last_name(over.callee if type(over) is Call else over) not in _PLAIN_ITERABLES:
+        start, step = ("__aiter__", "__anext__") if is_async else ("__iter__", "__next__")
+        out.imply(node.lineno, out.chain(over).then(start))
+        out.imply(node.lineno, out.chain(over).then(start, Op.CALLED, step))
+    return target(out, each, [value.then(Op.EACH) for value in out.values(over)]), over
+
+
+HANDLERS: Final[Handlers] = {
+    ast.Name: _name,
+    ast.Attribute: _attribute,
+    ast.Subscript: _subscript,
+    ast.Slice: _slice,
+    ast.NamedExpr: _named_expression,
+    ast.BinOp: _binary,
+    ast.BoolOp: _boolean,
+    ast.UnaryOp: _unary,
+    ast.Compare: _compare,
+    ast.IfExp: _choice,
+    ast.Yield: _yield,
+    ast.Constant: _constant,
+    ast.JoinedStr: _template,
+    getattr(ast, "TemplateStr", ast.JoinedStr): _template,
+    ast.Dict: _dictionary,
+    ast.Lambda: _lambda,
+    **dict.fromkeys((ast.Await, ast.Starred, ast.YieldFrom), _prefixed),
+    **dict.fromkeys(_COLLECTIONS, _collection),
+    **dict.fromkeys(_COMPREHENSIONS, _comprehension),
+}

@@ -3,16 +3,25 @@
 import ast
 import warnings
 
-from ethogram_handbook.languages.python.statements import Walker
+from ethogram_handbook.languages.emitter import code
+from ethogram_handbook.languages.old.bridge import bridged
+from ethogram_handbook.languages.old.python.statements import Walker
+from ethogram_handbook.languages.python import calls, control, expressions, frameworks, statements
+from ethogram_handbook.languages.python.state import Python
 from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.source.text import line_count
+
+_HANDLERS = {**expressions.HANDLERS, **calls.HANDLERS, **control.HANDLERS, **statements.HANDLERS}
 
 
 def extract(text: str) -> FileFacts:
     tree, problem = parse(text)
     if tree is None:
         return FileFacts.refused(problem)
-    facts = Walker(text).module(tree, line_count(text))
+    out = Python(_HANDLERS, text, statements.first_sentence(tree))
+    out.run(tree.body)
+    frameworks.module(out)
+    facts = bridged(code.finish(out), Walker(text).module(tree, line_count(text)))
     facts.problem = problem
     return facts
 

@@ -7,11 +7,11 @@ from dataclasses import fields
 from typing import Any, Final
 
 import tree_sitter_json
+from msgspec import Struct
 from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from ethogram_handbook.languages.python import extractor
-from ethogram_handbook.model.chains import Fact
 from ethogram_handbook.model.facts import FileFacts, Symbol
 from ethogram_handbook.source.text import line_count
 
@@ -35,6 +35,7 @@ def extract(text: str) -> FileFacts:
     for field in fields(facts):
         if isinstance(held := getattr(facts, field.name), list):
             held[:] = (_moved(fact, places) for fact in held)
+    facts.code = {symbol: _moved(code, places) for symbol, code in facts.code.items()}
     facts.symbols[:1] = [whole]
     facts.problem = "a cell has a syntax error; the rest is indexed" if facts.problem else ""
     facts.skipped = False
@@ -70,10 +71,11 @@ def _decoded(string: Node) -> str:
         return ""
 
 
-def _moved(fact: Any, places: list[int]) -> Any:
-    if not isinstance(fact, Fact):
-        return fact
-    moved: dict[str, Any] = {name: places[getattr(fact, name)] for name in _LINE_FIELDS if hasattr(fact, name)}
-    if members := getattr(fact, "members", None):
-        moved["members"] = tuple(_moved(member, places) for member in members)
-    return replace(fact, **moved)
+def _moved(held: Any, places: list[int]) -> Any:
+    """A copy of facts or code, with each line replaced by its place in the file."""
+    if isinstance(held, list | tuple):
+        return type(held)(_moved(one, places) for one in held)
+    if not isinstance(held, Struct):
+        return held
+    values = ((name, getattr(held, name)) for name in held.__struct_fields__)
+    return replace(held, **{name: places[one] if name in _LINE_FIELDS else _moved(one, places) for name, one in values})

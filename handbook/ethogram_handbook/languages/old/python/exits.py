@@ -2,7 +2,7 @@
 
 import ast
 
-from ethogram_handbook.languages.python.shapes import last_name
+from ethogram_handbook.languages.old.python.shapes import last_name
 from ethogram_handbook.model.facts import Action, Note
 from ethogram_handbook.model.words import clip
 

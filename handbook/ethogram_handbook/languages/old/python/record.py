@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from ethogram_handbook.languages.python.exits import Exits
+from ethogram_handbook.languages.old.python.exits import Exits
 from ethogram_handbook.model.chains import Chain, Root
 from ethogram_handbook.model.facts import Branch, BranchKind, Enumeration, EnumerationKind, FileFacts, Member, Symbol
 from ethogram_handbook.model.flows import CONSUMED, NO_USE, Argument, Assigned, Entry, Flow, LiteralValue, Sink

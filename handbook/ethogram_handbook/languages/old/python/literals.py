@@ -4,7 +4,7 @@ import ast
 import operator
 from collections.abc import Callable, Iterable
 
-from ethogram_handbook.languages.python.conventions import SECONDS_IN
+from ethogram_handbook.languages.old.python.conventions import SECONDS_IN
 from ethogram_handbook.model.facts import Member
 from ethogram_handbook.model.flows import LONGEST_LITERAL
 

@@ -3,7 +3,7 @@
 import ast
 
 from ethogram_handbook.languages.conventions import words
-from ethogram_handbook.languages.python.conventions import CONVENTIONS
+from ethogram_handbook.languages.old.python.conventions import CONVENTIONS
 from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Op, Prefixed, Root
 
 _SEQUENCES = words(

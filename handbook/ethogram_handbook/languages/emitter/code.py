@@ -1,0 +1,275 @@
+"""Builds the trees and statements that every language has, and records the uses that they make."""
+
+from collections.abc import Sequence
+from typing import Final, Literal
+
+from msgspec.structs import replace
+
+from ethogram_handbook.languages.emitter import enumerations, wiring
+from ethogram_handbook.languages.emitter.core import Emitter, stamp
+from ethogram_handbook.languages.strings import KEY_NAME, uses_in
+from ethogram_handbook.model.facts import FLAG, FileFacts
+from ethogram_handbook.model.ids import StateKind
+from ethogram_handbook.model.trees import (
+    NO_USE,
+    Assignment,
+    Attribute,
+    Binary,
+    Call,
+    Compare,
+    Constant,
+    Entry,
+    Evaluation,
+    Exit,
+    Expression,
+    Fork,
+    Index,
+    Items,
+    Leaving,
+    Name,
+    Setting,
+    Statement,
+    Unary,
+    dotted,
+    joined,
+    last_name,
+    text_of,
+)
+from ethogram_handbook.model.uses import Arguments, Named, UseKind
+
+ANY_ARGUMENTS: Final = Arguments(0, unpacks=True)
+_SHORTEST_NAMING_TEXT = 4
+_LARGEST_STORED_INTEGER = 2**63 - 1
+Lines = tuple[int, int]
+
+
+def finish(out: Emitter) -> FileFacts:
+    enumerations.ladders(out, out.code)
+    if out.code:
+        out.facts.code[0] = out.code
+    wiring.finish(out)
+    return out.facts
+
+
+# Literals and operators
+
+
+def string(out: Emitter, text: str, lines: Lines) -> Constant:
+    """Records the files, tables and template variables that it names."""
+    if len(text) >= _SHORTEST_NAMING_TEXT and not text.isidentifier():
+        named_in(out, text, lines)
+    return Constant(storable(text), lines[0])
+
+
+def named_in(out: Emitter, text: str, lines: Lines) -> None:
+    for kind, offset, subject in uses_in(text):
+        out.use_of_state(kind, min(lines[0] + offset, lines[1]), subject)
+
+
+def storable(text: str) -> str:
+    """Without the halves of surrogate pairs, which an escape can spell and UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def number(value: float, line: int, written: str) -> Constant:
+    if type(value) is int and value > _LARGEST_STORED_INTEGER:
+        return Constant(float(min(value, 2**1023)), line, written)
+    return Constant(value, line, None if written == str(value) else written)
+
+
+def unary(operator: str, operand: Expression, line: int) -> Expression:
+    """A negative number is a constant."""
+    if operator == "-" and type(operand) is Constant and type(value := operand.value) in (int, float):
+        assert isinstance(value, int | float)
+        return Constant(-value, line, operand.written and f"-{operand.written}")
+    return Unary(operator, operand, line)
+
+
+def binary(operator: str, left: Expression, right: Expression) -> Expression:
+    """A long sum is one node, and so no deep nesting."""
+    if type(left) is Binary and left.operator == operator and operator != "**":
+        is_like = type(right) is Binary and right.operator == operator and operator in ("and", "or")
+        left.operands += right.operands if is_like and type(right) is Binary else (right,)
+        return left
+    return joined(operator, (left, right)) if operator in ("and", "or") else Binary(operator, (left, right), left.line)
+
+
+def compare(out: Emitter, operator: str, left: Expression, right: Expression) -> Compare:
+    if operator in ("in", "not in") and type(left) is Constant:
+        keyed(out, UseKind.READ, left, right)
+    wiring.tested(out, left, right)
+    wiring.tested(out, right, left)
+    return Compare(operator, left, right, left.line)
+
+
+def items(out: Emitter, kind: Literal["list", "set", "tuple"], held: Sequence[Expression], lines: Lines) -> Items:
+    node = Items(kind, tuple(held), lines[0])
+    if len(held) > 1 and 2 * len(members := enumerations.members_of(out, held)) > len(held):
+        enumerations.collection(out, "list", node, members, lines)
+    return node
+
+
+def entry(out: Emitter, name: str, value: Expression, line: int, use: int = NO_USE) -> Entry:
+    _given(out, name, value)
+    return Entry(name, value, line, use)
+
+
+def keyed_entry(out: Emitter, key: Expression, value: Expression) -> Entry:
+    """An entry of a dictionary, which writes its key."""
+    use = keyed(out, UseKind.WRITE, key, None)
+    if name := text_of(key):
+        return entry(out, name, value, key.line, use)
+    return Entry("", value, key.line, use, key)
+
+
+# State that is named by text
+
+
+def is_environment(out: Emitter, holder: Expression | None) -> bool:
+    names = out.conventions.environments
+    return last_name(holder) in names or (last_name(holder) == "env" and dotted(holder) in names)
+
+
+def keyed(out: Emitter, kind: UseKind, key: Expression, holder: Expression | None, state: StateKind = "key") -> int:
+    """Record a key or a variable of the environment, if a string or a constant names it."""
+    state = "env" if is_environment(out, holder) else state
+    is_text = KEY_NAME.fullmatch(name := text_of(key)) and len(name) < 64
+    if not is_text and not (last_name(key).isupper() or (state == "env" and last_name(key))):
+        return NO_USE
+    held = out.placed(out.chain(holder)) if holder else None
+    taken_from = held.chain if held else None
+    if is_text:
+        return out.use_of_state(kind, key.line, Named(state, name, None, taken_from), held.scope if held else None)
+    constant = out.placed(out.chain(key))
+    return out.use_of_state(kind, key.line, Named(state, "", constant.chain, taken_from), constant.scope)
+
+
+def setting(out: Emitter, kind: UseKind, state: StateKind, name: str, line: int) -> Setting:
+    return Setting(state, name, line, keyed(out, kind, Constant(name, line), None, state))
+
+
+def flag(out: Emitter, name: str, line: int, read_as: str = "", default: Expression | None = None) -> Setting:
+    """Define a command-line flag. Code may read it as a field of the name `read_as`."""
+    if read_as:
+        out.publish(FLAG, read_as, name)
+    defined = Setting("flag", name, line, out.use_of_state(UseKind.DEFINE, line, Named("flag", name)))
+    if default:
+        out.code.append(Assignment(defined, default, default.line, default.line, out.owner, "default"))
+    return defined
+
+
+def fill(out: Emitter, target: Expression, source: Setting) -> None:
+    if source.use != NO_USE:
+        out.code.append(Assignment(target, source, source.line, source.line, out.owner, "fill"))
+
+
+def index(out: Emitter, holder: Expression, key: Expression, line: int, kind: UseKind = UseKind.READ) -> Index:
+    node = Index(holder, key, line, keyed(out, kind, key, holder))
+    if kind is UseKind.WRITE:
+        node.write = mutated(out, holder, line)
+    return node
+
+
+def reads_too(out: Emitter, target: Expression) -> None:
+    """The target of `+=` is read as well as written."""
+    use = getattr(target, "use", NO_USE)
+    if use != NO_USE:
+        out.facts.uses.append(replace(out.facts.uses[use], kind=UseKind.READ))
+    if type(target) is Index and target.write != NO_USE:
+        out.facts.uses.append(replace(out.facts.uses[target.write], kind=UseKind.READ))
+
+
+def mutated(out: Emitter, holder: Expression, line: int) -> int:
+    """Record a change to a value or to one of its items, if it is more than a local."""
+    while type(holder) is Index or (type(holder) is Unary and holder.operator in ("*", "&", "&mut")):
+        holder = holder.value if type(holder) is Index else holder.operand
+    if not isinstance(holder, Name | Attribute) or out.is_local(holder):
+        return NO_USE
+    return out.use(UseKind.WRITE, line, out.chain(holder))
+
+
+# Calls
+
+
+def call(
+    out: Emitter,
+    callee: Expression,
+    arguments: Sequence[Expression],
+    lines: Lines,
+    keywords: Sequence[Entry] = (),
+    shape: Arguments | None = None,
+    kind: UseKind = UseKind.CALL,
+) -> Call:
+    """The callee has no use yet. `shape` is for a call that may pass more than its arguments show."""
+    if shape is None and kind is UseKind.CALL:
+        names = tuple([keyword.name for keyword in keywords if keyword.name]) if keywords else ()
+        unpacks = len(names) < len(keywords) or (Unary in map(type, arguments) and any(map(_is_spread, arguments)))
+        shape = Arguments(len(arguments), names, unpacks)
+    node = Call(callee, tuple(arguments), *lines, out.use(kind, lines[0], out.chain(callee), shape), tuple(keywords))
+    stamp(callee, node.use)
+    out.calls.append(node)
+    if type(callee) is Attribute:
+        conventions = out.conventions
+        if callee.name in conventions.mutators:
+            node.write = mutated(out, callee.value, node.line)
+        if arguments and callee.name in conventions.keyed_methods:
+            node.state = keyed(out, conventions.keyed_methods[callee.name], arguments[0], callee.value)
+    return node
+
+
+def _is_spread(node: Expression) -> bool:
+    return type(node) is Unary and node.operator == "..."
+
+
+# Statements
+
+
+def begin(out: Emitter) -> list[Statement]:
+    """Start a block. Returns the one around it, for `end`."""
+    outer, out.code = out.code, []
+    return outer
+
+
+def end(out: Emitter, outer: list[Statement]) -> tuple[Statement, ...]:
+    code, out.code = out.code, outer
+    enumerations.ladders(out, code)
+    return tuple(code)
+
+
+def assign(out: Emitter, target: Expression, value: Expression | None, lines: Lines, how: str = "=") -> None:
+    out.code.append(Assignment(target, value, *lines, out.owner, how))
+    if value is None or (how != "=" and how.endswith("=")):
+        return
+    if type(value) is Name and type(target) is Name:
+        out.aliases.add(target.name)
+    defines = type(target) is Name and target.use != NO_USE and out.facts.uses[target.use].kind is UseKind.DEFINE
+    name = text_of(target.index) if type(target) is Index else last_name(target)
+    _given(out, name, value, defined_in=target.scope if defines and type(target) is Name else None)
+
+
+def evaluate(out: Emitter, value: Expression, lines: Lines, how: Literal["", "decorator", "defer", "go"] = "") -> None:
+    """A call that ends the process is an exit."""
+    if type(value) is Call and not how and dotted(value.callee) in out.conventions.exits:
+        leave(out, "exit", value, lines)
+    else:
+        out.code.append(Evaluation(value, *lines, out.owner, how))
+
+
+def leave(out: Emitter, how: Leaving, value: Expression | None, lines: Lines, label: str = "") -> None:
+    out.code.append(Exit(how, value, *lines, out.owner, label))
+
+
+def fork(out: Emitter, node: Fork) -> None:
+    out.code.append(node)
+    if node.subject and node.kind != "for":
+        enumerations.cases(out, node)
+        for arm in node.arms:
+            wiring.tested(out, node.subject, arm.test)
+
+
+def _given(out: Emitter, name: str, value: Expression, defined_in: str | None = None) -> None:
+    """What follows from a value's being given to a variable, a field, a key or a keyword of this name."""
+    if out.unnamed:
+        enumerations.name_after(out, value, name)
+    if name.lower() in out.conventions.tag_keys:
+        wiring.tagged(out, value, defined_in)

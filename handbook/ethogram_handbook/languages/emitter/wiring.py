@@ -1,0 +1,213 @@
+"""The tags that a file uses, the events that it sends and listens for, and the functions that it hands to others."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Final
+
+from ethogram_handbook.languages.emitter.core import Emitter
+from ethogram_handbook.model.chains import Chain, Op, Root
+from ethogram_handbook.model.facts import LISTENER, PASSED, TAGGED, FileFacts, argument_key
+from ethogram_handbook.model.scopes import CALLEES, EVENTS, GIVEN, HANDLERS, Source
+from ethogram_handbook.model.trees import (
+    NO_USE,
+    Attribute,
+    Binary,
+    Call,
+    Choice,
+    Constant,
+    Expression,
+    Index,
+    Items,
+    Name,
+    Record,
+    Unary,
+    last_name,
+    text_of,
+)
+from ethogram_handbook.model.uses import Named, Use, UseKind
+
+_TAG = re.compile(r"[^\W\d][\w.:/-]{1,60}")
+_CALLBACK = re.compile(r"^on_|(?:^|_)(?:fn|func|function|cb|callback|handler|hook|factory)$")
+_MAY_BE_CALLED: Final = frozenset({Root.FUNCTION, Root.CLASS, Root.IMPORT})
+_EVENT_KEYWORDS: Final = ("name", "event", "signal")
+
+
+def finish(out: Emitter) -> None:
+    """What can be told only once the whole file is read."""
+    events = out.conventions.event_methods
+    for call in out.calls:
+        if call.arguments or call.keywords:
+            _hands_over(out, call)
+        if last_name(call.callee) in events:
+            _event(out, call)
+    out.facts.uses += out.tags.values()
+
+
+def _options(node: Expression | None) -> Iterator[Expression]:
+    """The values that an expression chooses from."""
+    match node:
+        case Binary("or" | "??" | "|", options):
+            for option in options:
+                yield from _options(option)
+        case Choice():
+            yield from _options(node.then)
+            yield from _options(node.otherwise)
+        case Call(Attribute(Constant() as text), ()) | Unary("&", text):  # `"text".to_string()`
+            yield text
+        case _ if node:
+            yield node
+
+
+# Tags
+
+
+def _tag(out: Emitter, kind: UseKind, line: int, text: str, owner: int) -> bool:
+    if is_tag := _TAG.fullmatch(text) is not None:
+        out.tags.setdefault((line, text), Use(kind, line, owner, "", Named("tag", text)))
+    return is_tag
+
+
+def tagged(out: Emitter, value: Expression, defined_in: str | None) -> None:
+    """A value is given to a field or a key that says what kind of thing holds it."""
+    for option in _options(value):
+        kind = UseKind.WRITE if defined_in is None else UseKind.DEFINE
+        if _tag(out, kind, option.line, text_of(option), out.owner) and defined_in:
+            out.publish(TAGGED, text_of(option), defined_in)
+
+
+def untag(out: Emitter, value: Expression) -> None:
+    """A string turns out to be no tag, as the `action` of a flag is not."""
+    out.tags.pop((value.line, text_of(value)), None)
+
+
+def tested(out: Emitter, subject: Expression, against: Expression | None) -> None:
+    if isinstance(against, Constant | Items | Binary) and _key_of(subject).lower() in out.conventions.tag_keys:
+        for option in against.items if type(against) is Items else _options(against):
+            _tag(out, UseKind.READ, option.line, text_of(option), out.owner)
+
+
+def _key_of(node: Expression) -> str:
+    """`type` for `event.type`, `event["type"]`, `event.get("type")` and `event.type.as_str()`."""
+    match node:
+        case Name() | Attribute():
+            return node.name
+        case Index(_, key) | Call(_, (key, *_)) if type(node) is Index or node.state != NO_USE:
+            return text_of(key)
+        case Call(Attribute(inner), ()) | Unary(_, inner):
+            return _key_of(inner)
+    return ""
+
+
+# Events
+
+
+def _event(out: Emitter, call: Call) -> None:
+    """A call or a decorator that sends an event, or listens for one."""
+    use, keywords = out.facts.uses[call.use], call.keywords
+    first = [*call.arguments[:1], *(one.value for one in keywords if one.name in _EVENT_KEYWORDS)]
+    rest = [*call.arguments[1:], *(one.value for one in keywords if one.name not in _EVENT_KEYWORDS)]
+    for role in out.conventions.event_methods[last_name(call.callee)]:
+        if role.event_is_receiver:
+            events = [Source(use.scope, use.chain.receiver)] if use.chain and use.chain.steps else []
+        else:
+            given = (one for each in first for one in (each.items if type(each) is Items else _options(each)))
+            events = [event for one in given if (event := _as_event(out, one))]
+        for event in events:
+            if event.chain.root is Root.STRING:
+                _tag(out, UseKind.READ if role.listens else UseKind.WRITE, use.line, event.chain.name, use.owner)
+            if role.listens:
+                _listen(out, use, event, first + rest if role.event_is_receiver else rest)
+            elif use.kind is UseKind.CALL and _name_of(event.chain):
+                listeners = event.chain.then(Op.LISTENERS)
+                out.facts.uses.append(Use(use.kind, use.line, use.owner, event.scope, listeners, is_implied=True))
+
+
+def _listen(out: Emitter, use: Use, event: Source, arguments: list[Expression]) -> None:
+    if use.kind is UseKind.DECORATE:
+        handlers = [Source(use.scope, Chain(Root.FUNCTION, out.facts.symbols[use.owner].name))]
+    else:
+        handlers = [_source(out, one) for each in arguments for one in _functions(each)][:1]
+    if handlers and (name := _name_of(event.chain)):
+        out.facts.scope(EVENTS).bind(name, [event])
+        out.facts.scope(HANDLERS).bind(name, handlers)
+        out.publish(LISTENER, name)
+
+
+def _as_event(out: Emitter, node: Expression) -> Source | None:
+    """A string, a name, or the class of a new object."""
+    if type(node) is Constant:
+        return Source("", Chain(Root.STRING, text_of(node))) if _TAG.fullmatch(text_of(node)) else None
+    named = node.callee if type(node) is Call else node.of_type if type(node) is Record else node
+    return _source(out, named) if isinstance(named, Name | Attribute) else None
+
+
+def _name_of(event: Chain) -> str:
+    return event.name if event.root is Root.STRING and not event.steps else event.last_name
+
+
+def _source(out: Emitter, node: Name | Attribute) -> Source:
+    if node.use != NO_USE and (chain := out.facts.uses[node.use].chain):
+        return Source(out.facts.uses[node.use].scope, chain.receiver if node.is_on_the_way else chain)
+    return out.placed(out.chain(node))
+
+
+# Functions that are passed
+
+
+def _functions(node: Expression) -> Iterator[Name | Attribute]:
+    """The names in an argument that may be those of functions."""
+    if type(node) is Name or type(node) is Attribute:
+        yield node
+    elif type(node) is Call and type(node.callee) is Attribute and node.callee.name == "bind":
+        yield from _functions(node.callee.value)
+    elif type(node) is Choice or type(node) is Binary:
+        yield from (one for one in _options(node) if isinstance(one, Name | Attribute))
+
+
+def _hands_over(out: Emitter, call: Call) -> None:
+    for position, argument in enumerate(call.arguments):
+        if type(argument) is not Constant:
+            _passed(out, call, position, argument)
+    for keyword in call.keywords:
+        if keyword.name and type(keyword.value) is not Constant:
+            _passed(out, call, keyword.name, keyword.value)
+
+
+def _passed(out: Emitter, call: Call, place: int | str, argument: Expression) -> None:
+    facts = out.facts
+    for node in _functions(argument):
+        is_plain = node.use == NO_USE and node.name not in out.aliases and not _is_named_as_callback(node.name)
+        if is_plain or node.name.isupper():
+            continue  # most arguments are plain locals
+        value, use = _source(out, node), facts.uses[call.use]
+        callee = use.chain
+        if callee is None or len(value.chain.steps) > 1 or not callee.last_name or not _may_be_called(facts, value):
+            continue
+        if callee.is_bare_name and facts.home_of(use.scope, callee.name) is None:
+            return  # a built-in
+        key = argument_key(callee.last_name, place)
+        facts.scope(GIVEN).bind(key, [value])
+        facts.scope(CALLEES).bind(key, [Source(use.scope, callee)])
+        out.publish(PASSED, key)
+
+
+def _may_be_called(facts: FileFacts, source: Source, *, follows_aliases: bool = True) -> bool:
+    """As far as this file can tell."""
+    scopes, value = facts.scopes, source.chain
+    home = facts.home_of(source.scope, value.name) if value.root is Root.NAME else None
+    for held in scopes[home].names[value.name].sources if home is not None else ():
+        chain = held.chain
+        if chain.root is Root.SELF and value.steps:
+            member = scopes[chain.name].names.get(value.last_name) if chain.name in scopes else None
+            return member is not None and not member.marks.is_state and not member.marks.is_property
+        if chain.root in _MAY_BE_CALLED:
+            return True
+        if follows_aliases and chain.is_bare_name and not value.steps and not chain.name.isupper():
+            return _may_be_called(facts, held, follows_aliases=False)
+    return not value.steps and _is_named_as_callback(value.name)
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_named_as_callback(name: str) -> bool:
+    return _CALLBACK.search(name) is not None

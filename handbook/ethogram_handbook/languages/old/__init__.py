@@ -1,0 +1,1 @@
+"""The extractors of flows, notes and branches, which go with their last reader."""

@@ -1,0 +1,71 @@
+"""What Go's libraries and frameworks mean. A new convention is an entry here."""
+
+import re
+
+from ethogram_handbook.languages.conventions import Conventions, words
+from ethogram_handbook.model.uses import UseKind
+
+CONVENTIONS = Conventions(
+    effects={
+        "network": r"net/http\.((Default)?Client\.)?(Get|Post|PostForm|Head|Do|ListenAndServe\w*)"
+        r"|net\.(Dial|Listen)\w*|net/http\.Server\.(ListenAnd)?Serve\w*|net/smtp\.SendMail"
+        r"|google\.golang\.org/grpc\.(Dial\w*|NewClient)",
+        "model": r"\S*(openai|anthropic-sdk-go|genai)\b.*\.(Completions|Messages|Responses|Models)\.(New|Generate)\w*"
+        r"|\S*go-openai\..*\.Create\w*Completion\w*|\S*/ollama/api\..*\.(Chat|Generate)"
+        r"|\S*(langchaingo|genai|genkit|eino|fantasy)\b.*\.(Generate(Content|Text|Object|Data|FromSinglePrompt)?"
+        r"(Stream)?|Stream(Object)?|SendMessage\w*)|\S*/bedrockruntime\..*\.(Converse|InvokeModel)\w*",
+        "subprocess": r"os/exec\.Command(Context)?|os\.StartProcess|syscall\.(Exec|Kill)",
+        "files": r"(os|io/ioutil)\."
+        r"((Read|Write|Open)File|Open|Create(Temp)?|Remove(All)?|Rename|Mkdir\w*|ReadDir|Chmod)",
+        "database": r"database/sql\.Open(DB)?|\S*/(pgx|pgxpool|sqlx|gorm)\S*\.(Connect|New|Open)",
+        "exit": r"os\.Exit|log\.Fatal\w*",
+        "input": r"fmt\.Scan\w*|\S*/term\.ReadPassword|\S*/survey(/v2)?\.Ask\w*|\S*/(promptui|huh)\b.*\.Run",
+    },
+    model_calls=r"(Completions|Messages|Responses)\.New(Streaming)?|GenerateContent\w*|CreateChatCompletion\w*",
+    everyday=words(
+        """Close Read Write String Error Len Get Set Add Done Err Lock Unlock Wait Name Run Load Store Reset Stop Start
+        Next Scan Value Do Type"""
+    ),
+    mutators=words("Store Swap CompareAndSwap Set Delete Del"),
+    conversions=words(
+        """string int int32 int64 uint uint16 uint32 uint64 float32 float64 bool time.Duration strconv.Atoi strconv.Itoa
+        strconv.ParseBool strconv.ParseInt strconv.ParseFloat time.ParseDuration strings.TrimSpace strings.ToLower
+        strings.ToUpper filepath.Clean filepath.Abs slices.Clone slices.Compact maps.Clone"""
+    ),
+    keepers=words("Load"),
+)
+
+SETTERS = words("Store")
+"""Methods whose only argument becomes what their receiver holds."""
+CHOICES = words("cmp.Or min max")
+"""Functions that give one of their arguments."""
+ENVIRONMENT_FUNCTIONS = {
+    "Getenv": UseKind.READ,
+    "LookupEnv": UseKind.READ,
+    "Setenv": UseKind.WRITE,
+    "Unsetenv": UseKind.WRITE,
+}
+FLAG_SETS = re.compile(r"(?:[fF]lags?(?:Set)?(?:\(\))?|\bfs)\.\w+$")
+"""How the code spells a method of a set of flags, in the standard library, pflag and cobra."""
+FLAG_METHODS = re.compile(
+    r"(?P<read>Get\w+)|(?P<asked>Changed|Lookup)"
+    r"|(?:String|Bool|U?[iI]nt\d*|Float\d+|Duration|Count)(?:Slice|Array|ToString)?(?P<var>Var)?(?P<short>P)?"
+)
+FLAG_TYPES = re.compile(r"cli\.\w+Flag")
+"""The structs of urfave/cli, whose `Name` is a flag."""
+FLAG_CONTEXTS = re.compile(r"(?:c|ctx|cCtx|cmd)\.(?:String|Bool|U?[iI]nt\d*|Float\d*|Duration|Path)(?:Slice)?")
+"""How the code spells reading one of those."""
+KEY_READERS = re.compile(r"viper\.Get\w*")
+FIELD_TAGS = re.compile(r'\b(?P<format>json|yaml|toml|mapstructure|koanf|env|envconfig):"(?P<name>[\w.-]+)')
+ENVIRONMENT_TAGS = words("env envconfig")
+SECONDS_IN = {
+    "time.Nanosecond": 1e-9,
+    "time.Microsecond": 1e-6,
+    "time.Millisecond": 1e-3,
+    "time.Second": 1.0,
+    "time.Minute": 60.0,
+    "time.Hour": 3600.0,
+}
+GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "sync")
+"""Their functions may give a value of one of the project's types."""
+EXITS = re.compile(r"os\.Exit|log\.Fatal\w*")

@@ -1,0 +1,147 @@
+"""What Python's libraries and frameworks mean. A new convention is an entry here."""
+
+import io
+import logging
+import pathlib
+import re
+import threading
+
+from ethogram_handbook.languages.conventions import (
+    EMITTERS,
+    Conventions,
+    Dispatcher,
+    Forwarder,
+    Injector,
+    Orm,
+    Setter,
+    SettingsClass,
+    SettingsModule,
+    words,
+)
+from ethogram_handbook.model.uses import UseKind
+
+_EVERYDAY_TYPES = (str, bytes, list, dict, set, io.StringIO, pathlib.PurePath, re.Match, re.Pattern, threading.Thread)
+
+CONVENTIONS = Conventions(
+    effects={
+        "network": r"(requests|httpx2?|aiohttp|urllib3)\b.*\.(get|post|put|patch|delete|head|request|send|stream)"
+        r"|urllib\.request\.url(open|retrieve)|socket\.(socket|create_connection)|smtplib\..*(SMTP\w*|send\w+)"
+        r"|imaplib\..*(IMAP4\w*|fetch|search)|http\.client\.HTTP\w+|(ftplib|poplib)\.\w+|websockets?\..*connect\w*"
+        r"|(boto3|grpc|paramiko)\..*\(\)\.\w+|webbrowser\.open\w*",
+        "model": r"(litellm|openai|anthropic|ollama|google\.(genai|generativeai)|vertexai|mistralai|cohere|groq"
+        r"|together|huggingface_hub|llama_cpp|any_llm)\b.*\.(a?completion|a?responses|create|parse|stream|chat|complete"
+        r"|generate\w*|\w*chat_completion)|langchain\w*\..*([Cc]hat|llms).*\.a?(invoke|stream|generate|predict)",
+        "subprocess": r"subprocess\.(run|call|check_call|check_output|Popen|getoutput)|os\.(system|popen|exec\w+|kill)"
+        r"|asyncio\.create_subprocess_\w+|pexpect\.spawn|multiprocessing\.(Process|Pool)",
+        "files": r"open|(io|codecs|gzip|aiofiles)\.open|shutil\.(copy\w*|move|rmtree)|tempfile\.(mk\w+|\w*Temporary\w+)"
+        r"|os\.(remove|unlink|rename|replace|makedirs|mkdir|rmdir|chmod)"
+        r"|(.*\.)?(write_text|write_bytes|read_text|read_bytes|unlink|mkdir|touch)",
+        "database": r"(sqlite3|aiosqlite|psycopg2?|asyncpg|pymysql)\.connect|sqlalchemy\.create_engine|redis\.\w*Redis",
+        "exit": r"sys\.exit|os\._exit|exit|quit",
+        "input": r"input|getpass\.getpass|(click|typer)\.(confirm|prompt)|rich\..*\.(ask|input)"
+        r"|prompt_toolkit\..*prompt(_async)?|(questionary|inquirer|InquirerPy)\..*(ask\w*|prompt|execute)",
+    },
+    model_calls=r"(completions|messages|responses)\.(with_\w+_response\.)?(create|parse|stream)|litellm\.a?completion"
+    r"|generate_content\w*|converse(_stream)?|invoke_model\w*",
+    everyday=frozenset(name for kind in _EVERYDAY_TYPES for name in dir(kind))
+    | frozenset(name.lower() for name in logging.getLevelNamesMapping())
+    | words(
+        """exists open resolve unlink mkdir read_text write_text is_file is_dir wait cancel execute commit cursor send
+        put json done result set acquire release connect exception log"""
+    ),
+    mutators=words(
+        """append extend insert add update pop popitem remove discard clear setdefault sort appendleft popleft put
+        put_nowait"""
+    ),
+    conversions=words("str int float bool list tuple set frozenset dict sorted Path copy deepcopy expanduser abspath"),
+    keepers=words("strip lstrip rstrip lower upper copy resolve expanduser absolute model_copy get_secret_value"),
+    setters={
+        **dict.fromkeys(("replace", "evolve", "setattr"), Setter(takes_subject=True)),
+        **dict.fromkeys(("model_copy", "copy"), Setter(mapping="update")),
+        **dict.fromkeys(("_replace", "model_validate", "model_construct", "parse_obj"), Setter()),
+    },
+    flag_makers=words("add_argument add_option addoption option Option"),
+    renderers=words(
+        """format render render_async render_template render_template_string render_to_string render_prompt substitute
+        safe_substitute format_prompt format_messages format_html populate_template"""
+    ),
+    forwarders=(
+        Forwarder("Celery", words("task shared_task"), words("delay apply_async apply s si signature map starmap")),
+        Forwarder("Dramatiq", words("actor"), words("send send_with_options")),
+        Forwarder("RQ, Django's tasks and Huey", words("job task"), words("delay enqueue aenqueue schedule")),
+        Forwarder("Prefect", words("task"), words("submit map")),
+    ),
+    dispatchers=(
+        EMITTERS,
+        Dispatcher(
+            "Django's signals and blinker",
+            listens_on=words("connect connect_via"),
+            sends_on=words("send send_robust asend asend_robust send_async"),
+            listens_for=words("receiver"),
+        ),
+        Dispatcher("Qt", listens_on=words("connect"), sends_on=words("emit")),
+        Dispatcher("Celery's named tasks", listens_for=words("task shared_task"), sends=words("send_task")),
+    ),
+    orms=(
+        Orm(
+            "Django",
+            bases=words("Model AbstractUser AbstractBaseUser"),
+            managers=words("objects _default_manager"),
+            fetchers=words("get_object_or_404"),
+            reading=words("filter exclude get aget Q When"),
+            writing=words("update aupdate"),
+            creating=words("create acreate get_or_create update_or_create aget_or_create aupdate_or_create"),
+            naming=words("order_by values values_list only defer select_related prefetch_related latest earliest"),
+            expressions=words("F Count Sum Avg Min Max OuterRef"),
+            giving_one=words("get aget create acreate first afirst last alast latest earliest"),
+            giving_rows=words(
+                """all filter exclude order_by distinct annotate only defer select_related prefetch_related using none
+                select_for_update reverse"""
+            ),
+            separator="__",
+        ),
+        Orm(
+            "SQLAlchemy",
+            bases=words("DeclarativeBase SQLModel"),
+            markers=words("__tablename__ __table__"),
+            managers=words("query"),
+            starters=words("select update insert delete query"),
+            fetchers=words("get get_one"),
+            reading=words("filter_by"),
+            writing=words("values update"),
+            giving_one=words("first one one_or_none scalar get first_or_404 get_or_404"),
+            giving_rows=words("where filter filter_by order_by limit offset join options values all"),
+        ),
+    ),
+    injectors=(
+        Injector("pytest", words("fixture"), "test", "conftest.py", words("usefixtures"), fillers=words("parametrize")),
+    ),
+    settings_classes=(
+        SettingsClass(
+            "pydantic-settings",
+            bases=words("BaseSettings"),
+            likely_parents=("Settings", "Config"),
+            prefix_option="env_prefix",
+            alias_options=("validation_alias", "alias", "env"),
+        ),
+    ),
+    settings_modules=(SettingsModule("Django", "django.conf.settings", "settings"),),
+)
+
+TRIMMERS = words("strip lstrip rstrip removeprefix removesuffix")
+"""Methods that give their receiver back even when they are given an argument."""
+KEYED_METHODS = {"get": UseKind.READ, "pop": UseKind.WRITE, "setdefault": UseKind.WRITE}
+"""Methods whose first argument is a key."""
+ENVIRONMENT_FUNCTIONS = {"getenv": UseKind.READ, "putenv": UseKind.WRITE, "unsetenv": UseKind.WRITE}
+DURATIONS = words("timedelta relativedelta Timedelta duration")
+SECONDS_IN = {
+    "days": 86400.0,
+    "seconds": 1.0,
+    "microseconds": 1e-6,
+    "milliseconds": 1e-3,
+    "minutes": 60.0,
+    "hours": 3600.0,
+    "weeks": 604800.0,
+}
+"""In the order of `timedelta`'s parameters."""
+ENUM_BASES = words("Enum StrEnum IntEnum Flag IntFlag TextChoices IntegerChoices")

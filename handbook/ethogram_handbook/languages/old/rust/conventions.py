@@ -1,0 +1,109 @@
+"""What Rust's libraries and frameworks mean. A new convention is an entry here."""
+
+import re
+
+from ethogram_handbook.languages.conventions import Conventions, words
+from ethogram_handbook.model.uses import UseKind
+
+TRANSPARENT_TYPES = re.compile(
+    r"Option|\w*Result|Box|Arc|Rc|Weak|Pin|Cow|(?:Ref|Once)?Cell|(?:Mutex|RwLock)\w*|\w+Lock|Lazy"
+)
+"""A pointer, a lock, an option and a result stand for what they hold."""
+SEQUENCE_TYPES = re.compile(r"Vec|VecDeque|(?:Hash|BTree|Index)Set|\w*Receiver")
+MAPPING_TYPES = re.compile(r"(?:Hash|BTree|Index|Dash)Map")
+WRAPPING_VARIANTS = words("Some Ok")
+PLAIN_TRAITS = words("Default Display Debug From Drop Send Sync Copy")
+"""They add no member beyond the everyday ones."""
+
+EXPLAINERS = words("context with_context map_err ok_or ok_or_else")
+"""Methods that only say more about a failure."""
+SETTERS = words("store")
+"""Methods whose first argument becomes what their receiver holds."""
+FALLBACKS = words("unwrap_or unwrap_or_else or or_else min max")
+"""Methods that give their receiver or else their argument."""
+_SAME_VALUE = EXPLAINERS | words(
+    """unwrap expect unwrap_or unwrap_or_else unwrap_or_default clone cloned copied to_owned as_ref as_mut as_deref
+    as_deref_mut borrow borrow_mut take ok"""
+)
+UNWRAPPERS = _SAME_VALUE | words("lock read write upgrade")
+"""Methods of a transparent type that give the same thing."""
+DERIVED_MAKERS = words("default parse parse_from try_parse try_parse_from from_args")
+"""Functions that a derive gives to a type, and that make a value of it."""
+WRAPPER_METHODS = UNWRAPPERS | words("map and_then filter is_some is_none is_ok is_err get iter replace insert")
+SAME_ITEMS = UNWRAPPERS | words("iter iter_mut into_iter filter rev skip drain to_vec as_slice collect peekable")
+ONE_ITEM = words("first last first_mut last_mut get get_mut pop pop_front remove next find recv")
+OVER_ITEMS = words("map filter filter_map flat_map find find_map for_each any all")
+"""Methods that call a closure with each item, or with what an option holds."""
+MAPPERS = words("map and_then")
+"""Methods that give their receiver to a closure, and give back its result."""
+
+CONVENTIONS = Conventions(
+    effects={
+        "network": r"(reqwest|ureq)\b.*\.(get|post|send|execute|call|eventsource)"
+        r"|(std|tokio)\.net\.(TcpStream\.connect|(TcpListener|UdpSocket)\.bind)",
+        "model": r"async_openai\b.*\.create(_stream)?|ollama_rs\b.*\.(generate|send_chat_messages)\w*"
+        r"|genai\b.*\.exec_chat\w*|aws_sdk_bedrockruntime\b.*\.(converse|invoke_model)\w*",
+        "subprocess": r"(std|tokio)\.process\.Command\.new",
+        "files": r"(std|tokio)\.fs\."
+        r"(read\w*|write|copy|rename|(remove|create)_\w+|File\.(open|create)|OpenOptions\.new)",
+        "database": r"rusqlite\.Connection\.open\w*|sqlx\..*\.connect",
+        "exit": r"std\.process\.(exit|abort)",
+        "input": r"std\.io\.stdin|(inquire|dialoguer|cliclack)\..*\.(prompt\w*|interact\w*)|rpassword\.\w+"
+        r"|(rustyline|reedline)\..*\.read_?line",
+    },
+    model_calls=r"(chat|completions|responses)\.create(_stream)?|exec_chat\w*",
+    everyday=WRAPPER_METHODS
+    | SAME_ITEMS
+    | ONE_ITEM
+    | words(
+        """new default from into to_string as_str len is_empty push extend contains join send fmt parse clear flush
+        exists display trim split lines status text json name path kind value set load store count"""
+    ),
+    mutators=words(
+        "push push_str push_back pop insert remove clear extend retain truncate drain take replace_with store"
+    ),
+    conversions=words("String.from PathBuf.from Path.new Cow.Borrowed Cow.Owned"),
+    keepers=_SAME_VALUE
+    | FALLBACKS
+    | words("into try_into to_string as_str to_vec as_slice to_path_buf as_path trim to_lowercase parse flatten")
+    | words("iter into_iter collect"),
+)
+
+ENVIRONMENT_FUNCTIONS = {
+    "var": UseKind.READ,
+    "var_os": UseKind.READ,
+    "set_var": UseKind.WRITE,
+    "remove_var": UseKind.WRITE,
+}
+KEYED_METHODS = {
+    "get": UseKind.READ,
+    "contains_key": UseKind.READ,
+    "get_mut": UseKind.WRITE,
+    "insert": UseKind.WRITE,
+    "remove": UseKind.WRITE,
+}
+"""Methods whose first argument is a key."""
+FLAG_READERS = words("get_one get_many get_flag get_count contains_id remove_one value_of values_of is_present")
+"""Methods of clap's matches, whose argument is the id of a flag."""
+FLAG_BUILDERS = words("new with_name")
+"""Functions of clap's `Arg`, whose argument is that id."""
+PANICS = words("panic unreachable todo unimplemented")
+PARSED_COMMAND_LINES = re.compile(r"Cli|Args|Opt|Command|Cmd|Flags")
+"""The names of structs whose fields are flags."""
+DURATION_TYPES = words("Duration TimeDelta")
+SECONDS_IN = {
+    "from_nanos": 1e-9,
+    "from_micros": 1e-6,
+    "from_millis": 1e-3,
+    "from_secs": 1.0,
+    "from_secs_f32": 1.0,
+    "from_secs_f64": 1.0,
+    "from_mins": 60.0,
+    "from_hours": 3600.0,
+    "milliseconds": 1e-3,
+    "seconds": 1.0,
+    "minutes": 60.0,
+    "hours": 3600.0,
+    "days": 86400.0,
+    "weeks": 604800.0,
+}

@@ -1,0 +1,111 @@
+"""What the libraries and frameworks of JavaScript and TypeScript mean. A new convention is an entry here."""
+
+import re
+from typing import NamedTuple
+
+from ethogram_handbook.languages.conventions import EMITTERS, Conventions, Dispatcher, words
+from ethogram_handbook.model.uses import UseKind
+
+CONVENTIONS = Conventions(
+    effects={
+        "network": r"((globalThis|window|undici)\.)?fetch|node-fetch|axios(\..*)?(?<!Error)|got|ky|WebSocket"
+        r"|EventSource|(https?|net|tls)\.(get|request|connect|create(Server|Connection))",
+        "model": r"(openai|@anthropic-ai/\S*sdk|@google/gen(erative-)?ai|@google-cloud/vertexai|@mistralai/mistralai"
+        r"|groq-sdk|cohere-ai|ollama)\b.*\.(create|parse|stream|chat\w*|complete|sendMessage\w*|(generate|embed)\w*)"
+        r"|ai\.(generate|stream)(Text|Object)|@langchain/.*(Chat\w+|Model)(\(\))?\.(invoke|stream)"
+        r"|@aws-sdk/client-bedrock-runtime\.(Converse|InvokeModel)\w*|@anthropic-ai/claude-\S+\.query",
+        "subprocess": r"child_process\.(exec|execFile|spawn|fork)(Sync)?|execa(\.execa\w*)?|cross-spawn"
+        r"|\S*node-pty\.spawn|process\.kill|Bun\.spawn\w*|Deno\.Command",
+        "files": r"fs(/promises|\.promises|-extra)?\.((read|write|append|copy)File|mkdir|mkdtemp|rm|rmdir|unlink|rename"
+        r"|cp|open|readdir|chmod|create(Read|Write)Stream)(Sync)?|Deno\.(read|write)\w*File|Bun\.write",
+        "database": r"better-sqlite3|sqlite\.DatabaseSync|pg\.(Pool|Client)|mongoose\.connect|ioredis"
+        r"|redis\.createClient",
+        "exit": r"(process|Deno)\.exit",
+        "input": r"readline(/promises)?\.(createInterface(\(\)\.question)?|Interface\.question)|prompts"
+        r"|(inquirer|enquirer)\.prompt|(window\.)?(confirm|prompt)|@inquirer/(?!core)\S+"
+        r"|@clack/prompts\.(text|confirm|\w*[sS]elect|password)",
+    },
+    model_calls=r"(completions|messages|responses)\.(create|parse|stream)|models\.generateContent\w*|do(Stream|Generate)",
+    everyday=words(
+        """length push map forEach some every includes join split trim replace has set add delete clear size keys
+        values entries then catch finally toString on off once emit write end close log error warn info debug test
+        match exec name message type value data text json status id current resolve reject abort signal stop start
+        next read send get find filter slice sort pop shift concat apply call bind"""
+    ),
+    mutators=words("push pop shift unshift splice sort set add delete clear"),
+    conversions=words(
+        """String Number Boolean BigInt parseInt parseFloat Number.parseInt Number.parseFloat structuredClone Set
+        Array.from Buffer.from Object.freeze Promise.resolve path.normalize"""
+    ),
+    keepers=words("trim toLowerCase toUpperCase toString valueOf filter slice concat sort toSorted flat bind"),
+    key_holders=words("config cfg conf settings preferences"),
+    dispatchers=(
+        EMITTERS,
+        Dispatcher("NestJS and EventEmitter2", listens_for=words("OnEvent"), sends=words("emitAsync")),
+    ),
+)
+
+SEQUENCE_TYPES = re.compile(r"(?:Readonly)?(?:Array|Set)|(?:Async)?(?:Iterable|Iterator|IterableIterator|Generator)")
+MAPPING_TYPES = words("Map ReadonlyMap WeakMap Record")
+TRANSPARENT_TYPES = words("Promise PromiseLike Awaited Partial Required Readonly NonNullable Pick Omit Mocked")
+"""They have the members of their first argument."""
+COMPONENT_TYPES = re.compile(r":\s*(?:React\.)?(?:FC|FunctionComponent)<")
+"""Their argument is the type of the function's first parameter."""
+
+ONE_ITEM = words("find findLast at pop shift get")
+SAME_ITEMS = words("filter slice sort toSorted reverse toReversed concat splice")
+OVER_ITEMS = words("map flatMap forEach filter find findLast findIndex some every")
+"""Methods that call a function with each item."""
+FUNCTION_WRAPPERS = re.compile(
+    r"(?:React\.)?(?:useCallback|memo|forwardRef)|useEffectEvent|debounce|throttle|memoize|observer|withRouter"
+)
+"""Calling what they give calls their first argument."""
+CHOICES = words("Math.min Math.max")
+"""They give one of their arguments."""
+BOXES = {"useState": "0", "useRef": "current", "ref": "value", "signal": "value"}
+"""They give something that holds their first argument under this key."""
+EVALUATORS = words("useMemo")
+"""They give what their first argument returns."""
+LAZY_LOADERS = words("lazy React.lazy dynamic defineAsyncComponent")
+"""They give the default export of the module that their first argument imports."""
+STORE_MAKERS = words("create createStore createWithEqualityFn defineStore")
+"""Of zustand and Pinia. They make an object, which calling the store or its `getState` gives."""
+OBJECT_WRAPPERS = words("defineComponent persist devtools immer subscribeWithSelector")
+"""They give an object with the members of the one that they are given, or that a function they are given returns."""
+MEMBER_GROUPS = words("methods computed actions getters")
+"""In such an object, or in a component of Vue, the methods under these keys are the object's own."""
+SELECTOR_HOOKS = re.compile(r"use[A-Z]\w*")
+"""The names of stores that call a function with their state, and give its result."""
+
+
+class Alias(NamedTuple):
+    marker: str  # a file in the project's folder
+    folder: str
+
+
+FRAMEWORK_ALIASES = {
+    "$lib": Alias("svelte.config.js", "src/lib"),
+    "~": Alias("nuxt.config.ts", "."),
+    "@": Alias("package.json", "src"),
+}
+"""What an import may begin with, when the `tsconfig.json` that says so is generated, or a bundler's config says it."""
+
+ENVIRONMENTS = words("process Bun Deno import.meta")
+"""Their `env` holds the variables of the environment."""
+KEYED_METHODS = {
+    "get": UseKind.READ,
+    "has": UseKind.READ,
+    "set": UseKind.WRITE,
+    "delete": UseKind.WRITE,
+    "getItem": UseKind.READ,
+    "setItem": UseKind.WRITE,
+}
+"""Methods whose first argument is a key."""
+FLAG_MAKERS = words("option requiredOption Option createOption")
+"""Of yargs, commander and cac, all of which hand a flag over in camel case."""
+FLAG_TABLES = words("options option parseArgs meow")
+"""Calls that take an object with an entry for each flag, perhaps under the key `options` or `flags`."""
+PARSED_COMMAND_LINES = re.compile(r"(?:Cli|CLI)\w*(?:Args|Options|Flags)$|Argv$")
+"""The names of types whose fields are flags."""
+EXITS = words("process.exit Deno.exit")
+WAITS = re.compile(r"\b(?:sleep|delay|wait|setTimeout)\(")

@@ -1,0 +1,54 @@
+"""Short ways to get about a syntax tree, and the parts that a language's node types play."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+
+class MemberFields(NamedTuple):
+    receiver: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """The node types that play each part."""
+
+    names: frozenset[str]
+    members: Mapping[str, MemberFields]
+    wrappers: frozenset[str]  # have the value of their first child
+    strings: frozenset[str]
+    numbers: frozenset[str]
+    truths: frozenset[str]
+    nothing: frozenset[str]
+    blocks: frozenset[str]  # end the life of the locals declared in them
+    ignored: frozenset[str]
+
+
+def row(node: Node) -> int:
+    line, _ = node.start_point
+    return line + 1
+
+
+def last_row(node: Node) -> int:
+    line, column = node.end_point
+    return line + 1 if column else max(line, row(node))
+
+
+def parts_of(node: Node | None) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def first_part(node: Node | None) -> Node | None:
+    return next(iter(parts_of(node)), None)
+
+
+def field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def has_child(node: Node, *types: str) -> bool:
+    return any(child.type in types for child in node.children)
