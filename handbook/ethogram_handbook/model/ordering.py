@@ -197,6 +197,8 @@ class _Layout:
                 self._short_circuit(node)
             case Binary(":=", (target, value)):
                 self._assignment(Assignment(target, value, node.line, node.line, self._owner))
+            case Compare("matches", subject):
+                self._evaluate(subject)
             case Choice():
                 self._test(node.test, node.test.line, "if")
                 then = self._branch(Guard("if", node.test.line, node.then.line, node.test), value=node.then)
@@ -294,7 +296,7 @@ class _Layout:
         fallen: _Ends = []
         fallen_from: list[Expression] = []
         for arm, test in zip(fork.arms, tests, strict=True):
-            if arm.test or arm.only_if:
+            if test:
                 self._test(test, arm.line, "case")
             others = [] if test else [one for one in tests if one]
             own = test or (negated(joined("or", others)) if others else None)

@@ -36,9 +36,11 @@ from ethogram_handbook.model.trees import (
     text_of,
 )
 from ethogram_handbook.model.uses import Arguments, Named, UseKind
+from ethogram_handbook.model.words import clip
 
 ANY_ARGUMENTS: Final = Arguments(0, unpacks=True)
 _SHORTEST_NAMING_TEXT = 4
+_LONGEST_DECORATOR = 110
 _LARGEST_STORED_INTEGER = 2**63 - 1
 Lines = tuple[int, int]
 
@@ -215,6 +217,14 @@ def call(
         if arguments and callee.name in conventions.keyed_methods:
             node.state = keyed(out, conventions.keyed_methods[callee.name], arguments[0], callee.value)
     return node
+
+
+def decorator(out: Emitter, node: Expression, lines: Lines) -> None:
+    """A call of the kind `DECORATE`, or a name that has no use yet."""
+    if type(node) is not Call:
+        call(out, node, (), lines, kind=UseKind.DECORATE)
+    evaluate(out, node, lines, "decorator")
+    out.describe(decorators=[clip(out.facts.render(node), _LONGEST_DECORATOR)])
 
 
 def _is_spread(node: Expression) -> bool:

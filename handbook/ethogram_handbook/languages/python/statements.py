@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from ethogram_handbook.languages.emitter import code, enumerations
-from ethogram_handbook.languages.emitter.core import stamp
 from ethogram_handbook.languages.python import frameworks
 from ethogram_handbook.languages.python.calls import call
 from ethogram_handbook.languages.python.conventions import ENUM_BASES
@@ -18,12 +17,11 @@ from ethogram_handbook.languages.python.types import declared_or
 from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Root
 from ethogram_handbook.model.facts import Member, Parameter, ParameterKind, Symbol, SymbolKind
 from ethogram_handbook.model.scopes import DECLARED, PLAIN, PROPERTY, STATE, Binding, Marks, Slot, Source
-from ethogram_handbook.model.trees import Assignment, Binary, Call, Expression, Index, Items, Name, last_name, text_of
+from ethogram_handbook.model.trees import Assignment, Binary, Expression, Index, Items, Name, last_name, text_of
 from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.words import clip
 
 _SENTENCE = re.compile(r"\n\s*\n|(?<=[a-z)`][.!?])\s|\n\s*(?::param|Args:|Returns:|@)")
-_LONGEST_DECORATOR = 110
 
 
 def first_sentence(node: ast.Module | ast.ClassDef | Function) -> str:
@@ -40,12 +38,8 @@ def _decorators(out: Python, node: Function | ast.ClassDef) -> list[Expression]:
     found: list[Expression] = []
     for one in node.decorator_list:
         tree = call(out, one, UseKind.DECORATE) if type(one) is ast.Call else path(out, one)
-        if type(tree) is not Call:
-            stamp(tree, out.use(UseKind.DECORATE, one.lineno, out.chain(tree)))
-        code.evaluate(out, tree, lines_of(one), "decorator")
+        code.decorator(out, tree, lines_of(one))
         found.append(tree)
-    if found:
-        out.describe(decorators=(clip(out.facts.render(tree), _LONGEST_DECORATOR) for tree in found))
     return found
 
 
