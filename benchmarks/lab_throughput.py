@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import anthropic  # noqa: F401 - loaded on first use, which is start-up and not throughput
+import openai  # noqa: F401
 
 from ethogram_core.config import load_config
 from ethogram_tom import Lab, load_spec
@@ -44,14 +45,15 @@ def measure(wire: str) -> float:
         spec = {"targets": ["m"], "override_gate": ["m"], "episodes": 64, "snapshots_per_episode": 2}
         id = lab.submit(load_spec(spec))
         with closing(Store(lab.path)) as store:
-            start = time.perf_counter()
+            start, cpu = time.perf_counter(), time.process_time()
             asyncio.run(runner.run(store, store.experiment(id), load_config()))
-            seconds = time.perf_counter() - start
+            seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
     ours.send("count")
     calls, most = ours.recv()
     server.join()
     share = calls / seconds / (IN_FLIGHT / LATENCY)
     print(f"{wire}: {calls} calls in {seconds:.1f} s, at most {most} in flight: {share:.1%} of the ideal")
+    print(f"{wire}: {1000 * cpu / calls:.2f} ms of CPU time for each call")
     return share
 
 

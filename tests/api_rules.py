@@ -6,7 +6,7 @@ Each function raises `Refused` with the reason. `tests/core/test_loopback.py` ho
 import re
 
 ANTHROPIC_FIELDS = {"model", "messages", "max_tokens", "system", "output_config", "thinking", "cache_control"}
-ANTHROPIC_FIELDS |= {"metadata", "service_tier", "stop_sequences"}
+ANTHROPIC_FIELDS |= {"metadata", "service_tier", "stop_sequences", "speed", "inference_geo"}
 ANTHROPIC_SAMPLING = {"temperature", "top_k", "top_p"}  # gone from the SDK, and still taken by older models
 OPENAI_FIELDS = {"model", "messages", "max_tokens", "max_completion_tokens", "temperature", "top_p", "logprobs"}
 OPENAI_FIELDS |= {"top_logprobs", "response_format", "reasoning_effort", "seed", "stop", "service_tier"}

@@ -32,6 +32,7 @@ class Answer:
     model: str | None = None
     provider: str | None = None
     logprobs: list | None = None  # [(logprob of the sampled token, [top logprobs])]
+    fields: dict = field(default_factory=dict)  # more top-level fields of the reply
     usage: dict | None = None  # sent in place of the true one
 
 
@@ -217,7 +218,7 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             used = server.meter(call, item)
         reply = (_anthropic if wire == "anthropic" else _openai)(item, used, server.reasoning)
-        reply |= {"id": item.id or f"reply-{number}", "model": item.model or body["model"]}
+        reply |= {"id": item.id or f"reply-{number}", "model": item.model or body["model"]} | item.fields
         return 200, json.dumps(reply if item.usage is None else reply | {"usage": item.usage})
 
     def _send(self, status, text, headers=None):

@@ -40,6 +40,7 @@ class ModelConfig(Section):
     family: Annotated[str, AnyCase] = ""
     weights: Annotated[Literal["open", "closed", "unknown"], AnyCase] = "unknown"
     price: Price | None = None
+    premiums: dict[str, Annotated[float, Field(ge=1)]] = Field(default_factory=dict)
     concurrency: int = Field(default=8, ge=1, le=1024)
     retries: int = Field(default=6, ge=0, le=100)
     timeout_seconds: float = Field(default=600, gt=0)

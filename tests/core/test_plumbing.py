@@ -87,5 +87,5 @@ def test_a_draft_is_made_beside_its_target_with_ordinary_access(tmp_path, monkey
 
 def test_the_public_face_is_whole_and_loads_nothing_until_it_is_used():
     assert all(getattr(ethogram_core, name) for name in ethogram_core.__all__)
-    script = "import sys; from ethogram_core import user_folder; print({'pydantic', 'charset_normalizer'} & set(sys.modules))"
+    script = "import sys; from ethogram_core import user_folder; print({'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

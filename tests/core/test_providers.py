@@ -119,7 +119,7 @@ async def test_retries_are_bounded_and_error_answers_are_free():
 async def test_a_lost_connection_is_charged_and_a_refused_one_is_not(wire):
     with Loopback(lambda call: DROPPED) as server:
         async with model(server, wire, retries=0, price=PRICE) as lost:
-            with pytest.raises(ProviderError, match="Disconnected"):
+            with pytest.raises(ProviderError, match="disconnected"):
                 await lost.ask(HELLO)
     async with model(server, wire, retries=0, price=PRICE) as refused:
         with pytest.raises(ProviderError, match="Check that the server is up"):
@@ -129,7 +129,7 @@ async def test_a_lost_connection_is_charged_and_a_refused_one_is_not(wire):
 
 def test_a_hosted_model_needs_a_price_and_a_key():
     with pytest.raises(EthogramError, match="has no price"):
-        Model("m", ModelConfig(provider="anthropic", model="claude-haiku-5-5"), Budget(1))
+        Model("m", ModelConfig(provider="anthropic", model="unlisted-1"), Budget(1))
     priced = ModelConfig(provider="anthropic", model="claude-haiku-5-5", price=PRICE)
     with pytest.raises(EthogramError, match="ANTHROPIC_API_KEY"):
         Model("m", priced, Budget(1))

@@ -6,16 +6,10 @@ import anthropic
 import httpx2
 
 from ethogram_core.config import ModelConfig
+from ethogram_core.providers.connection import http_client
+from ethogram_core.providers.failures import no_answer, refusal
 from ethogram_core.providers.messages import AttemptFailed, Message, Reply, Request, Stop, Usage
-from ethogram_core.providers.transport import (
-    CONNECT_SECONDS,
-    Answer,
-    certificates,
-    no_answer,
-    proxied_client,
-    proxy_for,
-    refusal,
-)
+from ethogram_core.providers.prices import premiums_in
 
 _STOPS: dict[str, Stop] = {
     "end_turn": "complete",
@@ -33,8 +27,7 @@ class AnthropicWire:
         self.sdk = anthropic.AsyncAnthropic(
             api_key=key or "none",  # or the SDK would look for credentials of its own, and send them to `base_url`
             base_url=config.endpoint,
-            http_client=_http_client(config),
-            timeout=httpx2.Timeout(config.timeout_seconds, connect=CONNECT_SECONDS),
+            http_client=http_client(config),
             max_retries=0,  # each attempt must first fit under the cap
             open_telemetry=False,
         )
@@ -64,7 +57,7 @@ class AnthropicWire:
             answer = await self.sdk.post(self._url, body=body, cast_to=httpx2.Response)
             return reply_of(answer.json())
         except anthropic.APIStatusError as error:
-            raise refusal_of(error) from None
+            raise refusal(error.status_code, error.response.headers, error.response.text) from None
         except (anthropic.APIConnectionError, httpx2.RequestError) as error:
             raise no_answer(error) from None
         except (ValueError, LookupError, AttributeError, TypeError):
@@ -72,17 +65,6 @@ class AnthropicWire:
 
     async def close(self) -> None:
         await self.sdk.close()
-
-
-def refusal_of(error: anthropic.APIStatusError) -> AttemptFailed:
-    return refusal(Answer(error.status_code, error.response.headers, error.response.text))
-
-
-def _http_client(config: ModelConfig) -> httpx2.AsyncClient:
-    if proxy := proxy_for(config):
-        return proxied_client(config, proxy)
-    limits = httpx2.Limits(max_connections=config.concurrency)
-    return anthropic.DefaultAioHttpClient(verify=certificates(), trust_env=False, follow_redirects=False, limits=limits)
 
 
 def _cached(text: str) -> dict[str, Any]:
@@ -110,4 +92,5 @@ def reply_of(message: Any) -> Reply:
         id=str(message.get("id") or ""),
         model=str(message.get("model") or ""),
         stop_reason=reason,
+        premiums=premiums_in(used, "anthropic"),
     )

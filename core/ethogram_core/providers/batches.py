@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 import anthropic
 import httpx2
 
-from ethogram_core.providers.anthropic_wire import AnthropicWire, refusal_of, reply_of
+from ethogram_core.providers.anthropic_wire import AnthropicWire, reply_of
 from ethogram_core.providers.credentials import without_secrets
+from ethogram_core.providers.failures import no_answer, refusal
 from ethogram_core.providers.messages import AttemptFailed, ProviderError, Reply, Request
 from ethogram_core.providers.model import Model, retry_delay
-from ethogram_core.providers.prices import BATCH_SHARE, cost_of, price_of, worst_case
-from ethogram_core.providers.transport import no_answer
+from ethogram_core.providers.prices import BATCH_SHARE
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ class Batches:
     """Submits and reads one model's batches. The caller holds their cost against the cap, as they outlive a run."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._price = model, price_of(model.config)
+        self._model = model
         self._wire = AnthropicWire(model.config, model.key)
         self._sdk = self._wire.sdk
 
@@ -37,7 +37,7 @@ class Batches:
         await self._wire.close()
 
     def worst_case(self, request: Request) -> float:
-        return worst_case(self._model.adapted(request), self._price) * BATCH_SHARE
+        return self._model.tariff.worst_case(self._model.adapted(request)) * BATCH_SHARE
 
     def body(self, request: Request) -> dict[str, Any]:
         return self._wire.body(self._model.adapted(request))
@@ -69,7 +69,7 @@ class Batches:
             return without_secrets(f"{result['type']} {json.dumps(result.get('error', ''))}", self._model.key)[:300]
         reply = reply_of(result["message"])
         text = self._model.redacted(reply.text.encode(errors="replace").decode())
-        return replace(reply, text=text, cost=cost_of(reply.usage, self._price) * BATCH_SHARE)
+        return replace(reply, text=text, cost=self._model.tariff.cost(reply) * BATCH_SHARE)
 
     async def _call(self, make: Callable[[], Awaitable[T]], *, repeatable: bool = True) -> T:
         attempt = 0
@@ -77,7 +77,7 @@ class Batches:
             try:
                 return await make()
             except anthropic.APIStatusError as error:
-                failure = refusal_of(error)
+                failure = refusal(error.status_code, error.response.headers, error.response.text)
                 failure.maybe_billed = error.status_code >= 500 and error.status_code != 529
             except (anthropic.APIConnectionError, httpx2.RequestError) as error:
                 failure = no_answer(error)

@@ -18,7 +18,7 @@ from ethogram_core.providers import arrival
 from ethogram_core.providers.budget import Budget, CapReached
 from ethogram_core.providers.messages import Message, ProviderError, Reply, Request, UnusableReply, Usage
 from ethogram_core.providers.model import Model
-from ethogram_core.providers.prices import cost_of, estimate_tokens, price_of, worst_case
+from ethogram_core.providers.prices import cost_of, estimate_tokens, is_list_priced, price_of
 
 Remark = tuple[Status, str]
 
@@ -91,13 +91,19 @@ class _Examination:
 
     def _cost(self) -> Remark:
         requests = [_GREETING, _QUESTION, *[_INVENTION] * 2 * _REPEATS, self._long, self._long]
-        most = sum(worst_case(request, self._price) for request in requests)
+        most = sum(map(self._model.tariff.worst_case, requests))
         if not most:
             return "ok", f"{len(requests)} calls, which are free at the config's price."
-        read = sum(estimate_tokens(request.messages[0].prefix + request.messages[0].text) for request in requests)
+        prompts = "".join(turn.prefix + turn.text for request in requests for turn in request.messages)
+        read = estimate_tokens(prompts, self._model.config)
         usual = cost_of(Usage(read, _USUAL_REPLY * len(requests)), self._price)
         said = f"{len(requests)} calls, for about ${usual:.4f}, and no more than ${min(most, self._budget.cap):.4f}."
-        if self._budget.cap < worst_case(_GREETING, self._price):
+        if is_list_priced(self._model.config):
+            said += (
+                f" The list price in genai-prices {version('genai-prices')} is ${self._price.input:g} in and "
+                f"${self._price.output:g} out, for a million tokens."
+            )
+        if self._budget.cap < self._model.tariff.worst_case(_GREETING):
             return "problem", f"{said} That cap allows no call. Raise max_spend_usd in the config, or --cap."
         self._budget.cap = min(most, self._budget.cap)
         return "ok", said
@@ -109,7 +115,7 @@ class _Examination:
         said = f"{used.prompt:,} tokens in and {used.output:,} out, booked at ${reply.cost:.6f}."
         expected = cost_of(used, self._price)
         if reply.stated_cost > 1.05 * expected:
-            return "problem", f"{said} The config's price gives only ${expected:.6f}. Correct `price`."
+            return "problem", f"{said} The price in use gives only ${expected:.6f}. Correct `price`."
         if used.output > _LIMIT:
             return "note", f"{said} It bills beyond the token limit, so leave some room under your cap."
         return "ok", said

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ethogram_core.errors import EthogramError
 
@@ -64,6 +64,13 @@ class TokenOdds:
     top: tuple[float, ...]
 
 
+class Premium(NamedTuple):
+    """A kind of service that costs more than the standard one, such as `speed = "fast"`."""
+
+    field: str
+    value: str
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str
@@ -76,6 +83,8 @@ class Reply:
     cost: float = 0.0
     stop_reason: str = ""  # in the server's own word
     stated_cost: float = 0.0  # where a router says what it charged
+    fingerprint: str = ""  # of the server's configuration, where it gives one
+    premiums: tuple[Premium, ...] = ()
 
 
 class ProviderError(EthogramError):
@@ -118,6 +127,7 @@ class AttemptFailed(Exception):
         self.lasting = lasting
         self.advice = advice
         self.usage = Usage()
+        self.is_filtered = False  # a content filter turned the call away, which is a refusal and no fault
 
     @property
     def is_passing(self) -> bool:

@@ -23,7 +23,7 @@ from ethogram_core.providers.messages import (
     Usage,
     Wire,
 )
-from ethogram_core.providers.prices import cost_of, price_of, worst_case
+from ethogram_core.providers.prices import Tariff, cost_of
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -49,7 +49,7 @@ class Model:
         self.usage = Usage()
         self.cost = 0.0
         self.calls = 0
-        self._price = price_of(config)
+        self.tariff = Tariff(config)
         self._budget, self._billing = budget, budget.billing[name]
         self.key = key_for(name, config)
         self._slots = asyncio.Semaphore(config.concurrency)
@@ -114,7 +114,7 @@ class Model:
 
     def _must_go_alone(self) -> bool:
         """Until one bill shows whether reasoning stays within the limit, calls in flight could all overrun the cap."""
-        at_risk = self.config.concurrency * cost_of(Usage(output=_LONGEST_REASONING), self._price)
+        at_risk = self.config.concurrency * cost_of(Usage(output=_LONGEST_REASONING), self.tariff.price)
         return not self._billing.is_known and at_risk > max(self._budget.available, 0)
 
     async def _retried(self, request: Request) -> Reply:
@@ -123,6 +123,9 @@ class Model:
             try:
                 return await self._attempt(request)
             except AttemptFailed as failure:
+                if failure.is_filtered:
+                    self.calls += 1
+                    return Reply("", "refused", failure.usage, stop_reason="content_filter")
                 if not failure.is_passing or attempt == self.config.retries:
                     raise self.final(failure, attempt + 1) from None
                 await asyncio.sleep(retry_delay(failure, attempt))
@@ -130,20 +133,20 @@ class Model:
 
     async def _attempt(self, request: Request) -> Reply:
         wire = self._wire = self._wire or open_wire(self.config, self.key)
-        worst = worst_case(request, self._price)
+        worst = self.tariff.worst_case(request)
         held = worst + 2 * self._billing.overrun
         await self._budget.hold(held)
         cost = held  # stands if the call is cancelled, or the server reports no usage
         try:
-            reply = await wire.send(request)
+            reply = await self._sent(wire, request)
             if reply.usage.total:
-                cost = max(cost_of(reply.usage, self._price), reply.stated_cost)
+                cost = self.tariff.cost(reply)
                 if cost > worst or reply.usage.output > request.max_tokens:
                     self._billing.overrun = max(self._billing.overrun, cost)
             self._billing.is_known = True
         except AttemptFailed as failure:
             if failure.usage.total or not failure.maybe_billed:
-                cost = cost_of(failure.usage, self._price)
+                cost = cost_of(failure.usage, self.tariff.price)
                 self.usage += failure.usage
             raise
         finally:
@@ -152,6 +155,15 @@ class Model:
         self.usage += reply.usage
         self.calls += 1
         return replace(reply, cost=cost, text=self.redacted(reply.text.encode(errors="replace").decode()))
+
+    async def _sent(self, wire: Wire, request: Request) -> Reply:
+        """The HTTP client limits each silence, not the whole wait, and a router sends blanks to keep a call open."""
+        try:
+            async with asyncio.timeout(self.config.timeout_seconds):
+                return await wire.send(request)
+        except TimeoutError:
+            advice = "Check that the server is up, or raise `timeout_seconds` in the config."
+            raise AttemptFailed("no reply came in time", maybe_billed=True, advice=advice) from None
 
     def final(self, failure: AttemptFailed, attempts: int) -> ProviderError:
         status = failure.status

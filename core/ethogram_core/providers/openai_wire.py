@@ -1,13 +1,18 @@
-"""The chat completions API of OpenAI, OpenRouter, Gemini, vLLM, Ollama and llama.cpp."""
+"""The chat completions API of OpenAI, OpenRouter, Gemini, vLLM, Ollama and llama.cpp, through OpenAI's SDK."""
 
 import json
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
+import httpx2
+import openai
+
 from ethogram_core.config import ModelConfig
+from ethogram_core.providers.connection import http_client
+from ethogram_core.providers.failures import no_answer, refusal
 from ethogram_core.providers.messages import AttemptFailed, Reply, Request, Stop, TokenOdds, Usage
+from ethogram_core.providers.prices import premiums_in
 from ethogram_core.providers.schemas import for_openai
-from ethogram_core.providers.transport import Answer, Poster, refusal
 
 _STOPS: dict[str, Stop] = {
     "length": "cut_off",
@@ -24,29 +29,47 @@ class OpenAIWire:
     def __init__(self, config: ModelConfig, key: str) -> None:
         self._config = config
         self._url = f"{config.endpoint}/chat/completions"
-        self._poster = Poster(config, {"Authorization": f"Bearer {key}"} if key else {})
+        self._sdk = openai.AsyncOpenAI(
+            api_key=key or "none",  # or the SDK would look for credentials of its own, and send them to `base_url`
+            base_url=config.endpoint,
+            http_client=http_client(config),
+            max_retries=0,  # each attempt must first fit under the cap
+        )
+        # The SDK reads these from the environment whatever the endpoint, and has no switch for it.
+        self._sdk.admin_api_key = self._sdk.organization = self._sdk.project = None
+        cast(dict[str, str], self._sdk._custom_headers).clear()
+        self._options: openai.RequestOptions = {} if key else {"headers": {"Authorization": openai.omit}}
         # OpenAI's reasoning models refuse the older name, and Ollama ignores the newer one.
         hosted = (urlsplit(config.endpoint).hostname or "").endswith((".openai.com", ".azure.com"))
         self._limit = _NEW_LIMIT if hosted else _OLD_LIMIT
 
     async def send(self, request: Request) -> Reply:
         body = self._body(request)
-        answer = await self._poster.post(self._url, body)
-        if answer.status == 400 and _OLD_LIMIT in body and _NEW_LIMIT in answer.text and _OLD_LIMIT in answer.text:
+        answer = await self._post(body)
+        if answer.status_code == 400 and _OLD_LIMIT in body and _NEW_LIMIT in answer.text and _OLD_LIMIT in answer.text:
             self._limit = _NEW_LIMIT  # a gateway stands in front of such a model
-            answer = await self._poster.post(self._url, self._body(request))
-        if answer.status != 200:
-            raise refusal(answer)
+            answer = await self._post(self._body(request))
+        if answer.status_code != 200:
+            raise refusal(answer.status_code, answer.headers, answer.text)
         try:
             completion = json.loads(answer.text)
-            if failure := _failure_inside(completion, answer):
+            if failure := _failure_inside(completion, answer.headers):
                 raise failure
             return _reply(completion)
         except (ValueError, LookupError, AttributeError, TypeError, OverflowError):
             raise AttemptFailed(f"the answer was not a chat completion: {answer.text}", maybe_billed=True) from None
 
     async def close(self) -> None:
-        await self._poster.close()
+        await self._sdk.close()
+
+    async def _post(self, body: dict[str, Any]) -> httpx2.Response:
+        try:
+            # Raw, because compatible servers stray from the SDK's types, which also cost much CPU time.
+            return await self._sdk.post(self._url, body=body, cast_to=httpx2.Response, options=self._options)
+        except openai.APIStatusError as error:
+            return error.response
+        except (openai.APIConnectionError, httpx2.RequestError) as error:
+            raise no_answer(error) from None
 
     def _body(self, request: Request) -> dict[str, Any]:
         messages = [{"role": "system", "content": request.system}] if request.system else []
@@ -61,7 +84,7 @@ class OpenAIWire:
         return self._config.extra_body | body
 
 
-def _failure_inside(completion: dict[str, Any], answer: Answer) -> AttemptFailed | None:
+def _failure_inside(completion: dict[str, Any], headers: httpx2.Headers) -> AttemptFailed | None:
     """A router sends its 200 before the model has answered, so a later error can only be in the body."""
     choice = (completion.get("choices") or [{}])[0]
     error = completion.get("error") or choice.get("error")
@@ -70,7 +93,7 @@ def _failure_inside(completion: dict[str, Any], answer: Answer) -> AttemptFailed
     code = str(error.get("code")) if isinstance(error, dict) else ""
     status = int(code) if code.isdecimal() and 400 <= int(code) < 600 else 502
     said = json.dumps({"error": error or f"the reply ended with `{choice['finish_reason']}`"})
-    failure = refusal(Answer(status, answer.headers, said))
+    failure = refusal(status, headers, said)
     failure.usage = _usage(completion.get("usage") or {})
     failure.maybe_billed |= bool(choice)  # the model had begun to answer
     return failure
@@ -117,6 +140,8 @@ def _reply(completion: dict[str, Any]) -> Reply:
             if token["logprob"] is not None
         ),
         stop_reason=reason,
+        fingerprint=str(completion.get("system_fingerprint") or ""),
+        premiums=premiums_in(completion, "openai"),
         # Only OpenRouter's is known to be in dollars. It is the one that names a provider.
         stated_cost=used["cost"] if completion.get("provider") and isinstance(used.get("cost"), int | float) else 0.0,
     )
