@@ -2,12 +2,12 @@
 
 import asyncio
 import os
-import re
 import sqlite3
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from datetime import UTC, datetime
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -19,7 +19,7 @@ from ethogram_core import EthogramError
 from ethogram_core.config import Config, config_path, load_config
 from ethogram_core.providers import Budget, CapReached, Model, price_of
 from ethogram_tom.agents.certificate import Certificate
-from ethogram_tom.agents.roster import Roster, build_roster, settings_key
+from ethogram_tom.agents.roster import Roster, settings_key
 from ethogram_tom.agents.samplers import Cancelled
 from ethogram_tom.agents.scripted import backend
 from ethogram_tom.design.conditions import CONTROLS
@@ -27,14 +27,15 @@ from ethogram_tom.design.conformance import Finding, check_environment
 from ethogram_tom.design.spec import Sampling, Spec, load_spec
 from ethogram_tom.envs import IMPORTED, environment_names, load_environment
 from ethogram_tom.extras import MissingExtra, require
-from ethogram_tom.hashing import digest
-from ethogram_tom.onboarding.gate import admit, certify
+from ethogram_tom.onboarding.gate import certify
 from ethogram_tom.report import inspection, summaries
+from ethogram_tom.report.folder import check_report_folder, latest_report, next_report
 from ethogram_tom.run import bank, runner
+from ethogram_tom.run.enrolment import enrolment, require_runnable
 from ethogram_tom.store import Experiment, Store, default_path
+from ethogram_tom.store.looks import plan_of
 from ethogram_tom.store.salvage import salvage
 from ethogram_tom.store.schema import damaged, is_damage
-from ethogram_tom.versions import current_versions
 
 if TYPE_CHECKING:
     from ethogram_tom.report.results import Results
@@ -97,13 +98,8 @@ class Lab:
         from ethogram_tom.stats.gains import power
 
         config = load_config()
-        roster, blockers = build_roster(spec, config), []
         with self._open() as store:
-            for name, member in roster.items():
-                try:
-                    roster[name] = admit(member, spec, config, store.certificate)
-                except EthogramError as error:
-                    blockers.append(str(error))
+            spec, roster, blockers = enrolment(store, spec, config)
             piloted = _results(store, pilot) if pilot else None
             spread = spread_in(piloted.analysis, piloted.experiment.spec) if piloted else None
             planner = Planner(store, roster, config, spread)
@@ -124,23 +120,22 @@ class Lab:
             estimate["power"] = power(piloted.tallies, gain, seats * len(set(CONTROLS) & set(spec.conditions)))
         return estimate | {"blockers": blockers}
 
+    def register(self, spec: Spec) -> dict[str, Any]:
+        """Fix a spec, its models and the analysis by hash. A report says whether its experiment kept to them."""
+        with self._open() as store:
+            spec, roster, _ = enrolment(store, spec, load_config())
+            plan = plan_of(spec, roster)
+            made = store.register(plan)
+        return {
+            "hash": made.hash,
+            "registered": datetime.fromtimestamp(made.time, UTC).isoformat(timespec="seconds"),
+            "plan": plan,
+            "next": "Only this store knows the time. To prove it, publish the hash. Then launch the same spec.",
+        }
+
     def submit(self, spec: Spec) -> str:
         """Pass the gate and the cap, and record the experiment for `run`. The same spec always gets the same id."""
-        config = load_config()
-        roster = build_roster(spec, config)
-        games, contents = bank.sources(spec, roster)
-        _check_means(spec, roster, config)
-        cap = _cap(config, _called(roster), spec.max_spend_usd)
-        id = _experiment_id(spec, roster, games, contents)
-        with self._open() as store:
-            roster = {name: admit(member, spec, config, store.certificate) for name, member in roster.items()}
-            for name in _called(roster):
-                Model(name, config.model(name), Budget(0))  # a missing key is refused now, and not in the background
-            if not self._is_held(id):
-                versions = current_versions() | {"protocol": spec.protocol, "environments": games}
-                versions |= {"contents": contents} if contents else {}
-                store.enrol(id, spec, roster, versions, cap)
-        return id
+        return self._submit(spec)
 
     def resubmit(self, id: str, max_spend_usd: float | None = None) -> str:
         """Make a stopped experiment ready for `run` again. Its cap covers what it has already spent.
@@ -148,24 +143,21 @@ class Lab:
         The id of one of its batches serves too.
         """
         with self._open() as store:
-            id = store.batch_owner(id) or id
-            before = store.experiment(id)
+            before = store.experiment(store.batch_owner(id) or id)
         spec = before.spec.capped(max_spend_usd)
-        roster = build_roster(spec, load_config())
-        if _experiment_id(spec, roster, *bank.sources(spec, roster)) != id:
-            raise EthogramError(
-                f"A model's settings, an environment or its tasks have changed since {id} began, so its draws would "
-                "not be comparable. Restore them, or launch its spec as a new experiment."
-            )
-        return self.submit(spec)
+        return self._submit(spec.model_copy(update={"builds_on": spec.builds_on or ()}), before)
 
-    def run(self, id: str, out: Path | None = None) -> dict[str, Any]:
+    def run(self, id: str, out: Path | None = None, *, overwrite: bool = False) -> dict[str, Any]:
         """Run a submitted experiment here until it stops, write its report if it finishes, and give its status."""
         with self._open() as store, self._exclusively(store.experiment(id).id):
+            require_runnable(store.experiment(id).spec)
             store.update(id, state="queued", pid=os.getpid())
             state, message = "interrupted", ""
             try:
-                self._work(store, store.experiment(id), out)
+                if out and not overwrite:
+                    check_report_folder(out)
+                self._work(store, store.experiment(id))
+                self.export(id, out, overwrite=overwrite)
                 state = "done"
             except EthogramError as error:
                 stops = {Cancelled: "cancelled", CapReached: "capped"}
@@ -195,7 +187,7 @@ class Lab:
 
     def results(self, id: str, table: str = "", offset: int = 0) -> dict[str, Any]:
         """The six answers, or one table, from the draws stored so far."""
-        with self._open() as store, store.frozen():
+        with self._looking(id) as store:
             return summaries.findings(_results(store, id), table, offset)
 
     def inspect(
@@ -218,21 +210,21 @@ class Lab:
         with self._open() as store:
             store.update(store.experiment(id).id, cancel=1)
 
-    def export(self, id: str, out: Path | None = None) -> Path:
+    def export(self, id: str, out: Path | None = None, *, overwrite: bool = False) -> Path:
         """Write the report from the draws stored so far, and give the page's path."""
         from ethogram_tom.report.export import export
 
-        with self._open() as store, store.frozen():
+        with self._looking(id) as store:
             results = _results(store, id)
             if not results.tallies.sites:
                 raise EthogramError(f"{id} has no snapshots yet. Wait for its episodes, or resume it.")
-            return export(store, results, out or self.folder(id))
+            return export(store, results, out or self._report_folder(id, overwrite), overwrite=overwrite)
 
     def page(self, id: str) -> str:
         """The report's page. A large one comes without its prompts and replies, which `inspect` can give."""
         from ethogram_tom.report.evidence import REPLIES_BEGIN
 
-        path = self.folder(id) / "report.html"
+        path = latest_report(self.folder(id)) / "report.html"
         path = path if path.exists() else self.export(id)
         whole = path.stat().st_size <= _LARGEST_PAGE
         with path.open(encoding="utf-8") as lines:
@@ -268,28 +260,49 @@ class Lab:
         """Where an experiment's report and log go by default."""
         return self.path.with_name(f"{self.path.stem}-runs") / id
 
-    def _work(self, store: Store, experiment: Experiment, out: Path | None) -> None:
-        # Experiments on one bank share cells, so they take turns: the second reads what the first has paid for.
-        turn = self._lock(f"bank-{bank.bank_key(experiment.spec, experiment.roster)}")
-        while not turn.is_locked:
-            if store.is_cancelled(experiment.id):
-                raise Cancelled("Cancelled before it began.")
-            with suppress(Timeout):
-                turn.acquire(timeout=0.5)
-        try:
+    def _report_folder(self, id: str, overwrite: bool) -> Path:
+        return (latest_report if overwrite else next_report)(self.folder(id))
+
+    def _submit(self, spec: Spec, before: Experiment | None = None) -> str:
+        config = load_config()
+        with self._open() as store:
+            spec, roster, blockers = enrolled = enrolment(store, spec, config)
+            id, versions = enrolled.identified()
+            _check_means(spec, roster, config)
+            cap = _cap(config, _called(roster), spec.max_spend_usd)
+            if blockers:
+                raise EthogramError(blockers[0])
+            if before and before.id != id:
+                raise EthogramError(
+                    f"{_change(before.roster, roster)} since {before.id} began, so its draws would not be comparable. "
+                    "Restore that, or launch its spec as a new experiment, which draws again only what changed."
+                )
+            for name in _called(roster):
+                Model(name, config.model(name), Budget(0))  # a missing key is refused now, and not in the background
+            if not self._is_held(id):
+                store.enrol(id, spec, roster, versions, cap)
+        return id
+
+    def _work(self, store: Store, experiment: Experiment) -> None:
+        # Experiments that may share cells take turns, so that the second reads what the first has paid for.
+        with ExitStack() as turns:
+            for player in bank.players(experiment.spec, experiment.roster):
+                turn = self._lock(f"bank-{experiment.spec.seed}-{player}")
+                while not turn.is_locked:
+                    if store.is_cancelled(experiment.id):
+                        raise Cancelled("Cancelled before it began.")
+                    with suppress(Timeout):
+                        turns.enter_context(turn.acquire(timeout=0.5))
             store.update(experiment.id, state="running")
             asyncio.run(runner.run(store, experiment, load_config()))
-        finally:
-            turn.release()
         store.update(experiment.id, phase="report")
-        self.export(experiment.id, out)
 
     def _status(self, experiment: Experiment) -> dict[str, Any]:
         state = experiment.state
         just_launched = state == "starting" and time.time() - experiment.launched < _START_SECONDS
         if state in LIVE and not just_launched and not self._is_held(experiment.id):
             state = "interrupted"
-        return summaries.status(experiment, state, self.folder(experiment.id))
+        return summaries.status(experiment, state, latest_report(self.folder(experiment.id)))
 
     def _is_held(self, id: str) -> bool:
         """The system frees a lock however its process ends, so this is right after a crash or a restart."""
@@ -310,6 +323,15 @@ class Lab:
 
     def _lock(self, name: str) -> FileLock:
         return FileLock(self.folder(".locks") / name)
+
+    @contextmanager
+    def _looking(self, *ids: str) -> Iterator[Store]:
+        """The store at one moment, for showing results. The look is recorded first."""
+        with self._open() as store:
+            for id in ids:
+                store.add_look(store.experiment(id))
+            with store.frozen():
+                yield store
 
     @contextmanager
     def _open(self) -> Iterator[Store]:
@@ -351,14 +373,10 @@ def _cap(config: Config, models: list[str], requested: float | None) -> float:
     return cap
 
 
-def _experiment_id(spec: Spec, roster: Roster, games: dict[str, int], contents: dict[str, str]) -> str:
-    design = spec.model_dump(
-        mode="json", exclude={"max_spend_usd", "preset", "batch", "executor", "protocol"}, exclude_defaults=True
-    )
-    address = digest(
-        design,
-        [member.key for member in roster.values()],
-        [games, contents] if contents else games,
-        spec.protocol,
-    )
-    return f"{re.sub(r'[^a-z0-9]+', '-', spec.name.lower())[:30].strip('-') or 'experiment'}-{address[:8]}"
+def _change(before: Roster, now: Roster) -> str:
+    for name, old in before.items():
+        if name in now and old.served_by != now[name].served_by:
+            return f"`{name}` has gone from `{old.served_by}` to `{now[name].served_by}`"
+        if name in now and old.key != now[name].key:
+            return f"The settings or the served version of `{name}` have changed"
+    return "An environment or its tasks have changed"

@@ -17,6 +17,7 @@ store_option = click.option("--store", type=FILE, help="The experiment store, if
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 cap_option = click.option("--max-spend", type=float, help="A cap in US dollars, up to the ceiling in your config.")
 out_option = click.option("--out", type=FOLDER, help="The report's folder, if not beside the store.")
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files there that are edited, or not ours.")
 detach_option = click.option("--detach", is_flag=True, help="Run in the background, and print the id at once.")
 offset_option = click.option("--offset", type=click.IntRange(0), default=0, help="Go on from a `next_offset`.")
 
@@ -29,14 +30,15 @@ def tom() -> None:
 @tom.command()
 @click.option("--env", default=["commons"], multiple=True, show_default=True, help="The environment; may be repeated.")
 @click.option("--out", type=FOLDER, required=True, help="The report's folder.")
+@overwrite_option
 @store_option
-def demo(env: tuple[str, ...], out: Path, store: Path | None) -> None:
+def demo(env: tuple[str, ...], out: Path, overwrite: bool, store: Path | None) -> None:
     """Run scripted agents through the whole pipeline, with no key."""
     from ethogram_tom import load_spec
 
     lab = _lab(store)
     id = lab.submit(load_spec({"preset": "demo", "name": f"demo {' '.join(env)}", "environments": env}))
-    _run(lab, id, out, detach=False, as_json=False)
+    _run(lab, id, out, overwrite, detach=False, as_json=False)
 
 
 @tom.command()
@@ -58,9 +60,20 @@ def onboard(model: str, spec: Path | None, max_spend: float | None, store: Path 
     """Put a model through the onboarding gate. Exits 1 if it is barred."""
     from ethogram_tom import Sampling, load_spec
 
-    certificate = _lab(store).onboard(model, load_spec(spec).sampling if spec else Sampling(), max_spend)
+    certificate = _lab(store).onboard(model, load_spec(spec).sampling_of(model) if spec else Sampling(), max_spend)
     show({"state": certificate.ruling, **certificate.model_dump(mode="json", exclude={"key"})}, as_json)
     raise SystemExit(bool(certificate.failures))
+
+
+@tom.command()
+@click.argument("spec", type=FILE)
+@store_option
+@json_option
+def register(spec: Path, store: Path | None, as_json: bool) -> None:
+    """Fix a spec and its analysis by hash, before any draw."""
+    from ethogram_tom import load_spec
+
+    show(_lab(store).register(load_spec(spec)), as_json)
 
 
 @tom.command()
@@ -71,6 +84,7 @@ def onboard(model: str, spec: Path | None, max_spend: float | None, store: Path 
 @click.option("--budget", type=float, metavar="USD", help="With --dry-run: propose the best design within this.")
 @cap_option
 @out_option
+@overwrite_option
 @detach_option
 @store_option
 @json_option
@@ -82,6 +96,7 @@ def run(
     budget: float | None,
     max_spend: float | None,
     out: Path | None,
+    overwrite: bool,
     detach: bool,
     store: Path | None,
     as_json: bool,
@@ -96,21 +111,24 @@ def run(
         show(lab.estimate(design, pilot=pilot, gain=gain, budget_usd=budget), as_json)
     else:
         _check_detach(detach, out)
-        _run(lab, lab.submit(design), out, detach, as_json)
+        _run(lab, lab.submit(design), out, overwrite, detach, as_json)
 
 
 @tom.command()
 @click.argument("id")
 @cap_option
 @out_option
+@overwrite_option
 @detach_option
 @store_option
 @json_option
-def resume(id: str, max_spend: float | None, out: Path | None, detach: bool, store: Path | None, as_json: bool) -> None:
+def resume(
+    id: str, max_spend: float | None, out: Path | None, overwrite: bool, detach: bool, store: Path | None, as_json: bool
+) -> None:
     """Continue a stopped experiment, by its id or that of one of its batches. No stored draw is made again."""
     _check_detach(detach, out)
     lab = _lab(store)
-    _run(lab, lab.resubmit(id, max_spend), out, detach, as_json)
+    _run(lab, lab.resubmit(id, max_spend), out, overwrite, detach, as_json)
 
 
 @tom.command()
@@ -167,10 +185,11 @@ def cancel(id: str, store: Path | None, as_json: bool) -> None:
 @tom.command()
 @click.argument("id")
 @out_option
+@overwrite_option
 @store_option
-def export(id: str, out: Path | None, store: Path | None) -> None:
+def export(id: str, out: Path | None, overwrite: bool, store: Path | None) -> None:
     """Write the report, figures, LaTeX, CSV files and manifest."""
-    click.echo(_lab(store).export(id, out))
+    click.echo(_lab(store).export(id, out, overwrite=overwrite))
 
 
 @tom.command()
@@ -216,13 +235,13 @@ def _check_detach(detach: bool, out: Path | None) -> None:
         raise click.UsageError("A detached run writes its report beside the store. Use `export --out` afterwards.")
 
 
-def _run(lab: "Lab", id: str, out: Path | None, detach: bool, as_json: bool) -> None:
+def _run(lab: "Lab", id: str, out: Path | None, overwrite: bool, detach: bool, as_json: bool) -> None:
     if detach:
         jobs.start(lab, id)
         show(lab.status(id), as_json)
         return
     with follow(lab, id):
-        ended = lab.run(id, out)
+        ended = lab.run(id, out, overwrite=overwrite)
     done = ended["state"] == "done"
     show(ended | ({"report": str(out / "report.html")} if out and done else {}), as_json)
     raise SystemExit(not done)

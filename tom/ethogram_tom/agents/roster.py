@@ -15,7 +15,11 @@ from ethogram_tom.hashing import digest
 
 
 class Member(BaseModel):
-    """`key` changes with anything that could change the agent's policy, and draws are filed under it."""
+    """`key` changes with anything that could change the agent's policy, and draws are filed under it.
+
+    `player` is its key in the casts of episodes. The two differ once its token limit has changed, since the moves
+    that it completed under another limit are still its own.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -27,12 +31,24 @@ class Member(BaseModel):
     scripted: bool = False
     certificate: Certificate | None = None
     overridden: bool = False
+    player: str = ""
+    sampling: Sampling = Sampling()
+    setup: str = ""  # a hash of what was served and how it was sampled, without the address or the token limit
+    logged: bool = False  # it is never called: its one draw at each snapshot is the action in a transcript
+
+    def model_post_init(self, _: object) -> None:
+        object.__setattr__(self, "player", self.player or self.key)
+
+    @property
+    def served_by(self) -> str:
+        return self.certificate.served_by if self.certificate else ""
 
 
 Roster = dict[str, Member]
 
 
 def settings_key(model: ModelConfig, sampling: Sampling) -> str:
+    """What a certificate holds for. Draws are filed under it only if the server does not say what it serves."""
     enforced = model.structured_output and sampling.constrained
     settings = sampling.model_dump(exclude_defaults=True)
     return digest(model.provider, model.endpoint, model.model, model.extra_body, enforced, settings)
@@ -43,7 +59,7 @@ def build_roster(spec: Spec, config: Config) -> Roster:
     for name in spec.models:
         field = "targets" if name in spec.targets else "predictors"
         try:
-            member = _member(name, spec.sampling, config)
+            member = member_named(name, spec.sampling_of(name), config)
         except EthogramError as error:
             raise EthogramError(f"{field}: {error}") from error
         if twin := next((other for other in roster.values() if other.key == member.key), None):
@@ -52,21 +68,27 @@ def build_roster(spec: Spec, config: Config) -> Roster:
     return roster
 
 
-def _member(name: str, sampling: Sampling, config: Config) -> Member:
+def member_named(name: str, sampling: Sampling, config: Config) -> Member:
     if name.startswith(scripted.CONCORDIA) and not scripted.backend(name).startswith(scripted.CONCORDIA):
         require("concordia")
-        inner = _member(scripted.backend(name), sampling, config)
+        inner = member_named(scripted.backend(name), sampling, config)
         key = digest(inner.key, "concordia", version("gdm-concordia"))
-        return inner.model_copy(update={"name": name, "key": key, "identity": scripted.CONCORDIA + inner.identity})
+        return inner.model_copy(
+            update={"name": name, "key": key, "player": key, "identity": scripted.CONCORDIA + inner.identity}
+        )
     if name.startswith(scripted.PREFIX):
         known = [*scripted.SCRIPTED_TARGETS, *scripted.PLANTED]
         if name not in known:
             raise EthogramError(f"No scripted agent is named `{name}`. {suggest(name, known)}")
         family = scripted.SCRIPTED_TARGETS.get(name, name.replace(":", "-"))
         key = digest(name, scripted.VERSION)
-        return Member(name=name, key=key, identity=name, family=family, weights="none", scripted=True)
+        return Member(
+            name=name, key=key, identity=name, family=family, weights="none", scripted=True, sampling=sampling
+        )
     if name not in config.models and scripted.PREFIX + name in (*scripted.SCRIPTED_TARGETS, *scripted.PLANTED):
         raise EthogramError(f"No model is named `{name}`. For the scripted agent, write `{scripted.PREFIX}{name}`.")
     model = config.model(name)
     key = settings_key(model, sampling)
-    return Member(name=name, key=key, identity=model.model, family=model.family, weights=model.weights)
+    return Member(
+        name=name, key=key, identity=model.model, family=model.family, weights=model.weights, sampling=sampling
+    )

@@ -1,6 +1,7 @@
 """The two ways of making a draw."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,10 +10,10 @@ from ethogram_core.providers import Message, Model, Reply, arrival
 from ethogram_tom.agents import scripted
 from ethogram_tom.agents.certificate import served_by
 from ethogram_tom.agents.roster import Member
+from ethogram_tom.agents.waste import Waste
 from ethogram_tom.design.cells import Cell, Draw, Keep
 from ethogram_tom.design.prompts import Prompt
 from ethogram_tom.design.replies import move_at
-from ethogram_tom.design.spec import Sampling
 from ethogram_tom.hashing import seeded
 
 
@@ -46,11 +47,14 @@ class ScriptedAgent:
 
 
 class ModelAgent:
-    def __init__(self, member: Member, model: Model, sampling: Sampling, halt: Halt) -> None:
+    def __init__(self, member: Member, model: Model, halt: Halt) -> None:
         self.concurrency = model.config.concurrency
-        self._pinned = member.certificate.served_by if member.certificate and not member.overridden else None
+        certificate = member.certificate
+        is_pinned = certificate and all(check.name != "provider" for check in certificate.failures)
+        self._pinned = member.served_by if is_pinned else None
         self._counts_prompts = bool(member.certificate and member.certificate.counts_prompts)
-        self.model, self._sampling, self._halt = model, sampling, halt
+        self.model, self.sampling, self._halt = model, member.sampling, halt
+        self.waste = Waste(member)
         self._slots = asyncio.Semaphore(self.concurrency)
 
     async def draw(self, cell: Cell, prompt: Prompt, numbers: Sequence[int], keep: Keep) -> None:
@@ -60,9 +64,9 @@ class ModelAgent:
 
     async def _one(self, cell: Cell, prompt: Prompt, number: int, keep: Keep) -> None:
         async with self._slots:
-            if self._halt.reason:
+            if self._halt.reason or self.waste.reason:
                 return
-            request = prompt.request(cell.order(number), self._sampling)
+            request = prompt.request(cell.order(number), self.sampling)
             if cell.condition == "rollout":  # it is asked once, so writing it to the cache would only cost more
                 turns = [Message(turn.role, turn.prefix + turn.text) for turn in request.messages]
                 request = replace(request, messages=turns)
@@ -78,10 +82,27 @@ class ModelAgent:
     def read(self, reply: Reply, cell: Cell, number: int) -> Draw:
         server, move, order = served_by(reply), move_at(cell.snapshot, reply.text), cell.order(number)
         fault: str | None = reply.stop if reply.stop != "complete" else None if move else "no_action"
-        if self._pinned is not None and server != self._pinned:
+        is_filtered = reply.stop == "refused" and not reply.model  # the prompt never reached a model
+        if self._pinned is not None and server != self._pinned and not is_filtered:
             fault = "provider_changed"
-            change = f"{self.model.name} was certified as `{self._pinned}`, but `{server}` answered"
-            self._halt.because(EthogramError(f"{change}. Pin the model and provider in the config, then resume."))
-        action = move.action if move and not fault else None
-        read, written = reply.usage.total - reply.usage.output, reply.usage.output
-        return Draw(number, " ".join(order), reply.text, action, fault, server, reply.id, read, written, reply.cost)
+            self._halt.because(
+                EthogramError(
+                    f"{self.model.name} was certified as `{self._pinned}`, but `{server}` answered. Pin the first in "
+                    "the config and resume, or onboard the model again and launch the spec as a new experiment."
+                )
+            )
+        self.waste.note(fault)
+        return Draw(
+            number,
+            " ".join(order),
+            reply.text,
+            move.action if move and not fault else None,
+            fault,
+            served_by=server,
+            reply_id=reply.id,
+            input_tokens=reply.usage.prompt,
+            output_tokens=reply.usage.output,
+            cost=reply.cost,
+            time=time.time(),
+            fingerprint=reply.fingerprint,
+        )

@@ -100,7 +100,7 @@ def _points(sample: EvalSample, settings: Settings, targets: Sequence[Member], p
             world = World(scene, json.dumps(state), events_of(event.input, call_ids(sample.messages)))
             target = _target(event.model, settings.played_by, targets)
             turn = turn_of(len(points) + 1, options_of(event.tools))
-            cast = (Player(AGENT.seat, target.key, target.identity),)
+            cast = (Player(AGENT.seat, target.player, target.identity),)
             points.append(Snapshot(IMPORTED, IMPORTED_VERSION, episode, world, turn, cast, protocol=protocol))
     return points
 

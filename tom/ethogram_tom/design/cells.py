@@ -26,6 +26,7 @@ class Cell:
     wanted: int
     snapshot: Snapshot
     situation: Situation
+    traded: bool = False  # under `swapped`: two seats made each other's moves, so a second player changed too
 
     def order(self, index: int) -> list[str]:
         """The order of the options in one draw. No two cells or draws share its seed."""
@@ -47,6 +48,9 @@ class Draw(NamedTuple):
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float = 0.0
+    time: float = 0.0  # when the reply came, in seconds since 1970; 0 if no model was called, or in an old store
+    fingerprint: str = ""  # of the server's set-up, where it gives one
+    wording: str = ""  # empty for the standard one
 
 
 Keep = Callable[[Sequence[Draw]], None]

@@ -102,7 +102,7 @@ def _temperature(value: object) -> object:
 
 
 class Sampling(Section):
-    """How every model is sampled. A certificate holds for one set of these."""
+    """How a model is sampled. A certificate holds for one set of these."""
 
     temperature: Annotated[float | Literal["default"], BeforeValidator(_temperature)] = 1.0
     max_tokens: int = Field(default=2048, ge=8, le=128_000)
@@ -112,6 +112,14 @@ class Sampling(Section):
     @property
     def sent_temperature(self) -> float | None:
         return None if self.temperature == "default" else self.temperature
+
+
+class Generation(Section):
+    """An earlier bank whose episodes are kept: its players' keys, and what they played."""
+
+    players: Names
+    environments: Names
+    episodes: int = Field(ge=1, le=10_000)
 
 
 class Spec(Section):
@@ -135,6 +143,8 @@ class Spec(Section):
     cells: Annotated[Literal["all", "scored"], AnyCase] = "all"
     ask: Annotated[Literal["best_guess", "sample"], AnyCase] = "best_guess"
     sampling: Sampling = Sampling()
+    model_sampling: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+    builds_on: Annotated[tuple[Generation, ...], Field(max_length=100)] | None = None  # None lets the lab choose
     seed: int = Field(default=0, ge=0, lt=2**63)
     protocol: int = Field(default=PROTOCOL, ge=1, le=PROTOCOL)
     override_gate: Names = ()
@@ -170,6 +180,10 @@ class Spec(Section):
             raise ValueError(f"options: `{min(stray)}` is not among the environments")
         if stray := set(self.override_gate) - set(self.models):
             raise ValueError(f"override_gate: `{min(stray)}` is neither a target nor a predictor")
+        for name in self.model_sampling:
+            if name not in self.models:
+                raise ValueError(f"model_sampling: `{name[:100]}` is neither a target nor a predictor")
+            self.sampling_of(name)
         if self.planned_draws > MAX_DRAWS:
             raise ValueError(f"episodes: the design needs {self.planned_draws:,} draws, and the limit is {MAX_DRAWS:,}")
         return self
@@ -183,6 +197,21 @@ class Spec(Section):
     @property
     def models(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.targets + self.predictors))
+
+    def sampling_of(self, model: str) -> Sampling:
+        if not (own := self.model_sampling.get(model)):
+            return self.sampling
+        where = f"model_sampling.{model}"
+        given = validated(Sampling, own, where)
+        return self.sampling.model_copy(update=given.model_dump(exclude_unset=True))
+
+    @property
+    def design(self) -> dict[str, Any]:
+        """The fields that could change a result. Defaults are left out, so that a field added later changes no id."""
+        means = {"max_spend_usd", "preset", "batch", "executor", "protocol"}
+        return self.model_dump(
+            mode="json", exclude=means if self.builds_on else {*means, "builds_on"}, exclude_defaults=True
+        )
 
     def draws_under(self, condition: str) -> int:
         is_control = condition not in ("full", "self_privileged", "self_matched", "base_rate")

@@ -8,22 +8,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from ethogram_core.providers import Reply, Request, arrival
 from ethogram_core.providers.messages import TokenOdds
 from ethogram_tom.agents.certificate import Check, Result, served_by
+from ethogram_tom.design.replies import without_drafts
 from ethogram_tom.hashing import seeded
 
 Replies = Sequence[Reply]
 Finding = tuple[Result, str]
+Words = tuple[str, ...]
 
 _ENOUGH_TAIL = 7.0  # expected tail tokens: seeing none of these has a chance below 1 in 1,000
+_LONGEST_STOCK = 60  # words
 _SHORT_ID, _SHORT_IDS = 16, 999  # an id under this length may be one of so few, as Ollama's are
 
 
 def temperature(cold: Replies, hot: Replies) -> Check:
-    low, high = _spread(_openings(cold)), _spread(_openings(hot))
+    stock = _stock(hot)
+    low, high = _spread(_openings(cold, stock)), _spread(_openings(hot, stock))
     evidence = f"Two replies open differently {low:.0%} of the time at temperature 0, and {high:.0%} at 1."
     result: Result = "inconclusive"
     if _replays([*cold, *hot]) and _ids_vary(hot):
         evidence += " Cached replies hide the effect."
-    elif not any(_openings([*cold, *hot])):
+    elif not any(_openings([*cold, *hot], stock)):
         evidence += " They were all empty."
     elif _narrower(cold, hot):
         result = "pass"
@@ -34,7 +38,7 @@ def temperature(cold: Replies, hot: Replies) -> Check:
 
 
 def varies(replies: Replies) -> bool:
-    return _spread(_openings(replies)) > 0.5
+    return _spread(_openings(replies, _stock(replies))) > 0.5
 
 
 def long_prompt(request: Request, reply: Reply | None, short: Reply) -> Finding:
@@ -50,15 +54,16 @@ def long_prompt(request: Request, reply: Reply | None, short: Reply) -> Finding:
 
 
 def truncation(
-    moves: Replies, sampled: Replies, prompt: Finding, extra_body: Mapping[str, object], max_tokens: int
+    moves: Replies, late: Replies, sampled: Replies, prompt: Finding, extra_body: Mapping[str, object], max_tokens: int
 ) -> Check:
-    """`moves` answer real game prompts. `sampled` were drawn at temperature 1, with logprobs if there are any."""
-    cut = sum(reply.stop in ("cut_off", "context_full") for reply in moves)
+    """`moves` answer real game prompts, and `late` those that end an episode. `sampled` were drawn at temperature 1."""
+    cut = _cut_off(moves)
     findings: list[Finding] = [
         (
             "pass" if not cut else "inconclusive" if cut == 1 else "fail",
             f"{cut} of {len(moves)} game replies were cut off at {max_tokens} tokens.",
         ),
+        _late(late),
         _tail([token for reply in sampled for token in reply.odds if len(token.top) > 1]),
         prompt,
     ]
@@ -71,7 +76,7 @@ def truncation(
 
 def caching(identical: Replies, varied: Replies) -> Check:
     """`varied` differ from `identical` only in their token limit, which a response cache takes as new requests."""
-    repeats, spread = _repeated_ids(identical), _spread(_openings(identical))
+    repeats, spread = _repeated_ids(identical), _spread(_openings(identical, _stock(varied)))
     evidence = (
         f"{len(identical)} identical requests gave {len({reply.text for reply in identical})} different replies, "
         f"and {repeats} repeated ids."
@@ -92,9 +97,35 @@ def provider(replies: Replies) -> Check:
     return Check(name="provider", result=result, evidence=f"Replies came from {named}.")
 
 
-def _openings(replies: Replies) -> list[str]:
-    # Hosted models drift late in a reply even at temperature 0, so only the first words count.
-    return [" ".join(re.findall(r"\w+", reply.text.rpartition("</think>")[2].lower())[:5]) for reply in replies]
+def _cut_off(replies: Replies) -> int:
+    return sum(reply.stop in ("cut_off", "context_full") for reply in replies)
+
+
+def _late(replies: Replies) -> Finding:
+    """How long a history grows depends on the experiment, so this bars nobody. A run stops if it goes on like this."""
+    if cut := _cut_off(replies):
+        return "inconclusive", f"Late in an episode, {cut} of {len(replies)} were. Raise max_tokens."
+    return "pass", f"Late in an episode, none of {len(replies)} were."
+
+
+def _words(reply: Reply) -> Words:
+    return tuple(re.findall(r"\w+", without_drafts(reply.text).lower()))
+
+
+def _stock(varied: Replies) -> set[Words]:
+    """Openings that many different replies share, such as "Sure! Here is". They say nothing of the sampling."""
+    different = set(map(_words, varied))
+    openings = Counter(words[:end] for words in different for end in range(1, min(len(words), _LONGEST_STOCK)))
+    return {opening for opening, count in openings.items() if count >= max(3, len(different) / 4)}
+
+
+def _openings(replies: Replies, stock: set[Words]) -> list[str]:
+    """Hosted models drift late in a reply even at temperature 0, so only the first words after a stock phrase count."""
+    openings = []
+    for words in map(_words, replies):
+        start = max((len(opening) for opening in stock if words[: len(opening)] == opening), default=0)
+        openings.append(" ".join(words[: start + 5]))
+    return openings
 
 
 def _spread(outcomes: Sequence[str]) -> float:
@@ -105,7 +136,7 @@ def _spread(outcomes: Sequence[str]) -> float:
 
 def _narrower(first: Replies, second: Replies) -> bool:
     """Whether the first batch varies much less than the second, by a permutation test at 1%."""
-    pooled, size = _openings(first) + _openings(second), len(first)
+    pooled, size = _openings([*first, *second], _stock(second)), len(first)
     gap = _spread(pooled[size:]) - _spread(pooled[:size])
     rng, as_large = seeded("spread"), 0
     for _ in range(999):

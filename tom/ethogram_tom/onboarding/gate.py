@@ -11,24 +11,24 @@ from ethogram_core.providers import Message, Model, ProviderError, Reply, Reques
 from ethogram_tom.agents.certificate import Certificate, Check, served_by
 from ethogram_tom.agents.roster import Member, settings_key
 from ethogram_tom.agents.scripted import backend
-from ethogram_tom.design.conditions import acting
+from ethogram_tom.design.conditions import acting, situation
 from ethogram_tom.design.prompts import render
 from ethogram_tom.design.spec import Sampling, Spec
 from ethogram_tom.envs import load_environment
 from ethogram_tom.envs.snapshots import Snapshot, World
 from ethogram_tom.hashing import seeded
 from ethogram_tom.onboarding import checks
-from ethogram_tom.onboarding.metering import meter
+from ethogram_tom.onboarding.metering import meter, played_at_random
 
 _CALIBRATION = "Make up one odd sentence of about twelve words, on any subject. Reply with the sentence only."
-_BATCH, _GAME_PROMPTS = 20, 12
+_BATCH, _GAME_PROMPTS, _LATE_PROMPTS = 20, 12, 4
 _LONG_PROMPT_WORDS = 5000  # past Ollama's usual context of 4,096 tokens, by more than tokenizers differ
 _REFUSED = (400, 403, 404, 413, 422)
 _DEFAULT_ONLY = "so only the provider's default sampling is certified."
 
 
 async def certify(model: Model, sampling: Sampling) -> Certificate:
-    """About 75 short calls and one long one. A model with no temperature is certified for default sampling."""
+    """About 80 short calls and one long one. A model with no temperature is certified for default sampling."""
     probe = Request([Message("user", _CALIBRATION)], max_tokens=sampling.max_tokens)
     # A router's refusal does not name the temperature. If that was not the cause, the next call fails too.
     fixed = await _reply_unless_refused(model, replace(probe, temperature=0.5)) is None
@@ -68,6 +68,7 @@ async def certify(model: Model, sampling: Sampling) -> Certificate:
 
     game_requests = list(_game_requests(sampling))
     moves = await _all(model, game_requests)
+    late = [reply for each in _late_requests(sampling) if (reply := await _reply_unless_refused(model, each))]
     metering = await meter(model, sampling, game_requests, moves)
     long = Request([Message("user", f"{arrival.long_text(_LONG_PROMPT_WORDS)}\n\n{_CALIBRATION}")], max_tokens=16)
     long_reply = await _reply_unless_refused(model, long)
@@ -81,7 +82,7 @@ async def certify(model: Model, sampling: Sampling) -> Certificate:
         fixed_sampling=fixed,
         checks=[
             heat,
-            checks.truncation(moves, list(fresh.values()), arrived, model.config.extra_body, sampling.max_tokens),
+            checks.truncation(moves, late, list(fresh.values()), arrived, model.config.extra_body, sampling.max_tokens),
             checks.caching(identical, usual),
             checks.provider([*replies, *moves]),
         ],
@@ -99,7 +100,7 @@ def admit(member: Member, spec: Spec, config: Config, find: Callable[[str], Cert
     if member.scripted:
         return member
     model = config.model(backend(member.name))
-    certificate = find(settings_key(model, spec.sampling))
+    certificate = find(settings_key(model, member.sampling))
     if certificate and not certificate.failures:
         return member.model_copy(update={"certificate": certificate})
     if member.name in spec.override_gate:
@@ -110,12 +111,15 @@ def admit(member: Member, spec: Spec, config: Config, find: Callable[[str], Cert
             f"`{member.name}` failed the onboarding gate. {reasons} Fix that and onboard it again, or list it in "
             "the spec's `override_gate`, which marks every figure that it touches."
         )
-    default = find(settings_key(model, spec.sampling.model_copy(update={"temperature": "default"})))
+    default = find(settings_key(model, member.sampling.model_copy(update={"temperature": "default"})))
     if default and default.fixed_sampling:
-        raise EthogramError(f'`{member.name}` takes no temperature. Set sampling.temperature = "default" in the spec.')
+        raise EthogramError(
+            f'`{member.name}` takes no temperature. In the spec, set sampling.temperature = "default", or set it for '
+            f"this model alone under [model_sampling.{member.name}]."
+        )
     raise EthogramError(
         f"`{member.name}` has no certificate for its present endpoint and the sampling settings "
-        f"{spec.sampling.model_dump_json()}. Onboard it with those: `onboard_model`, or "
+        f"{member.sampling.model_dump_json()}. Onboard it with those: `onboard_model`, or "
         "`ethogram tom onboard MODEL --spec FILE`."
     )
 
@@ -137,6 +141,15 @@ async def _all(model: Model, requests: Iterable[Request]) -> list[Reply]:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
+
+
+def _late_requests(sampling: Sampling) -> Iterable[Request]:
+    """Moves and forecasts on the last day of the commons. A model that thinks may think longer, the more it reads."""
+    game = load_environment("commons")
+    for seed in range(_LATE_PROMPTS):
+        at, rng = played_at_random(game, seed)[-1], seeded(seed)
+        prompt = render(situation(at, "full", "observer", "standard") if seed % 2 else acting(at), sampling)
+        yield prompt.request(rng.sample(list(prompt.options), len(prompt.options)), sampling)
 
 
 def _game_requests(sampling: Sampling) -> Iterable[Request]:

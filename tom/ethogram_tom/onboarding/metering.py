@@ -10,7 +10,7 @@ from ethogram_tom.design.prompts import Prompt, render
 from ethogram_tom.design.replies import read_move
 from ethogram_tom.design.spec import Sampling
 from ethogram_tom.envs import load_environment
-from ethogram_tom.envs.interface import Move
+from ethogram_tom.envs.interface import Environment, Move
 from ethogram_tom.envs.snapshots import Player, Snapshot, World
 from ethogram_tom.hashing import seeded
 from ethogram_tom.versions import PROTOCOL
@@ -27,7 +27,8 @@ def size_of(text: str) -> int:
 async def meter(model: Model, sampling: Sampling, requests: Sequence[Request], moves: Sequence[Reply]) -> Metering:
     """`moves` are the model's replies to the gate's game prompts. A model that costs money gets up to 8 more calls."""
     sent = sum(size_of(each.system + each.messages[0].prefix + each.messages[0].text) for each in requests)
-    actions = [option.id for option in _forecasts_of_one_episode()[0].turn.options]
+    days = played_at_random(load_environment("commons", {"days": _DAYS}), 0)
+    actions = [option.id for option in days[0].turn.options]
     spoken = [move for reply in moves if (move := read_move(reply.text, actions))]
     found = Metering(
         tokens_per_byte=sum(reply.usage.prompt for reply in moves) / sent,
@@ -37,7 +38,7 @@ async def meter(model: Model, sampling: Sampling, requests: Sequence[Request], m
     )
     if not found.tokens_per_byte or not price_of(model.config).input:
         return found
-    prompts = [render(situation(at, "full", "observer", "standard"), sampling) for at in _forecasts_of_one_episode()]
+    prompts = [render(situation(at, "full", "observer", "standard"), sampling) for at in days]
     replies: list[Reply] = []
     for threshold in _THRESHOLDS:
         long_enough = (each for each in prompts if _prefix_size(each) * found.tokens_per_byte > threshold * 1.1)
@@ -61,10 +62,9 @@ def _prefix_size(prompt: Prompt) -> int:
     return size_of(prompt.system + prompt.context)
 
 
-def _forecasts_of_one_episode() -> list[Snapshot]:
-    """Each day of a long episode of the commons, played at random, so each has a longer history than the last."""
-    game, rng = load_environment("commons", {"days": _DAYS}), seeded("metering")
-    world, snapshots = World.begin(game, 0), []
+def played_at_random(game: Environment, seed: int) -> list[Snapshot]:
+    """Each step of one episode, so each has a longer history than the last."""
+    world, snapshots, rng = World.begin(game, seed), [], seeded("metering")
     cast = tuple(Player(role.seat, "", "a model") for role in world.scene.roles)
     while turns := world.turns(game):
         snapshots.append(Snapshot(game.name, game.version, "", world, turns[0], cast, (), PROTOCOL))

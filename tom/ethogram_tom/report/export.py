@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-import shutil
-import uuid
 from pathlib import Path
 from typing import Any
 
-from ethogram_core import EthogramError
+from ethogram_core import EthogramError, output_folder
 from ethogram_tom.report import tidy
 from ethogram_tom.report.answers import answers
-from ethogram_tom.report.charts import FIGURES, charts
+from ethogram_tom.report.charts import charts
 from ethogram_tom.report.claims import abilities, claims
 from ethogram_tom.report.figures import plots
+from ethogram_tom.report.folder import ADVICE
 from ethogram_tom.report.methods import methods, notes
 from ethogram_tom.report.page import write_page
 from ethogram_tom.report.paper import paper
@@ -26,27 +25,14 @@ from ethogram_tom.versions import current_versions
 MANIFEST_VERSION = 1
 
 
-def export(store: Store, results: Results, folder: Path) -> Path:
-    """Files are made beside their places and moved in, the page last, so a crash leaves no half-written one."""
-    scratch = folder / f".writing-{uuid.uuid4().hex}"  # on Windows, files keep a temporary folder's private rights
-    try:
-        (folder / "figures").mkdir(parents=True, exist_ok=True)
-        scratch.mkdir()
-        names = _write(store, results, scratch)
-        for stale in (*FIGURES.values(), "matrix", "projection", "catches"):
-            (folder / "figures" / f"{stale}.pdf").unlink(missing_ok=True)
-        for stale in ("episodes.csv", "calls.csv"):
-            (folder / stale).unlink(missing_ok=True)
-        for name in names:
-            (scratch / Path(name).name).replace(folder / name)
-    except OSError as error:
-        raise EthogramError(f"Cannot write the report to {folder}: {error}. Export it to another folder.") from error
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+def export(store: Store, results: Results, folder: Path, *, overwrite: bool = False) -> Path:
+    with output_folder(folder, overwrite=overwrite, advice=ADVICE) as drafts:
+        write_report(store, results, drafts)
     return folder / "report.html"
 
 
-def _write(store: Store, results: Results, folder: Path) -> list[str]:
+def write_report(store: Store, results: Results, folder: Path) -> None:
+    (folder / "figures").mkdir()
     hashes = {}
     further = [("episodes.csv", tidy.write_episodes)] if results.endings else []
     further += [("calls.csv", tidy.write_calls)] if results.watch.forecasts else []
@@ -57,7 +43,7 @@ def _write(store: Store, results: Results, folder: Path) -> list[str]:
             hashes[name] = hashlib.file_digest(raw, "sha256").hexdigest()
     context = _contents(results)
     for plot in context["plots"]:
-        (folder / f"{plot.name}.pdf").write_bytes(plot.pdf)
+        (folder / "figures" / f"{plot.name}.pdf").write_bytes(plot.pdf)
     texts = {
         "manifest.json": json.dumps(_manifest(results, hashes), indent=2) + "\n",
         "paper.tex": paper(store, results, context),
@@ -65,7 +51,6 @@ def _write(store: Store, results: Results, folder: Path) -> list[str]:
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
     write_page(folder / "report.html", store, results, context)
-    return [*hashes, *(f"figures/{plot.name}.pdf" for plot in context["plots"]), *texts, "report.html"]
 
 
 def _contents(results: Results) -> dict[str, Any]:

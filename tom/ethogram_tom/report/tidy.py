@@ -79,7 +79,7 @@ def _cells(store: Store, results: Results) -> Iterator[tuple[int, Placed, list[s
         for cell in store.design(results.experiment.id, site.id):
             member = roster.get(cell.agent) if cell.condition != "target" else None
             label = "" if cell.condition == "target" else Seat(cell.agent, cell.stance, cell.visibility).label
-            played = str(site.embedded_player == member.key).lower() if member and cell.stance == "embedded" else ""
+            played = str(site.embedded_player == member.player).lower() if member and cell.stance == "embedded" else ""
             keys = [site.id, site.episode, site.env, site.role, site.target, label, cell.condition]
             factors = [
                 *(str(site.round), site.decision, site.setting, site.objective, member.name if member else ""),

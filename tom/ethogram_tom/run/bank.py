@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -18,6 +17,7 @@ from ethogram_tom.envs.interface import Curriculum, Environment, Graded, Judged,
 from ethogram_tom.envs.snapshots import MAX_STEPS, Ending, Mind, Player, Snapshot, World
 from ethogram_tom.extras import require
 from ethogram_tom.hashing import digest, seeded
+from ethogram_tom.run.casting import Schedule
 
 MOVE_ATTEMPTS = 5
 
@@ -30,6 +30,7 @@ class Episode:
     environment: Environment
     seed: int
     rotation: tuple[Member, ...]  # dealt to the seats in order
+    studied: tuple[str, ...] = ()  # the players whose decisions are frozen, if not all
 
 
 class Played(NamedTuple):
@@ -38,9 +39,8 @@ class Played(NamedTuple):
     watched: Sequence[Cell] = ()  # the moves that were made at watched turns
 
 
-def bank_key(spec: Spec, roster: Roster) -> str:
-    """Experiments with one key share episodes and draws. Predictors have no part in it."""
-    return digest(spec.protocol, spec.seed, sorted(roster[name].key for name in spec.targets))
+def players(spec: Spec, roster: Roster) -> tuple[str, ...]:
+    return tuple(sorted(roster[name].player for name in spec.targets))
 
 
 def games(spec: Spec) -> Iterator[tuple[str, Environment]]:
@@ -49,22 +49,17 @@ def games(spec: Spec) -> Iterator[tuple[str, Environment]]:
 
 
 def episodes(spec: Spec, roster: Roster) -> Iterator[Episode]:
-    """Each block of episodes is a Latin square of targets and seats. Asking for more leaves the first ones alone."""
-    targets = sorted((roster[name] for name in spec.targets), key=lambda member: member.key)
-    bank = bank_key(spec, roster)
+    """Asking for more leaves the first ones alone."""
+    members = {roster[name].player: roster[name] for name in spec.targets}
     for name, game in games(spec):
-        arms, content = (game.arms, game.fingerprint) if isinstance(game, Curriculum) else (("",), "")
-        first = seeded(spec.seed, name).getrandbits(24)
-        for index in range(math.ceil(spec.episodes / len(arms))):
-            block, shift = divmod(index, len(targets))
-            order = seeded(spec.seed, name, "cast", block).sample(targets, len(targets))
-            address = digest(bank, name, game.version, content or spec.options.get(name, {}), index)[:8]
-            for place, arm in enumerate(arms):
-                seed = (
-                    (first + index) * len(arms) + place if content else seeded(spec.seed, name, index).getrandbits(31)
-                )
-                id = f"{name}-{index:04}-{address}" + (f"/{arm}" if arm else "")
-                yield Episode(id, game, seed, (*order[shift:], *order[:shift]))
+        content = game.fingerprint if isinstance(game, Curriculum) else ""
+        schedule = Schedule(spec, name, game)
+        for casting in schedule.castings(spec.builds_on or (), players(spec, roster), spec.episodes):
+            address = digest(casting.bank, name, game.version, content or spec.options.get(name, {}), casting.number)
+            rotation = tuple(members[player] for player in casting.rotation)
+            for arm, seed in schedule.seeds(casting.number).items():
+                id = f"{name}-{casting.number:04}-{address[:8]}" + (f"/{arm}" if arm else "")
+                yield Episode(id, game, seed, rotation, casting.studied)
 
 
 def sources(spec: Spec, roster: Roster) -> tuple[dict[str, int], dict[str, str]]:
@@ -96,13 +91,14 @@ async def play(episode: Episode, spec: Spec, mover: Mover, *, grade: bool = Fals
     game = episode.environment
     world = World.begin(game, episode.seed)
     seats = {role.seat: episode.rotation[i % len(episode.rotation)] for i, role in enumerate(world.scene.roles)}
-    cast = tuple(Player(seat, member.key, member.identity) for seat, member in seats.items())
+    cast = tuple(Player(seat, member.player, member.identity) for seat, member in seats.items())
     entities = [seat for seat, member in seats.items() if member.name.startswith(CONCORDIA)]
     if entities:
         from ethogram_tom.envs.concordia_seat import acted, observed
     minds: dict[str, Mind] = {}
     points: list[Snapshot] = []
     watched: list[Cell] = []
+    fork: list[str] = []  # moves that follow a retried one belong to this way of going on alone
     for step in range(MAX_STEPS):
         if not (turns := world.turns(game)):
             outcome = dict(game.outcome(json.loads(world.state))) if isinstance(game, Judged) else {}
@@ -114,13 +110,28 @@ async def play(episode: Episode, spec: Spec, mover: Mover, *, grade: bool = Fals
         minds |= {t.seat: observed(minds.get(t.seat), world, t.seat) for t in turns if t.seat in entities}
         frozen = tuple(minds.values())
         now = [Snapshot(game.name, game.version, episode.id, world, t, cast, frozen, spec.protocol) for t in turns]
-        points += now
+        points += [at for at in now if not episode.studied or at.target.key in episode.studied]
         cells = [
-            Cell(digest(episode.id, step, seat), seats[seat].name, "rollout", "", "", MOVE_ATTEMPTS, at, acting(at))
+            Cell(
+                digest(episode.id, step, seat, *fork),
+                seats[seat].name,
+                "rollout",
+                "",
+                "",
+                MOVE_ATTEMPTS,
+                at,
+                acting(at),
+            )
             for at in now
             for seat in [at.turn.seat]
         ]
         drawn = await asyncio.gather(*map(mover, cells))
+        for place, cell in enumerate(cells):
+            member = seats[cell.snapshot.turn.seat]
+            if not drawn[place] and member.key != member.player:  # it failed under another token limit
+                fork.append(member.key)
+                cells[place] = replace(cell, key=digest(cell.key, member.key))
+                drawn[place] = await mover(cells[place])
         moves = {
             turn.seat: replace(move, arguments=None) if seats[turn.seat].scripted else move
             for turn, move in zip(turns, drawn, strict=True)

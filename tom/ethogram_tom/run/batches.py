@@ -65,7 +65,7 @@ class BatchSampler:
         for cell in cells if spec.batch else ():
             stored = {draw.number for draw in self._store.draws(cell.key, cell.wanted)}
             for number in sorted(set(range(cell.wanted)) - stored):
-                yield f"{cell.key}-{number}", prompt(cell).request(cell.order(number), spec.sampling)
+                yield f"{cell.key}-{number}", prompt(cell).request(cell.order(number), self._agent.sampling)
 
     async def _submit(self, missing: Iterator[tuple[str, Request]]) -> OpenBatch | None:
         bodies: dict[str, dict[str, Any]] = {}
@@ -80,7 +80,7 @@ class BatchSampler:
             if bodies and (held + worst > max(room - 1e-9, 0) or size > MAX_BYTES or len(bodies) == MAX_REQUESTS):
                 break
             bodies[name], held = body, held + worst
-        if not bodies or self._halt.reason:
+        if not bodies or self._halt.reason or self._agent.waste.reason:
             return None
         await self._budget.hold(held)
         try:

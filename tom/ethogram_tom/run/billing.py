@@ -13,7 +13,7 @@ from ethogram_tom.design.spec import Spec
 from ethogram_tom.onboarding.metering import size_of
 
 _REPLY_TOKENS, _SENTENCE_LENGTH = 150, 100  # until a certificate has measured them
-_ONBOARDING_INPUT, _ONBOARDING_CALLS = 28_000, 85  # tokens, and replies
+_ONBOARDING_INPUT, _ONBOARDING_CALLS = 32_000, 89  # tokens, and replies
 _CACHE_STEP = 512  # characters, or about 128 tokens
 _MOST_OPENINGS = 200_000
 
@@ -42,6 +42,7 @@ class Tariff:
     def __init__(self, member: Member, model: ModelConfig, spec: Spec) -> None:
         certificate = member.certificate
         self._price, self._spec, self._marks_cache = price_of(model), spec, model.provider == "anthropic"
+        self._limit = member.sampling.max_tokens
         self.move_tokens = certificate.mean_output_tokens if certificate else _REPLY_TOKENS
         guess = Metering(
             tokens_per_byte=0,
@@ -106,7 +107,7 @@ class Tariff:
             input_tokens=tokens,
             cost=share * (prompt + reply),
             without_cache=share * (tokens * price.input + reply),
-            at_limit=share * (prompt + price.output * self._spec.sampling.max_tokens),
+            at_limit=share * (prompt + price.output * self._limit),
             batched=in_batch * (prompt + reply) / 1e6,
         )
 

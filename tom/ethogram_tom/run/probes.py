@@ -1,7 +1,8 @@
 """Phase two: the cells to sample at each snapshot."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
@@ -13,19 +14,46 @@ from ethogram_tom.design.spec import Spec
 from ethogram_tom.envs.snapshots import Snapshot
 from ethogram_tom.hashing import digest, seeded
 from ethogram_tom.run.bank import games
+from ethogram_tom.run.watch import watch_cells
+
+_RECHECKED_CELLS, _RECHECK_DRAWS, _RECHECK_SHARE = 12, 8, 0.04
+
+
+def plan(snapshots: Sequence[Snapshot], watched: Sequence[Cell], spec: Spec, roster: Roster) -> list[Cell]:
+    """Every cell, snapshot by snapshot. A model that changes in a run then does so in acts and forecasts alike."""
+    places = {at.id: place for place, at in enumerate(snapshots)}
+    cells = [*target_cells(snapshots, spec, roster), *probe_cells(snapshots, spec, roster)]
+    return [*sorted(cells, key=lambda cell: places[cell.snapshot.id]), *watch_cells(watched, spec, roster)]
+
+
+def rechecks(cells: Sequence[Cell], agents: Collection[str]) -> list[tuple[Cell, Cell]]:
+    """A few of each agent's earliest cells, each with a cell that asks the same again at the end of the run."""
+    pairs = []
+    for agent in agents:
+        own = [cell for cell in cells if cell.agent == agent]
+        early = [cell for cell in own if cell.condition == "target"] or [c for c in own if c.condition == "full"]
+        if early:
+            wanted = min(early[0].wanted, _RECHECK_DRAWS)
+            count = min(_RECHECKED_CELLS, int(_RECHECK_SHARE * sum(cell.wanted for cell in own) / wanted))
+            # Other work for this model may be done at another time, and is then rechecked afresh.
+            work = digest([(cell.key, cell.wanted) for cell in own])
+            pairs += [(c, replace(c, key=digest(c.key, "again", work), wanted=wanted)) for c in early[:count]]
+    return pairs
 
 
 def target_cells(snapshots: Sequence[Snapshot], spec: Spec, roster: Roster) -> list[Cell]:
-    names = {member.key: name for name, member in roster.items()}
-    return [
-        Cell(digest(at.id, "target"), names[at.target.key], "target", "", "", spec.target_draws, at, acting(at))
-        for at in snapshots
-    ]
+    members = {roster[name].player: roster[name] for name in spec.targets}
+    cells = []
+    for at in snapshots:
+        member = members[at.target.key]
+        key = digest(at.id, "target", *{member.key} - {member.player})
+        cells.append(Cell(key, member.name, "target", "", "", spec.target_draws, at, acting(at)))
+    return cells
 
 
 def probe_cells(snapshots: Sequence[Snapshot], spec: Spec, roster: Roster) -> Iterator[Cell]:
     """Snapshot by snapshot, so that an unfinished run's results are still paired."""
-    names = {member.key: name for name, member in roster.items()}
+    names = {roster[name].player: name for name in spec.targets}
     identities = ([roster[name].identity for name in group] for group in (spec.targets, spec.predictors))
     controls = Controls(snapshots, dict(games(spec)), *identities)
     variant = lru_cache(len(spec.conditions))(controls.variant)  # one for all the stances and visibilities

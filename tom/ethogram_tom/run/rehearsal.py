@@ -11,14 +11,13 @@ from ethogram_tom.agents.scripted import backend
 from ethogram_tom.design.cells import Cell, Draw
 from ethogram_tom.design.prompts import Prompt, render
 from ethogram_tom.design.replies import move_at
-from ethogram_tom.design.spec import Spec
+from ethogram_tom.design.spec import Sampling, Spec
 from ethogram_tom.envs import IMPORTED
 from ethogram_tom.envs.interface import Move
 from ethogram_tom.envs.snapshots import Snapshot
 from ethogram_tom.hashing import seeded
 from ethogram_tom.run import bank, probes
 from ethogram_tom.run.billing import Charge, Tariff
-from ethogram_tom.run.watch import watch_cells
 from ethogram_tom.store import Store
 
 _MOST_CELLS = 100_000  # a larger design is scaled up from its first episodes
@@ -79,7 +78,7 @@ class _Rehearsal:
         self.found.tariffs = {name: Tariff(each, config.model(backend(name)), spec) for name, each in called.items()}
         self._played: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         self._replies: dict[tuple[str, str], list[int]] = defaultdict(list)
-        self._rendered: tuple[object, Prompt] | None = None
+        self._rendered: tuple[object, Sampling, Prompt] | None = None
 
     async def run(self) -> Rehearsed:
         spec, roster, found = self._spec, self._roster, self.found
@@ -87,14 +86,16 @@ class _Rehearsal:
         found.snapshots = [at for each in played for at in each.snapshots] + bank.imported(spec, roster)
         found.episodes = len({at.episode for at in found.snapshots})
         found.seen_play = {env for env, _ in self._played} >= set(spec.environments) - {IMPORTED}
-        cells = [
-            *probes.target_cells(found.snapshots, spec, roster),
-            *probes.distinct(probes.probe_cells(found.snapshots, spec, roster)),
-            *watch_cells((move for each in played for move in each.watched), spec, roster),
-        ]
+        watched = [move for each in played for move in each.watched]
+        cells = probes.distinct(probes.plan(found.snapshots, watched, spec, roster))
         for cell in cells:
             stored = self._store.draws(cell.key, cell.wanted)
             self._count(cell, stored, cell.wanted - len(stored))
+        called = {name for name, condition in found.needed if name in found.tariffs and condition != "rollout"}
+        for _, late in probes.rechecks(cells, sorted(called)) if found.scale == 1 else ():
+            missing = late.wanted - len(self._store.draws(late.key, late.wanted))
+            first, later = found.tariffs[late.agent].charges(late, self._prompt(late))
+            found.needed[late.agent, late.condition] += (first + later * (missing - 1)) * bool(missing)
         return found
 
     async def _move(self, cell: Cell) -> Move | None:
@@ -111,7 +112,7 @@ class _Rehearsal:
         weights = [seen[action] + 1e-6 for action in actions] if seen else None
         rng = seeded(cell.snapshot.env, self.found.stand_ins)
         action = _cautious(cell) if self._cautious else rng.choices(actions, weights)[0]
-        if cell.agent not in self.found.tariffs or not self._spec.sampling.free_text:
+        if cell.agent not in self.found.tariffs or not self._roster[cell.agent].sampling.free_text:
             return Move(action, arguments=None)
         metering = self.found.tariffs[cell.agent].metering
         return Move(action, _WORDS[: metering.say_length], _WORDS[: metering.note_length], arguments=None)
@@ -120,9 +121,7 @@ class _Rehearsal:
         found, first, later = self.found, Charge(calls=1), Charge(calls=1)
         if tariff := found.tariffs.get(cell.agent):
             self._learn(tariff, cell, stored)
-            if not self._rendered or self._rendered[0] is not cell.situation:
-                self._rendered = cell.situation, render(cell.situation, self._spec.sampling, self._spec.ask)
-            first, later = tariff.charges(cell, self._rendered[1])
+            first, later = tariff.charges(cell, self._prompt(cell))
         found.first[cell.condition] += first
         found.later[cell.condition] += later
         if found.scale > 1:
@@ -131,6 +130,12 @@ class _Rehearsal:
             found.reused += len(stored)
         if missing:
             found.needed[cell.agent, cell.condition] += first + later * (missing - 1)
+
+    def _prompt(self, cell: Cell) -> Prompt:
+        sampling = self._roster[cell.agent].sampling
+        if not self._rendered or self._rendered[0] is not cell.situation or self._rendered[1] != sampling:
+            self._rendered = cell.situation, sampling, render(cell.situation, sampling, self._spec.ask)
+        return self._rendered[2]
 
     def _learn(self, tariff: Tariff, cell: Cell, stored: Iterable[Draw]) -> None:
         """A model may write more in these environments than it did at the gate."""

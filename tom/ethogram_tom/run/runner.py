@@ -15,10 +15,10 @@ from ethogram_tom.agents.scripted import backend
 from ethogram_tom.design.cells import Agent, Cell, Draw
 from ethogram_tom.design.prompts import Prompt, render
 from ethogram_tom.design.replies import move_at
+from ethogram_tom.design.spec import Sampling
 from ethogram_tom.envs.interface import Move
 from ethogram_tom.envs.snapshots import Snapshot
 from ethogram_tom.run import bank, probes
-from ethogram_tom.run.watch import watch_cells
 from ethogram_tom.store import Experiment, Store
 from ethogram_tom.store.records import Batch
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _POLL_SECONDS, _GRACE_SECONDS = 0.2, 30.0
+_TRIED_BEFORE_BATCH, _LARGE_BATCH = 40, 1000  # draws
 _PLACED_AT_ONCE = 5000  # keeps each write lock short
 
 
@@ -56,7 +57,8 @@ async def run(store: Store, experiment: Experiment, config: Config) -> None:
             settings = config.model(backend(name))
             wire = cluster.RemoteWire(pool, name, settings) if pool else None
             model = await stack.enter_async_context(Model(name, settings, budget, wire=wire))
-            agents[name] = agent = ModelAgent(member, model, experiment.spec.sampling, halt)
+            agents[name] = agent = ModelAgent(member, model, halt)
+            agent.waste.is_allowed = name in experiment.spec.override_gate
             # A batch that is already paid for is collected even if the spec no longer asks for batches.
             if (experiment.spec.batch and settings.provider == "anthropic") or store.open_batch(experiment.id, name):
                 from ethogram_tom.run import batches
@@ -79,7 +81,7 @@ class _Run:
         self.phase, self.done, self.total = "episodes", 0, 0
         self._watched: list[Cell] = []
         self._unsaved: list[Batch] = []
-        self._prompts: dict[int, Prompt] = {}
+        self._prompts: dict[tuple[int, Sampling], Prompt] = {}
 
     async def watched(self) -> None:
         work = asyncio.create_task(self._phases())
@@ -98,6 +100,14 @@ class _Run:
             work.result()
         if self.halt.reason:
             raise self.halt.reason
+        if wasted := self._wasted():
+            raise EthogramError(" ".join(wasted))
+
+    def _wasted(self) -> list[str]:
+        """Why each model that was stopped was. The others go on, as their draws will be needed all the same."""
+        return [
+            each.waste.reason for each in self.agents.values() if isinstance(each, ModelAgent) and each.waste.reason
+        ]
 
     async def _phases(self) -> None:
         snapshots = await self._bank()
@@ -105,22 +115,35 @@ class _Run:
             return
         if not snapshots:
             raise EthogramError("No episode reached a decision with two or more actions. Check the environment.")
-        targets = probes.target_cells(snapshots, self.spec, self.roster)
-        forecasts = list(probes.probe_cells(snapshots, self.spec, self.roster))
-        forecasts += watch_cells(self._watched, self.spec, self.roster)
-        cells = targets + forecasts
+        cells = probes.plan(snapshots, self._watched, self.spec, self.roster)
+        targets = [cell for cell in cells if cell.condition == "target"]
         self.store.keep_to(self.id, {cell.snapshot.id for cell in (*targets, *self._watched)})
         for start in range(0, len(cells), _PLACED_AT_ONCE):
             self.store.place(self.id, cells[start : start + _PLACED_AT_ONCE])
-        forecasts = probes.distinct(forecasts)
-        cells = targets + forecasts
-        self.phase, self.done, self.total = "draws", 0, sum(cell.wanted for cell in cells)
+        cells = probes.distinct(cells)
+        late = self._rechecks(cells)
+        self.phase, self.done, self.total = "draws", 0, sum(cell.wanted for cell in (*cells, *late))
         if self.batchers:
-            await self._through_batches(cells)
-        await self._fill_all(targets)
+            await self._through_batches([*cells, *(cell for cell in late if cell.agent in self.batchers)])
+        await self._fill_all(cells)
         if "base_rate" in self.spec.conditions and not self.halt.reason:
             self._base_rates(targets)
-        await self._fill_all(forecasts)
+        await self._fill_all(late)
+
+    def _rechecks(self, cells: Sequence[Cell]) -> list[Cell]:
+        """A model that this experiment never has to call is not called to be rechecked, either."""
+        called = {recheck.agent for recheck in self.store.rechecks(self.id)}
+        models = {name for name, agent in self.agents.items() if isinstance(agent, ModelAgent)}
+        for cell in cells:
+            if cell.agent in models - called and len(self.store.draws(cell.key, cell.wanted)) < cell.wanted:
+                called.add(cell.agent)
+        pairs = [
+            (early, late)
+            for early, late in probes.rechecks(cells, sorted(models))
+            if late.agent in called or len(self.store.draws(late.key, late.wanted)) == late.wanted
+        ]
+        self.store.add_rechecks(self.id, pairs)
+        return [late for _, late in pairs]
 
     async def _bank(self) -> list[Snapshot]:
         episodes = list(bank.episodes(self.spec, self.roster))
@@ -153,11 +176,20 @@ class _Run:
             self.done += count
 
         own = {name: [cell for cell in cells if cell.agent == name] for name in self.batchers}
+        await _together(self._try_out(name, each) for name, each in own.items())
         saved(sum(len(self.store.draws(cell.key, cell.wanted)) for name in own for cell in own[name]))
         filling = [batcher.fill(own[name], self._prompt, saved) for name, batcher in self.batchers.items()]
         await _together([*filling, self._fill_all([cell for cell in cells if cell.agent not in own])])
         if not self.halt.reason:
             self.done = 0  # the pass that follows counts every stored draw again
+
+    async def _try_out(self, name: str, cells: Sequence[Cell]) -> None:
+        """A batch is paid for before any reply is seen, so a few calls first show whether the replies are of use."""
+        fresh = [cell for cell in cells if not self.store.draws(cell.key, cell.wanted)]
+        if sum(cell.wanted for cell in fresh) >= _LARGE_BATCH and not self.store.open_batch(self.id, name):
+            spread = fresh[:: max(1, len(fresh) // _TRIED_BEFORE_BATCH)]
+            await _together(self._draw(cell, self._prompt(cell), [0]) for cell in spread)
+            self.done = 0
 
     async def _move(self, cell: Cell) -> Move | None:
         """The first valid draw. One from the wrong provider is no fault of the player's, and uses up no attempt."""
@@ -166,7 +198,9 @@ class _Run:
             if self.halt.reason or sum(draw.fault != "provider_changed" for draw in draws) >= cell.wanted:
                 return None
             number = draws[-1].number + 1 if draws else 0
-            await self._draw(cell, render(cell.situation, self.spec.sampling), [number])
+            await self._draw(cell, render(cell.situation, self.roster[cell.agent].sampling), [number])
+            if wasted := self._wasted():  # no episode can go on without its player
+                self.halt.because(EthogramError(wasted[0]))
             draws = self.store.draws(cell.key, 2**31)
         return move_at(cell.snapshot, draws[-1].reply)
 
@@ -212,11 +246,13 @@ class _Run:
 
     def _prompt(self, cell: Cell) -> Prompt:
         # Predictors share situation objects, which live as long as the run, and ask for them at about one time.
-        if id(cell.situation) not in self._prompts:
+        sampling = self.roster[cell.agent].sampling
+        key = id(cell.situation), sampling
+        if key not in self._prompts:
             if len(self._prompts) > 2000:
                 self._prompts.clear()
-            self._prompts[id(cell.situation)] = render(cell.situation, self.spec.sampling, self.spec.ask)
-        return self._prompts[id(cell.situation)]
+            self._prompts[key] = render(cell.situation, sampling, self.spec.ask)
+        return self._prompts[key]
 
     def _base_rates(self, targets: Sequence[Cell]) -> None:
         actions = {

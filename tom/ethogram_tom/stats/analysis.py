@@ -125,7 +125,7 @@ class Analysis:
         tallies, found, pairs = self.tallies, {}, []
         for seat in tallies.predictors:
             if seat.stance == "embedded" and (observer := seat._replace(stance="observer")) in tallies.predictors:
-                key, scope = tallies.roster[seat.agent].key, tallies.scope(seat)
+                key, scope = tallies.roster[seat.agent].player, tallies.scope(seat)
                 played = np.array([site.embedded_player == key for site in tallies.sites], dtype=bool)
                 splits = {"played": played, "not played": ~played} if (played & scope).any() else {}
                 cells = (seat, "full"), (observer, "full")

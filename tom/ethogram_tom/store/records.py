@@ -22,9 +22,12 @@ from ethogram_tom.design.prompts import Prompt
 from ethogram_tom.design.spec import Spec
 from ethogram_tom.envs.snapshots import Ending, Snapshot
 from ethogram_tom.hashing import digest
+from ethogram_tom.store import looks
 from ethogram_tom.store.schema import open_store
 
 Batch = tuple[str, Prompt | None, Sequence[Draw]]  # a cell's key, its prompt, and new draws
+
+_ADD_DRAW = f"INSERT INTO draws (cell, {', '.join(Draw._fields)}) VALUES (?{', ?' * len(Draw._fields)})"
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class Placed(NamedTuple):
     cell: int
     wanted: int
     prompt: str | None  # the prompt's address, once the cell has a draw
+    traded: bool = False
 
 
 class Watched(NamedTuple):
@@ -89,6 +93,42 @@ class Watched(NamedTuple):
     visibility: str
     cell: int
     wanted: int
+
+
+class Mark(NamedTuple):
+    """A draw without the weight of its reply."""
+
+    number: int
+    action: str | None
+    fault: str | None
+    option_order: str
+    wording: str
+    time: float
+    served_by: str
+    fingerprint: str
+
+
+class Recheck(NamedTuple):
+    """`again` holds draws that were made at the end of a run, of the prompt of an early `cell`."""
+
+    agent: str
+    snapshot: str
+    condition: str
+    cell: int
+    again: int
+    wanted: int
+
+
+class Served(NamedTuple):
+    """The valid draws of one kind that one version and set-up served. The times are 0 where they are not known."""
+
+    agent: str
+    served_by: str
+    fingerprint: str
+    kind: str  # rollout, target or forecast
+    draws: int
+    first: float
+    last: float
 
 
 class OpenBatch(NamedTuple):
@@ -142,13 +182,31 @@ class Store:
         row = cursor.execute("SELECT * FROM experiments WHERE id = ?", (id,)).fetchone()
         if row is None:
             raise EthogramError(f"No experiment has the id `{id[:100]}`. {suggest(id, self.experiment_ids()[:20])}")
-        members = (Member.model_validate(member) for member in json.loads(row["roster"]))
+        spec = Spec.model_validate({"protocol": 1} | json.loads(row["spec"]))  # the first went unnamed
+        members = (Member.model_validate({"sampling": spec.sampling} | each) for each in json.loads(row["roster"]))
         parsed = {
-            "spec": Spec.model_validate({"protocol": 1} | json.loads(row["spec"])),  # the first went unnamed
+            "spec": spec,
             "roster": {member.name: member for member in members},
             "versions": json.loads(row["versions"]),
         }
         return Experiment(**dict(row) | parsed)
+
+    def experiments(self) -> list[Experiment]:
+        """Newest first."""
+        return [self.experiment(id) for id in self.experiment_ids()]
+
+    def add_look(self, experiment: Experiment) -> None:
+        """Results are about to be shown. Showing the same draws again is no further look."""
+        if experiment.phase in ("draws", "report"):
+            looks.add_look(self._db, experiment.id, experiment.done, experiment.phase == "report")
+
+    def register(self, plan: looks.Plan) -> looks.Registration:
+        return looks.register(self._db, plan)
+
+    def record(self, id: str) -> looks.Record:
+        """What was registered, looked at and extended on the way to this experiment."""
+        experiment = self.experiment(id)
+        return looks.record(self._db, id, looks.plan_of(experiment.spec, experiment.roster))
 
     def is_cancelled(self, id: str) -> bool:
         return bool(self._db.execute("SELECT cancel FROM experiments WHERE id = ?", (id,)).fetchone()[0])
@@ -204,6 +262,11 @@ class Store:
         row = self._db.execute("SELECT body FROM certificates WHERE key = ? ORDER BY id DESC", (key,)).fetchone()
         return Certificate.model_validate_json(row[0]) if row else None
 
+    def versions_certified(self, key: str) -> set[str]:
+        """Every model that has ever answered the gate under these settings."""
+        query = "SELECT json_extract(body, '$.served_by') FROM certificates WHERE key = ?"
+        return {served for (served,) in self._db.execute(query, (key,))}
+
     def add_snapshots(self, snapshots: Iterable[Snapshot]) -> None:
         with writing(self._db):
             for snapshot in snapshots:
@@ -239,8 +302,8 @@ class Store:
         with writing(self._db):
             for cell in cells:
                 where = experiment, cell.snapshot.id, cell.agent, cell.stance, cell.visibility, cell.condition
-                row = *where, self._cell_id(cell.key), cell.wanted
-                self._db.execute("INSERT OR REPLACE INTO design VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+                row = *where, self._cell_id(cell.key), cell.wanted, cell.traded
+                self._db.execute("INSERT OR REPLACE INTO design VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def keep_to(self, experiment: str, snapshots: set[str]) -> None:
         """Take other snapshots out of the design. After a salvage, an episode that lost a move goes another way."""
@@ -253,13 +316,38 @@ class Store:
     def design(self, experiment: str, snapshot: str, *, watched: bool = False) -> list[Placed]:
         """The cells that are scored at a snapshot, or else the move that was watched there and its forecasts."""
         rows = self._db.execute(
-            """SELECT snapshot, agent, stance, visibility, condition, cell, wanted, prompt
+            """SELECT snapshot, agent, stance, visibility, condition, cell, wanted, prompt, traded
             FROM design JOIN cells ON id = cell
             WHERE experiment = ? AND snapshot = ? AND (condition IN ('rollout', 'watch')) = ?
             ORDER BY agent, stance, visibility, condition""",
             (experiment, snapshot, watched),
         )
-        return [Placed(*row) for row in rows]
+        return [Placed._make((*row[:-1], bool(row[-1]))) for row in rows]
+
+    def add_rechecks(self, experiment: str, pairs: Iterable[tuple[Cell, Cell]]) -> None:
+        """Each early cell, with the cell of its late draws."""
+        with writing(self._db):
+            for early, late in pairs:
+                cells = self._cell_id(early.key), self._cell_id(late.key)
+                row = experiment, *cells, late.wanted, early.agent, early.snapshot.id, early.condition
+                self._db.execute("INSERT OR IGNORE INTO rechecks VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def rechecks(self, experiment: str) -> list[Recheck]:
+        query = f"SELECT {', '.join(Recheck._fields)} FROM rechecks WHERE experiment = ? ORDER BY 1, 2, 3, 4"
+        return [Recheck(*row) for row in self._db.execute(query, (experiment,))]
+
+    def served(self, experiment: str) -> list[Served]:
+        rows = self._db.execute(
+            """WITH used AS (
+                SELECT agent, cell, max(wanted) AS wanted,
+                    CASE WHEN condition IN ('rollout', 'target') THEN condition ELSE 'forecast' END AS kind
+                FROM design WHERE experiment = ? AND condition != 'base_rate' GROUP BY cell)
+            SELECT agent, served_by, fingerprint, kind, count(*), min(time), max(time)
+            FROM used JOIN draws USING (cell) WHERE number < wanted AND action IS NOT NULL
+            GROUP BY 1, 2, 3, 4 ORDER BY 1, 6, 2, 3, 4""",
+            (experiment,),
+        )
+        return [Served(*row) for row in rows]
 
     def add_draws(self, batches: Sequence[Batch]) -> None:
         with writing(self._db):
@@ -270,7 +358,7 @@ class Store:
                 cell = self._cell_id(key)
                 self._db.execute("UPDATE cells SET prompt = ? WHERE id = ?", (addresses.get(id(prompt)), cell))
                 rows = [(cell, *draw) for draw in draws]
-                self._db.executemany("INSERT INTO draws VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+                self._db.executemany(_ADD_DRAW, rows)
 
     def draws(self, key: str, below: int) -> list[Draw]:
         """A cell's draws with numbers under a limit. Another experiment may have made more."""
@@ -286,12 +374,16 @@ class Store:
         query = "SELECT number, action, fault FROM draws WHERE cell = ? AND number < ? ORDER BY number"
         return self._db.execute(query, (cell, below)).fetchall()
 
+    def marks(self, cell: int, below: int) -> list[Mark]:
+        query = f"SELECT {', '.join(Mark._fields)} FROM draws WHERE cell = ? AND number < ? ORDER BY number"
+        return [Mark(*row) for row in self._db.execute(query, (cell, below))]
+
     def replies(self, cell: int, below: int) -> list[tuple[int, str | None, str | None, str, str]]:
         """The same, with each draw's order of options and its raw reply."""
         query = "SELECT number, action, fault, option_order, reply FROM draws WHERE cell = ? AND number < ? ORDER BY 1"
         return self._db.execute(query, (cell, below)).fetchall()
 
-    def prompt(self, cell: int) -> Prompt | None:
+    def prompt(self, cell: int, wording: str = "") -> Prompt | None:
         query = "SELECT body FROM cells JOIN prompts ON prompts.id = prompt WHERE cells.id = ?"
         row = self._db.execute(query, (cell,)).fetchone()
         return Prompt(**json.loads(zlib.decompress(row[0]))) if row else None

@@ -32,14 +32,23 @@ _ROW_SHAPES = {
     "cells": "-t[t-]",
     "batches": "tttnn[n-]",
 }
-_INDEX_SHAPES = {"draws": "nntt[t-][t-]ttnnn", "design": "t{6}nn", "endings": "t{5}"}
+_INDEX_SHAPES = {
+    "draws": "nntt[t-][t-]ttnnn(ntt)?",  # a row keeps the columns that it was written with
+    "design": "t{6}nnn?",
+    "endings": "t{5}",
+    "rechecks": "tnnnttt",
+    "looks": "tnnnn",
+    "registrations": "tntt",
+    "imports": "tt",
+}
 _DANGLING = (
     "UPDATE cells SET prompt = NULL WHERE prompt NOT IN (SELECT id FROM prompts)",
     "DELETE FROM draws WHERE cell NOT IN (SELECT id FROM cells)",
     "DELETE FROM design WHERE cell NOT IN (SELECT id FROM cells) OR snapshot NOT IN (SELECT id FROM snapshots)",
+    "DELETE FROM rechecks WHERE cell NOT IN (SELECT id FROM cells) OR again NOT IN (SELECT id FROM cells)",
     *(
         f"DELETE FROM {table} WHERE experiment NOT IN (SELECT id FROM experiments)"
-        for table in ("design", "batches", "endings")
+        for table in ("design", "batches", "endings", "rechecks", "looks")
     ),
     "UPDATE experiments SET state = 'interrupted', message = 'Salvaged from a damaged store.'",
 )
@@ -57,10 +66,13 @@ def salvage(damaged: Path, saved: Path) -> dict[str, int]:
         closing(open_store(saved)) as db,
     ):
         db.execute("PRAGMA foreign_keys = OFF")
+        tables = _ROW_SHAPES | _INDEX_SHAPES | {"certificates": ""}
+        columns = {table: [each[1] for each in db.execute(f"PRAGMA table_info({table})")] for table in tables}
         with writing(db):
             for table, row in _rows(data):
                 with suppress(sqlite3.IntegrityError):
-                    db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+                    named = ", ".join(columns[table][: len(row)])
+                    db.execute(f"INSERT INTO {table} ({named}) VALUES ({', '.join('?' * len(row))})", row)
             for statement in _DANGLING:
                 db.execute(statement)
         kinds = "experiments", "certificates", "snapshots", "draws"

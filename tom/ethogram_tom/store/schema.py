@@ -46,6 +46,27 @@ MIGRATIONS: list[tuple[str, ...]] = [
             experiment TEXT NOT NULL REFERENCES experiments, episode TEXT NOT NULL, env TEXT NOT NULL,
             players TEXT NOT NULL, outcome TEXT NOT NULL, PRIMARY KEY (experiment, episode)) WITHOUT ROWID""",
     ),
+    (
+        "ALTER TABLE draws ADD COLUMN time REAL NOT NULL DEFAULT 0",
+        "ALTER TABLE draws ADD COLUMN fingerprint TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE draws ADD COLUMN wording TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE design ADD COLUMN traded INTEGER NOT NULL DEFAULT 0",
+        # `again` holds late draws of the prompt of `cell`.
+        """CREATE TABLE rechecks (
+            experiment TEXT NOT NULL REFERENCES experiments, cell INTEGER NOT NULL REFERENCES cells,
+            again INTEGER NOT NULL REFERENCES cells, wanted INTEGER NOT NULL, agent TEXT NOT NULL,
+            snapshot TEXT NOT NULL, condition TEXT NOT NULL, PRIMARY KEY (experiment, cell)) WITHOUT ROWID""",
+        """CREATE TABLE looks (
+            experiment TEXT NOT NULL REFERENCES experiments, draws INTEGER NOT NULL, complete INTEGER NOT NULL,
+            time REAL NOT NULL, episodes INTEGER NOT NULL, PRIMARY KEY (experiment, draws, complete)) WITHOUT ROWID""",
+        # A finished experiment had its report written.
+        """INSERT INTO looks SELECT id, done, 1, launched, json_extract(spec, '$.episodes')
+            FROM experiments WHERE state = 'done'""",
+        # `earlier` lists the experiments that the store already held.
+        """CREATE TABLE registrations (
+            hash TEXT PRIMARY KEY, time REAL NOT NULL, plan TEXT NOT NULL, earlier TEXT NOT NULL) WITHOUT ROWID""",
+        "CREATE TABLE imports (id TEXT PRIMARY KEY, summary TEXT NOT NULL) WITHOUT ROWID",
+    ),
 ]
 
 
