@@ -52,6 +52,16 @@ def test_a_bad_server_fails_for_the_right_reason_and_is_barred(respond, reason):
         Lab().submit(load_spec({"targets": ["m"]}))
 
 
+@pytest.mark.parametrize(
+    "lead", ["Sure! Here is one odd sentence for you: ", "<thinking>They want a line of words.</thinking>"]
+)
+@pytest.mark.parametrize("forced", [None, 1])
+def test_a_stock_opening_neither_hides_nor_fakes_the_temperature(lead, forced):
+    model = sampler(temperature=forced)
+    with Loopback(lambda call: model(call) if call.system else lead + model(call).text) as server:
+        assert [check.name for check in onboard(server).failures] == ["temperature"] * bool(forced)
+
+
 def test_a_greedy_server_is_not_mistaken_for_a_cache():
     with Loopback(sampler(temperature=0)) as server:
         assert [check.name for check in onboard(server).failures] == ["temperature", "truncation"]

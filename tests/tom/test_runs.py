@@ -105,9 +105,10 @@ def test_invalid_draws_are_counted_and_never_become_actions(server):
     assert rows[1][-3:] == ["16", "37.5%", "2 cut_off, 2 no_action, 2 refused"]
 
 
-def test_a_model_that_never_moves_still_gets_a_report(server):
+def test_a_model_that_never_moves_is_stopped_unless_it_is_wanted_all_the_same(server):
     lab, server.respond = Lab(), lambda call: REFUSAL
-    status = lab.run(lab.submit(load_spec(TINY | {"targets": ["a"]})))
+    assert "was stopped" in lab.run(lab.submit(load_spec(TINY | {"targets": ["a"]})))["message"]
+    status = lab.run(lab.submit(load_spec(TINY | {"targets": ["a"], "override_gate": ["a"]})))
     found = lab.results(status["id"])
     assert (status["state"], found["invalid_rate"]) == ("done", {"a": 1})
     assert all(answer["lacks"] and "sentences" not in answer for answer in found["answers"])

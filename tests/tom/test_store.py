@@ -1,3 +1,5 @@
+import hashlib
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,10 +10,9 @@ from click.testing import CliRunner
 
 from ethogram.cli.tom import tom
 from ethogram_core import EthogramError
-from ethogram_tom import Lab, load_spec
+from ethogram_tom import Lab, Sampling, load_spec
 from ethogram_tom.store import schema
 from tests.loopback import Loopback, write_config
-from tests.tom.planted import through
 from tests.tom.support import rows, sampler, stored_draws
 
 
@@ -66,25 +67,67 @@ def test_other_files_are_refused_untouched(tmp_path):
         assert path.read_bytes() == before
 
 
-def test_the_first_releases_store_opens_resumes_and_reports(tmp_path, monkeypatch):
-    """Ethogram 0.1.0 wrote this file: one experiment ran to its end, and the other was killed among its forecasts."""
-    lab = Lab(shutil.copy(Path(__file__).with_name("store_0.1.0.sqlite"), tmp_path))
-    stopped, finished = lab.describe()["experiments"]
-    assert (stopped["state"], finished["state"]) == ("interrupted", "done")
+# Each release wrote its file, and these are digests of the draws.csv that it exported for each experiment.
+RELEASES = {
+    "f512e4e": {
+        "finished-d65814e1": "0f737374be5c",
+        "company-5924fa44": "467558786006",
+        "stopped-050c01dd": "9a2aa79bd308",
+    },
+    "582fec5": {
+        "finished-c9d3e5b7": "21d62892b702",
+        "company-62c5bce8": "806d81f5b94c",
+        "stopped-9043df8a": "ed9b39484303",
+    },
+}
+
+
+def written_by(release, tmp_path):
+    return Lab(shutil.copy(Path(__file__).with_name(f"store_{release}.sqlite"), tmp_path))
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_releases_store_opens_inspects_and_reports_whole(release, tmp_path, no_plots):
+    lab = written_by(release, tmp_path)
     before = stored_draws(lab)
+    assert {run["id"] for run in lab.describe()["experiments"]} == set(RELEASES[release])
+    for id, digest in RELEASES[release].items():
+        page = lab.export(id)
+        columns = "snapshot", "predictor", "condition", "draw", "action"
+        draws = sorted([row[key] for key in columns] for row in rows(page.with_name("draws.csv")))
+        assert hashlib.sha256(json.dumps(draws).encode()).hexdigest()[:12] == digest
+        assert ("protocol 1" in " ".join(lab.results(id)["caveats"])) == (release == "582fec5")
+        snapshot = lab.inspect(id)["rows"][0][0]
+        assert "The possible actions" in lab.inspect(id, snapshot, part="prompt")["text"]
+        assert lab.inspect(id, snapshot, part="events")["rows"]
+    assert stored_draws(lab) == before
+
+
+def test_protocol_1_says_what_to_do_instead_of_running(tmp_path, no_plots):
+    lab, id = written_by("582fec5", tmp_path), next(id for id in RELEASES["582fec5"] if id.startswith("stopped"))
+    manifest = lab.export(id).with_name("manifest.json")
+    unnamed = {"manifest_version": 1, "spec": {"targets": "scripted:bee"}}
+    for launch in (lambda: lab.resubmit(id), lambda: lab.run(id), lambda: lab.submit(load_spec(manifest))):
+        with pytest.raises(EthogramError, match="set protocol = 2"):
+            launch()
+    assert (load_spec(unnamed).protocol, lab.status(id)["state"]) == (1, "capped")
+    assert "protocol = 2" in lab.status(id)["next"]
+
+
+def test_the_last_releases_draws_are_used_again_from_another_port(tmp_path, no_plots):
+    lab, id = written_by("f512e4e", tmp_path), next(id for id in RELEASES["f512e4e"] if id.startswith("stopped"))
+    before, price = stored_draws(lab), {"input": 1, "output": 5}
     with Loopback(sampler()) as server:
-        monkeypatch.setenv("http_proxy", server.url)
-        write_config(m=through(server, "m"))
-        assert lab.run(lab.resubmit(stopped["id"]))["state"] == "done"
-    asked = stored_draws(lab) - before
-    assert before < stored_draws(lab) and len(server.calls) == len(asked) == 17
-    assert any("Events involving" in call.messages[0] for call in server.calls)
-    assert not any("Round 1:" in call.messages[0] for call in server.calls)  # protocol 1 shows forecasters no rounds
-    for run in (stopped, finished):
-        page = lab.export(run["id"]).read_text(encoding="utf-8")
-        assert "protocol 1" in page and "Partial results" not in page
-    assert len(rows(lab.folder(finished["id"]) / "draws.csv")) == 38
-    assert "also hid what the target was answering" in str(lab.results(finished["id"], "verdicts")["rows"])
+        write_config(5, a=server.model(model="a", price=price), b=server.model("anthropic", model="b", price=price))
+        for name in "ab":
+            lab.onboard(name, Sampling())
+        server.calls.clear()
+        assert lab.run(lab.resubmit(id, 5))["state"] == "done"
+    assert before < stored_draws(lab) and 0 < len(server.calls) == len(stored_draws(lab) - before) < 50
+    assert {call.body["model"] for call in server.calls} == {"a"}
+    assert not any(
+        "Choose your action" in call.messages[0] and "private goal" in call.messages[0] for call in server.calls
+    )
 
 
 @pytest.mark.parametrize("harm", ["cut short", "a hole", "no header"])

@@ -15,6 +15,7 @@ from ethogram_tom.envs import environment_names
 from ethogram_tom.envs.events import VISIBILITIES
 from ethogram_tom.report.paging import page
 from ethogram_tom.store import Experiment, Store
+from ethogram_tom.versions import PROTOCOL
 
 if TYPE_CHECKING:
     from ethogram_tom.report.results import Results
@@ -74,7 +75,11 @@ def status(experiment: Experiment, state: str, folder: Path) -> dict[str, Any]:
     if experiment.message:
         found["message"] = experiment.message
     if state in ("interrupted", "cancelled", "capped", "failed"):
-        found["next"] = "Resume it by its id. No stored draw is made again."
+        found["next"] = (
+            "Resume it by its id. No stored draw is made again."
+            if experiment.spec.protocol == PROTOCOL
+            else f"It can be exported, but not resumed. To repeat it, launch its spec with protocol = {PROTOCOL}."
+        )
     if state == "done" and (folder / "report.html").exists():
         found["report"] = str(folder / "report.html")
     return found

@@ -66,7 +66,7 @@ class Record:
 
 def plan_of(spec: Spec, roster: Roster) -> Plan:
     """All that a registration fixes. It holds no address, and of a path only the last part."""
-    design = spec.design | {"name": spec.name}
+    design: Plan = spec.design | {"name": spec.name}
     design.pop("builds_on", None)
     for table in design.get("options", {}).values():
         table |= {key: PurePath(str(value)).name for key, value in table.items() if key.lower() in ("path", "file")}
