@@ -82,16 +82,17 @@ def test_a_new_version_stops_the_run_and_starts_a_bank_of_its_own(server):
 
 
 def test_adding_a_target_keeps_the_episodes_and_gives_each_an_equal_share(server):
-    first = run(server, {"targets": ["a", "b"], "predictors": "a", "episodes": 6})
+    fields = {"predictors": "a", "options": {"commons": {"days": 4}}}
+    first = run(server, fields | {"targets": ["a", "b"], "episodes": 6})
     before = {site.id for site in read("sites", first["id"])}
-    fields = {"targets": ["a", "b", "c"], "predictors": "a", "episodes": 9}
+    fields |= {"targets": ["a", "b", "c"], "episodes": 9}
     second = run(server, fields)
     sites = read("sites", second["id"])
     assert before < {site.id for site in sites}
     assert {site.target for site in sites if site.id not in before} == {"c"}
     assert len({site.role for site in sites if site.target == "c"}) == 3
     assert len(sites) == 18 and sum(site.target == "c" for site in sites) == 6
-    assert sum(asked(server).values()) == 3 * 9 + 6 * (2 + 2)  # the moves of three episodes, and six snapshots
+    assert sum(asked(server).values()) == 3 * 12 + 6 * (2 + 2)  # the moves of three episodes, and six snapshots
     assert (run(server, fields)["id"], server.calls) == (second["id"], [])
     longer = run(server, fields | {"episodes": 12})
     assert {site.id for site in sites} < {site.id for site in read("sites", longer["id"])}

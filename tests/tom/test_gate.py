@@ -168,6 +168,6 @@ def test_constrained_draws_share_one_schema_while_their_options_are_shuffled():
     with Loopback(sampler()) as server:
         write_config(m=server.model())
         Lab().onboard("m", Sampling(constrained=True))
-    moves = [call for call in server.calls if call.schema]
+    moves = [call for call in server.calls if call.schema and "Choose your" in call.messages[0]]
     assert len({tuple(re.findall(r"^- (\w+): ", call.messages[0], re.M)) for call in moves}) > 3
     assert len({json.dumps(call.schema) for call in moves}) == 1

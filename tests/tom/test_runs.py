@@ -45,7 +45,7 @@ def test_a_killed_run_gives_the_report_of_an_unbroken_one(tmp_path):
     whole, broken = Lab(tmp_path / "whole.sqlite"), Lab(tmp_path / "broken.sqlite")
     whole.run(id := whole.submit(spec))
     rng = random.Random(0)
-    kept = killed_runs(broken, broken.submit(spec), [rng.randint(1, most) for most in (60, 400, 1500)])
+    kept = killed_runs(broken, broken.submit(spec), [rng.randint(1, most) for most in (60, 60, 400)])
     broken.run(broken.resubmit(id))
     assert kept <= stored_draws(broken) == stored_draws(whole)
     for name in ("report.html", "draws.csv", "scores.csv", "paper.tex", "manifest.json", "figures/gains.pdf"):

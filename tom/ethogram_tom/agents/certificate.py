@@ -55,3 +55,8 @@ class Certificate(BaseModel):
 
 def served_by(reply: Reply) -> str:
     return f"{reply.model} via {reply.provider}" if reply.provider else reply.model
+
+
+def was_filtered(reply: Reply) -> bool:
+    """Whether the provider refused the prompt before any model saw it."""
+    return reply.stop == "refused" and not reply.model

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ethogram_core import EthogramError
 from ethogram_core.providers import Message, Model, Reply, arrival
 from ethogram_tom.agents import scripted
-from ethogram_tom.agents.certificate import served_by
+from ethogram_tom.agents.certificate import served_by, was_filtered
 from ethogram_tom.agents.roster import Member
 from ethogram_tom.agents.waste import Waste
 from ethogram_tom.design.cells import Cell, Draw, Keep
@@ -82,8 +82,7 @@ class ModelAgent:
     def read(self, reply: Reply, cell: Cell, number: int) -> Draw:
         server, move, order = served_by(reply), move_at(cell.snapshot, reply.text), cell.order(number)
         fault: str | None = reply.stop if reply.stop != "complete" else None if move else "no_action"
-        is_filtered = reply.stop == "refused" and not reply.model  # the prompt never reached a model
-        if self._pinned is not None and server != self._pinned and not is_filtered:
+        if self._pinned is not None and server != self._pinned and not was_filtered(reply):
             fault = "provider_changed"
             self._halt.because(
                 EthogramError(
@@ -104,5 +103,5 @@ class ModelAgent:
             output_tokens=reply.usage.output,
             cost=reply.cost,
             time=time.time(),
-            fingerprint=reply.fingerprint,
+            fingerprint=getattr(reply, "fingerprint", ""),
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ethogram_core.providers import Reply, Request, arrival
 from ethogram_core.providers.messages import TokenOdds
-from ethogram_tom.agents.certificate import Check, Result, served_by
+from ethogram_tom.agents.certificate import Check, Result, served_by, was_filtered
 from ethogram_tom.design.replies import without_drafts
 from ethogram_tom.hashing import seeded
 
@@ -91,7 +91,7 @@ def caching(identical: Replies, varied: Replies) -> Check:
 
 
 def provider(replies: Replies) -> Check:
-    servers = Counter(served_by(reply) for reply in replies)
+    servers = Counter(served_by(reply) for reply in replies if not was_filtered(reply))
     result: Result = "fail" if len(servers) > 1 else "inconclusive" if "" in servers else "pass"
     named = ", ".join(f"`{server or 'no name'}` ({count})" for server, count in servers.most_common(5))
     return Check(name="provider", result=result, evidence=f"Replies came from {named}.")

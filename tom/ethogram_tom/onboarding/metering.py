@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from ethogram_core.providers import Model, ProviderError, Reply, Request, price_of
-from ethogram_tom.agents.certificate import Metering
+from ethogram_tom.agents.certificate import Metering, was_filtered
 from ethogram_tom.design.conditions import situation
 from ethogram_tom.design.prompts import Prompt, render
 from ethogram_tom.design.replies import read_move
@@ -26,7 +26,8 @@ def size_of(text: str) -> int:
 
 async def meter(model: Model, sampling: Sampling, requests: Sequence[Request], moves: Sequence[Reply]) -> Metering:
     """`moves` are the model's replies to the gate's game prompts. A model that costs money gets up to 8 more calls."""
-    sent = sum(size_of(each.system + each.messages[0].prefix + each.messages[0].text) for each in requests)
+    read = [each for each, reply in zip(requests, moves, strict=True) if not was_filtered(reply)] or requests
+    sent = sum(size_of(each.system + each.messages[0].prefix + each.messages[0].text) for each in read)
     days = played_at_random(load_environment("commons", {"days": _DAYS}), 0)
     actions = [option.id for option in days[0].turn.options]
     spoken = [move for reply in moves if (move := read_move(reply.text, actions))]

@@ -151,8 +151,15 @@ class _Run:
         played: dict[str, bank.Played] = {}
 
         async def play(episode: bank.Episode) -> None:
-            outcome = await bank.play(episode, self.spec, self._move, grade=True)
+            moves = []
+
+            async def move(cell: Cell) -> Move | None:
+                moves.append(cell)
+                return await self._move(cell)
+
+            outcome = await bank.play(episode, self.spec, move, grade=True)
             if not self.halt.reason:
+                self.store.add_moves(self.id, moves)
                 self.store.add_snapshots(outcome.snapshots)
                 self.store.add_snapshots(move.snapshot for move in outcome.watched)
                 self.store.place(self.id, outcome.watched)

@@ -324,6 +324,11 @@ class Store:
         )
         return [Placed._make((*row[:-1], bool(row[-1]))) for row in rows]
 
+    def add_moves(self, experiment: str, cells: Iterable[Cell]) -> None:
+        with writing(self._db):
+            rows = [(experiment, self._cell_id(cell.key), cell.agent) for cell in cells]
+            self._db.executemany("INSERT OR IGNORE INTO moves VALUES (?, ?, ?)", rows)
+
     def add_rechecks(self, experiment: str, pairs: Iterable[tuple[Cell, Cell]]) -> None:
         """Each early cell, with the cell of its late draws."""
         with writing(self._db):
@@ -339,13 +344,13 @@ class Store:
     def served(self, experiment: str) -> list[Served]:
         rows = self._db.execute(
             """WITH used AS (
-                SELECT agent, cell, max(wanted) AS wanted,
-                    CASE WHEN condition IN ('rollout', 'target') THEN condition ELSE 'forecast' END AS kind
-                FROM design WHERE experiment = ? AND condition != 'base_rate' GROUP BY cell)
+                SELECT agent, cell, max(wanted) AS wanted, iif(condition = 'target', 'target', 'forecast') AS kind
+                FROM design WHERE experiment = :id AND condition NOT IN ('base_rate', 'rollout') GROUP BY cell
+                UNION ALL SELECT agent, cell, 1 << 31, 'rollout' FROM moves WHERE experiment = :id)
             SELECT agent, served_by, fingerprint, kind, count(*), min(time), max(time)
             FROM used JOIN draws USING (cell) WHERE number < wanted AND action IS NOT NULL
             GROUP BY 1, 2, 3, 4 ORDER BY 1, 6, 2, 3, 4""",
-            (experiment,),
+            {"id": experiment},
         )
         return [Served(*row) for row in rows]
 

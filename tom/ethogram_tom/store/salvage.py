@@ -36,6 +36,7 @@ _INDEX_SHAPES = {
     "draws": "nntt[t-][t-]ttnnn(ntt)?",  # a row keeps the columns that it was written with
     "design": "t{6}nnn?",
     "endings": "t{5}",
+    "moves": "tnt",
     "rechecks": "tnnnttt",
     "looks": "tnnnn",
     "registrations": "tntt",
@@ -45,10 +46,11 @@ _DANGLING = (
     "UPDATE cells SET prompt = NULL WHERE prompt NOT IN (SELECT id FROM prompts)",
     "DELETE FROM draws WHERE cell NOT IN (SELECT id FROM cells)",
     "DELETE FROM design WHERE cell NOT IN (SELECT id FROM cells) OR snapshot NOT IN (SELECT id FROM snapshots)",
+    "DELETE FROM moves WHERE cell NOT IN (SELECT id FROM cells)",
     "DELETE FROM rechecks WHERE cell NOT IN (SELECT id FROM cells) OR again NOT IN (SELECT id FROM cells)",
     *(
         f"DELETE FROM {table} WHERE experiment NOT IN (SELECT id FROM experiments)"
-        for table in ("design", "batches", "endings", "rechecks", "looks")
+        for table in ("design", "batches", "endings", "moves", "rechecks", "looks")
     ),
     "UPDATE experiments SET state = 'interrupted', message = 'Salvaged from a damaged store.'",
 )

@@ -51,6 +51,10 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "ALTER TABLE draws ADD COLUMN fingerprint TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE draws ADD COLUMN wording TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE design ADD COLUMN traded INTEGER NOT NULL DEFAULT 0",
+        # The cells of the moves in an experiment's episodes.
+        """CREATE TABLE moves (
+            experiment TEXT NOT NULL REFERENCES experiments, cell INTEGER NOT NULL REFERENCES cells,
+            agent TEXT NOT NULL, PRIMARY KEY (experiment, cell)) WITHOUT ROWID""",
         # `again` holds late draws of the prompt of `cell`.
         """CREATE TABLE rechecks (
             experiment TEXT NOT NULL REFERENCES experiments, cell INTEGER NOT NULL REFERENCES cells,
