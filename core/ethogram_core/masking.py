@@ -121,7 +121,8 @@ class Masker:
                 before = text[max(0, found.start() - _LONGEST_LINE) : found.start()].rpartition("\n")[2]
                 is_alone = text.strip("\"'` ") == value
                 if any(
-                    (before + value).endswith(line) or (name and (_names(before, name) or (is_alone and name in beside)))
+                    (before + value).endswith(line)
+                    or (name and (_names(before, name) or (is_alone and name in beside)))
                     for name, line in places
                 ):
                     yield found.span()
@@ -129,7 +130,10 @@ class Masker:
 
 def _names(before: str, name: str) -> bool:
     """Whether the words that lead up to a value give it to this name: `name = `, "name is ", or "name: a -> "."""
-    return re.search(rf"{re.escape(name)}\b[^,;]{{0,40}}(?:[=:>→\"'`]|\bis|\bto|\bwas|\bnow|\bfrom) ?$", before) is not None
+    return (
+        re.search(rf"{re.escape(name)}\b[^,;]{{0,40}}(?:[=:>→\"'`]|\bis|\bto|\bwas|\bnow|\bfrom) ?$", before)
+        is not None
+    )
 
 
 def _part_of(value: str, offset: int, text: str, at: int) -> tuple[int, int] | None:

@@ -39,7 +39,8 @@ _SIGNS = (
 _STAND_IN = r"pass|pwd|secret|token|key|cred|test|fake|dummy|mock|example|sample|your|change|placeholder|here|xxx"
 _REFERENCE = (
     r"(?i:true|false|yes|no|on|off|null|none|nil|undefined|read|write|inherit|required|optional|string|str|empty)"
-    r"|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|.*(?:\$?\{[\w .:\[\]()'\"|-]*\}|\$\(|\{\{|%\(\w+\)s|\.\.\.|…).*|%\w+%?|<.*>|\[[\w ]*\]"
+    r"|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%\w+%?|<.*>|\[[\w ]*\]"
+    r"|.*(?:\$?\{[\w .:\[\]()'\"|-]*\}|\$\(|\{\{|%\(\w+\)s|\.\.\.|…).*"
     r"|[~^<>=v]* ?\d+(?:\.[\dx*]+)+\S*|[\d.]+e-?\d+|(?:env:|os\.environ/)\w+|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+"
     r"|[a-z_]+(?:\.[a-z_]+)+(?::\w+)?|(?:~|\.{0,2})(?:/[\w.-]+)+/?|[\w./-]+\.[a-z]{2,4}|\(masked\)|\W*|(.)\1*"
 )
@@ -145,13 +146,14 @@ def _looks_random(value: str) -> bool:
 
 def _by_name(text: str, is_code: bool) -> Iterator[Secret]:
     lowered = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
-    leads_on = r"""[\w-]{0,60}+(?=\\?["']?[\])]?[ \t]*(?:[:=!?|,>]|or\b|string|\(\\?["'])|[ \]])"""
+    leads_on = r"""[\w-]{0,60}+(?=\\?["']?[\])]?[ \t]*(?:[:=!?|,>]|or\b|string|\(\\?["']|\n[ \t]+value)|[ \]])"""
     collection_end = 0
     for stem in re.finditer(f"(?:{_STEMS}){leads_on}", lowered):
         before = text[max(0, stem.start() - 80) : stem.start()]
         start = stem.start() - len(before) + len(before.rstrip(_NAME_CHARACTERS))
         name = text[start : stem.end()]
-        if sign := _sign_of(name):
+        is_variable = not is_code and name.isupper() and name.endswith("_KEY")
+        if sign := max(_sign_of(name), _Sign.FAIR if is_variable else _Sign.NONE):
             given = _Given(text, start, stem.end(), sign, is_code)
             yield from given.values()
             if sign > _Sign.FAINT and start >= collection_end:
@@ -188,7 +190,7 @@ class _Given:
     def members(self) -> tuple[list[Secret], int]:
         """The values in the list, block or table that it names, and where that ends."""
         given = self._after(_GIVEN)
-        if given and (opening := self._match(r"[\[{(](?!\{)", given.end())):
+        if given and (opening := self._match(r"[\[{(](?!\{|masked\))", given.end())):
             start, end = opening.end(), self._closing(opening.start())
         elif self._is_code:
             return [], 0
@@ -229,7 +231,7 @@ class _Given:
             is_argument = "(" in wrapper[0]
             yield from self._judged(*quoted.span(quoted.lastgroup or 0), min(sign, _Sign.FAIR) if is_argument else sign)
         elif may_be_bare and (word := self._match(_BARE_WORD, at)):
-            is_sure = self._text[at - 1] == "=" and not self._is_code
+            is_sure = (self._text[at - 1] == "=" or word[0].isdigit()) and not self._is_code
             yield from self._judged(*word.span(), sign if is_sure else min(sign, _Sign.FAIR), is_bare=True)
 
     def _judged(self, start: int, end: int, sign: _Sign, *, is_bare: bool = False) -> Iterator[Secret]:

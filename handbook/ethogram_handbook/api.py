@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from ethogram_core import EthogramError
 from ethogram_handbook.index.live import StillIndexing
+from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.present import reports
 from ethogram_handbook.present.budget import Answer
 from ethogram_handbook.present.result import Result, View, as_json, deliver
@@ -148,7 +149,8 @@ class Handbook:
 
         def check(snapshot: Snapshot) -> Checked:
             with Checker(self._session.index, self._session.log).report(request or "", base, staged=staged) as report:
-                return missed(report, snapshot, verifying.affected_by(snapshot, report.changed), limit)
+                answer = missed(report, snapshot, verifying.affected_by(snapshot, report.changed), limit)
+                return report.masker.hide(answer)
 
         return self._answer({"files": [], "tests": [], "total": 0, "unchecked": []}, check, text, complete=False)
 
@@ -380,7 +382,12 @@ class Handbook:
         def attempt() -> Result:
             with hold() as held:
                 self._on_ready()
-                return deliver(build(held), view)
+                masker = masker_of(self._session.index.graph)
+                try:
+                    return deliver(masker.hide(build(held)), view)
+                except EthogramError as error:
+                    error.args = masker.hide(error.args)
+                    raise
 
         try:
             return self._session.index.repairing(attempt)

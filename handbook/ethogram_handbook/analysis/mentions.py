@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from ethogram_core.masking import masked
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import TOKEN, parts, whole
 from ethogram_handbook.source.checkout import absent_files
 from ethogram_handbook.source.paths import role_of
-from ethogram_handbook.source.secrets import masked
+from ethogram_handbook.source.secrets import has_code_syntax
 from ethogram_handbook.source.text import as_text
 from ethogram_handbook.source.worktree import WorkTree
 
@@ -40,7 +41,7 @@ def mentions_outside(graph: Graph, tree: WorkTree, name: str) -> Mentions:
         elif content:
             room -= len(content.data)
             if sought in content.data and as_word.search(content.data) and b"\0" not in content.data:
-                found += mentions_in(path, masked(path, as_text(content.data)), name)
+                found += mentions_in(path, masked(as_text(content.data), is_code=has_code_syntax(path)), name)
     unsearched += sorted(absent_files(graph.root))
     return Mentions(found, [*unsearched[:5], *([f"and {len(unsearched) - 5} more"] if unsearched[5:] else [])])
 

@@ -14,12 +14,15 @@ from pydantic import BaseModel, Field
 from ethogram_core import EthogramError
 from ethogram_core.config import ModelConfig
 from ethogram_core.files import write_atomically
+from ethogram_core.masking import masked
 from ethogram_core.providers import Budget, Message, Model, Request, UnusableReply
 from ethogram_handbook.evaluate.planner import ARMS, Arm, arm_for, plan
 from ethogram_handbook.evaluate.replay import Replay, absent_tasks
 from ethogram_handbook.evaluate.tasks import Task, read_lines
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.source.git import git
+from ethogram_handbook.source.listing import is_listed
 
 _REFERENCE_SIZE = 30_000
 _TELLS = re.compile(
@@ -168,8 +171,13 @@ class Experiment:
 def _reference(root: Path, graph: Graph, task: Task) -> str:
     """The real change if it is known, or else the code that has to change."""
     options = ("--no-ext-diff", "--no-textconv", "--relative", "--end-of-options")
-    diff = git(root, "diff", *options, task.base, task.commit, "--", *task.files) if task.base and task.commit else None
+    listed = list(filter(is_listed, task.files))
+    diff = (
+        git(root, "diff", *options, task.base, task.commit, "--", *listed)
+        if task.base and task.commit and listed
+        else None
+    )
     share = _REFERENCE_SIZE // len(task.files)
     sources = (f"# {path}\n{graph.files[path].text[:share]}" for path in task.files if path in graph.files)
-    body = diff.decode(errors="replace")[:_REFERENCE_SIZE] if diff else "\n\n".join(sources)
-    return f"The change has to touch: {', '.join(task.symbols or task.files)}\n\n{body}"
+    body = masked(diff.decode(errors="replace"))[:_REFERENCE_SIZE] if diff else "\n\n".join(sources)
+    return f"The change has to touch: {', '.join(task.symbols or task.files)}\n\n{masker_of(graph).text(body)}"

@@ -8,10 +8,12 @@ from typing import Literal, cast
 from pydantic import BaseModel
 
 from ethogram_core import EthogramError
+from ethogram_core.masking import Masker
 from ethogram_core.providers import Message, Model, Request
 from ethogram_handbook.analysis.links import Relation
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.locate.answer import DEFAULT_FILES, locate
 from ethogram_handbook.locate.ranking import Ranking
@@ -53,6 +55,7 @@ class Move(BaseModel):
 class Arm:
     system: str
     tools: dict[str, Callable[[str], str]]
+    masker: Masker
 
 
 def repo_map(graph: Graph) -> str:
@@ -97,16 +100,16 @@ def arm_for(name: str, snapshot: Snapshot, history: History, turns: int) -> Arm:
 
     tools: dict[str, Callable[[str], str]] = {"read": read, "search": search}
     if name == "map":
-        return Arm(_SYSTEM.format(turns=turns, tools="", map=f"<map>\n{repo_map(graph)}\n</map>"), tools)
+        return Arm(_SYSTEM.format(turns=turns, tools="", map=f"<map>\n{repo_map(graph)}\n</map>"), tools, masker_of(graph))
     tools |= {"locate": find, "trace": trace, "unit": open_unit, "stage": open_stage}
     handbook = f"<handbook>\n{open_stage('')}\n</handbook>"
-    return Arm(_SYSTEM.format(turns=turns, tools=_HANDBOOK_TOOLS, map=handbook), tools)
+    return Arm(_SYSTEM.format(turns=turns, tools=_HANDBOOK_TOOLS, map=handbook), tools, masker_of(graph))
 
 
 async def plan(model: Model, arm: Arm, request: str, turns: int, max_tokens: int) -> Move:
     messages = [Message("user", f"Plan this change:\n{request}")]
     for left in reversed(range(turns)):
-        move = await model.parse(Request(messages, arm.system, max_tokens), Move)
+        move = await model.parse(arm.masker.hide(Request(messages, arm.system, max_tokens)), Move)
         if move.tool == "finish" or not left:
             break
         try:

@@ -2,6 +2,9 @@
 
 import hashlib
 
+from msgspec import structs
+
+from ethogram_core.masking import known_in
 from ethogram_handbook.index.packing import Packed, Summary, pack
 from ethogram_handbook.languages.language import Language
 from ethogram_handbook.languages.registry import language_in, language_of
@@ -10,7 +13,8 @@ from ethogram_handbook.model.chains import Chain
 from ethogram_handbook.model.facts import COLUMN, FLAG, MEMBER, Declaration, FileFacts
 from ethogram_handbook.model.terms import TermCounts
 from ethogram_handbook.model.uses import Named, UseKind
-from ethogram_handbook.source.secrets import masked
+from ethogram_handbook.source.exports import is_export, without_exported_section
+from ethogram_handbook.source.secrets import has_code_syntax
 from ethogram_handbook.source.text import as_text
 
 LARGEST_CODE = 2_000_000
@@ -22,19 +26,22 @@ def size_limit(path: str) -> int:
 
 
 def content_key(path: str, data: bytes) -> bytes:
-    """The path counts too, because it decides the language and which values are masked."""
+    """The path counts too, because it decides the language and which values are secret."""
     return hashlib.sha256(f"{path}\0".encode() + data).digest()[:16]
 
 
 def extract(path: str, data: bytes) -> Packed:
     language = language_in(path, data)
     try:
-        text = masked(path, as_text(data, language.declared_encoding(data)))
+        text = as_text(data, language.declared_encoding(data))
+        if not language.is_code:
+            text = "" if is_export(data) else without_exported_section(text)
         facts = _facts(language, text)
         if facts.skipped:
             return refusal(language, facts.problem)
         terms = TermCounts.of(facts.symbols, text.split("\n"))
-        return pack(_summary(language, facts, terms), facts, text, terms)
+        secrets = tuple(known_in(text, is_code=has_code_syntax(path)))
+        return pack(structs.replace(_summary(language, facts, terms), secrets=secrets), facts, text, terms)
     except (RecursionError, MemoryError):
         return refusal(language, "nested too deeply to parse")
     except Exception as error:  # noqa: BLE001 - one file must not take the whole index down

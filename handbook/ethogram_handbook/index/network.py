@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ethogram_core import EthogramError
+from ethogram_core.masking import Masker
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.model.ids import place
 from ethogram_handbook.source.paths import role_of
 
@@ -29,7 +31,17 @@ def to_networkx(graph: Graph) -> "nx.MultiDiGraph[str]":
                 kind = "attribute" if where else edge.target.partition(":")[0]
                 network.add_node(edge.target, path=where or None, kind=kind, name=name)
             network.add_edge(graph.origin(edge), edge.target, kind=edge.kind, line=edge.line, certainty=edge.certainty)
-    return network
+    return _masked(network, masker_of(graph))
+
+
+def _masked(network: "nx.MultiDiGraph[str]", masker: Masker) -> "nx.MultiDiGraph[str]":
+    """A key, a flag or a model is named by a string of the code, which may be a secret."""
+    import networkx as nx
+
+    renamed = {name: hidden for name in network if (hidden := masker.text(name)) != name}
+    for name in renamed:
+        network.nodes[name].update(masker.hide(network.nodes[name]))
+    return nx.relabel_nodes(network, renamed) if renamed else network
 
 
 def to_sqlite(network: "nx.MultiDiGraph[str]", target: Path) -> None:

@@ -6,6 +6,7 @@ from typing import Any, get_type_hints
 
 from msgspec import Struct, msgpack, structs
 
+from ethogram_core.masking import Known
 from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.terms import TermCounts
 
@@ -31,6 +32,7 @@ class Summary(Struct, frozen=True, array_like=True, gc=False):
     classes: int = 0
     flags: int = 0  # that it defines
     may_handle_flags: bool = False  # as far as can be told without linking it
+    secrets: tuple[Known, ...] = ()
 
     @property
     def needs_links(self) -> bool:

@@ -57,8 +57,8 @@ class Checker:
 
             def is_outdated(old: Dismissal) -> bool:
                 file = report.graph.files.get(old.path)
-                return file is not None and old.code not in " ".join(file.text.split())
+                return file is not None and old.code not in " ".join(report.masker.text(file.text).split())
 
-            new = [Dismissal.of(known[id_], reason.strip()) for id_ in dict.fromkeys(ids)]
+            new = [Dismissal.of(known[id_], report.masker.text(reason.strip())) for id_ in dict.fromkeys(ids)]
             add_dismissals(self._root, new, is_outdated)
         return new

@@ -15,6 +15,7 @@ from ethogram_core import EthogramError
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.source.checkout import SUBMODULE_MODE, Checkout, hook_index_file, is_mid_merge, read_checkout
 from ethogram_handbook.source.commits import blobs_of, read_blobs
+from ethogram_handbook.source.exports import is_export
 from ethogram_handbook.source.git import commit_of, compare_with_working_tree, git, git_text, head_of, why_git_fails
 from ethogram_handbook.source.listing import is_listed
 from ethogram_handbook.source.paths import is_unreadable, role_of
@@ -218,7 +219,7 @@ def _add_contents(folder: Path, prefix: str, changed: dict[str, str], start: str
     contents = read_blobs(folder, set(changed.values()) - {""}) | {"": b""}
     for path, id_ in changed.items():
         if id_ in contents:
-            found.before[prefix + path] = contents[id_]
+            found.before[prefix + path] = b"" if is_export(contents[id_]) and not is_code(path) else contents[id_]
         else:
             reason = f"its earlier content is not in this clone: `git diff --stat {start[:12]}` fetches it"
             found.unchecked.append(Unchecked(prefix + path, reason, is_code(path)))

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from ethogram_core.masking import Masker
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.candidates import Candidate, candidates
 from ethogram_handbook.review.change import Edit
@@ -41,6 +43,8 @@ class Missed:
 class Report:
     graph: Graph
     """The one that its lines are in."""
+    masker: Masker
+    """It also knows the secrets that the change removed."""
     changed: set[str] = field(default_factory=set)
     files: list[Missed] = field(default_factory=list)
     """The broken ones first, then the other likely ones, then the possible ones."""
@@ -54,20 +58,23 @@ class Report:
 def review(
     graph: Graph, edits: list[Edit], history: History, request: str, dismissals: Mapping[str, Dismissal]
 ) -> Report:
-    report = Report(graph, {edit.path for edit in edits}, unchecked=list(unread_files(graph, edits)))
+    masker = masker_of(graph, (edit.old for edit in edits))
+    report = Report(graph, masker, {edit.path for edit in edits}, unchecked=list(unread_files(graph, edits)))
     edits = [edit for edit in edits if not (edit.old.facts.skipped or edit.new.facts.skipped)]
     if not edits:
         return report
     survey, sure = Survey(graph, edits), defaultdict[str, dict[int, Finding]](dict)
     ruled_out: set[str] = set()
-    for finding in sure_findings(survey, edits):
+    for finding in map(masker.hide, sure_findings(survey, edits)):  # an id is a hash, and is committed
         if finding.id in dismissals:
             report.dismissed.append((finding, dismissals[finding.id].reason))
             ruled_out.add(finding.left.path)
         else:
             sure[finding.left.path].setdefault(finding.left.number, finding)
     weighed = {}
-    for missed in _weighed(survey, Resemblance(survey, history, request), history) if survey.edits else ():
+    for missed in map(
+        masker.hide, _weighed(survey, Resemblance(survey, history, request), history) if survey.edits else ()
+    ):
         # Its findings were weighed together, so they fall together.
         if dismissed := [one for one in missed.findings if one.id in dismissals and missed.path not in ruled_out]:
             report.dismissed += ((finding, dismissals[finding.id].reason) for finding in dismissed)

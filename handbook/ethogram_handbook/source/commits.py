@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ethogram_core import EthogramError
+from ethogram_handbook.source.exports import is_export
 from ethogram_handbook.source.git import git, git_text
 from ethogram_handbook.source.listing import is_listed
 from ethogram_handbook.source.paths import is_unreadable
@@ -73,7 +74,7 @@ class CommitTree:
             id_ = self._blobs[path]
             if id_ not in contents:
                 yield path, Content(_stamp(id_), refusal=NOT_IN_CLONE)
-            elif refusal := too_large(len(contents[id_]), limit):
+            elif (refusal := too_large(len(contents[id_]), limit)) and not is_export(contents[id_]):
                 yield path, Content(_stamp(id_), refusal=refusal)
             else:
                 yield path, Content(_stamp(id_), contents[id_])

@@ -107,11 +107,13 @@ def _walk(root: Path, top: str, listing: Listing, ignored: Callable[[str], bool]
 
 def is_nested_project(folder: Path) -> bool:
     """A submodule or a nested clone is part of the project. A nested worktree is a second copy of it."""
-    marker = folder / ".git"
-    try:
-        return marker.is_dir() or b"/worktrees/" not in marker.read_bytes().replace(b"\\", b"/")
-    except OSError:
-        return False
+    own = git_folder(folder) if os.path.lexists(folder / ".git") else None
+    return own is not None and not os.path.exists(own / "commondir") and (os.path.isdir(own) or not _is_pruned(own))
+
+
+def _is_pruned(git_directory: Path) -> bool:
+    """Whether a git directory that is gone was a worktree's."""
+    return git_directory.parent.name == "worktrees"
 
 
 def contents_of(folder: str) -> int:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ethogram_core import EthogramError
+from ethogram_handbook.source.exports import HEAD_SIZE, is_export
 from ethogram_handbook.source.listing import contents_of, list_files
 from ethogram_handbook.source.paths import is_binary, is_translation, is_unreadable
 from ethogram_handbook.source.tree import UNSURE, ByteCache, Content, too_large
@@ -150,12 +151,14 @@ class WorkTree:
         location = f"{self.root}{os.sep}{path}"
         now, status = time.time_ns(), _status(location)
         stamp = _trusted(status, now)
-        if status and (refusal := too_large(status.size, limit)):
-            return Content(stamp, refusal=refusal)
+        refusal = too_large(status.size, limit) if status else ""
         flags = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
         try:
             with open(os.open(location, flags), "rb") as file:
-                return Content(stamp, file.read()) if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else None
+                if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                    return None
+                data = file.read(HEAD_SIZE if refusal else -1)
+                return Content(stamp, refusal=refusal) if refusal and not is_export(data) else Content(stamp, data)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +14,15 @@ from pydantic import BaseModel, ValidationError
 from ethogram_core import EthogramError
 from ethogram_core.files import write_atomically
 from ethogram_core.folders import user_folder
+from ethogram_core.masking import Masker
 from ethogram_core.providers import Model, Request
 
 M = TypeVar("M", bound=BaseModel)
 
 
 class Journal:
-    def __init__(self, purpose: str, subject: Path, max_tokens: int) -> None:
+    def __init__(self, purpose: str, subject: Path, max_tokens: int, masker: Callable[[], Masker]) -> None:
+        self._masker = masker
         self._max_tokens = max_tokens  # no part of an entry's key, so a run with a larger limit keeps what is paid for
         name = hashlib.sha256(os.fsencode(subject)).hexdigest()[:16]
         self._folder = user_folder("data") / "journals" / f"{purpose}-{name}"
@@ -30,6 +33,7 @@ class Journal:
 
     async def parse(self, model: Model, request: Request, shape: type[M], draw: str = "") -> M:
         """`draw` tells apart requests that are meant to be asked more than once."""
+        request = self._masker().hide(request)
         with suppress(OSError, ValidationError):
             return shape.model_validate_json(self._entry(model, request, draw).read_bytes())
         reply = await model.parse(replace(request, max_tokens=self._max_tokens), shape)

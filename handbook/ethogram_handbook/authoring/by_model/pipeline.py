@@ -18,6 +18,7 @@ from ethogram_handbook.authoring.by_model.prompts import PageDraft, Plan
 from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
+from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.present import source
 from ethogram_handbook.present.budget import Answer
@@ -86,7 +87,7 @@ class Pipeline:
         self, session: Session, scope: Scope, proposer: Model, reviewer: Model, on_progress: Callable[[int, int], None]
     ) -> None:
         self._session, self._scope, self._proposer, self._reviewer = session, scope, proposer, reviewer
-        self._journal = Journal("write", session.root, scope.max_tokens)
+        self._journal = Journal("write", session.root, scope.max_tokens, lambda: masker_of(session.index.graph))
         self._slots = asyncio.Semaphore(proposer.config.concurrency)  # so that units finish one by one, not all last
         self._on_progress, self._done, self._total = on_progress, 0, 0
         self.outcome = Outcome()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ethogram_core import Edit, EthogramError, write_outputs
 from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.present.budget import Answer
 from ethogram_handbook.present.export.contents import MARK, Contents, gather
 from ethogram_handbook.present.export.digest import SMALLEST_BUDGET, as_digest
@@ -21,7 +22,7 @@ def write_files(
 ) -> Answer:
     _check(files, budget)
     sections = {file: section_of(file) if _is_markdown(file) else None for file in files}
-    contents = gather(snapshot, stages)
+    contents = masker_of(snapshot.graph).hide(gather(snapshot, stages))
     outputs = {file: _exported(snapshot, contents, file, sections[file], budget) for file in files}
     write_outputs(outputs, overwrite=overwrite, advice=_ADVICE)
     counts = {"units": len(contents.units), "claims": len(contents.claims), "stale": contents.stale}

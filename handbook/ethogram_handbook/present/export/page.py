@@ -14,8 +14,8 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String
 from pygments.util import ClassNotFound
 
 from ethogram_handbook.claims.claim import Claim
-from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.tokens.syntax import digest
 from ethogram_handbook.present.export.contents import CAVEAT, MARK, Contents, lines_of, pieces
@@ -47,7 +47,7 @@ def as_page(contents: Contents, graph: Graph) -> str:
     )
     templates.filters |= {"prose": _prose, "lines": lines_of, "breakable": _breakable, "item": _item}
     file_number = {path: at for at, path in enumerate(sorted(contents.cited_files))}
-    lines = {path: _coloured(graph.files[path]) for path in file_number}
+    lines = {path: _coloured(path, masker_of(graph).text(graph.files[path].text)) for path in file_number}
     sources = [{"path": path, "lines": runs} for path, runs in lines.items()]
     style, script = _asset("page.css"), "\n".join(map(_asset, ("source.js", "search.js", "places.js")))
 
@@ -94,14 +94,14 @@ def _breakable(name: str) -> Markup:
     return Markup("<wbr>").join(re.split(r"(?<=[./])|(?<=[^\W_]_)|(?<=\w{11}[a-z])(?=[A-Z])", name))
 
 
-def _coloured(file: File) -> list[list[str]]:
+def _coloured(path: str, text: str) -> list[list[str]]:
     """Each line as runs of text. A run's first character is its colour, or a space for none."""
-    text = file.text.removesuffix("\n")
+    text = text.removesuffix("\n")
     plain = [[f" {line}"] for line in text.split("\n")]
     if len(text) > _LONGEST_COLOURED:
         return plain
     try:
-        lexer = get_lexer_for_filename(file.path, stripnl=False)
+        lexer = get_lexer_for_filename(path, stripnl=False)
     except ClassNotFound:
         return plain
     lines: list[list[str]] = [[]]
