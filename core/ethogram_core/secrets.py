@@ -32,8 +32,8 @@ class _Sign(IntEnum):
 _STEMS = r"pass|pw|secret|token|key|cred|auth|bearer|cookie|salt|dsn|_pat\b|webhook"
 _KEY_OF = "api|access|secret|private|signing|encryption|master|license|auth|client|app|account|service|subscription"
 _SIGNS = (
-    (_Sign.PLAIN, r"(?:pass(?:word|wd|phrase)|secret|(?:api|secret|private)_?key|_pass|_pwd?|^pass|^pwd)s?(?:_\d+)?$"),
-    (_Sign.FAIR, rf"(?:token|(?:{_KEY_OF})_?key|(?:^|_)(?:cred(?:ential)?|auth|authorization|bearer|pw|pat))s?$"),
+    (_Sign.PLAIN, r"(?:pass(?:word|wd|phrase)|secret|(?:api|secret|private)_?key|_pass|_pwd?|^pwd)s?(?:_\d+)?$"),
+    (_Sign.FAIR, rf"(?:token|(?:{_KEY_OF})_?key|(?:^|_)(?:cred(?:ential)?|auth|authorization|bearer|pass|pw|pat))s?$"),
     (_Sign.FAINT, r"password|secret|token|credential|(?:^|_)(?:keys?|auth|cookie|salt|dsn|webhook)(?:_|$)"),
 )
 _STAND_IN = r"pass|pwd|secret|token|key|cred|test|fake|dummy|mock|example|sample|your|change|placeholder|here|xxx"
@@ -42,7 +42,8 @@ _REFERENCE = (
     r"|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%\w+%?|<.*>|\[[\w ]*\]"
     r"|.*(?:\$?\{[\w .:\[\]()'\"|-]*\}|\$\(|\{\{|%\(\w+\)s|\.\.\.|…).*"
     r"|[~^<>=v]* ?\d+(?:\.[\dx*]+)+\S*|[\d.]+e-?\d+|(?:env:|os\.environ/)\w+|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+"
-    r"|[a-z_]+(?:\.[a-z_]+)+(?::\w+)?|(?:~|\.{0,2})(?:/[\w.-]+)+/?|[\w./-]+\.[a-z]{2,4}|\(masked\)|\W*|(.)\1*"
+    r"|[a-z_]+(?:\.[a-z_]+|\.[A-Z\d_]+)+(?::\w+)?"
+    r"|(?:~|\.{0,2})(?:/[\w.-]+)+/?|[\w./-]+\.[a-z]{2,4}|\(masked\)|\W*|(.)\1*"
 )
 _URL = r"[a-z][\w+.-]*://"
 
@@ -55,7 +56,7 @@ _GIVEN = rf"""\\?["']?\]?(?:{_TYPE}?[ \t]*(?::=|=>|\?=|=(?!=))|[ \t]*:(?!:))[ \t
 _BESIDE = r"""\\?["']?[\])]?[ \t]*(?:[=!]==?|\|\||\?\?|or\b)\s*|\\?["'],\s*(?:default=)?|\("""
 _WRAPPED = r"(?:\s*(?:[\w.:]{1,30})?\(\s*(?:default=)?|\s*\[\]byte\(|\s+)?[bru]?(?=\\?[\"'`])"
 _NAME_THEN_VALUE = r"""["']?,?\s*["']?value["']?\s*[:=][ \t]*"""
-_BARE_WORD = r"""\$\{[^{}\n]*\}|[^\s"'`,;&<>}\]\\]*"""
+_BARE_WORD = r"""\$\{[^{}\n]*\}|[^\s"'`,;&<>{}\[\]\\]*"""
 
 # Each is sought only in a text that has its mark, which costs far less than the pattern.
 _SHAPES = {
@@ -79,6 +80,11 @@ _SHAPES = {
     "xox": r"xox[abpr]-([\w-]{20,})",
     "hooks.slack.com": r"hooks\.slack\.com/services/([\w/]{20,})",
     "/api/webhooks/": r"/api/webhooks/\d+/([\w-]{30,})",
+    "Authorization: ": r"Authorization: [Tt]oken ([\w.~+/=!-]{8,})",
+    "PASSWORD '": r"PASSWORD '([^'\n]+)'",
+    "IDENTIFIED BY '": r"IDENTIFIED BY '([^'\n]+)'",
+    "mysql": r"""mysql\w* [^\n]{0,200}?(?<= )-p["']?([^\s"']+)""",
+    ".login(": r"""\.login\([^,()\n]{1,100}, *["']([^"'\n]+)["']""",
     "curl ": r"""curl [^\n]{0,300}?(?:-u|--user) ["']?[\w.@-]+:([^\s"']+)""",
 }
 
@@ -135,13 +141,14 @@ def _is_secret(value: str, sign: _Sign) -> bool:
     if sign is _Sign.PLAIN:
         return True
     is_pattern = re.search(r"\\[a-zA-Z]|\[.*\]|\(.*\)", value)
-    return not is_pattern and (len(value) >= 6 if sign is _Sign.FAIR else _looks_random(value))
+    is_one_word = len(value) >= 6 and re.fullmatch(r"[\w!@*+=.-]+", value) is not None
+    return not is_pattern and ((sign is _Sign.FAIR and is_one_word) or _looks_random(value))
 
 
 def _looks_random(value: str) -> bool:
     """Whether digits, capitals and small letters take turns more often than they do in any name."""
     runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
-    return len(value) >= 16 and len(runs) >= 6 and sum(map(len, runs)) < 3.2 * len(runs)
+    return len(value) >= 16 and len(runs) >= 6 and sum(map(len, runs)) < 3.2 * len(runs) and value.count("_") < 3
 
 
 def _by_name(text: str, is_code: bool) -> Iterator[Secret]:
@@ -218,10 +225,11 @@ class _Given:
         if not self._is_code and (tags := self._match(r"(?:(?:&\w+|!+\w+)[ \t]+)+", at)):
             at = tags.end()
         is_variable = given[0] == "=" and (self._name.isupper() or self._lead.endswith(("?", "&", ";", "-")))
-        if self._starts_line and not self._is_code and (rest := self._match(r"""([^\s"'\[{(|>#].*?)( #.*)?$""", at)):
+        is_comment = self._lead.lstrip().startswith(("# ", "// "))
+        if self._starts_line and not self._is_code and (rest := self._match(r"""([^\s"'\[{(|>#].*?),?( #.*)?$""", at)):
             yield from self._judged(*rest.span(1), self._sign, is_bare=True)
         elif self._is_code:
-            yield from self._value_at(at, self._sign, may_be_bare=is_variable)
+            yield from self._value_at(at, self._sign, may_be_bare=is_variable or is_comment)
         else:
             yield from self._value_at(at, self._sign, may_be_bare=True)
 
