@@ -232,7 +232,7 @@ class Handbook:
         options: Answer = {"covers": covers, "add": add, "author": author}
         return self._edit(
             lambda snapshot: submitting.submit_unit(
-                snapshot, self._session.store, id, (title, summary), given, **options
+                snapshot, self._session.store, id, *masker_of(snapshot.graph).hide(((title, summary), given)), **options
             )
         )
 
@@ -241,7 +241,9 @@ class Handbook:
         from ethogram_handbook.authoring import submitting
 
         return self._edit(
-            lambda snapshot: submitting.submit_overview(snapshot, self._session.store, summary, trace, author)
+            lambda snapshot: submitting.submit_overview(
+                snapshot, self._session.store, *masker_of(snapshot.graph).hide((summary, trace)), author
+            )
         )
 
     def reorganise_units(

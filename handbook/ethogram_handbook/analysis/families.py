@@ -12,7 +12,6 @@ from ethogram_handbook.model.ids import label, node, place
 from ethogram_handbook.model.words import listing, parts, whole
 from ethogram_handbook.source.paths import folder_of, may_reach, role_of
 
-_MOST_MEMBERS = 60
 _MOST_FILES = 80
 _COMMON_MEMBER = 150
 _MOST_PARALLEL = 25
@@ -50,7 +49,7 @@ def _core(names: Collection[str]) -> dict[str, str]:
 
 def _members(enumeration: Enumeration) -> dict[str, set[str]]:
     """The spellings by which each member is known."""
-    found = {member.name: _spellings(member) for member in enumeration.members[:_MOST_MEMBERS] if _spellings(member)}
+    found = {member.name: _spellings(member) for member in enumeration.members if _spellings(member)}
     if len(found) > 1:
         for name, core in _core(found).items():
             found[name].add(core)
