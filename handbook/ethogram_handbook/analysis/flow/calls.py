@@ -1,0 +1,336 @@
+"""The transfers of calls: into the project's functions, by a library's summary, or by default."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from ethogram_handbook.analysis.flow.expressions import Expressions, Location
+from ethogram_handbook.analysis.flow.summaries import Place, Rule, summary_of
+from ethogram_handbook.analysis.flow.transfers import (
+    ANY,
+    END,
+    RESULT,
+    AccessPath,
+    Invocation,
+    Key,
+    Kind,
+    Slot,
+    Spread,
+    Target,
+    Transfers,
+)
+from ethogram_handbook.analysis.reader import Reader
+from ethogram_handbook.languages import quantities
+from ethogram_handbook.model import trees
+from ethogram_handbook.model.chains import named
+from ethogram_handbook.model.edges import Edge
+from ethogram_handbook.model.facts import ParameterKind
+from ethogram_handbook.model.ids import kind_of, place, short_name
+from ethogram_handbook.model.operations import Operation
+from ethogram_handbook.model.sites import Role
+from ethogram_handbook.model.trees import Call, Expression
+from ethogram_handbook.model.values import Function, Instance, Type
+
+_CHANGED_BY_A_CALLEE: Final = 2.5
+_ESCAPES: Final = "is given to a library inside another value"
+
+
+class Builder(Expressions):
+    def __init__(self, transfers: Transfers, reader: Reader, path: str, index: int) -> None:
+        super().__init__(transfers, reader, path, index)
+        self._index = index
+        self._calls: dict[int, Slot] = {}
+        self._columns = [
+            edge for edge in self.links.of(index) if edge.kind == "writes" and kind_of(edge.target) == "column"
+        ]
+
+    def build(self) -> None:
+        super().build()
+        parameters = self.facts.symbols[self._index].parameters
+        rest = {one.name: one.kind for one in parameters if one.is_rest}
+        names = [one.name for one in parameters if one.kind is ParameterKind.POSITIONAL]
+        spreads = {
+            ParameterKind.REST: Spread(len(names), -len(names), takes_names=False),
+            ParameterKind.REST_KEYWORDS: Spread(None, without=frozenset(one.name for one in parameters) - rest.keys()),
+        }
+        for self.operation in (one for one in self.body.operations if one.how == "parameter"):
+            closure, name = self.operation.closure, trees.last_name(self.operation.target)
+            if closure:
+                self._parameter(self.operation, [one.name for one in closure.parameters], None)
+            else:
+                self._parameter(self.operation, names, spreads[rest[name]] if name in rest else None)
+
+    def _parameter(self, operation: Operation, positional: list[str], spread: Spread | None) -> None:
+        function, name = self.callable(operation.closure), operation.target
+        if type(name) is not trees.Name:
+            return
+        inputs, defined = function.as_(Kind.INPUTS), self.definition(operation)
+        if spread:
+            self.move(inputs, defined, spread=spread)
+            return
+        keys: list[Key] = [name.name, *([positional.index(name.name)] if name.name in positional else [])]
+        for key in keys:
+            self.move(inputs, defined, load=(key,))
+            self.move(self.variable(Kind.UPDATED, name), function.as_(Kind.OUTPUTS), store=(key,), effect="fills")
+
+    def get(self, getter: Edge, name: Expression, slot: Slot) -> None:
+        invocation = self.invocation(name, [Target(Slot(Kind.FUNCTION, getter.target), getter.resolved)])
+        self.move(invocation.as_(Kind.RETURNED), slot, load=(RESULT,))
+
+    def invocation(self, at: Expression, targets: list[Target], callee: Slot | None = None) -> Slot:
+        """If its callee has to be searched for and is not found, it is taken for a library's."""
+        slot = Slot(Kind.ARGUMENTS, self.name, len(self.transfers.invocations))
+        self.transfers.invoke(Invocation(slot, self.site(at), targets, callee))
+        if callee:
+            outside = slot.as_(Kind.OUTSIDE)
+            self.move(outside, slot.as_(Kind.RETURNED), self.site(at, "uses"), (ANY,), (RESULT,), "mixes")
+        return slot
+
+    def call(self, call: Call) -> Slot:
+        key = id(call) if call.use == trees.NO_USE else call.use
+        if key not in self._calls:
+            self._calls[key] = result = Slot(Kind.VALUE, self.name, id(call))
+            self._call(call, result)
+        return self._calls[key]
+
+    def _call(self, call: Call, result: Slot) -> None:
+        edges = self.links.of_expression(call)
+        receiver = call.callee.value if type(call.callee) is trees.Attribute else None
+        targets, held = self._targets(edges), self._callee(call, edges)
+        is_method = receiver is not None and (self.value(receiver) is not None or not trees.dotted(receiver))
+        spelled, name = trees.dotted(call.callee), trees.last_name(call.callee)
+        is_sure = any(target.resolved for target in targets)
+        rules = () if is_sure or held else summary_of(self.file.language.family, spelled, name, is_method=is_method)
+        self._state(call, result)
+        if targets or held:
+            self._invoke(call, result, edges, targets, None if is_sure else held)
+        if rules:
+            _Summary(self, call, result).apply(rules)
+        elif not targets and not held:
+            self._fields_by_keyword(call, edges)
+            self.by_default(call, result, [*filter(None, [receiver]), *call.arguments], call.keywords)
+        elif receiver:
+            self.derive([receiver], result)
+
+    def _targets(self, edges: Sequence[Edge]) -> list[Target]:
+        """A class with no constructor takes its fields, and one with neither is no more than a library's."""
+        constructors = [edge for edge in edges if edge.kind == "constructs"]
+        called = constructors or [edge for edge in edges if edge.kind == "calls" and self._takes_arguments(edge.target)]
+        return [
+            Target(Slot(Kind.FUNCTION, edge.target), edge.resolved, edge.manner == "super" or edge.kind != "calls")
+            for edge in called
+        ]
+
+    def _takes_arguments(self, target: str) -> bool:
+        symbol = self.reader.graph.symbol(target)
+        return symbol is not None and (symbol.kind == "function" or bool(self.reader.all_fields_of(target)))
+
+    def _callee(self, call: Call, edges: Sequence[Edge]) -> Slot | None:
+        """What holds the function, if it is a variable, a field or the value of an expression."""
+        held = Slot(Kind.VALUE, self.name, id(call.callee))
+        name = trees.last_name(call.callee)
+        if self.read_state((edge for edge in edges if edge.kind == "reads" and short_name(edge.target) == name), held, call):
+            return held
+        if type(call.callee) is trees.Name:
+            return self.local(call.callee)
+        return None if type(call.callee) is trees.Attribute else self.value(call.callee)
+
+    def _state(self, call: Call, result: Slot) -> None:
+        """The key, variable, flag or attribute that a call names is what it gives, or takes its last argument."""
+        edges = self.links.at(call.state)
+        named = [edge for edge in edges if edge.manner != "on the way"]
+        for getter in (edge for edge in named if edge.kind == "calls"):
+            self.get(getter, call, result)
+        self.read_state(named, result, call)
+        if call.arguments[1:] and trees.last_name(call.callee) != "pop":
+            written = self.written(edge for edge in named if edge.kind == "writes")
+            self.put(self.value(call.arguments[-1]), written, call)
+
+    def _invoke(
+        self, call: Call, result: Slot, edges: Sequence[Edge], targets: list[Target], callee: Slot | None
+    ) -> None:
+        slot = self.invocation(call, targets, callee)
+        is_record = bool(targets) and self.reader.parameters(targets[0].function.name) is None
+        arguments = call.arguments[self._receivers_given(call, targets) :]
+        keywords = self._fields_by_keyword(call, edges)
+        self.pack(arguments, keywords, slot, "stores" if is_record else "passes")
+        returned = slot.as_(Kind.RETURNED)
+        self.move(returned, result, self.site(call), load=(RESULT,))
+        given: list[tuple[Key, Expression]] = [*enumerate(arguments), *((one.name, one.value) for one in keywords)]
+        for key, argument in given:
+            if isinstance(argument, trees.Name | trees.Unary) and key != "":
+                for location in self.locations(argument, ()):
+                    if location.slot != END:
+                        site, cost = self.site(argument), _CHANGED_BY_A_CALLEE
+                        self.move(returned, location.slot, site, (key,), location.keys, "fills", cost=cost)
+
+    def _receivers_given(self, call: Call, targets: list[Target]) -> int:
+        """A call through a class may pass the receiver first."""
+        through = trees.last_name(call.callee.value) if type(call.callee) is trees.Attribute else ""
+        use = self.facts.uses[call.use] if through[:1].isupper() and targets and call.arguments else None
+        if use is None or use.chain is None or use.arguments is None:
+            return 0
+        resolver = self.reader.graph.resolver(self.path)
+        receivers = resolver.opened(resolver.evaluate(self.path, use.scope, use.chain.receiver))
+        given = resolver.arguments_for(Function(*place(targets[0].function.name)), use.chain, receivers, use.arguments)
+        return use.arguments.positional - given.positional
+
+    def _fields_by_keyword(self, call: Call, edges: Sequence[Edge]) -> list[trees.Entry]:
+        """Store the keywords that name a field or a template's variable. Returns the others."""
+        others = []
+        for keyword in call.keywords:
+            writes = [edge for edge in edges if edge.kind == "writes" and short_name(edge.target) == keyword.name]
+            self.put(self.value(keyword.value), self.written(writes), keyword)
+            if all(kind_of(edge.target) for edge in writes):
+                others.append(keyword)
+        return others
+
+    def pack(
+        self, arguments: Sequence[Expression], keywords: Sequence[trees.Entry], slot: Slot, role: Role | None
+    ) -> None:
+        self.fill_positions(arguments, slot, role)
+        named = frozenset(keyword.name for keyword in keywords)
+        for keyword in keywords:
+            value, site = self.value(keyword.value), self.site(keyword, role)
+            if keyword.name:
+                self.move(value, slot, site, store=(keyword.name,))
+            else:
+                self.move(value, slot, site, spread=Spread(None, without=named))
+
+    def by_default(
+        self, call: Call, result: Slot, operands: Sequence[Expression], keywords: Sequence[trees.Entry]
+    ) -> None:
+        """The result of a library's function is derived from all that it is given."""
+        receiver = getattr(call.callee, "value", None)
+        units = _units_of(call)
+        columns = [edge for edge in self._columns if call.line <= edge.line <= max(call.line, call.end)]
+        for operand in (*operands, *(keyword.value for keyword in keywords if keyword.name)):
+            value, site = self.value(operand), self.site(operand, "uses")
+            if operand is not receiver:
+                site = site._replace(note=_ESCAPES)
+                for column in columns:
+                    self.move(value, Slot(Kind.STATE, column.target), self.site(operand, "stores", False), effect="derives")
+            self.move(value, result, site, effect="mixes", seconds=units.get(id(operand), 0.0))
+        for spread in (keyword for keyword in keywords if not keyword.name):
+            self.move(self.value(spread.value), END, self.site(spread, "uses"), load=(ANY,))
+            self.move(self.value(spread.value), result, self.site(spread), effect="mixes")
+
+
+def _units_of(call: Call) -> dict[int, float]:
+    """The seconds that each argument of a duration counts in."""
+    name = trees.last_name(call.callee)
+    if name in quantities.DURATIONS_BY_KEYWORD:
+        given = [*zip(quantities.SECONDS_IN, call.arguments, strict=False), *((k.name, k.value) for k in call.keywords)]
+        return {id(amount): quantities.SECONDS_IN.get(unit, 0.0) for unit, amount in given}
+    if trees.last_name(getattr(call.callee, "value", None)) in quantities.DURATION_TYPES:
+        return {id(amount): quantities.DURATION_MAKERS.get(name, 0.0) for amount in call.arguments}
+    return {}
+
+
+class _Summary:
+    """Applies a summary's rules to one call."""
+
+    def __init__(self, builder: Builder, call: Call, result: Slot) -> None:
+        self._builder, self._call, self._result = builder, call, result
+        self._receiver = call.callee.value if type(call.callee) is trees.Attribute else None
+        self._invocations: dict[int, Slot] = {}
+        self._named: set[int] = set()
+        self._made = Slot(Kind.FUNCTION, builder.name, id(call))
+        """The function that the call gives, if it does."""
+
+    def apply(self, rules: Sequence[Rule]) -> None:
+        builder, call = self._builder, self._call
+        for rule in rules:
+            for source, load, at in self._sources(rule.source):
+                for target, store, role, resolved in self._targets(rule.target):
+                    effect = "derives" if target == END else rule.effect
+                    role = role if effect == "copies" else "uses"
+                    spread = Spread(shift=len(call.arguments) - 1) if "(+)" in rule.target.suffixes else None
+                    builder.move(source, target, builder.site(at, role, resolved), load, store, effect, spread=spread)
+        others = [one for one in (self._receiver, *call.arguments) if one and id(one) not in self._named]
+        builder.by_default(call, self._result, others, [one for one in call.keywords if id(one.value) not in self._named])
+
+    def _operands(self, base: str) -> list[Expression]:
+        call, found = self._call, list[Expression]()
+        for choice in base.split("|"):
+            if choice.isdigit():
+                found += call.arguments[int(choice) : int(choice) + 1]
+            elif choice == "*":
+                found += call.arguments
+            elif choice == "self":
+                found += filter(None, [self._receiver])
+            else:
+                found += (keyword.value for keyword in call.keywords if keyword.name == choice)
+        self._named.update(map(id, found))
+        return found
+
+    def _sources(self, place: Place) -> Iterator[tuple[Slot | None, AccessPath, Expression]]:
+        builder, call, (base, suffixes) = self._builder, self._call, place
+        if base == "result":
+            builder.move(self._made, self._result)
+            yield self._made.as_(Kind.INPUTS), (), call
+        elif base.endswith(".."):
+            arguments, packed = call.arguments[int(base[0]) :], Slot(Kind.VALUE, f"{builder.name} {base}", id(call))
+            builder.pack(arguments, call.keywords, packed, "passes")
+            self._named.update(map(id, (*arguments, *(keyword.value for keyword in call.keywords))))
+            yield packed, (), call
+        elif suffixes == ("()",):
+            yield from ((self._invoked(one).as_(Kind.RETURNED), (RESULT,), one) for one in self._operands(base))
+        else:
+            yield from ((builder.value(one), self._keys(suffixes), one) for one in self._operands(base))
+            for key in self._key_operands(suffixes):
+                if not (self._call.state != trees.NO_USE and type(key) is trees.Constant):
+                    builder.derive([key], self._result, "names")
+
+    def _targets(self, place: Place) -> Iterator[Location]:
+        base, suffixes = place
+        if base == "use":
+            yield Location(END)
+        elif base == "result" and suffixes == ("()",):
+            yield Location(self._made.as_(Kind.OUTPUTS), (RESULT,), None)
+        elif base == "result":
+            yield Location(self._result, self._keys(suffixes), None)
+        for operand in self._operands(base):
+            if suffixes[:1] == ("{}",):
+                yield from self._fields(operand, suffixes[1:])
+            elif suffixes and suffixes[0].startswith("("):
+                position = suffixes[0][1:-1]
+                yield Location(self._invoked(operand), (int(position),) if position.isdigit() else ())
+            elif not self._copies_entries(suffixes, self._builder.locations(operand, ())):
+                yield from self._builder.locations(operand, self._keys(suffixes))
+
+    def _fields(self, subject: Expression, suffixes: tuple[str, ...]) -> Iterator[Location]:
+        builder, names = self._builder, trees.dotted(subject).split(".")
+        if not names[0] or self._call.use == trees.NO_USE:
+            return
+        root = next(one for one in trees.walk(subject) if type(one) is trees.Name)
+        resolver = builder.reader.graph.resolver(builder.path)
+        holders = resolver.opened(resolver.evaluate(builder.path, root.scope, named(*names)))
+        classes = [Slot(Kind.FIELDS, one.klass.node) for one in holders if isinstance(one, Instance | Type)]
+        if not self._copies_entries(suffixes, [Location(one, role="stores") for one in classes]):
+            keys = self._keys(suffixes)
+            yield from (Location(one, keys, "stores") for one in classes if ANY not in keys)
+
+    def _copies_entries(self, suffixes: tuple[str, ...], locations: list[Location]) -> bool:
+        """Copy a mapping whole, if the key that is set runs over its keys."""
+        mappings = [self._builder.mapping_keyed_by(key) for key in self._key_operands(suffixes)]
+        for mapping in filter(None, mappings):
+            self._builder.put(mapping, locations, self._call)
+        return any(mappings)
+
+    def _invoked(self, function: Expression) -> Slot:
+        builder = self._builder
+        if id(function) not in self._invocations:
+            callee = builder.value(function) or Slot(Kind.VALUE, builder.name, id(function))
+            self._invocations[id(function)] = builder.invocation(function, [], callee)
+        return self._invocations[id(function)]
+
+    def _key_operands(self, suffixes: tuple[str, ...]) -> list[Expression]:
+        return [one for suffix in suffixes if suffix.startswith("[@") for one in self._operands(suffix[2:-1])]
+
+    def _keys(self, suffixes: tuple[str, ...]) -> AccessPath:
+        return tuple(map(self._key, suffixes))
+
+    def _key(self, suffix: str) -> Key:
+        if suffix.startswith("[@"):
+            return next(map(self._builder.key, self._key_operands((suffix,))), "[]")
+        return int(suffix[1:-1]) if suffix[1:-1].isdigit() else suffix.removeprefix(".")

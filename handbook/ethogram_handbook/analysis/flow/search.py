@@ -1,0 +1,236 @@
+"""The one search. It follows the cheapest way first, in either direction, and says where it stopped."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Final, NamedTuple
+
+from ethogram_handbook.analysis.flow.graph import FlowGraph, excess
+from ethogram_handbook.analysis.flow.transfers import AccessPath, Invocation, Kind, Slot, Target, Transfer, cross
+from ethogram_handbook.model.ids import label
+from ethogram_handbook.model.sites import Site
+from ethogram_handbook.model.words import parts
+from ethogram_handbook.source.paths import role_of
+
+_INFERRED: Final = 1.0
+_UNKNOWN_KEY: Final = 2.5
+_COMPUTED: Final = 3.0
+_BY_KEYWORD: Final = 2.0
+_CALL: Final = 0.1
+_CALL_WITH_MORE: Final = 0.4  # the value is inside another, or is derived
+_FEW_CALLS: Final = 8
+_DEEPEST_PATH: Final = 5
+_CALLS_TOLD_APART: Final = 2
+
+
+class Bounds(NamedTuple):
+    cost: float = 10.0
+    steps: int = 8000
+    derives: bool = True  # whether to go on beyond a computation
+    finds_functions: bool = True  # whether to search for what a variable that is called may hold
+
+
+_FOR_FUNCTIONS: Final = Bounds(cost=5.0, steps=400, derives=False, finds_functions=False)
+
+
+class Frame(NamedTuple):
+    """A call that the search has entered, and must leave by."""
+
+    call: Slot
+    function: Slot
+
+
+class Position(NamedTuple):
+    """Where the value is."""
+
+    slot: Slot
+    path: AccessPath = ()
+    is_derived: bool = False
+    calls: tuple[Frame, ...] = ()
+
+    @property
+    def identity(self) -> "Position":
+        return self._replace(calls=self.calls[-_CALLS_TOLD_APART:]) if self.calls[_CALLS_TOLD_APART:] else self
+
+
+class Step(NamedTuple):
+    position: Position
+    cost: float = 0.0
+    resolved: bool = True
+    distance: int = 0  # how many sites lie behind it
+    last: Site | None = None
+    seconds: float = 0.0  # that each one of the value stands for
+
+
+class Hop(NamedTuple):
+    """One transfer that the value crossed."""
+
+    before: Step
+    after: Step
+    transfer: Transfer
+
+
+class Stop(NamedTuple):
+    step: Step
+    reason: str
+
+
+@dataclass
+class Search:
+    flows: FlowGraph
+    forwards: bool
+    bounds: Bounds = field(default_factory=Bounds)
+    follows_names: bool = False
+    """Whether the start is a string that names a setting, so that what is looked up by it is the setting itself."""
+    reached: dict[Position, Step] = field(default_factory=dict)
+    hops: list[Hop] = field(default_factory=list)
+    frontier: list[Stop] = field(default_factory=list)
+
+    def run(self, starts: Iterable[Step]) -> "Search":
+        order = count()
+        pending = [(step.cost, next(order), step, "start") for step in starts]
+        heapq.heapify(pending)
+        while pending:
+            _, _, step, reason = heapq.heappop(pending)
+            position = step.position.identity
+            if position in self.reached or position._replace(is_derived=False) in self.reached:
+                continue
+            if step.cost > self.bounds.cost or len(position.path) > _DEEPEST_PATH:
+                self.frontier.append(Stop(step, reason))
+                continue
+            if len(self.reached) >= self.bounds.steps:
+                self.frontier.append(Stop(step, "the search had made as many steps as it may"))
+                continue
+            self.reached[position] = step
+            for onward, why in self._onward(step, is_start=reason == "start"):
+                heapq.heappush(pending, (onward.cost, next(order), onward, why))
+        return self
+
+    def _onward(self, step: Step, *, is_start: bool) -> Iterator[tuple[Step, str]]:
+        slot = step.position.slot
+        toll = self.flows.toll(slot, forwards=self.forwards)
+        if toll.cost and not is_start:
+            is_by_name = slot.kind is Kind.UNTYPED or "::" not in slot.name
+            step = step._replace(cost=step.cost + toll.cost, resolved=step.resolved and not is_by_name)
+            if step.cost > self.bounds.cost:
+                self.frontier.append(Stop(step, toll.reason))
+                return
+        for transfer in self.flows.transfers_at(slot, forwards=self.forwards):
+            if after := self._crossed(step, transfer):
+                self.hops.append(Hop(step, after, transfer))
+                if after.position.slot.kind is not Kind.END and (self.bounds.derives or not after.position.is_derived):
+                    yield after, _why(step, after)
+        for after in self._across_calls(step):
+            self.hops.append(Hop(step, after, Transfer(slot, after.position.slot)))
+            yield after, _why(step, after)
+
+    def _crossed(self, step: Step, transfer: Transfer) -> Step | None:
+        position, site = step.position, transfer.site
+        if site and role_of(site.path) not in self.flows.roles:
+            return None
+        crossing = cross(transfer, position.path, forwards=self.forwards)
+        if crossing is None:
+            return None
+        is_computed = crossing.is_derived and not (self.follows_names and transfer.effect == "names")
+        is_inferred = site is not None and not site.resolved
+        slot = transfer.target if self.forwards else transfer.source
+        is_doubtful = crossing.is_doubtful and slot.kind is not Kind.END and position.slot.kind is not Kind.OUTSIDE
+        cost = transfer.cost + _COMPUTED * is_computed + _UNKNOWN_KEY * is_doubtful + _INFERRED * is_inferred
+        calls = () if slot.kind in (Kind.STATE, Kind.UNTYPED) else position.calls
+        return Step(
+            Position(slot, crossing.path, position.is_derived or is_computed, calls),
+            step.cost + cost,
+            step.resolved and not is_inferred and not is_doubtful,
+            step.distance + bool(site and site.role),
+            site or step.last,
+            transfer.seconds or step.seconds,
+        )
+
+    # Calls. Forwards, a value enters by the arguments and leaves by the outputs. Backwards it is the other way round.
+
+    def _across_calls(self, step: Step) -> Iterator[Step]:
+        kind = step.position.slot.kind
+        if kind is (Kind.ARGUMENTS if self.forwards else Kind.RETURNED):
+            yield from self._entering(step)
+        elif kind is (Kind.OUTPUTS if self.forwards else Kind.INPUTS) or (kind is Kind.FIELDS and not self.forwards):
+            yield from self._leaving(step)
+        elif kind is Kind.OUTSIDE and not self.forwards and not self._callees(self._invocation(step), step):
+            yield _moved(step, step.position.slot.as_(Kind.ARGUMENTS), step.position.calls)
+
+    def _invocation(self, step: Step) -> Invocation:
+        return self.flows.transfers.invocations[step.position.slot.as_(Kind.ARGUMENTS)]
+
+    def _entering(self, step: Step) -> Iterator[Step]:
+        position, invocation = step.position, self._invocation(step)
+        callees, doubt = self._callees(invocation, step), 0.0
+        if not callees and self.forwards and invocation.callee:
+            yield _moved(step, invocation.slot.as_(Kind.OUTSIDE), position.calls)
+            callees, doubt = self._by_keyword(invocation, position.path), _BY_KEYWORD
+        is_plain = len(position.path) < 2 and not position.is_derived
+        cost = doubt + (_CALL if is_plain else _CALL_WITH_MORE) + excess(len(callees), 2 if doubt else _FEW_CALLS)
+        for function, resolved, _ in callees:
+            frame = Frame(invocation.slot, function)
+            calls = position.calls
+            calls = calls[: calls.index(frame) + 1] if frame in calls else (*calls, frame)
+            after = _moved(step, function.as_(Kind.INPUTS if self.forwards else Kind.OUTPUTS), calls, cost, resolved)
+            if after.last and self.forwards and not function.number:
+                after = after._replace(last=after.last._replace(note=f"to `{label(function.name)}`"))
+            yield after
+
+    def _leaving(self, step: Step) -> Iterator[Step]:
+        """To the call that it came by, or else to every call."""
+        position = step.position
+        function, kind = position.slot.as_(Kind.FUNCTION), Kind.RETURNED if self.forwards else Kind.ARGUMENTS
+        if position.calls and position.calls[-1].function == function:
+            yield _moved(step, position.calls[-1].call.as_(kind), position.calls[:-1])
+            return
+        edges = self.flows.calls_of(function)
+        cost = _CALL + excess(len(edges), _FEW_CALLS) * 2 + _CALL_WITH_MORE * (len(position.path) > 1)
+        if step.cost + cost > self.bounds.cost:
+            self.frontier.append(Stop(step, f"`{label(function.name)}` is called in {len(edges)} places"))
+            return
+        found = {one: resolved for edge, resolved in edges for one in self.flows.invocations_at(edge)}
+        for invocation in self._indirect_calls(function, position.calls):
+            found.setdefault(invocation, False)
+        yield from (_moved(step, one.slot.as_(kind), position.calls, cost, resolved) for one, resolved in found.items())
+
+    def _callees(self, invocation: Invocation, step: Step) -> list[Target]:
+        """What a variable that is called holds is searched for, in the calls that led here."""
+        if invocation.callee and self.bounds.finds_functions:
+            start = Step(Position(invocation.callee, calls=step.position.calls))
+            reached = Search(self.flows, False, _FOR_FUNCTIONS).run([start]).reached
+            found = {one.slot: at.resolved for one, at in reached.items() if one.slot.kind is Kind.FUNCTION and not one.path}
+            if found:
+                return [Target(slot, resolved and len(found) == 1) for slot, resolved in found.items()]
+        return self.flows.callees(invocation)
+
+    def _indirect_calls(self, function: Slot, calls: tuple[Frame, ...]) -> Iterator[Invocation]:
+        if self.bounds.finds_functions:
+            for position in Search(self.flows, True, _FOR_FUNCTIONS).run([Step(Position(function, calls=calls))]).reached:
+                calling = () if position.path else self.flows.transfers.calling.get(position.slot, ())
+                yield from (one for one in calling if one.callee == position.slot)
+
+    def _by_keyword(self, invocation: Invocation, path: AccessPath) -> list[Target]:
+        """Few functions have a parameter whose name is of several words."""
+        if not path or not isinstance(path[0], str) or len(parts(path[0])) < 2:
+            return []
+        own = self.flows.builder_of(invocation.slot).function
+        return [Target(one, False) for one in self.flows.taking(path[0], invocation.site.path) if one != own]
+
+
+def _moved(step: Step, slot: Slot, calls: tuple[Frame, ...], cost: float = 0.0, resolved: bool = True) -> Step:
+    return step._replace(
+        position=step.position._replace(slot=slot, calls=calls),
+        cost=step.cost + cost + _INFERRED * (not resolved),
+        resolved=step.resolved and resolved,
+    )
+
+
+def _why(before: Step, after: Step) -> str:
+    """What to say if the search ends at this step."""
+    if len(after.position.path) > _DEEPEST_PATH:
+        return "it lies too deep inside another value"
+    if after.position.is_derived:
+        return "it is too far from the value that it was computed from"
+    return "too many steps to it were doubtful"

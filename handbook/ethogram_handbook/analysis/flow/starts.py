@@ -1,0 +1,119 @@
+"""Where the search for a flow starts: at state, a parameter, a function's result, or the strings that name a setting."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Final
+
+from ethogram_handbook.analysis.flow.calls import Builder
+from ethogram_handbook.analysis.flow.graph import FlowGraph
+from ethogram_handbook.analysis.flow.search import Position, Step
+from ethogram_handbook.analysis.flow.transfers import RESULT, Kind, Slot
+from ethogram_handbook.analysis.subjects import Subject
+from ethogram_handbook.model import trees
+from ethogram_handbook.model.facts import MEMBER
+from ethogram_handbook.model.ids import kind_of, label, node, place
+from ethogram_handbook.model.operations import Operation
+from ethogram_handbook.model.sites import Site
+from ethogram_handbook.model.words import stems
+from ethogram_handbook.source.paths import role_of
+
+_MOST_FIELDS: Final = 4
+_LONGEST_ROW: Final = 6
+
+
+@dataclass
+class Start:
+    name: str
+    positions: list[Position] = field(default_factory=list)
+    declarations: list[Site] = field(default_factory=list)
+    names: list[Step] = field(default_factory=list)
+    """Where the setting's name stands as a string, and what that leads to. They are followed onward only."""
+
+
+def start_at(flows: FlowGraph, state: str) -> Start:
+    edges = [edge for edge in flows.reader.incoming(state, ["defines"]) if role_of(edge.path) != "test"]
+    sites = [Site(edge.path, edge.owner, edge.line, "declares", edge.resolved) for edge in edges]
+    sites.sort(key=lambda site: role_of(site.path) != "product")
+    return Start(label(state), [Position(Slot(Kind.STATE, state))], sites)
+
+
+def start_of(flows: FlowGraph, subject: Subject) -> Start:
+    """A name that is no symbol may be a key, a parameter and a string at once, and is followed as all of them."""
+    start = Start(subject.name)
+    if subject.parameter:
+        _add_parameter(flows, start, subject.parameter.function, subject.name)
+    elif subject.is_callable and not subject.is_also_a_field:
+        path, name = place(subject.nodes[0])
+        facts = flows.graph.files[path].facts
+        start.positions.append(Position(Slot(Kind.OUTPUTS, subject.nodes[0]), (RESULT,)))
+        start.declarations.append(Site(path, facts.named[name], facts.symbols[facts.named[name]].start, "declares"))
+    elif subject.nodes:
+        start = start_at(flows, subject.nodes[0])
+    kind = kind_of(subject.nodes[0]) if subject.nodes else "" if subject.parameter else "text"
+    if kind and not flows.reader.is_quick:
+        _add_namesakes(flows, start, subject.name, kind)
+    return start
+
+
+def _add_namesakes(flows: FlowGraph, start: Start, name: str, kind: str) -> None:
+    is_variable = name.isupper() and name.isidentifier()
+    if is_variable or (kind in ("text", "key") and name.isidentifier()):
+        start.positions.append(Position(Slot(Kind.UNTYPED, name)))
+    if is_variable and kind != "key":
+        start.positions.append(Position(Slot(Kind.STATE, f"key:{name}")))
+    for function in flows.taking(name, "") if kind in ("text", "key", "tag") else ():
+        _add_parameter(flows, start, function.name, name)
+    if is_variable or (name.startswith("--") and kind != "flag"):
+        for builder in dict.fromkeys(flows.builder(*symbol) for symbol in flows.symbols_naming(name)):
+            _add_strings(flows, start, builder, name)
+
+
+def _add_parameter(flows: FlowGraph, start: Start, function: str, name: str) -> None:
+    path, scope = place(function)
+    owner = flows.graph.files[path].facts.named[scope]
+    builder = flows.builder(path, owner)
+    for operation in builder.body.operations:
+        if operation.how == "parameter" and not operation.closure and trees.last_name(operation.target) == name:
+            start.positions.append(Position(builder.definition(operation)))
+            start.declarations.append(Site(path, owner, operation.start, "declares"))
+
+
+def _add_strings(flows: FlowGraph, start: Start, builder: Builder, name: str) -> None:
+    for slot, (operation, literal) in builder.literals.items():
+        if trees.text_of(literal) != name or not builder.transfers.out_of.get(slot):
+            continue
+        site = Site(builder.path, operation.owner, literal.line, "declares")
+        set_here = list(_set_under(builder, literal)) if name.startswith("--") else []
+        fields = list(_named_beside(flows, operation, literal))
+        start.names += (Step(Position(one), resolved=False, last=site) for one in (*set_here, *fields))
+        if not set_here and not fields and not name.startswith("--"):
+            start.names.append(Step(Position(slot), last=site))
+        elif set_here or fields:
+            start.declarations.append(site)
+
+
+def _set_under(builder: Builder, flag: trees.Expression) -> Iterator[Slot]:
+    """What is assigned where an argument has been found to be this flag."""
+    for operation in builder.body.operations:
+        guard = operation.under.last if operation.under and operation.target else None
+        if guard and guard.kind in ("if", "case") and any(one is flag for one in trees.walk(guard.test)):
+            is_a_count = operation.how != "=" and type(operation.target) is trees.Name
+            if not is_a_count and (value := builder.values.get(id(operation.value))):
+                yield value
+
+
+def _named_beside(flows: FlowGraph, operation: Operation, literal: trees.Expression) -> Iterator[Slot]:
+    """The field that the same row of a table names, as in `("APP_LOG_FILE", "log_file")`."""
+    words = set(stems(trees.text_of(literal)))
+    for row in _rows(operation.value):
+        for text in map(trees.text_of, row) if any(one is literal for one in row) else ():
+            owners = [one for one in flows.graph.declared(MEMBER, text) if role_of(one.path) == "product"]
+            for owner in owners if len(owners) <= _MOST_FIELDS and not words.isdisjoint(stems(text)) else ():
+                if text in flows.reader.fields_of(node(owner.path, owner.detail)):
+                    yield Slot(Kind.STATE, node(owner.path, f"{owner.detail}.{text}"))
+
+
+def _rows(table: trees.Expression | None) -> Iterator[tuple[trees.Expression, ...]]:
+    for part in trees.walk(table):
+        if isinstance(part, trees.Items | trees.Record | trees.Call) and len(trees.parts(part)) <= _LONGEST_ROW:
+            yield trees.parts(part)
