@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.analysis.reading import Reader
-from ethogram_handbook.analysis.sites import Footprint, Site
 from ethogram_handbook.index.hierarchy import ancestors, descendants
 from ethogram_handbook.model.facts import CONSTRUCTORS, Enumeration, Member
 from ethogram_handbook.model.ids import label, node, place
+from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import listing, parts, whole
 from ethogram_handbook.source.paths import folder_of, may_reach, role_of
 

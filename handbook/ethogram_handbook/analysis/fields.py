@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from ethogram_handbook.analysis.backward import feeds_at
+from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.analysis.reading import Reader, destination_of
-from ethogram_handbook.analysis.sites import Footprint, Role, Site
 from ethogram_handbook.model.edges import TOUCHING, Edge
 from ethogram_handbook.model.flows import NO_USE, Argument, Assigned, Entry
 from ethogram_handbook.model.ids import kind_of, label, place, short_name
+from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.model.uses import Named
 from ethogram_handbook.model.words import parts, whole
 from ethogram_handbook.source.paths import role_of
@@ -98,7 +98,7 @@ def footprint_of_new_field(reader: Reader, klass: str) -> Footprint:
     """Where one more field of a class would have to be handled, going by those that it has."""
     gatherings = gatherings_of(reader, klass)
     most = max((len(one.fields) for one in gatherings), default=0)
-    sites = [replace(one.site, distance=1 + round(4 * (1 - len(one.fields) / most))) for one in gatherings]
+    sites = [one.site._replace(distance=1 + round(4 * (1 - len(one.fields) / most))) for one in gatherings]
     return Footprint(f"a new field of {label(klass)}", "field", [site for site in sites if site.distance < 4])
 
 

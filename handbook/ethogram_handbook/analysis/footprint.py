@@ -13,5 +13,6 @@ class Footprint:
     name: str
     kind: Kind
     sites: list[Site]
+    is_cut: bool = False
     frontier: list[Site] = field(default_factory=list)
     """Where the search stopped although there may be more. Each note says why."""

@@ -7,7 +7,6 @@ from typing import Literal
 from ethogram_handbook.analysis.fields import counterparts_of
 from ethogram_handbook.analysis.reading import Local, Reader
 from ethogram_handbook.analysis.settings import flow_of
-from ethogram_handbook.analysis.sites import Role
 from ethogram_handbook.analysis.spelled import flow_of_spelled
 from ethogram_handbook.analysis.subjects import Subject
 from ethogram_handbook.index.graph import Graph
@@ -18,6 +17,7 @@ from ethogram_handbook.model.edges import INVOKING, Edge, EdgeKind
 from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.flows import LiteralValue, Tested
 from ethogram_handbook.model.ids import is_named_state, kind_of, label, place, short_name
+from ethogram_handbook.model.sites import Role
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.paths import may_reach, role_of
 

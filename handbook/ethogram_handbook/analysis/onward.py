@@ -1,12 +1,11 @@
 """One step of a value on its way: from what holds it, through each flow that reads that, to what holds it next."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ethogram_handbook.analysis.reading import Local, Reader, destination_of
 from ethogram_handbook.analysis.setters import fields_set_by
-from ethogram_handbook.analysis.sites import Role, Site
 from ethogram_handbook.index.hierarchy import ancestors, descendants
 from ethogram_handbook.link.signatures import parameter_for
 from ethogram_handbook.model.chains import Chain, Op, Step
@@ -14,6 +13,7 @@ from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS, ParameterKind
 from ethogram_handbook.model.flows import NO_USE, Argument, Assigned, Computed, Entry, Flow, Returned, Sink
 from ethogram_handbook.model.ids import is_named_state, kind_of, label, node, place, short_name, state_node
+from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.model.uses import Named
 from ethogram_handbook.model.words import parts, whole
 from ethogram_handbook.source.paths import may_reach
@@ -280,7 +280,7 @@ class Stepper:
             keys = (keyword, *keys)
         calls = (*moving.calls, Call(moving.path, argument.call))[-_DEEPEST_CALLS:]
         hop = moving._replace(calls=calls).hop("passes", Local(*place(function), parameter.name), keys)
-        yield hop._replace(site=replace(hop.site, note=f"to `{label(function)}` as `{parameter.name}`"))
+        yield hop._replace(site=hop.site._replace(note=f"to `{label(function)}` as `{parameter.name}`"))
 
     def _by_keyword(self, moving: _Moving, argument: Argument, keyword: str, keys: Keys) -> Iterator[Hop]:
         """The callee is only known at run time, but few functions have a parameter of so telling a name."""

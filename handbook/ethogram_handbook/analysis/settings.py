@@ -2,16 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from ethogram_handbook.analysis.backward import Feed, feeds_of, origins_of
+from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.analysis.onward import Holder, Hop, Result, Stepper
 from ethogram_handbook.analysis.reading import Local, Reader
-from ethogram_handbook.analysis.sites import Footprint, Role, Site
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.flows import LiteralValue
 from ethogram_handbook.model.ids import is_named_state, kind_of, label, place, short_name
+from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.model.words import stems
 from ethogram_handbook.source.paths import role_of
 
@@ -34,8 +34,8 @@ def flow_of(reader: Reader, start: Holder, most: int = MOST_HOLDERS) -> Footprin
 def reach_of(reader: Reader, start: Holder, most: int) -> Footprint:
     """The same sites more cheaply, without those where only something that holds the value moves."""
     walk = _Walk(reader, start, most)
-    onward = (replace(step.hop.site, distance=step.distance) for step in walk.steps() if not step.hop.is_wrapped)
-    return Footprint(name_of(start), "setting", [*walk.declarations(), *walk.upstream(), *onward], walk.is_cut)
+    onward = (step.hop.site._replace(distance=step.distance) for step in walk.steps() if not step.hop.is_wrapped)
+    return Footprint(name_of(start), "setting", [*walk.declarations(), *walk.upstream(), *onward])
 
 
 def name_of(holder: Holder) -> str:
@@ -101,7 +101,7 @@ class _Walk:
         # What merely holds the value moves through many places. Only those on a way to the value itself are shown.
         telling = [hop for hop in distances if not hop.is_wrapped]
         leading = {one for layer in nx.bfs_layers(flow.reverse(copy=False), telling) for one in layer}
-        return [replace(hop.site, distance=distance) for hop, distance in distances.items() if hop in leading]
+        return [hop.site._replace(distance=distance) for hop, distance in distances.items() if hop in leading]
 
     def steps(self) -> Iterator[_Step]:
         """Nearest first."""

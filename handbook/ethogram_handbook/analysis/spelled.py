@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.analysis.onward import Holder, Hop, Stepper
 from ethogram_handbook.analysis.reading import Reader
 from ethogram_handbook.analysis.settings import flow_of, name_of
-from ethogram_handbook.analysis.sites import Footprint, Site
 from ethogram_handbook.model.facts import MEMBER, FileFacts
 from ethogram_handbook.model.flows import Flow, LiteralValue
 from ethogram_handbook.model.ids import node
+from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import stems
 from ethogram_handbook.source.paths import role_of
 
@@ -31,10 +32,10 @@ def flow_of_spelled(reader: Reader, name: str) -> Footprint:
                 if hop.onward and hop.onward not in followed:
                     followed.add(hop.onward)
                     flow = flow_of(reader, hop.onward)
-                    is_cut |= flow.is_cut
+                    is_cut |= bool(flow.frontier)
                     for site in (Site(path, spelling.owner, spelling.line, "declares"), hop.site, *flow.sites):
                         sites.setdefault((site.path, site.line, site.role), site)
-    return Footprint(name, "setting", list(sites.values()), is_cut)
+    return Footprint(name, "setting", list(sites.values()))
 
 
 def _set_under(reader: Reader, path: str, spelling: Flow, name: str) -> Iterator[Hop]:

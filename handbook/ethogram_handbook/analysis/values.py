@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ethogram_handbook.analysis.backward import feeds_of, ingredients_of, origins_of
+from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.analysis.onward import Holder, Result, Stepper
 from ethogram_handbook.analysis.reading import Local, Reader, destination_of
-from ethogram_handbook.analysis.sites import Footprint, Site
 from ethogram_handbook.model.chains import Chain
 from ethogram_handbook.model.flows import Argument, Assigned, Flow, LiteralValue
 from ethogram_handbook.model.ids import kind_of, label
+from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import listing, parts, whole
 from ethogram_handbook.source.paths import role_of
 

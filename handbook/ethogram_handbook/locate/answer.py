@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Mapping
 
-from ethogram_handbook.analysis.sites import Site as FootprintSite
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.registry import language_of
 from ethogram_handbook.locate.clues import Clue, Role, best
@@ -17,6 +16,7 @@ from ethogram_handbook.locate.things import fit_of
 from ethogram_handbook.locate.weights import likely_count
 from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.ids import place
+from ethogram_handbook.model.sites import Site as FootprintSite
 from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.model.words import listing, stems
 from ethogram_handbook.source.paths import role_of, stem_of, subject_of

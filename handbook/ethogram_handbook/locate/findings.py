@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from ethogram_handbook.analysis.sites import Footprint
+from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.clues import Role
 

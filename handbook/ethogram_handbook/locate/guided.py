@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from ethogram_core import EthogramError
 from ethogram_handbook.analysis.families import tables_without
+from ethogram_handbook.analysis.footprint import Footprint, Kind
 from ethogram_handbook.analysis.reading import Reader
-from ethogram_handbook.analysis.sites import Footprint, Kind
-from ethogram_handbook.analysis.sites import Site as FootprintSite
 from ethogram_handbook.analysis.subjects import subjects_for
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.locate import suspects
@@ -24,6 +23,7 @@ from ethogram_handbook.locate.joining import ROLES, why
 from ethogram_handbook.locate.lines import distinct, fit_of_line, told_of, weight_of_text, worth_of
 from ethogram_handbook.locate.ranking import Ranking
 from ethogram_handbook.locate.spellings import Occurrence, occurrences_of
+from ethogram_handbook.model.sites import Site as FootprintSite
 from ethogram_handbook.model.words import listing, parts
 from ethogram_handbook.source.paths import role_of
 
@@ -194,7 +194,7 @@ class _Follower:
 
     def _add_footprint(self, guess: _Guess, footprint: Footprint, trust: float) -> None:
         sites = [site for site in footprint.sites if role_of(site.path) != "test"]
-        sites = [replace(site, line=defining_line(self._graph.files[site.path], site.line)) for site in sites]
+        sites = [site._replace(line=defining_line(self._graph.files[site.path], site.line)) for site in sites]
         spread = max(1, len({site.path for site in sites if suspects.is_product_code(self._graph, site.path)}))
         named = {(path, hit.site.line) for path, hits in guess.hits.items() for hit in hits}
         for site in sites:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ethogram_handbook.analysis import families, fields, settings, values
-from ethogram_handbook.analysis import sites as footprint_sites
+from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.analysis.onward import Holder
 from ethogram_handbook.analysis.reading import Reader
-from ethogram_handbook.analysis.sites import Footprint, Site
 from ethogram_handbook.locate.clues import Clue, Role
 from ethogram_handbook.locate.search import Corpus
 from ethogram_handbook.locate.things import Things, strongest
+from ethogram_handbook.model import sites as footprint_sites
 from ethogram_handbook.model.ids import label
+from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import whole
 
 _LEAST = 0.12

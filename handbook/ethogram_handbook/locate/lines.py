@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from heapq import nlargest
 
-from ethogram_handbook.analysis.sites import Site
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.findings import Finding, Line, Located
 from ethogram_handbook.locate.search import Search
+from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import terms
 
 _IMPORT = re.compile(r"\s*(?:import\b|from\s+\S+\s+import\b|(?:pub\s+)?use\s|export\s.*\bfrom\s)")

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from ethogram_core import EthogramError
 from ethogram_handbook.analysis import families, fields, settings, values
+from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.analysis.reading import Reader
-from ethogram_handbook.analysis.sites import Footprint, Site
 from ethogram_handbook.analysis.subjects import Subject, subjects_for
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.locate.spellings import Occurrence
 from ethogram_handbook.model.edges import INVOKING, TOUCHING
 from ethogram_handbook.model.ids import is_named_state, kind_of, place, short_name
+from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.paths import role_of
 

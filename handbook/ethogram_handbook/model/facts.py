@@ -212,10 +212,14 @@ class FileFacts:
                     pending += (inner for arm in statement.arms for inner in arm.code)
         return found
 
+    def holder_of(self, symbol: int) -> int:
+        """The symbol in whose code this one's operations stand."""
+        return symbol if symbol in self.code else self._holders.get(symbol, symbol)
+
     def body(self, symbol: int) -> Body:
         """That of a variable or a field is the one around it."""
         code = self.code
-        holder = symbol if symbol in code else self._holders.get(symbol, symbol)
+        holder = self.holder_of(symbol)
         if holder not in self._bodies:
             self._bodies[holder] = ordered(code.get(holder, ()))
         return self._bodies[holder]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
-from ethogram_handbook.analysis.sites import Footprint
+from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.unwritten import id_for
 from ethogram_handbook.index.excerpts import defining_line

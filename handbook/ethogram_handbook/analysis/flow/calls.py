@@ -128,7 +128,9 @@ class Builder(Expressions):
         """What holds the function, if it is a variable, a field or the value of an expression."""
         held = Slot(Kind.VALUE, self.name, id(call.callee))
         name = trees.last_name(call.callee)
-        if self.read_state((edge for edge in edges if edge.kind == "reads" and short_name(edge.target) == name), held, call):
+        if self.read_state(
+            (edge for edge in edges if edge.kind == "reads" and short_name(edge.target) == name), held, call
+        ):
             return held
         if type(call.callee) is trees.Name:
             return self.local(call.callee)
@@ -208,7 +210,9 @@ class Builder(Expressions):
             if operand is not receiver:
                 site = site._replace(note=_ESCAPES)
                 for column in columns:
-                    self.move(value, Slot(Kind.STATE, column.target), self.site(operand, "stores", False), effect="derives")
+                    self.move(
+                        value, Slot(Kind.STATE, column.target), self.site(operand, "stores", False), effect="derives"
+                    )
             self.move(value, result, site, effect="mixes", seconds=units.get(id(operand), 0.0))
         for spread in (keyword for keyword in keywords if not keyword.name):
             self.move(self.value(spread.value), END, self.site(spread, "uses"), load=(ANY,))
@@ -247,7 +251,9 @@ class _Summary:
                     spread = Spread(shift=len(call.arguments) - 1) if "(+)" in rule.target.suffixes else None
                     builder.move(source, target, builder.site(at, role, resolved), load, store, effect, spread=spread)
         others = [one for one in (self._receiver, *call.arguments) if one and id(one) not in self._named]
-        builder.by_default(call, self._result, others, [one for one in call.keywords if id(one.value) not in self._named])
+        builder.by_default(
+            call, self._result, others, [one for one in call.keywords if id(one.value) not in self._named]
+        )
 
     def _operands(self, base: str) -> list[Expression]:
         call, found = self._call, list[Expression]()

@@ -1,14 +1,14 @@
 """A value's flow as sites: where it is set, the thing itself, and then what uses it, the surest first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Bounds, Hop, Position, Search, Step
 from ethogram_handbook.analysis.flow.starts import Start
-from ethogram_handbook.analysis.flow.transfers import RESULT, Kind, is_position
+from ethogram_handbook.analysis.flow.transfers import Kind
 from ethogram_handbook.analysis.footprint import Footprint
-from ethogram_handbook.model.ids import kind_of, label, place
+from ethogram_handbook.model.ids import kind_of
 from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.model.words import stems
 from ethogram_handbook.source.paths import role_of
@@ -27,13 +27,17 @@ def flow_of(flows: FlowGraph, start: Start, bounds: Bounds | None = None) -> Foo
     back, onward = _searches(flows, start, bounds or Bounds())
     sources = sorted(_distinct([*_sites(back, _leading(back)), *_declarations(back)]), key=lambda one: one.cost)
     nearest = [one for one in sources if not one.site.derived][:_NEAREST_SOURCES]
-    rest = [*_sites(onward, _leading(onward)), *(_Found(one.site, one.cost + 2) for one in sources if one not in nearest)]
+    rest = [
+        *_sites(onward, _leading(onward)),
+        *(_Found(one.site, one.cost + 2) for one in sources if one not in nearest),
+    ]
     ordered = [
         *sorted(nearest, key=lambda one: -one.site.distance),
         *(_Found(site, 0.0) for site in start.declarations),
         *sorted(rest, key=lambda one: (one.site.derived, one.cost)),
     ]
-    return Footprint(start.name, "setting", [one.site for one in _distinct(ordered)], _frontier(onward, back))
+    frontier = _frontier(onward, back)
+    return Footprint(start.name, "setting", [one.site for one in _distinct(ordered)], bool(frontier), frontier)
 
 
 def reach_of(flows: FlowGraph, start: Start, steps: int) -> Footprint:
@@ -93,7 +97,11 @@ def _sites(search: Search, leading: set[Position] | None) -> Iterator[_Found]:
     callees = {hop.before.position.identity: hop.after.last for hop in search.hops if _enters(hop)}
     for hop in search.hops:
         role, site, (before, after, transfer) = _role(hop, forwards=search.forwards), hop.transfer.site, hop
-        if role is None or site is None or (transfer.source.kind is Kind.LITERAL and search.forwards and role != "uses"):
+        if (
+            role is None
+            or site is None
+            or (transfer.source.kind is Kind.LITERAL and search.forwards and role != "uses")
+        ):
             continue
         goes_on = leading is None or after.position.identity in leading
         derived, note = (before if search.forwards else after).position.is_derived, ""

@@ -131,11 +131,17 @@ class FlowGraph:
         for builder in builders:
             if forwards and (slot.kind is Kind.UPDATED or builder is not home):
                 reads = builder.reads_by_name.get(name, ())
-                yield from (Transfer(slot, one) for one in reads if builder.variable(slot.kind, builder.reads[one]) == slot)
+                yield from (
+                    Transfer(slot, one) for one in reads if builder.variable(slot.kind, builder.reads[one]) == slot
+                )
             elif not forwards and (slot.kind is Kind.CAPTURED) == (builder is home):
                 for operation in builder.body.operations:
                     target = operation.target
-                    if type(target) is trees.Name and target.name == name and builder.variable(slot.kind, target) == slot:
+                    if (
+                        type(target) is trees.Name
+                        and target.name == name
+                        and builder.variable(slot.kind, target) == slot
+                    ):
                         yield Transfer(builder.definition(operation), slot)
 
     # State

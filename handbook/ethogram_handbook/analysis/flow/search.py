@@ -200,14 +200,18 @@ class Search:
         if invocation.callee and self.bounds.finds_functions:
             start = Step(Position(invocation.callee, calls=step.position.calls))
             reached = Search(self.flows, False, _FOR_FUNCTIONS).run([start]).reached
-            found = {one.slot: at.resolved for one, at in reached.items() if one.slot.kind is Kind.FUNCTION and not one.path}
+            found = {
+                one.slot: at.resolved for one, at in reached.items() if one.slot.kind is Kind.FUNCTION and not one.path
+            }
             if found:
                 return [Target(slot, resolved and len(found) == 1) for slot, resolved in found.items()]
         return self.flows.callees(invocation)
 
     def _indirect_calls(self, function: Slot, calls: tuple[Frame, ...]) -> Iterator[Invocation]:
         if self.bounds.finds_functions:
-            for position in Search(self.flows, True, _FOR_FUNCTIONS).run([Step(Position(function, calls=calls))]).reached:
+            for position in (
+                Search(self.flows, True, _FOR_FUNCTIONS).run([Step(Position(function, calls=calls))]).reached
+            ):
                 calling = () if position.path else self.flows.transfers.calling.get(position.slot, ())
                 yield from (one for one in calling if one.callee == position.slot)
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from ethogram_handbook.analysis.onward import Holder
 from ethogram_handbook.analysis.reading import Reader
 from ethogram_handbook.analysis.settings import flow_of
-from ethogram_handbook.analysis.sites import Site
 from ethogram_handbook.index.excerpts import defining_line, statement_at
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.ids import kind_of, label
+from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.code import code_at
 from ethogram_handbook.source.paths import role_of
