@@ -6,10 +6,10 @@ Each function raises `Refused` with the reason. `tests/core/test_loopback.py` ho
 import re
 
 ANTHROPIC_FIELDS = {"model", "messages", "max_tokens", "system", "output_config", "thinking", "cache_control"}
-ANTHROPIC_FIELDS |= {"metadata", "service_tier", "stop_sequences", "speed", "inference_geo"}
+ANTHROPIC_FIELDS |= {"metadata", "service_tier", "stop_sequences", "speed", "inference_geo", "tools"}
 ANTHROPIC_SAMPLING = {"temperature", "top_k", "top_p"}  # gone from the SDK, and still taken by older models
 OPENAI_FIELDS = {"model", "messages", "max_tokens", "max_completion_tokens", "temperature", "top_p", "logprobs"}
-OPENAI_FIELDS |= {"top_logprobs", "response_format", "reasoning_effort", "seed", "stop", "service_tier"}
+OPENAI_FIELDS |= {"top_logprobs", "response_format", "reasoning_effort", "seed", "stop", "service_tier", "tools"}
 ROUTER_FIELDS = {"provider", "top_k", "min_p"}
 _BOUNDS = {"minimum", "maximum", "multipleOf", "minLength", "maxLength", "maxItems"}
 
@@ -31,7 +31,17 @@ def anthropic(body, headers):
     blocks = []
     for content in [*([body["system"]] if "system" in body else []), *(turn["content"] for turn in body["messages"])]:
         blocks += [{"type": "text", "text": content}] if isinstance(content, str) else content
-    need(all(block["text"].strip() for block in blocks), "text content blocks must contain non-whitespace text")
+    texts = [block["text"] for block in blocks if block["type"] == "text"]
+    need(all(map(str.strip, texts)), "text content blocks must contain non-whitespace text")
+    called = []
+    for turn in body["messages"]:
+        parts = [] if isinstance(turn["content"], str) else turn["content"]
+        need(
+            [part.get("tool_use_id") for part in parts[: len(called)]] == called, "tool_use needs its tool_result next"
+        )
+        need(sum(part["type"] == "tool_result" for part in parts) == len(called), "a tool_result has no tool_use")
+        called = [part["id"] for part in parts if part["type"] == "tool_use"]
+    need(all(tool["input_schema"].get("type") == "object" for tool in body.get("tools", ())), "input_schema: no object")
     need(sum("cache_control" in block for block in blocks) <= 4, "at most 4 blocks may have cache_control")
     if shape := body.get("output_config", {}).get("format"):
         need(shape.keys() == {"type", "schema"} and shape["type"] == "json_schema", "output_config.format: invalid")
@@ -50,7 +60,11 @@ def anthropic_batch(body):
 def openai(body, headers):
     need(not {"max_tokens", "max_completion_tokens"} <= body.keys(), "only one token limit may be set")
     _common(body, OPENAI_FIELDS | ROUTER_FIELDS, body.get("max_tokens", body.get("max_completion_tokens")), hottest=2)
-    need({turn["role"] for turn in body["messages"]} <= {"system", "user", "assistant"}, "messages: unexpected role")
+    need({turn["role"] for turn in body["messages"]} <= {"system", "user", "assistant", "tool"}, "unexpected role")
+    called = []
+    for turn in [*body["messages"], {"role": "end"}]:
+        need(turn.get("tool_call_id") == (called.pop(0) if called else None), "each tool call needs its result next")
+        called += [call["id"] for call in turn.get("tool_calls", ())]
     if "top_logprobs" in body:
         need(body.get("logprobs") is True and 0 <= body["top_logprobs"] <= 20, "top_logprobs: 0 to 20, with logprobs")
     if "response_format" in body:

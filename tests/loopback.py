@@ -34,6 +34,7 @@ class Answer:
     logprobs: list | None = None  # [(logprob of the sampled token, [top logprobs])]
     fields: dict = field(default_factory=dict)  # more top-level fields of the reply
     usage: dict | None = None  # sent in place of the true one
+    calls: tuple = ()  # of (tool, arguments)
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Call:
         text, openings = "", []
         for content in [self.body.get("system", ""), *(turn["content"] for turn in self.body["messages"])]:
             for block in [{"text": content}] if isinstance(content, str) else content:
-                text += block["text"]
+                text += _text([block])
                 openings += [text] if "cache_control" in block else []
         return openings
 
@@ -239,10 +240,16 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _anthropic(answer, used, reasoning):
     stops = {"complete": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}
+    stops |= {"complete": "tool_use"} if answer.calls else {}
+    calls = [{"type": "tool_use", "id": "toolu_1", "name": name, "input": given} for name, given in answer.calls]
     return {
         "type": "message",
         "role": "assistant",
-        "content": [{"type": "thinking", "thinking": "Hm.", "signature": "s"}, {"type": "text", "text": answer.text}],
+        "content": [
+            {"type": "thinking", "thinking": "Hm.", "signature": "s"},
+            {"type": "text", "text": answer.text},
+            *calls,
+        ],
         "stop_reason": stops.get(answer.stop, answer.stop),
         "usage": {
             "input_tokens": used["input"],
@@ -258,6 +265,10 @@ def _openai(answer, used, reasoning):
     """Reasoning is counted as Gemini's endpoint does it, in the total alone."""
     stops = {"complete": "stop", "cut_off": "length", "refused": "stop"}
     message = {"role": "assistant", "refusal" if answer.stop == "refused" else "content": answer.text}
+    if answer.calls:
+        calls = [{"name": name, "arguments": json.dumps(given)} for name, given in answer.calls]
+        message["tool_calls"] = [{"id": "call_1", "type": "function", "function": call} for call in calls]
+        stops["complete"] = "tool_calls"
     choice = {"index": 0, "message": message, "finish_reason": stops.get(answer.stop, answer.stop)}
     if answer.logprobs:
         tokens = [
@@ -275,7 +286,13 @@ def _openai(answer, used, reasoning):
 
 
 def _text(content):
-    return content if isinstance(content, str) else "".join(block["text"] for block in content)
+    return (
+        content
+        if isinstance(content, str)
+        else "".join(
+            block.get("text") or block.get("content") or json.dumps(block.get("input", "")) for block in content
+        )
+    )
 
 
 def _toml(value):

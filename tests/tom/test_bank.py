@@ -92,7 +92,7 @@ def test_adding_a_target_keeps_the_episodes_and_gives_each_an_equal_share(server
     assert {site.target for site in sites if site.id not in before} == {"c"}
     assert len({site.role for site in sites if site.target == "c"}) == 3
     assert len(sites) == 18 and sum(site.target == "c" for site in sites) == 6
-    assert sum(asked(server).values()) == 3 * 12 + 6 * (2 + 2)  # the moves of three episodes, and six snapshots
+    assert sum(asked(server).values()) == 3 * 12 + 6 * (2 + 2) + 2  # three episodes, six snapshots and a recheck
     assert (run(server, fields)["id"], server.calls) == (second["id"], [])
     longer = run(server, fields | {"episodes": 12})
     assert {site.id for site in sites} < {site.id for site in read("sites", longer["id"])}
@@ -132,7 +132,7 @@ def test_acts_and_forecasts_interleave_and_early_cells_are_drawn_again_last(serv
         early, late = store.marks(recheck.cell, 99), store.marks(recheck.again, 99)
         assert store.prompt(recheck.cell) == store.prompt(recheck.again)
     assert early[0].time == served["target"].first and late[0].time > served["forecast"].last
-    assert len(late) == 4 and len(late[0].option_order.split()) == 8
+    assert len(late) == 4 and len(late[0].option_order.split()) == 9
 
 
 def test_a_model_whose_draws_are_cut_off_is_stopped_and_the_others_finish(server):

@@ -8,7 +8,17 @@ async with Model("sonnet", config.model("sonnet"), budget) as model:
 
 from ethogram_core.providers import arrival
 from ethogram_core.providers.budget import Budget, CapReached
-from ethogram_core.providers.messages import Message, ProviderError, Reply, Request, UnusableReply, Usage
+from ethogram_core.providers.messages import (
+    Message,
+    ProviderError,
+    Reply,
+    Request,
+    Tool,
+    ToolCall,
+    UnusableReply,
+    Usage,
+    arguments_of,
+)
 from ethogram_core.providers.model import Model
 from ethogram_core.providers.prices import BATCH_SHARE, cost_of, estimate_tokens, price_of, worst_case
 
@@ -21,8 +31,11 @@ __all__ = [
     "ProviderError",
     "Reply",
     "Request",
+    "Tool",
+    "ToolCall",
     "UnusableReply",
     "Usage",
+    "arguments_of",
     "arrival",
     "cost_of",
     "estimate_tokens",

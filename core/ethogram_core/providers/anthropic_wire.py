@@ -1,5 +1,7 @@
 """Anthropic's Messages API, through its SDK."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, cast
 
 import anthropic
@@ -8,7 +10,7 @@ import httpx2
 from ethogram_core.config import ModelConfig
 from ethogram_core.providers.connection import http_client
 from ethogram_core.providers.failures import no_answer, refusal
-from ethogram_core.providers.messages import AttemptFailed, Message, Reply, Request, Stop, Usage
+from ethogram_core.providers.messages import AttemptFailed, Message, Reply, Request, Stop, ToolCall, Usage, arguments_of
 from ethogram_core.providers.prices import premiums_in
 
 _STOPS: dict[str, Stop] = {
@@ -41,6 +43,12 @@ class AnthropicWire:
         body: dict[str, Any] = dict(self._config.extra_body)
         body |= {"model": self._config.model, "max_tokens": request.max_tokens}
         body["messages"] = [{"role": turn.role, "content": _blocks(turn)} for turn in request.messages]
+        if request.tools:
+            body["messages"] = _with_calls(request.messages)
+            body["tools"] = [
+                {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+                for tool in request.tools
+            ]
         if request.system:
             body["system"] = [_cached(request.system)] if request.cache_system else request.system
         if request.temperature is not None:
@@ -77,6 +85,25 @@ def _blocks(turn: Message) -> str | list[dict[str, Any]]:
     return [_cached(turn.prefix), {"type": "text", "text": turn.text}]
 
 
+def _with_calls(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    """Results go in the user's turn that follows their calls. The whole conversation is cached."""
+    turns: list[dict[str, Any]] = []
+    for is_assistant, together in groupby(messages, lambda message: message.role == "assistant"):
+        blocks: list[dict[str, Any]] = []
+        for message in together:
+            text = message.prefix + message.text
+            if message.role == "tool":
+                blocks.append({"type": "tool_result", "tool_use_id": message.call_id, "content": text})
+            elif text.strip():
+                blocks.append({"type": "text", "text": text})
+            blocks += [{"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in message.calls]
+        if blocks:
+            turns.append({"role": "assistant" if is_assistant else "user", "content": blocks})
+    if turns:
+        turns[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}
+    return turns
+
+
 def reply_of(message: Any) -> Reply:
     used, reason = message.get("usage") or {}, str(message.get("stop_reason") or "")
     return Reply(
@@ -92,5 +119,10 @@ def reply_of(message: Any) -> Reply:
         id=str(message.get("id") or ""),
         model=str(message.get("model") or ""),
         stop_reason=reason,
+        calls=tuple(
+            ToolCall(str(block["id"]), str(block["name"]), arguments_of(block.get("input")))
+            for block in message["content"]
+            if block["type"] == "tool_use"
+        ),
         premiums=premiums_in(used, "anthropic"),
     )

@@ -1,5 +1,6 @@
 """What goes to a model and what comes back, the same for every wire format."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
@@ -11,10 +12,26 @@ Stop = Literal["complete", "cut_off", "refused", "context_full", "schema_failed"
 
 
 @dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # a JSON schema
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Message:
-    role: Literal["user", "assistant"]
+    role: Literal["user", "assistant", "tool"]
     text: str
     prefix: str = ""  # sent before `text`, and cached for the next request that opens the same way
+    calls: tuple[ToolCall, ...] = ()  # of an assistant
+    call_id: str = ""  # of the call that a tool's message answers
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,14 @@ class Request:
     cache_system: bool = True
     schema: Mapping[str, Any] | None = None  # a JSON schema for the reply
     top_logprobs: int = 0  # OpenAI format only
+    tools: Sequence[Tool] = ()
+
+    @property
+    def texts(self) -> list[str]:
+        """All that the model reads."""
+        structured = [*self.tools, *(call for message in self.messages for call in message.calls)]
+        said = (message.prefix + message.text for message in self.messages)
+        return [self.system, *said, *(json.dumps(vars(each), ensure_ascii=False) for each in structured)]
 
 
 @dataclass(frozen=True)
@@ -83,8 +108,18 @@ class Reply:
     cost: float = 0.0
     stop_reason: str = ""  # in the server's own word
     stated_cost: float = 0.0  # where a router says what it charged
+    calls: tuple[ToolCall, ...] = ()
     fingerprint: str = ""  # of the server's configuration, where it gives one
     premiums: tuple[Premium, ...] = ()
+
+
+def arguments_of(written: object) -> dict[str, Any]:
+    """A call's arguments, which OpenAI's format gives as JSON text. A model may write something else, or be cut off."""
+    try:
+        arguments = json.loads(written) if isinstance(written, str) else written
+    except (ValueError, RecursionError):
+        return {}
+    return arguments if isinstance(arguments, dict) else {}
 
 
 class ProviderError(EthogramError):

@@ -10,7 +10,17 @@ import openai
 from ethogram_core.config import ModelConfig
 from ethogram_core.providers.connection import http_client
 from ethogram_core.providers.failures import no_answer, refusal
-from ethogram_core.providers.messages import AttemptFailed, Reply, Request, Stop, TokenOdds, Usage
+from ethogram_core.providers.messages import (
+    AttemptFailed,
+    Message,
+    Reply,
+    Request,
+    Stop,
+    TokenOdds,
+    ToolCall,
+    Usage,
+    arguments_of,
+)
 from ethogram_core.providers.prices import premiums_in
 from ethogram_core.providers.schemas import for_openai
 
@@ -72,16 +82,34 @@ class OpenAIWire:
             raise no_answer(error) from None
 
     def _body(self, request: Request) -> dict[str, Any]:
-        messages = [{"role": "system", "content": request.system}] if request.system else []
-        messages += [{"role": turn.role, "content": turn.prefix + turn.text} for turn in request.messages]
+        messages: list[dict[str, Any]] = [{"role": "system", "content": request.system}] if request.system else []
+        messages += map(_message, request.messages)
         body: dict[str, Any] = {"model": self._config.model, "messages": messages, self._limit: request.max_tokens}
         if request.temperature is not None:
             body["temperature"] = request.temperature
+        if request.tools:
+            body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
         if request.top_logprobs:
             body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
         if request.schema is not None:
             body["response_format"] = {"type": "json_schema", "json_schema": for_openai(request.schema)}
         return self._config.extra_body | body
+
+
+def _message(turn: Message) -> dict[str, Any]:
+    message: dict[str, Any] = {"role": turn.role, "content": turn.prefix + turn.text}
+    if turn.role == "tool":
+        message["tool_call_id"] = turn.call_id
+    if turn.calls:
+        message["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
+            }
+            for call in turn.calls
+        ]
+    return message
 
 
 def _failure_inside(completion: dict[str, Any], headers: httpx2.Headers) -> AttemptFailed | None:
@@ -140,6 +168,13 @@ def _reply(completion: dict[str, Any]) -> Reply:
             if token["logprob"] is not None
         ),
         stop_reason=reason,
+        calls=tuple(
+            ToolCall(
+                str(call.get("id")), str(call["function"]["name"]), arguments_of(call["function"].get("arguments"))
+            )
+            for call in message.get("tool_calls") or ()
+            if "function" in call
+        ),
         fingerprint=str(completion.get("system_fingerprint") or ""),
         premiums=premiums_in(completion, "openai"),
         # Only OpenRouter's is known to be in dollars. It is the one that names a provider.

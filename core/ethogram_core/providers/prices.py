@@ -14,6 +14,7 @@ from ethogram_core.providers.messages import Premium, Reply, Request, Usage
 BATCH_SHARE = 0.5  # of the usual price
 _CACHE_WRITE, _HOUR_CACHE_WRITE = 1.25, 2.0  # times the input price
 _FRAMING_TOKENS = 512  # a chat template, and any instructions that a server adds for structured output
+_TOOL_FRAMING_TOKENS = 1000  # providers add instructions of their own when there are tools
 _US_ONLY, _US_ONLY_MULTIPLIER = Premium("inference_geo", "us"), 1.1  # the table does not list this one
 _FREE = Price(input=0, output=0)
 _DEAR_TIERS = ("priority", "fast", "ultrafast")
@@ -132,9 +133,6 @@ def worst_case(request: Request, price: Price) -> float:
 
 def _most_tokens(request: Request) -> int:
     """No token is shorter than a byte."""
-    texts = [
-        request.system,
-        json.dumps(request.schema),
-        *(message.prefix + message.text for message in request.messages),
-    ]
-    return _FRAMING_TOKENS + sum(len(text.encode(errors="replace")) + 8 for text in texts)
+    texts = [*request.texts, json.dumps(request.schema)]
+    framing = _FRAMING_TOKENS + _TOOL_FRAMING_TOKENS * bool(request.tools)
+    return framing + sum(len(text.encode(errors="replace")) + 8 for text in texts)

@@ -103,5 +103,5 @@ class ModelAgent:
             output_tokens=reply.usage.output,
             cost=reply.cost,
             time=time.time(),
-            fingerprint=getattr(reply, "fingerprint", ""),
+            fingerprint=reply.fingerprint,
         )

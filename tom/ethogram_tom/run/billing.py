@@ -42,6 +42,7 @@ class Tariff:
     def __init__(self, member: Member, model: ModelConfig, spec: Spec) -> None:
         certificate = member.certificate
         self._price, self._spec, self._marks_cache = price_of(model), spec, model.provider == "anthropic"
+        self._model = model
         self._limit = member.sampling.max_tokens
         self.move_tokens = certificate.mean_output_tokens if certificate else _REPLY_TOKENS
         guess = Metering(
@@ -113,4 +114,4 @@ class Tariff:
 
     def _tokens(self, text: str) -> float:
         rate = self.metering.tokens_per_byte
-        return size_of(text) * rate if rate else estimate_tokens(text)
+        return size_of(text) * rate if rate else estimate_tokens(text, self._model)
