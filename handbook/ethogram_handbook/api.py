@@ -98,6 +98,25 @@ class Handbook:
         empty: Answer = {name: [] for name in FIELDS}
         return self._answer(empty, lambda snapshot: unit_result(snapshot, unit, field, offset), text)
 
+    def explain_behaviour(self, question: str, *, names: Sequence[str] | None = None) -> Result:
+        """The claims that answer a question in plain words, and the passages of source that decide it.
+
+        `names` are identifiers or fragments that may be involved.
+        """
+        from ethogram_handbook.locate.question import Question
+        from ethogram_handbook.locate.request import checked_names, parse_request, with_words_of
+        from ethogram_handbook.locate.weights import shipped
+        from ethogram_handbook.present.explanation import Explanation, explained, text
+
+        guesses = checked_names(names)
+        parsed = with_words_of(parse_request(question, "question"), guesses)
+
+        def explain(snapshot: Snapshot) -> Explanation:
+            asked = Question(snapshot, self._session.log.history(), parsed, guesses, shipped()["question"])
+            return explained(snapshot, asked, guesses)
+
+        return self._answer({"units": [], "claims": [], "passages": []}, explain, text, complete=False)
+
     def find_change_sites(
         self,
         request: str,
@@ -111,17 +130,16 @@ class Handbook:
         `names` are identifiers or fragments that may be involved, and `like` is an existing field, member or option
         that a new one should follow. The footprint of each is included.
         """
-        from ethogram_handbook.locate import suspects
         from ethogram_handbook.locate.answer import DEFAULT_FILES, locate
         from ethogram_handbook.locate.guided import locate_guessed
         from ethogram_handbook.locate.lines import with_surroundings
         from ethogram_handbook.locate.ranking import Ranking
-        from ethogram_handbook.locate.request import parse_request, with_words_of
+        from ethogram_handbook.locate.request import checked_names, parse_request, with_words_of
         from ethogram_handbook.locate.weights import shipped
         from ethogram_handbook.present import sites
 
         _check_counts(limit=limit)
-        guesses, model = suspects.checked(names), "".join(suspects.checked(like))
+        guesses, model = checked_names(names), "".join(checked_names(like))
         parsed = with_words_of(parse_request(request), [*guesses, model])
 
         def find(snapshot: Snapshot) -> sites.Sites:

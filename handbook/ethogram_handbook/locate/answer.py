@@ -9,7 +9,6 @@ from ethogram_handbook.locate.clues import Clue, Role, best
 from ethogram_handbook.locate.findings import Finding, Line, Located, Site
 from ethogram_handbook.locate.joining import Joined
 from ethogram_handbook.locate.lines import distinct, told_of, worth_of
-from ethogram_handbook.locate.prose import vocabulary
 from ethogram_handbook.locate.ranking import Ranking
 from ethogram_handbook.locate.search import terms_of
 from ethogram_handbook.locate.things import fit_of
@@ -109,7 +108,7 @@ def known_share(ranking: Ranking) -> float:
     """How much of the request's first line is in the project's vocabulary."""
     request = ranking.request
     words = [term for term in request.words if term in request.title_terms] or list(request.words)
-    written = vocabulary(ranking.snapshot)
+    written = ranking.prose.holders
     return sum(bool(ranking.graph.postings[term]) or term in written for term in words) / len(words) if words else 0.0
 
 

@@ -2,8 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple, TypeVar
+
+K = TypeVar("K")
 
 Role = Literal["definition", "flag", "wiring", "reader", "writer", "mirror", "prompt"]
 Spot = tuple[str, int]
@@ -34,14 +36,15 @@ def by_file(clues: Iterable[Clue]) -> Signals:
     return signals
 
 
-def scaled(values: dict[str, float], floor: float = 1e-9) -> dict[str, float]:
+def scaled(values: Mapping[K, float], floor: float = 1e-9) -> dict[K, float]:
     """As shares of the largest. A floor keeps the best of a poor lot from looking good."""
     top = max([floor, *values.values()])
-    return {path: value / top for path, value in values.items()}
+    return {key: value / top for key, value in values.items()}
 
 
-def best(values: dict[str, float], count: int) -> list[str]:
-    least = sorted(values.values())[-count] - 1e-6 if len(values) > count else -math.inf
-    leading = [path for path, value in values.items() if value >= least]
+def best(values: Mapping[K, float], count: int, least: float = -math.inf) -> list[K]:
+    """The keys of the greatest values above `least`, the greatest first. Every ranking is cut by this."""
+    bar = sorted(values.values())[-count] - 1e-6 if len(values) > count > 0 else -math.inf
+    leading = [key for key, value in values.items() if value >= bar and value > least]
     # Sums differ in their last digit with the order of files, which must not decide a tie.
-    return sorted(leading, key=lambda path: (-round(values[path], 9), path))[:count]
+    return sorted(leading, key=lambda key: (-round(values[key], 9), key))[:count]

@@ -85,7 +85,7 @@ def locate_guessed(ranking: Ranking, names: Sequence[str], like: str, limit: int
         raise EthogramError(f"{subjects_for(graph, like)[1].complaint(like)}. `like` names something that exists.")
     ranked = locate(ranking, DEFAULT_FILES)
     missing = [guess.name for guess in guesses if not guess.hits]
-    note = f"Nowhere in the project: {listing(missing, suspects.MOST_NAMES)}." if missing else ""
+    note = f"Nowhere in the project: {listing(missing, len(missing))}." if missing else ""
     if len(missing) == len(guesses):
         return replace(ranked, files=ranked.files[:limit], note=f"{note} {ranked.note}".strip())
     return replace(_Merger(ranking, [one for one in guesses if one.hits], ranked).answer(limit), note=note)

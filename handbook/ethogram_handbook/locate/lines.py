@@ -25,6 +25,7 @@ _SAID_AGAIN = 0.3
 _BESIDE = 0.3
 _LONGEST_SYMBOL = 600
 _LONGEST_LINE = 400
+_LONGEST_TEXT = 1200
 _MOST_WITH_SURROUNDINGS = 8
 _MOST_CONTINUED = 8
 
@@ -55,6 +56,18 @@ def fit_of_line(search: Search, file: File, number: int) -> float:
     """How much of the request a line says, from 0 to 1."""
     text = _text_at(file, number)
     return min(1.0, sum(search.gains[term] for term in sorted(search.gains.keys() & terms(text))) / search.best_phrase)
+
+
+def fit_of_lines(search: Search, file: File, start: int, end: int) -> float:
+    said = search.gains.keys() & terms(file.source(start, end)[:_LONGEST_TEXT])
+    return min(1.0, sum(search.gains[term] for term in sorted(said)) / search.best_phrase)
+
+
+def remark_above(file: File, number: int) -> int:
+    """Where the comment that stands directly above a line begins, or else that line."""
+    while number > 1 and file.lines[number - 2].lstrip().startswith(("#", "//")):
+        number -= 1
+    return number
 
 
 def distinct(lines: Iterable[Line]) -> list[Line]:

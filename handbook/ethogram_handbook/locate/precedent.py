@@ -8,23 +8,26 @@ from ethogram_handbook.locate.clues import Signals, scaled
 from ethogram_handbook.source.history import DEPTH, History
 
 
-def like_the_request(
-    history: History, terms: Mapping[str, float], similar: Mapping[int, float], code: Collection[str]
-) -> Signals:
+def in_similar_commits(history: History, similar: Mapping[int, float], code: Collection[str]) -> dict[str, float]:
     alike: dict[str, float] = defaultdict(float)
     top = max(similar.values(), default=1.0)
     for age, score in similar.items():
         for path in history.files[age]:
             alike[path] += (score / top) ** 3 / len(history.files[age]) ** 0.3
+    return {path: value**0.5 for path, value in scaled({p: v for p, v in alike.items() if p in code}).items()}
+
+
+def like_the_request(
+    history: History, terms: Mapping[str, float], similar: Mapping[int, float], code: Collection[str]
+) -> Signals:
     described: dict[str, float] = defaultdict(float)
     for term, weight in terms.items():
         rarity, counts = history.files_described_by(term)
         for path, count in counts.items():
             described[path] += weight * rarity * count / (count + 0.7 + 0.03 * len(history.ages[path]))
-    alike, described = ({p: v for p, v in one.items() if p in code} for one in (alike, described))
     return {
-        "commit_words": scaled(described),
-        "similar_commits": {path: value**0.5 for path, value in scaled(alike).items()},
+        "commit_words": scaled({path: value for path, value in described.items() if path in code}),
+        "similar_commits": in_similar_commits(history, similar, code),
     }
 
 

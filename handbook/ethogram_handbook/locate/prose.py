@@ -1,56 +1,82 @@
-"""Clues from written units. Their prose says in users' words what code is for, and its evidence says where."""
+"""The written claims that bear on a request. They say in users' words what code is for, and their evidence says where."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import NamedTuple
 
 from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.locate.clues import Clue, Role
+from ethogram_handbook.locate.clues import Clue, Role, best
 from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import terms_of
-from ethogram_handbook.model.ids import Place, place
 from ethogram_handbook.model.words import clip
 
-_BEST = 6
-_LEAST = 0.3
+_UNITS_READ = 6
+_TELLING_TERMS = 10
+_CLUES = 6
+_LEAST_FOR_A_CLUE = 0.3
 
 
-def vocabulary(snapshot: Snapshot) -> Counter[str]:
-    """How many written passages hold each term."""
-    return Counter(term for _, _, _, text in _passages(snapshot) for term in terms_of(text))
+class Bearing(NamedTuple):
+    unit: str
+    field: str
+    claim: Claim
+    fit: float  # how much of the request its text says, from 0 to 1
+    unit_fit: float  # the same for its unit, beside the best one
 
 
-def _passages(snapshot: Snapshot) -> Iterator[tuple[str, str, int, str]]:
-    for unit_id, file in snapshot.written.units.items():
-        yield unit_id, "", 0, f"{file.title}. {file.summary}"
-        for name, claims in file.claims.items():
-            yield from ((unit_id, name, at, claim.text) for at, claim in enumerate(claims))
+class Prose:
+    """The handbook's text, as one request meets it. Only the units that it meets best are held to the code."""
+
+    def __init__(self, snapshot: Snapshot, weights: Mapping[str, float]) -> None:
+        self._snapshot, written = snapshot, snapshot.written
+        self._headings = {id_: f"{file.title}. {file.summary}" for id_, file in written.units.items()}
+        files = {**written.units, **({OVERVIEW: written.overview} if written.overview else {})}
+        self._texts = {id_: [one.text for one in chain(*file.claims.values())] for id_, file in files.items()}
+        texts = [*self._headings.values(), *chain(*self._texts.values())]
+        self.holders = Counter(chain.from_iterable(weights.keys() & terms_of(text) for text in texts))
+        """How many claims and headings hold each of the request's terms."""
+        # A word that nothing holds still counts against a match, though for less than a rare one would.
+        self._gains = {
+            term: weight * (math.log(1 + len(texts) / self.holders[term]) if self.holders[term] else 1.0)
+            for term, weight in weights.items()
+        }
+        self._whole = sum(sorted(self._gains.values(), reverse=True)[:_TELLING_TERMS]) or 1.0
+
+    def fit(self, text: str) -> float:
+        return min(1.0, sum(self._gains[term] for term in sorted(self._gains.keys() & terms_of(text))) / self._whole)
+
+    def bearing(self) -> list[Bearing]:
+        """The claims of the units that fit best, by their own fit."""
+        fits = {id_: fit for id_ in self._texts if (fit := self._fit_of_unit(id_))}
+        top, found = max(fits.values(), default=0.0), list[Bearing]()
+        for id_ in best(fits, _UNITS_READ):
+            reading = self._snapshot.reading(id_)
+            for field, claims in reading.claims.items() if reading else ():
+                found += (Bearing(id_, field, one, self.fit(_with_names(one)), fits[id_] / top) for one in claims)
+        return sorted(found, key=lambda one: -round(one.fit, 9))
+
+    def _fit_of_unit(self, unit: str) -> float:
+        leading = sorted(map(self.fit, self._texts[unit]), reverse=True)[:3]
+        return self.fit(self._headings.get(unit, "")) + sum(fit / (1 + at) for at, fit in enumerate(leading))
 
 
-def prose_clues(snapshot: Snapshot, request: Request) -> Iterator[Clue]:
-    passages, holders = list(_passages(snapshot)), vocabulary(snapshot)
-    # A word that nothing holds still counts against a match, though for less than a rare one would.
-    gains = {
-        term: request.terms.get(term, 0.0) * (math.log(1 + len(passages) / holders[term]) if holders[term] else 1.0)
-        for term in request.words
-    }
-    total = sum(sorted(gains.values(), reverse=True)[:10]) or 1.0
-    shares = ((sum(gain for term, gain in gains.items() if term in terms_of(p[3])) / total, p) for p in passages)
-    for share, (unit_id, field, at, text) in sorted(shares, reverse=True)[:_BEST]:
-        reading, unit = snapshot.reading(unit_id), snapshot.find(unit_id)
-        if share < _LEAST or reading is None or unit is None:
-            return
-        if not field:
-            cited, share = [place(member) for member in unit.members[:2]], share / 2
-        elif isinstance(claim := reading.verdicts[field][at][1], Claim):
-            cited = [Place(span.path, span.symbol) for span in claim.evidence]
-        else:
-            continue
-        for number, (path, name) in enumerate(cited):
-            index = snapshot.graph.files[path].facts.named.get(name, 0)
-            # A claim is about its first evidence, so its "it" would mislead beside the rest.
-            role: Role = "writer" if field == "state_changes" and not number else "definition"
-            told = f"cites it for `{cited[0].name or cited[0].path}`" if field and number else "says"
-            why = f"the handbook {told}: {clip(text, 90)}"
-            yield Clue("written_prose", path, index, min(1.0, share) ** 2, role, why)
+def _with_names(claim: Claim) -> str:
+    return " ".join([claim.text, *(span.symbol for span in claim.evidence)])
+
+
+def prose_of(snapshot: Snapshot, request: Request) -> Prose:
+    return Prose(snapshot, {term: request.terms.get(term, 0.0) for term in (*request.words, *sorted(request.guessed))})
+
+
+def prose_clues(snapshot: Snapshot, claims: list[Bearing]) -> Iterator[Clue]:
+    for one in claims[:_CLUES]:
+        evidence = one.claim.evidence if one.fit >= _LEAST_FOR_A_CLUE else ()
+        for number, span in enumerate(evidence):
+            index = snapshot.graph.files[span.path].facts.named.get(span.symbol, 0)
+            role: Role = "writer" if one.field == "state_changes" and not number else "definition"
+            why = f"the handbook cites it: {clip(one.claim.text, 60)}"
+            yield Clue("written_prose", span.path, index, one.fit**2, role, why)

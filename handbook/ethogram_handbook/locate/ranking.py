@@ -10,15 +10,15 @@ from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.locate import likeness, precedent
 from ethogram_handbook.locate.clues import Clue, Signals, Spot, best, by_file, scaled
 from ethogram_handbook.locate.joining import Joiner
-from ethogram_handbook.locate.prose import prose_clues
+from ethogram_handbook.locate.prose import prose_clues, prose_of
 from ethogram_handbook.locate.quoted import quoted_clues
 from ethogram_handbook.locate.related import Neighbourhood
 from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import Corpus, Search, weighed_by_topic
 from ethogram_handbook.locate.signals import Measurer, option_files
-from ethogram_handbook.locate.symbols import Rows, symbol_shares, symbol_signals
+from ethogram_handbook.locate.symbols import Rows, symbol_signals
 from ethogram_handbook.locate.things import find_things
-from ethogram_handbook.locate.weights import Model, Models, chances, weigh
+from ethogram_handbook.locate.weights import Model, Models, chances, shares, weigh, weigh_rows
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.paths import folder_of
@@ -43,9 +43,9 @@ class Ranking:
         self.joiner = Joiner(self.corpus)
         self._measurer = Measurer(self.search, request)
         self.signals: Signals = precedent.like_the_request(history, request.terms, self.similar, self.corpus.code)
-        self.note(
-            [*quoted_clues(self.corpus, request), *(prose_clues(snapshot, request) if snapshot.written.units else ())]
-        )
+        self.prose = prose_of(snapshot, request)
+        self.claims = self.prose.bearing()
+        self.note([*quoted_clues(self.corpus, request), *prose_clues(snapshot, self.claims)])
         found = [path for values in self.signals.values() for path in best(values, 10)]
         names = {path: self.search.in_name(self.corpus.stems[path]) for path in self._measurer.scores}
         named = best({path: worth for path, worth in names.items() if worth}, 8)
@@ -70,7 +70,7 @@ class Ranking:
         return symbol_signals(self.search, self.graph.files[path], self.clues.get(path, ()))
 
     def shares(self, path: str) -> dict[int, float]:
-        return symbol_shares(self.models["symbols"], self.symbol_rows(path))
+        return shares(weigh_rows(self.models["symbols"], self.symbol_rows(path)))
 
     def _first_scores(self) -> dict[str, float]:
         scores = weigh(self.model("first"), self.signals, self.candidates)

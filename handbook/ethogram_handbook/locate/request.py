@@ -2,14 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Literal
 
 from ethogram_core import EthogramError
 from ethogram_handbook.model.words import FILLER, TOKEN, character_pairs, parts, stem, stems, terms, token_terms
 
 LONGEST_REQUEST = 100_000
+MOST_NAMES = 30
+LONGEST_NAME = 200
+_EXAMPLES = {
+    "request": 'Describe the change, such as "make the retry delay configurable".',
+    "question": 'Ask in plain words, such as "when is a failed call tried again?"',
+}
 _MOST = 60
 _REPORT = 600
 _GUESSED = 0.6
@@ -61,6 +68,8 @@ class Request:
     """From 0 for a commit's subject to 1 for several sentences in a user's own words."""
     stressed: frozenset[str] = frozenset()
     """The terms of what it quotes or spells as a name."""
+    guessed: frozenset[str] = frozenset()
+    """The terms of the caller's guesses."""
 
     @property
     def is_report(self) -> bool:
@@ -73,15 +82,23 @@ class Request:
         return 0.0 if self.is_report else self.prose
 
 
-def parse_request(text: str) -> Request:
+def parse_request(text: str, kind: Literal["request", "question"] = "request") -> Request:
     if len(text) > LONGEST_REQUEST:
         raise EthogramError(
-            f"The request has {len(text):,} characters and the limit is {LONGEST_REQUEST:,}. "
+            f"The {kind} has {len(text):,} characters and the limit is {LONGEST_REQUEST:,}. "
             "Keep the description and the end of the log."
         )
     if not text.strip():
-        raise EthogramError('The request is empty. Describe the change, such as "make the retry delay configurable".')
+        raise EthogramError(f"The {kind} is empty. {_EXAMPLES[kind]}")
     return read_request(text)
+
+
+def checked_names(names: Sequence[str] | str | None) -> list[str]:
+    given = [names] if isinstance(names, str) else list(names or ())
+    if len(given) > MOST_NAMES or any(len(name) > LONGEST_NAME for name in given):
+        raise EthogramError(f"Pass at most {MOST_NAMES} names, of up to {LONGEST_NAME} characters. Keep the likeliest.")
+    cleaned = (name.encode(errors="replace").decode().strip().strip("`") for name in given)
+    return list(dict.fromkeys(filter(None, cleaned)))
 
 
 def read_request(text: str) -> Request:
@@ -119,7 +136,7 @@ def with_words_of(request: Request, guesses: Iterable[str]) -> Request:
     """The caller's guesses say the request again, in what may be the code's own words."""
     added = {term for guess in guesses for term in terms(guess) if term not in FILLER}
     weights = request.terms | {term: max(_GUESSED, request.terms.get(term, 0.0)) for term in sorted(added)}
-    return replace(request, terms=weights, stressed=request.stressed | added)
+    return replace(request, terms=weights, stressed=request.stressed | added, guessed=frozenset(added))
 
 
 def _count(text: str, weight: float, counts: dict[str, float], words: dict[str, str]) -> None:

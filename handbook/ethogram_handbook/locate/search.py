@@ -132,8 +132,8 @@ class Search:
         shared = sorted(own & self._terms)
         return sum(self.gains[term] for term in shared) * math.sqrt(len(shared) / len(own))
 
-    def in_folders(self, path: str) -> float:
-        return sum(self.gains[term] for term in sorted(self._terms & terms_of(folder_of(path))))
+    def in_path(self, path: str) -> float:
+        return sum(self.gains[term] for term in sorted(self._terms & terms_of(path)))
 
     def found_in(self, file: File, index: int) -> list[str]:
         """The terms in one symbol's own lines, the most telling first."""

@@ -49,7 +49,7 @@ class Measurer:
         raw["title_words"][path] = sum(in_title.values())
         raw["title_bm25"][path] = sum(gain * counts[t] / (counts[t] + norm) for t, gain in in_title.items())
         raw["best_symbol"][path] = max(search.symbols(file).values(), default=0.0)
-        raw["folder_name"][path] = search.in_folders(path)
+        raw["folder_name"][path] = search.in_path(folder_of(path))
         # Compounds count again through their words, so BM25 overrates them, and this lets the fit take that back.
         compounds = (t for t in counts if t not in self._request.words and len(t) > 6)
         share = sum(search.gains[t] * counts[t] / (counts[t] + norm) for t in compounds) / search.total

@@ -38,7 +38,7 @@ def occurrences_of(graph: Graph, guess: str) -> Occurrences:
     """`max_steps` also finds `maxSteps`, `--max-steps` and `MAX_STEPS_DEFAULT`. Other punctuation must be as given."""
     pattern = re.compile(_pattern_of(guess), re.IGNORECASE)
     paths = sorted(
-        _holders(graph, guess),
+        files_that_may_hold(graph, guess),
         key=lambda path: (_ROLES.index(role_of(path)), not graph.files[path].language.is_code, path),
     )
     found = [one for path in paths[:MOST_FILES_READ] for one in _in_file(path, graph.files[path].text, pattern, guess)]
@@ -55,7 +55,7 @@ def _pattern_of(guess: str) -> str:
     return as_given
 
 
-def _holders(graph: Graph, guess: str) -> set[str]:
+def files_that_may_hold(graph: Graph, guess: str) -> set[str]:
     """The files that have all of its words. The last may be only the beginning of one."""
     words = [word for word in parts(guess) if len(word) > 1]
     if not words:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ethogram_core import EthogramError
 from ethogram_handbook.analysis import families, fields, settings, values
 from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.analysis.reading import Reader
@@ -16,19 +15,9 @@ from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.paths import role_of
 
-MOST_NAMES = 30
-LONGEST_NAME = 200
 MOST_MEANINGS = 4
 BROAD = 25
 _FLOW_HOLDERS = 120
-
-
-def checked(names: Sequence[str] | str | None) -> list[str]:
-    given = [names] if isinstance(names, str) else list(names or ())
-    if len(given) > MOST_NAMES or any(len(name) > LONGEST_NAME for name in given):
-        raise EthogramError(f"Pass at most {MOST_NAMES} names, of up to {LONGEST_NAME} characters. Keep the likeliest.")
-    cleaned = (name.encode(errors="replace").decode().strip().strip("`") for name in given)
-    return list(dict.fromkeys(filter(None, cleaned)))
 
 
 def meanings_of(reader: Reader, name: str, found: Sequence[Occurrence]) -> list[Subject]:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.clues import Clue
 from ethogram_handbook.locate.search import Search
-from ethogram_handbook.locate.weights import Model
 
 Rows = dict[int, dict[str, float]]
 _DIRECT = ("defines_name", "uses_name", "traceback", "message", "written_prose", "guessed")
@@ -40,12 +39,3 @@ def symbol_signals(search: Search, file: File, clues: Iterable[Clue]) -> Rows:
         if symbol.kind != "function":
             row[f"is_{symbol.kind}"] = 1.0
     return rows
-
-
-def symbol_shares(model: Model, rows: Rows) -> dict[int, float]:
-    """Each symbol's share of the change, if the file is changed. The largest comes first."""
-    odds = {
-        index: math.exp(sum(model.get(name, 0.0) * value for name, value in row.items())) for index, row in rows.items()
-    }
-    total = sum(odds.values())
-    return {index: odds[index] / total for index in sorted(odds, key=lambda index: (-odds[index], index))}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from ethogram_handbook.locate.clues import Signals
+from ethogram_handbook.locate.clues import K, Signals, best
 
 Model = Mapping[str, float]
 Models = Mapping[str, Model]
@@ -28,12 +28,21 @@ def weigh(model: Model, signals: Signals, paths: Iterable[str]) -> dict[str, flo
     return scores
 
 
+def weigh_rows(model: Model, rows: Mapping[K, Mapping[str, float]]) -> dict[K, float]:
+    return {key: sum(model.get(name, 0.0) * value for name, value in row.items()) for key, row in rows.items()}
+
+
+def shares(scores: Mapping[K, float]) -> dict[K, float]:
+    """Each one's share, in proportion to e^score, the largest first."""
+    order = best(scores, len(scores))
+    odds = [math.exp(scores[key] - scores[order[0]]) for key in order]
+    total = sum(odds)
+    return {key: one / total for key, one in zip(order, odds, strict=True)}
+
+
 def chances(scores: Mapping[str, float], files_expected: float) -> dict[str, float]:
     """Each file's chance of being changed, best first, if so many edits fall on files in proportion to e^score."""
-    order = sorted(scores, key=lambda path: (-round(scores[path], 9), path))
-    odds = [math.exp(scores[path] - scores[order[0]]) for path in order]
-    total = sum(odds)
-    return {path: 1 - math.exp(-files_expected * one / total) for path, one in zip(order, odds, strict=True)}
+    return {path: 1 - math.exp(-files_expected * share) for path, share in shares(scores).items()}
 
 
 def likely_count(ranked: list[float]) -> int:

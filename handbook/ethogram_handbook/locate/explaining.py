@@ -1,0 +1,158 @@
+"""Chooses the claims and the lines that answer a question."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from ethogram_handbook.index.excerpts import defining_line
+from ethogram_handbook.index.files import File
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.locate.clues import Spot, best
+from ethogram_handbook.locate.lines import fit_of_lines, remark_above
+from ethogram_handbook.locate.pieces import Kind, Offer, Piece, best_first, pieces_of
+from ethogram_handbook.locate.prose import Bearing
+from ethogram_handbook.locate.question import Question
+from ethogram_handbook.locate.search import terms_of
+from ethogram_handbook.model.ids import place
+from ethogram_handbook.model.words import terms
+
+ROOM = 11_000
+"""More characters of code than any answer can show."""
+
+_SYMBOLS_CUT = 24
+_LEAST_CLAIM = 0.16
+_OF_THE_BEST_CLAIM = 0.42
+_WHOLE = 4  # a piece of so many lines is shown whole
+_MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 8, "message": 2}
+_DECIDES: dict[Kind, float] = {
+    "guard": 1.0,
+    "exit": 0.5,
+    "write": 0.6,
+    "default": 0.6,
+    "local": 0.5,
+    "call": 0.6,
+    "text": 0.5,
+    "branch": 0.2,
+    "message": 0.15,
+}
+"""How often each kind of piece is the one that decides a behaviour, beside a guard."""
+T = dict(base=0.12, near=0.4, number=1.6, alpha=0.8, gamma=0.7, const=0.6, cited=1.0, power=1.0)
+
+
+@dataclass(frozen=True)
+class Explained:
+    claims: list[Bearing]
+    """The best first."""
+    steps: list[list[Offer]]
+    """What to show, in the order in which it earns its room."""
+    symbols: list[Spot]
+    """All that seem to bear on the question, the best first."""
+
+
+def explain(question: Question, most_claims: int) -> Explained:
+    symbols = question.symbols()
+    claims = _answering(question, symbols)
+    offers = _Offers(question)
+    for spot, share in islice(symbols.items(), _SYMBOLS_CUT):
+        offers.spread(offers.pieces(spot), share ** T["alpha"])
+    top = max(claims.values(), default=1.0)
+    for one, strength in islice(claims.items(), most_claims):
+        for span in one.claim.evidence:
+            offers.cite(span, one.claim.text, T["cited"] * (strength / top) ** 2 / len(one.claim.evidence) ** 0.5 / 4)
+    offers.add_constants()
+    steps = list(best_first(question.graph.files, offers.made(), ROOM))
+    return Explained(list(claims), steps, list(symbols)[:_SYMBOLS_CUT])
+
+
+def _answering(question: Question, symbols: Mapping[Spot, float]) -> dict[Bearing, float]:
+    """A claim answers by its own words, by those of its unit, and by citing code that the question is about."""
+    files, top = question.graph.files, max(symbols.values(), default=1.0)
+
+    def strength(one: Bearing) -> float:
+        cited = ((span.path, files[span.path].facts.owner_of(span.start, span.end)) for span in one.claim.evidence)
+        by_code = max((symbols.get(spot, 0.0) for spot in cited), default=0.0) / top
+        return (one.fit + 0.3 * by_code**0.5) * (0.5 + 0.5 * one.unit_fit)
+
+    strengths = {one: strength(one) for one in question.claims}
+    least = max(_LEAST_CLAIM, _OF_THE_BEST_CLAIM * max(strengths.values(), default=0.0))
+    ranked = sorted(strengths, key=lambda one: -round(strengths[one], 9))
+    return {one: strengths[one] for one in ranked if strengths[one] >= least}
+
+
+class _Offers:
+    """Gathers what each piece is worth."""
+
+    def __init__(self, question: Question) -> None:
+        self._graph, self._search = question.graph, question.search
+        self._pieces: dict[Spot, list[Piece]] = {}
+        self._weights: dict[Piece, float] = {}
+        self._worths: dict[Piece, float] = defaultdict(float)
+
+    def pieces(self, spot: Spot) -> list[Piece]:
+        if spot not in self._pieces:
+            file = self._graph.files[spot[0]]
+            pieces = self._pieces[spot] = pieces_of(file, spot[1])
+            fits = [fit_of_lines(self._search, file, remark_above(file, one.start), one.end) for one in pieces]
+            for at, piece in enumerate(pieces):
+                near = max(fits[max(0, at - 1) : at + 3])
+                prior = _DECIDES[piece.kind] * (T["number"] if piece.has_number else 1.0)
+                self._weights[piece] = prior * (T["base"] + fits[at] + T["near"] * near) ** T["power"]
+        return self._pieces[spot]
+
+    def spread(self, pieces: Sequence[Piece], worth: float, weights: Mapping[Piece, float] | None = None) -> None:
+        weights = weights or self._weights
+        total = sum(weights[piece] for piece in pieces) + 0.3
+        for piece in pieces:
+            self._worths[piece] += worth * weights[piece] / total ** T["gamma"]
+
+    def cite(self, span: Span, text: str, worth: float) -> None:
+        """Of a long citation, the pieces that share the claim's words come first."""
+        file, said = self._graph.files[span.path], terms_of(text)
+        owners = dict.fromkeys(file.facts.owner_of(line, line) for line in range(span.start, span.end + 1))
+        pieces = [one for owner in islice(owners, 12) for one in self.pieces((span.path, owner))]
+        pieces = [one for one in pieces if one.start <= span.end and span.start <= one.end]
+        shared = {one: len(said.intersection(terms(file.source(one.start, one.end)))) for one in pieces}
+        weights = {one: self._weights[one] + _DECIDES[one.kind] * min(1.0, shared[one] / 4) for one in pieces}
+        self.spread(pieces, worth, weights)
+
+    def add_constants(self) -> None:
+        """A guard on a constant says nothing without its value."""
+        graph, ranked = self._graph, sorted(self._worths, key=lambda piece: -round(self._worths[piece], 9))
+        worths: dict[Spot, float] = {}
+        for piece in ranked[:40]:
+            for edge in graph.links(piece.path).of(piece.owner):
+                if edge.kind == "reads" and piece.start <= edge.line <= piece.end and edge.manner != "on the way":
+                    home, name = place(edge.target)
+                    if home and (index := graph.files[home].facts.named.get(name)):
+                        worths.setdefault((home, index), T["const"] * self._worths[piece])
+        for spot in best(worths, len(worths)):
+            for piece in self.pieces(spot):
+                if piece.kind == "default" and piece.is_literal:
+                    self._worths[piece] += worths[spot]
+
+    def made(self) -> Iterator[Offer]:
+        for (path, owner), pieces in self._pieces.items():
+            file = self._graph.files[path]
+            heading = Offer(path, owner, [defining_line(file, file.facts.symbols[owner].start)] if owner else [], 0.0)
+            offers = {one: Offer(path, owner, self._lines(file, one), self._worths.get(one, 0.0)) for one in pieces}
+            for piece, offer in offers.items():
+                context = [*piece.heads, *_consequence(piece)]
+                offer.needs = [*(offers[one] for one in context if one in offers), *[heading] * (offer.lines[:1] != heading.lines)]
+            yield from (offer for offer in offers.values() if offer.worth)
+
+    def _lines(self, file: File, piece: Piece) -> list[int]:
+        """Of a long statement, its start and the lines that speak of the question."""
+        lines, most = range(piece.start, piece.end + 1), _MOST_LINES.get(piece.kind, _WHOLE)
+        if len(lines) > most:
+            fits = {line: fit_of_lines(self._search, file, line, line) for line in lines[1:200]}
+            return sorted([piece.start, *best(fits, most - 1)])
+        return list(lines)
+
+
+def _consequence(piece: Piece) -> list[Piece]:
+    """What a guard leads to: its exit, or else the first thing that it does."""
+    doing = [one for one in piece.inside if one.kind != "message"] or piece.inside
+    if piece.kind != "guard" or not doing:
+        return []
+    return [doing[-1] if doing[-1].kind == "exit" else doing[0]]

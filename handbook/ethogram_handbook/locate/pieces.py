@@ -1,0 +1,191 @@
+"""Cuts a symbol into pieces by its structure, and orders pieces by what they are worth for the room that they take."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ethogram_handbook.index.files import File
+from ethogram_handbook.model.trees import (
+    Arm,
+    Assignment,
+    Call,
+    Closure,
+    Constant,
+    Evaluation,
+    Exit,
+    Expression,
+    Fork,
+    Name,
+    Statement,
+    Template,
+    walk,
+)
+
+Kind = Literal["guard", "branch", "exit", "write", "local", "default", "call", "message", "text"]
+"""A `branch` has no condition of its own, as `else` and `try` have none. A `message` is a call that only says a text."""
+
+LONGEST_LINE = 200
+_MOST_PIECES = 1500
+_NUMBER_WIDTH = 6
+_HEADING = 70  # about what it takes to name a symbol and its file
+
+
+@dataclass(eq=False, slots=True)
+class Piece:
+    """A statement, or the head of a branch."""
+
+    path: str
+    owner: int
+    start: int
+    end: int
+    kind: Kind
+    under: "Piece | None" = None  # the head of the branch that it stands in
+    has_number: bool = False
+    is_literal: bool = False  # it gives a name a value that is written out
+    inside: "list[Piece]" = field(default_factory=list)
+    """What stands directly in this branch."""
+
+    @property
+    def heads(self) -> "Iterator[Piece]":
+        """Of the branches around it, innermost first."""
+        head = self.under
+        while head:
+            yield head
+            head = head.under
+
+
+def pieces_of(file: File, owner: int) -> list[Piece]:
+    """In order. Where the language is not lowered, each line is one."""
+    facts = file.facts
+    symbol = facts.symbols[owner]
+    if symbol.kind == "variable":
+        values = [one.value for one in facts.operations(owner) if one.kind == "store"]
+        nodes = [node for value in values for node in walk(value)]
+        is_literal = not facts.code or any(map(_says_a_value, values))
+        return [Piece(file.path, owner, symbol.start, symbol.end, "default", None, any(map(_is_number, nodes)), is_literal)]
+    if not facts.code:
+        lines = range(symbol.start, min(symbol.end, symbol.start + _MOST_PIECES) + 1)
+        own = (line for line in lines if facts.owner_of(line, line) == owner and file.source(line, line).strip())
+        return [Piece(file.path, owner, line, line, "text") for line in own]
+    cutter = _Cutter(file.path, owner)
+    cutter.block(facts.code.get(owner, ()), None)
+    return cutter.pieces[:_MOST_PIECES]
+
+
+class _Cutter:
+    def __init__(self, path: str, owner: int) -> None:
+        self._path, self._owner = path, owner
+        self.pieces: list[Piece] = []
+
+    def block(self, code: Iterable[Statement], under: Piece | None) -> None:
+        for statement in code:
+            if isinstance(statement, Fork):
+                self._fork(statement, under)
+            elif statement.owner == self._owner and (kind := _kind_of(statement)):
+                self._add(statement.start, statement.end, kind, under, statement.value)
+
+    def _fork(self, fork: Fork, under: Piece | None) -> None:
+        if fork.kind in ("match", "switch"):
+            under = self._add(fork.line, fork.line, "branch", under, fork.subject)
+        earlier = None
+        for arm in fork.arms:
+            is_condition = arm.test is not None and fork.kind != "for"
+            # An `else` says nothing without the test before it.
+            head = self._add(
+                arm.line,
+                _end_of_head(arm),
+                "guard" if is_condition else "branch",
+                earlier if arm.kind == "else" else under,
+                arm.test,
+            )
+            self.block(arm.code, head)
+            earlier = head
+
+    def _add(self, start: int, end: int, kind: Kind, under: Piece | None, value: Expression | None) -> Piece:
+        nodes = list(walk(value))
+        closures = [node for node in nodes if type(node) is Closure and node.end > node.line]
+        end = min([end, *(closure.line for closure in closures)])
+        piece = Piece(self._path, self._owner, start, max(start, end), kind, under, any(map(_is_number, nodes)))
+        if self.pieces and (last := self.pieces[-1]).start == start:  # several statements on one line
+            last.end, last.has_number = max(last.end, end), last.has_number or piece.has_number
+            piece = last
+        else:
+            self.pieces.append(piece)
+            if under:
+                under.inside.append(piece)
+        for closure in closures:
+            self.block(closure.code, piece)
+        return piece
+
+
+def _kind_of(statement: Assignment | Evaluation | Exit) -> Kind | None:
+    if type(statement) is Exit:
+        return "exit"
+    if type(statement) is Assignment:
+        if statement.how in ("parameter", "declare", "default", "fill"):
+            return "default" if statement.value else None
+        return "local" if type(statement.target) is Name else "write"
+    value = statement.value
+    said = value.arguments[0] if type(value) is Call and value.arguments else None
+    is_text = type(said) is Template or (type(said) is Constant and type(said.value) is str and " " in said.value)
+    return "message" if is_text else "call"
+
+
+def _says_a_value(value: Expression | None) -> bool:
+    """`None`, or the text that a logger is named by, says nothing."""
+    if type(value) is Call:
+        return any(type(node) is Constant and (_is_number(node) or node.value is True) for node in walk(value))
+    return any(type(node) is Constant and node.value is not None for node in walk(value))
+
+
+def _is_number(node: Expression) -> bool:
+    return type(node) is Constant and type(node.value) in (int, float) and node.value not in (0, 1)
+
+
+def _end_of_head(arm: Arm) -> int:
+    return max([arm.line, *(node.end if type(node) is Call else node.line for node in walk(arm.test))])
+
+
+@dataclass(eq=False, slots=True)
+class Offer:
+    """Lines that an answer may show."""
+
+    path: str
+    owner: int
+    lines: Sequence[int]
+    worth: float
+    needs: "Sequence[Offer]" = ()
+    """What it cannot be read without."""
+
+
+def best_first(files: Mapping[str, File], offers: Iterable[Offer], room: int) -> Iterator[list[Offer]]:
+    """Each offer with what it needs and is not shown yet, by worth for each character, until the room is used up."""
+    by_symbol: dict[tuple[str, int], list[Offer]] = defaultdict(list)
+    for offer in offers:
+        by_symbol[offer.path, offer.owner].append(offer)
+    costs: dict[Offer, int] = {}
+    taken: set[Offer] = set()
+
+    def cost(offer: Offer) -> int:
+        if offer not in costs:
+            shown = (files[offer.path].lines[line - 1].strip() for line in offer.lines)
+            costs[offer] = sum(_NUMBER_WIDTH + min(LONGEST_LINE, len(text)) for text in shown)
+        return costs[offer]
+
+    def leader(at: int, symbol: list[Offer], heading: int) -> Iterator[tuple[float, int, int, list[Offer]]]:
+        groups = ([one for one in (offer, *offer.needs) if one not in taken] for offer in symbol if offer not in taken)
+        sized = ((heading + sum(map(cost, group)), group) for group in groups)
+        rated = ((-round(sum(one.worth for one in group) / size, 12), at, size, group) for size, group in sized)
+        return iter(heapq.nsmallest(1, rated, key=lambda rating: rating[0]))
+
+    symbols = [by_symbol[key] for key in sorted(by_symbol)]
+    queue = sorted(rating for at, symbol in enumerate(symbols) for rating in leader(at, symbol, _HEADING))
+    while queue and room > 0:
+        _, at, size, group = heapq.heappop(queue)
+        taken.update(group)
+        room -= size
+        yield group
+        for rating in leader(at, symbols[at], 0):
+            heapq.heappush(queue, rating)

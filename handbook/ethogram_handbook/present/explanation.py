@@ -1,0 +1,178 @@
+"""The answer of `explain_behaviour`."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NotRequired, TypedDict
+
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.index.files import File
+from ethogram_handbook.locate.clues import Spot
+from ethogram_handbook.locate.explaining import Explained, explain
+from ethogram_handbook.locate.pieces import LONGEST_LINE
+from ethogram_handbook.locate.prose import Bearing
+from ethogram_handbook.locate.question import Question
+from ethogram_handbook.model.ids import node
+from ethogram_handbook.model.words import listing
+from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result
+from ethogram_handbook.present.result import fitted, length, notes, section
+
+_MOST_CLAIMS = 12
+_ROOM_FOR_CLAIMS = 3_000
+_MOST_REFS = 6
+_SHORT_GAP = 50  # characters. Showing so few costs hardly more than folding them
+_UNWRITTEN = "No written claim answers this. The code below was found by its words, so it may miss the point."
+
+
+class BearingClaim(ClaimResult):
+    unit: str
+    field: str
+
+
+class UnitResult(TypedDict):
+    id: str
+    title: str
+    more: int
+    """How many of its claims are not in the answer."""
+
+
+class Passage(TypedDict):
+    path: str
+    symbol: str
+    start: int
+    end: int
+    code: str
+
+
+class Folded(TypedDict):
+    ref: str
+    start: int
+    end: int
+    shown: int
+
+
+class Explanation(TypedDict):
+    units: list[UnitResult]
+    claims: list[BearingClaim]
+    passages: list[Passage]
+    symbols: list[Folded]
+    """Those that the passages are cut from."""
+    left_out: list[str]
+    left_out_total: int
+    note: NotRequired[str]
+
+
+def bearing_claims(claims: Sequence[Bearing], room: int) -> list[BearingClaim]:
+    """As many as fit, the best first."""
+    found: list[BearingClaim] = []
+    for one in claims:
+        result: BearingClaim = {**claim_result(one.claim), "unit": one.unit, "field": one.field}
+        if (room := room - length(claim_lines(result))) < 0 and found:
+            break
+        found.append(result)
+    return found
+
+
+def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> Explanation:
+    found = explain(question, _MOST_CLAIMS)
+    claims = bearing_claims(found.claims[:_MOST_CLAIMS], _ROOM_FOR_CLAIMS)
+    units = [_unit(snapshot, id_, claims) for id_ in dict.fromkeys(claim["unit"] for claim in claims)]
+    note = _note(question, names, has_claims=bool(claims), has_code=bool(found.steps))
+
+    def build(count: int) -> Explanation:
+        shown = _shown(found, count)
+        files = snapshot.graph.files
+        passages = {spot: list(_passages(files[spot[0]], spot[1], lines)) for spot, lines in shown.items()}
+        others = [_ref(files[path], index) for path, index in found.symbols if (path, index) not in shown]
+        result: Explanation = {
+            "units": units,
+            "claims": claims,
+            "passages": [passage for each in passages.values() for passage in each],
+            "symbols": [_folded(files[path], index, each) for (path, index), each in passages.items()],
+            "left_out": others[:_MOST_REFS],
+            "left_out_total": len(others),
+        }
+        if note:
+            result["note"] = note
+        return result
+
+    return fitted(build, text, len(found.steps))
+
+
+def _note(question: Question, names: Sequence[str], *, has_claims: bool, has_code: bool) -> str:
+    if not (has_claims or has_code):
+        return "Nothing in the project matches this question. Try the code's own words, or give `names`."
+    absent = [name for name in names if not question.is_known(name)]
+    nowhere = f"Not in the code: {listing(absent, len(absent))}." if absent else ""
+    return " ".join(filter(None, [nowhere, "" if has_claims else _UNWRITTEN]))
+
+
+def _unit(snapshot: Snapshot, unit: str, claims: list[BearingClaim]) -> UnitResult:
+    file, reading = snapshot.written.units.get(unit), snapshot.reading(unit)
+    total = sum(map(len, reading.claims.values())) if reading else 0
+    shown = sum(claim["unit"] == unit for claim in claims)
+    return {"id": unit, "title": file.title if file else "Overview", "more": total - shown}
+
+
+def _shown(found: Explained, count: int) -> dict[Spot, set[int]]:
+    """The lines of each symbol. Files come as they earned their room, and their symbols in order."""
+    lines: dict[Spot, set[int]] = defaultdict(set)
+    for step in found.steps[:count]:
+        for offer in step:
+            lines[offer.path, offer.owner].update(offer.lines)
+    order = {path: at for at, path in enumerate(dict.fromkeys(path for path, _ in lines))}
+    return {spot: lines[spot] for spot in sorted(lines, key=lambda spot: (order[spot[0]], spot[1]))}
+
+
+def _passages(file: File, owner: int, lines: set[int]) -> Iterator[Passage]:
+    runs: list[list[int]] = []
+    for line in sorted(lines):
+        if runs and line - runs[-1][1] < 4 and len("".join(file.source(runs[-1][1] + 1, line - 1).split())) < _SHORT_GAP:
+            runs[-1][1] = line
+        else:
+            runs.append([line, line])
+    for start, end in runs:
+        code = "\n".join(_cut(line) for line in file.lines[start - 1 : end])
+        yield {"path": file.path, "symbol": file.facts.symbols[owner].name, "start": start, "end": end, "code": code}
+
+
+def _cut(line: str) -> str:
+    return line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}…"
+
+
+def _ref(file: File, index: int) -> str:
+    return node(file.path, file.facts.symbols[index].name).removesuffix("::")
+
+
+def _folded(file: File, index: int, passages: list[Passage]) -> Folded:
+    symbol, shown = file.facts.symbols[index], sum(one["end"] + 1 - one["start"] for one in passages)
+    return {"ref": _ref(file, index), "start": symbol.start, "end": symbol.end, "shown": shown}
+
+
+def text(result: Explanation) -> Iterator[str]:
+    yield from notes(result, "note")
+    for unit in result["units"]:
+        yield f"{unit['title']} (unit {unit['id']}" + f", {unit['more']} more claims" * bool(unit["more"]) + ")"
+        yield from (line for claim in result["claims"] if claim["unit"] == unit["id"] for line in claim_lines(claim))
+    yield from section("Source. Lines are folded where the numbers jump.", _source(result))
+    if result["left_out"]:
+        further = result["left_out_total"] - len(result["left_out"])
+        yield ""
+        yield f"Next best, not shown: {' '.join(result['left_out'])}" + f" and {further} more" * bool(further)
+
+
+def _source(result: Explanation) -> Iterator[str]:
+    passages = iter(result["passages"])
+    for path, symbols in groupby(result["symbols"], key=lambda symbol: symbol["ref"].partition("::")[0]):
+        yield f"## {path}"
+        for symbol in symbols:
+            own, left = [], symbol["shown"]
+            while left > 0:
+                own.append(passage := next(passages))
+                left -= passage["end"] + 1 - passage["start"]
+            if symbol["shown"] <= symbol["end"] - symbol["start"] or "." in own[0]["symbol"]:
+                yield f"# {own[0]['symbol'] or 'top level'} {symbol['start']}-{symbol['end']}"
+            numbers = [number for one in own for number in range(one["start"], one["end"] + 1)]
+            lines = textwrap.dedent("\n".join(one["code"] for one in own)).split("\n")
+            yield from (f"{number} {line.rstrip()}" for number, line in zip(numbers, lines, strict=True) if line.strip())
