@@ -30,14 +30,22 @@ _DECIDES: dict[Kind, float] = {
     "exit": 0.5,
     "write": 0.6,
     "default": 0.6,
-    "local": 0.5,
-    "call": 0.6,
+    "local": 0.3,
+    "call": 0.35,
     "text": 0.5,
     "branch": 0.2,
     "message": 0.15,
 }
 """How often each kind of piece is the one that decides a behaviour, beside a guard."""
-T = dict(base=0.12, near=0.4, number=1.6, alpha=0.8, gamma=0.7, const=0.6, cited=1.0, power=1.0)
+_WITH_A_NUMBER = 1.6
+_WITH_AN_EXIT = 2.0
+_UNSAID = 0.02  # the fit of a piece that has none of the question's words
+_NEARBY = 0.4  # how much the words count that stand beside a piece, around it, or in its symbol's name
+_EVENNESS = 0.4  # the shares of symbols are far from certain, so the room is spread more evenly than they are
+_DILUTION = 0.7  # a long function has more that decides, but not in proportion
+_CITED = 0.6
+_CONSTANT = 0.7
+_PIECES_WITH_CONSTANTS = 40
 
 
 @dataclass(frozen=True)
@@ -55,11 +63,11 @@ def explain(question: Question, most_claims: int) -> Explained:
     claims = _answering(question, symbols)
     offers = _Offers(question)
     for spot, share in islice(symbols.items(), _SYMBOLS_CUT):
-        offers.spread(offers.pieces(spot), share ** T["alpha"])
+        offers.spread(offers.pieces(spot), share**_EVENNESS)
     top = max(claims.values(), default=1.0)
     for one, strength in islice(claims.items(), most_claims):
         for span in one.claim.evidence:
-            offers.cite(span, one.claim.text, T["cited"] * (strength / top) ** 2 / len(one.claim.evidence) ** 0.5 / 4)
+            offers.cite(span, one.claim.text, _CITED * (strength / top) ** 2 / len(one.claim.evidence) ** 0.5)
     offers.add_constants()
     steps = list(best_first(question.graph.files, offers.made(), ROOM))
     return Explained(list(claims), steps, list(symbols)[:_SYMBOLS_CUT])
@@ -94,17 +102,18 @@ class _Offers:
             file = self._graph.files[spot[0]]
             pieces = self._pieces[spot] = pieces_of(file, spot[1])
             fits = [fit_of_lines(self._search, file, remark_above(file, one.start), one.end) for one in pieces]
+            by_piece, named = dict(zip(pieces, fits, strict=True)), self._search.fit(file.facts.symbols[spot[1]].short)
             for at, piece in enumerate(pieces):
-                near = max(fits[max(0, at - 1) : at + 3])
-                prior = _DECIDES[piece.kind] * (T["number"] if piece.has_number else 1.0)
-                self._weights[piece] = prior * (T["base"] + fits[at] + T["near"] * near) ** T["power"]
+                around = [by_piece.get(one, 0.0) for one in (*islice(piece.heads, 2), *piece.inside)]
+                nearby = max(fits[max(0, at - 1) : at + 3]) + max([named, *around])
+                self._weights[piece] = _prior(piece) * (_UNSAID + fits[at] + _NEARBY * nearby) ** 1.5
         return self._pieces[spot]
 
     def spread(self, pieces: Sequence[Piece], worth: float, weights: Mapping[Piece, float] | None = None) -> None:
         weights = weights or self._weights
         total = sum(weights[piece] for piece in pieces) + 0.3
         for piece in pieces:
-            self._worths[piece] += worth * weights[piece] / total ** T["gamma"]
+            self._worths[piece] += worth * weights[piece] / total**_DILUTION
 
     def cite(self, span: Span, text: str, worth: float) -> None:
         """Of a long citation, the pieces that share the claim's words come first."""
@@ -120,13 +129,13 @@ class _Offers:
         """A guard on a constant says nothing without its value."""
         graph, ranked = self._graph, sorted(self._worths, key=lambda piece: -round(self._worths[piece], 9))
         worths: dict[Spot, float] = {}
-        for piece in ranked[:40]:
+        for piece in ranked[:_PIECES_WITH_CONSTANTS]:
             for edge in graph.links(piece.path).of(piece.owner):
                 if edge.kind == "reads" and piece.start <= edge.line <= piece.end and edge.manner != "on the way":
                     home, name = place(edge.target)
                     if home and (index := graph.files[home].facts.named.get(name)):
-                        worths.setdefault((home, index), T["const"] * self._worths[piece])
-        for spot in best(worths, len(worths)):
+                        worths.setdefault((home, index), _CONSTANT * self._worths[piece])
+        for spot in worths:
             for piece in self.pieces(spot):
                 if piece.kind == "default" and piece.is_literal:
                     self._worths[piece] += worths[spot]
@@ -137,8 +146,8 @@ class _Offers:
             heading = Offer(path, owner, [defining_line(file, file.facts.symbols[owner].start)] if owner else [], 0.0)
             offers = {one: Offer(path, owner, self._lines(file, one), self._worths.get(one, 0.0)) for one in pieces}
             for piece, offer in offers.items():
-                context = [*piece.heads, *_consequence(piece)]
-                offer.needs = [*(offers[one] for one in context if one in offers), *[heading] * (offer.lines[:1] != heading.lines)]
+                context = [offers[one] for one in (*piece.heads, *_consequence(piece)) if one in offers]
+                offer.needs = context if offer.lines[0] in heading.lines else [*context, heading]
             yield from (offer for offer in offers.values() if offer.worth)
 
     def _lines(self, file: File, piece: Piece) -> list[int]:
@@ -148,6 +157,11 @@ class _Offers:
             fits = {line: fit_of_lines(self._search, file, line, line) for line in lines[1:200]}
             return sorted([piece.start, *best(fits, most - 1)])
         return list(lines)
+
+
+def _prior(piece: Piece) -> float:
+    leaves = piece.kind == "guard" and any(one.kind == "exit" for one in piece.inside)
+    return _DECIDES[piece.kind] * (_WITH_A_NUMBER if piece.has_number else 1.0) * (_WITH_AN_EXIT if leaves else 1.0)
 
 
 def _consequence(piece: Piece) -> list[Piece]:

@@ -64,7 +64,9 @@ def pieces_of(file: File, owner: int) -> list[Piece]:
         values = [one.value for one in facts.operations(owner) if one.kind == "store"]
         nodes = [node for value in values for node in walk(value)]
         is_literal = not facts.code or any(map(_says_a_value, values))
-        return [Piece(file.path, owner, symbol.start, symbol.end, "default", None, any(map(_is_number, nodes)), is_literal)]
+        return [
+            Piece(file.path, owner, symbol.start, symbol.end, "default", None, any(map(_is_number, nodes)), is_literal)
+        ]
     if not facts.code:
         lines = range(symbol.start, min(symbol.end, symbol.start + _MOST_PIECES) + 1)
         own = (line for line in lines if facts.owner_of(line, line) == owner and file.source(line, line).strip())

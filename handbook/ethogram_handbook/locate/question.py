@@ -72,7 +72,7 @@ class Question:
         symbol = file.facts.symbols[index]
         return {
             "words": words.get(spot, 0.0),
-            "name": search.in_name(symbol.short) / search.best_phrase,
+            "name": search.fit(symbol.short),
             "path_words": search.in_path(path) / search.best_phrase,
             "length": math.log(1 + file.terms.lengths[index]) / 5,
             "similar_commits": self._precedent.get(path, 0.0),

@@ -132,6 +132,10 @@ class Search:
         shared = sorted(own & self._terms)
         return sum(self.gains[term] for term in shared) * math.sqrt(len(shared) / len(own))
 
+    def fit(self, name: str) -> float:
+        """How much of the request a name says, from 0 to 1."""
+        return min(1.0, self.in_name(name) / self.best_phrase)
+
     def in_path(self, path: str) -> float:
         return sum(self.gains[term] for term in sorted(self._terms & terms_of(path)))
 

@@ -21,7 +21,7 @@ from ethogram_handbook.present.result import fitted, length, notes, section
 _MOST_CLAIMS = 12
 _ROOM_FOR_CLAIMS = 3_000
 _MOST_REFS = 6
-_SHORT_GAP = 50  # characters. Showing so few costs hardly more than folding them
+_SHORT_GAP = 30  # characters. Showing so few costs hardly more than folding them
 _UNWRITTEN = "No written claim answers this. The code below was found by its words, so it may miss the point."
 
 
@@ -128,7 +128,11 @@ def _shown(found: Explained, count: int) -> dict[Spot, set[int]]:
 def _passages(file: File, owner: int, lines: set[int]) -> Iterator[Passage]:
     runs: list[list[int]] = []
     for line in sorted(lines):
-        if runs and line - runs[-1][1] < 4 and len("".join(file.source(runs[-1][1] + 1, line - 1).split())) < _SHORT_GAP:
+        if (
+            runs
+            and line - runs[-1][1] < 4
+            and len("".join(file.source(runs[-1][1] + 1, line - 1).split())) < _SHORT_GAP
+        ):
             runs[-1][1] = line
         else:
             runs.append([line, line])
@@ -175,4 +179,6 @@ def _source(result: Explanation) -> Iterator[str]:
                 yield f"# {own[0]['symbol'] or 'top level'} {symbol['start']}-{symbol['end']}"
             numbers = [number for one in own for number in range(one["start"], one["end"] + 1)]
             lines = textwrap.dedent("\n".join(one["code"] for one in own)).split("\n")
-            yield from (f"{number} {line.rstrip()}" for number, line in zip(numbers, lines, strict=True) if line.strip())
+            yield from (
+                f"{number} {line.rstrip()}" for number, line in zip(numbers, lines, strict=True) if line.strip()
+            )
