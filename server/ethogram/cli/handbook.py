@@ -35,9 +35,26 @@ def unit(unit: str, field: str | None, offset: int, repo: Path | None, as_json: 
     show(answer, as_json)
 
 
+names_option = click.option(
+    "--name", "-n", "names", multiple=True, help="An identifier or fragment that you suspect. Repeat it."
+)
+
+
+@click.command()
+@click.argument("question", nargs=-1, required=True)
+@names_option
+@repo_option
+@json_option
+def explain(question: tuple[str, ...], names: tuple[str, ...], repo: Path | None, as_json: bool) -> None:
+    """Answer a question with the claims and the source that decide it. `-` reads it from standard input."""
+    with opened(repo) as handbook:
+        answer = handbook.explain_behaviour(read_request(question), names=names)
+    show(answer, as_json)
+
+
 @click.command()
 @click.argument("request", nargs=-1, required=True)
-@click.option("--name", "-n", "names", multiple=True, help="An identifier or fragment that you suspect. Repeat it.")
+@names_option
 @click.option("--like", help="An existing field, member or option that the new one should follow.")
 @limit_option
 @repo_option

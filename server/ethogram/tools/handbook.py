@@ -13,20 +13,25 @@ from ethogram.tools.stop_hook import StopHook
 from ethogram_handbook import Result
 
 INSTRUCTIONS = """\
-Ethogram is a live handbook of this codebase, organised by behaviour. Every claim cites code that exists right now.
-Before a change, guess names, ask once, get everything: call find_change_sites with the request, \
-and in `names` the 5 to 20 identifiers, strings and values that you would have searched for (plain text, no regex; \
-wrong guesses cost nothing). For something new, give `like`, an existing sibling. It searches every file for each name \
-in every spelling, follows the values under other names, and shows the deciding lines. Every source file that has a \
-name is listed unless that name's footprint says `also_in`, so grep would add no file: judge each file by its lines, \
-whatever its tier. Ask again only for a name that you did not guess. trace_symbol gives all uses or the `flow` of one \
-thing. To understand the code, go from get_overview to get_unit_l3 to resolve_evidence. After \
-editing, call check_change to catch a half-fix. To write the handbook, follow get_writing_brief. If it is still \
-indexing, ask again in a few seconds."""
+Ethogram is a live handbook of this codebase: written claims that are held to the code, and exact facts about it. \
+Start with one call, before you grep or read files.
+- For a question about behaviour, call explain_behaviour. It gives the claims and the numbered source that decides them.
+- Before a change, call find_change_sites. For something new, give `like`, an existing sibling.
+Give both the user's words, and in `names` the 5 to 20 identifiers, strings and values that you would have searched \
+for (plain text, no regex; wrong guesses cost nothing). Source is shown verbatim from the working tree, so do not read \
+it again. Lines are folded where the numbers jump: resolve_evidence opens refs or ranges, several at once. \
+explain_behaviour ranks by words, so if part of a question is unanswered, ask for that part with other names. \
+find_change_sites names or counts every file that has one of the names; judge each by its lines, whatever its tier. \
+A `verified` claim was checked against the code, a `cited` one only points at unchanged code, and the code of a \
+`stale` one has changed. trace_symbol gives all uses or the `flow` of one thing. After editing, call check_change to \
+catch a half-fix. To write the handbook, follow get_writing_brief. If it is still indexing, ask again shortly."""
 
 Answer = Mapping[str, Any] | str
 Repo = Annotated[str | None, Field(description="A served root or a git worktree of it. Default: the project.")]
 Offset = Annotated[int, Field(description="Where to go on from, when an answer says `more`.")]
+Names = Annotated[
+    list[str] | None, Field(description="All that you would grep for: identifiers, fragments, strings. No regex.")
+]
 Compact = Annotated[bool, Field(description="false gives JSON.")]
 L3Field = Literal[
     "trigger",
@@ -73,22 +78,31 @@ def register(server: ToolServer, projects: Projects) -> None:
         code that has changed since."""
         return shown(projects.get(repo).get_unit_l3(unit, field=field, offset=offset), compact)
 
+    def explain_behaviour(
+        question: Annotated[str, Field(description="In plain words. It may have several parts.")],
+        names: Names = None,
+        compact: Compact = True,
+        repo: Repo = None,
+    ) -> Answer:
+        """Answer a question about what this codebase does, in one call: use it before grep or reading files. Gives the
+        handbook's claims and the source that decides it (guards, exits, writes and constants), verbatim and numbered,
+        with the rest folded. Guessed `names` improve it greatly."""
+        return shown(projects.get(repo).explain_behaviour(question, names=names), compact)
+
     def find_change_sites(
         request: Annotated[str, Field(description="The change in plain words, with any error or traceback.")],
-        names: Annotated[
-            list[str] | None, Field(description="All that you would grep for: identifiers, fragments, strings.")
-        ] = None,
+        names: Names = None,
         like: Annotated[
             str | None, Field(description="An existing field, member or option that a new one follows.")
         ] = None,
         compact: Compact = True,
-        limit: Annotated[int | None, Field(description="Most files. Best left out with `names`.")] = None,
+        limit: Annotated[int | None, Field(description="Most files. Best left out.")] = None,
         repo: Repo = None,
     ) -> Answer:
-        """Find every place that a change has to touch, in one call. Guess `names`: each is searched in every spelling
-        and text file, then followed where grep cannot go: through renames, copies of a list, equal values and a
-        field's way to storage. Sites show their code. `footprints` counts each name's sites, and those shown; `also_in`
-        tells of files that were left out."""
+        """Find the places that a change has to touch, in one call: use it before grep. Each of `names` is searched in
+        every spelling, then followed where grep cannot go: through renames, copies of a list and equal values. Gives
+        the deciding lines with their guards, and the claims that bear on the change. Every file with a name is named
+        or counted."""
         return shown(projects.get(repo).find_change_sites(request, limit=limit, names=names, like=like), compact)
 
     def check_change(
@@ -133,7 +147,9 @@ def register(server: ToolServer, projects: Projects) -> None:
         less than rg -w. `inferred` links go by names. Default: callers of a function, uses of anything else."""
         return shown(projects.get(repo).trace_symbol(ref, relation, limit=limit, offset=offset), compact)
 
-    for tool in (get_overview, get_unit_l3, find_change_sites, check_change, resolve_evidence, trace_symbol):
+    for first in (explain_behaviour, find_change_sites):
+        server.offer(first, read_only=True, always_loaded=True)
+    for tool in (get_overview, get_unit_l3, check_change, resolve_evidence, trace_symbol):
         server.offer(tool, read_only=True)
 
     def overview() -> str:
