@@ -148,6 +148,7 @@ def test_no_way_out_holds_a_secret(make, tmp_path):
         "write": [printed, [call.body for call in server.calls]],
         "get_overview": [book.get_overview(), book.get_overview(topic="settings")],
         "get_unit_l3": book.get_unit_l3("db"),
+        "explain_behaviour": book.explain_behaviour("Which password does it connect with?", names=["API_KEY"]),
         "find_change_sites": book.find_change_sites("the db password", names=["API_KEY", "password"]),
         "check_change": book.check_change(),
         "dismiss": book.dismiss([finding["id"]], "Later."),

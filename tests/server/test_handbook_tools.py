@@ -47,6 +47,7 @@ def strings_in(value, key=""):
         ("get_overview", {"topic": "settings"}),
         ("get_unit_l3", {"unit": "Sender.deliver"}),
         ("find_change_sites", {"request": "change the follow-up gap", "names": ["FOLLOWUP_GAP"]}),
+        ("explain_behaviour", {"question": "When is a reminder sent?"}),
         ("check_change", {}),
         ("resolve_evidence", {"refs": ["Sender.deliver", "delivr"]}),
         ("trace_symbol", {"ref": "FOLLOWUP_GAP", "relation": "flow"}),
@@ -69,7 +70,10 @@ async def test_the_tool_list_is_within_its_budget(mailer):
     listed = json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])
     assert len(tools) <= 17 and len(listed) < 16_000 and "$ref" not in listed
     assert len(server.instructions) < 2000
-    assert all(tool.annotations.read_only_hint for tool in tools if re.match("get|find|check|resolve|trace", tool.name))
+    first = [tool for tool in tools if (tool.meta or {}).get("anthropic/alwaysLoad")]
+    assert [tool.name for tool in first] == ["explain_behaviour", "find_change_sites"]
+    assert len(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in first])) <= 2500
+    assert all(tool.annotations.read_only_hint for tool in tools if re.match("get|explain|find|check|resolve|trace", tool.name))
     halves = [await half.list_tools() for half in (build_server(), build_server(Projects([mailer.root]), lab=False))]
     assert sorted(tool.name for half in halves for tool in half) == sorted(tool.name for tool in tools)
 

@@ -80,7 +80,7 @@ async def test_the_skills_name_only_what_the_server_has():
 async def test_the_tool_list_is_inside_its_budget():
     server = build_server(Projects())
     listed = [[tool.name, tool.description, tool.input_schema] for tool in await server.list_tools()]
-    assert len(listed) <= 16
+    assert len(listed) <= 17
     assert len(json.dumps(listed)) < 16_000
     assert "$ref" not in json.dumps(listed)
     assert "stop_hook" not in json.dumps(listed)

@@ -70,7 +70,7 @@ def explain(question: Question, most_claims: int) -> Explained:
             offers.cite(span, one.claim.text, _CITED * (strength / top) ** 2 / len(one.claim.evidence) ** 0.5)
     offers.add_constants()
     steps = list(best_first(question.graph.files, offers.made(), ROOM))
-    return Explained(list(claims), steps, list(symbols)[:_SYMBOLS_CUT])
+    return Explained(list(claims), steps, list(symbols))
 
 
 def _answering(question: Question, symbols: Mapping[Spot, float]) -> dict[Bearing, float]:

@@ -24,7 +24,7 @@ from ethogram_handbook.model.trees import (
 )
 
 Kind = Literal["guard", "branch", "exit", "write", "local", "default", "call", "message", "text"]
-"""A `branch` has no condition of its own, as `else` and `try` have none. A `message` is a call that only says a text."""
+"""A `branch`, such as `else` or `try`, has no condition of its own. A `message` is a call that only says a text."""
 
 LONGEST_LINE = 200
 _MOST_PIECES = 1500

@@ -1,4 +1,4 @@
-"""The written claims that bear on a request. They say in users' words what code is for, and their evidence says where."""
+"""The written claims that bear on a request. They say in users' words what code is for, and where it is."""
 
 import math
 from collections import Counter

@@ -39,14 +39,17 @@ class Question:
         self.prose = prose_of(snapshot, request)
         self.claims: list[Bearing] = self.prose.bearing()
         self._precedent = precedent.in_similar_commits(history, history.similar(request.terms), corpus.code)
+        scores = scaled(self.search.files())
+        scores = {path: score + self._precedent.get(path, 0.0) / 3 for path, score in scores.items()}
+        self.matching = {path: score for path, score in scores.items() if role_of(path) == "product"} or scores
+        """The files that have one of its words. Examples and scripts count only if nothing else does."""
+        self.paths = best(self.matching, _FILES_READ)
         self._guessed = set(_defined(self.graph, [*names, *request.names]))
 
     def rows(self) -> dict[Spot, dict[str, float]]:
         """The signals of each symbol that may answer it."""
         search, files = self.search, self.graph.files
-        words = scaled(
-            {(path, at): score for path in self._paths() for at, score in search.symbols(files[path]).items()}
-        )
+        words = scaled({(path, at): score for path in self.paths for at, score in search.symbols(files[path]).items()})
         words = {spot: score for spot, score in words.items() if spot[1] or not files[spot[0]].has_definitions}
         rows = {spot: self._row(spot, words) for spot in (*best(words, _SYMBOLS_WEIGHED), *sorted(self._guessed))}
         for spot, strength in self._used_by(shares(weigh_rows(self._model, rows))).items():
@@ -59,12 +62,6 @@ class Question:
 
     def is_known(self, name: str) -> bool:
         return bool(files_that_may_hold(self.graph, name))
-
-    def _paths(self) -> list[str]:
-        scores = scaled(self.search.files())
-        scores = {path: score + self._precedent.get(path, 0.0) / 3 for path, score in scores.items()}
-        product = {path: score for path, score in scores.items() if role_of(path) == "product"}
-        return best(product or scores, _FILES_READ)
 
     def _row(self, spot: Spot, words: Mapping[Spot, float]) -> dict[str, float]:
         (path, index), search = spot, self.search

@@ -59,7 +59,8 @@ class Explanation(TypedDict):
     symbols: list[Folded]
     """Those that the passages are cut from."""
     left_out: list[str]
-    left_out_total: int
+    """The refs of the next best symbols."""
+    more: NotRequired[str]
     note: NotRequired[str]
 
 
@@ -91,8 +92,10 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
             "passages": [passage for each in passages.values() for passage in each],
             "symbols": [_folded(files[path], index, each) for (path, index), each in passages.items()],
             "left_out": others[:_MOST_REFS],
-            "left_out_total": len(others),
         }
+        if len(others) > _MOST_REFS or len(question.paths) < len(question.matching):
+            files_read = f"the best {len(question.paths)} of {len(question.matching)} files with one of the words"
+            result["more"] = f"{len(others[_MOST_REFS:])} weaker matches were weighed too, in {files_read}."
         if note:
             result["note"] = note
         return result
@@ -161,9 +164,8 @@ def text(result: Explanation) -> Iterator[str]:
         yield from (line for claim in result["claims"] if claim["unit"] == unit["id"] for line in claim_lines(claim))
     yield from section("Source. Lines are folded where the numbers jump.", _source(result))
     if result["left_out"]:
-        further = result["left_out_total"] - len(result["left_out"])
-        yield ""
-        yield f"Next best, not shown: {' '.join(result['left_out'])}" + f" and {further} more" * bool(further)
+        yield from ("", f"Next best, not shown: {' '.join(result['left_out'])}")
+    yield from notes(result, "more")
 
 
 def _source(result: Explanation) -> Iterator[str]:

@@ -9,6 +9,7 @@ import click
 from ethogram_core import EthogramError
 
 COMMANDS = {
+    "explain": "handbook:explain",
     "overview": "handbook:overview",
     "unit": "handbook:unit",
     "locate": "handbook:locate",

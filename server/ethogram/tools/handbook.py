@@ -148,7 +148,8 @@ def register(server: ToolServer, projects: Projects) -> None:
         return shown(projects.get(repo).trace_symbol(ref, relation, limit=limit, offset=offset), compact)
 
     for first in (explain_behaviour, find_change_sites):
-        server.offer(first, read_only=True, always_loaded=True)
+        server.offer(first, read_only=True)
+        server.always_loaded.add(first.__name__)
     for tool in (get_overview, get_unit_l3, check_change, resolve_evidence, trace_symbol):
         server.offer(tool, read_only=True)
 

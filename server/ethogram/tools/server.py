@@ -40,6 +40,8 @@ class ToolServer(MCPServer[None]):
 
     def __init__(self, instructions: str) -> None:
         super().__init__("ethogram", version=version("ethogram"), instructions=instructions, log_level="WARNING")
+        self.always_loaded: set[str] = set()
+        """The tools to show from the start. Claude Code hides the rest until they are searched for."""
         self.arguments: dict[str, list[str]] = {}
         self.on_listed: Callable[[], object] = lambda: None
         self.adopt_roots: Callable[[Sequence[Path]], bool] | None = None
@@ -88,6 +90,8 @@ class ToolServer(MCPServer[None]):
         tools = await super().list_tools()
         for tool in tools:
             tool.input_schema = _inlined(tool.input_schema, tool.input_schema.get("$defs", {}))
+            if tool.name in self.always_loaded:
+                tool.meta = {"anthropic/alwaysLoad": True}
         self.on_listed()
         return tools
 

@@ -1,0 +1,89 @@
+"""A question gives the claims that answer it, and the source that decides it."""
+
+import pytest
+
+from ethogram_core import EthogramError
+
+PADDING = "".join(f"    shelf_{n} = arrange(shelf_{n - 1}, label='section number {n}')\n" for n in range(1, 400))
+LIBRARY = {
+    "library/limits.py": "MOST_RENEWALS = 2\nSHELVES = 40\n",
+    "library/desk.py": f"""\
+from library.limits import MOST_RENEWALS
+
+
+def renew(loan, shelf_0):
+    if loan.is_open:
+        if loan.renewals >= MOST_RENEWALS:
+            log("Turning the reader away")
+            raise Refused(loan)
+{PADDING}\
+    loan.renewals += 1
+""",
+    "library/fines.py": "def fine_for(loan):\n    if loan.days_late > 30:\n        return 500\n    return 0\n",
+    "tests/test_desk.py": "def test_renew_is_refused():\n    assert renew(refused_renewals)\n",
+}
+
+
+def shown(answer):
+    return {(one["path"], line) for one in answer["passages"] for line in range(one["start"], one["end"] + 1)}
+
+
+def test_passages_hold_the_guards_the_exit_the_write_and_the_constant_and_fold_the_rest(make):
+    project = make(LIBRARY)
+    answer = project.handbook.explain_behaviour("When is a renewal refused?")
+    assert {("library/desk.py", line) for line in (4, 5, 6, 8, 408)} | {("library/limits.py", 1)} <= shown(answer)
+    assert ("library/desk.py", 300) not in shown(answer) and len(answer.text) < 10_000
+    assert not any(path.startswith("tests/") for path, _ in shown(answer))
+    for one in answer["passages"]:
+        lines = (project.root / one["path"]).read_text().split("\n")
+        assert one["code"] == "\n".join(lines[one["start"] - 1 : one["end"]])
+    assert "6         if loan.renewals >= MOST_RENEWALS:" in answer.text and "renew 4-408" in answer.text
+    assert answer["claims"] == [] and "No written claim answers this" in answer.text
+
+
+def test_claims_come_from_any_unit_and_lead_to_code_that_has_none_of_the_words(make):
+    book = make(LIBRARY).handbook
+    penalty = {"text": "A book that is overdue for over a month costs a penalty.", "evidence": ["fine_for"]}
+    extension = {"text": "An overdue book can still be extended.", "evidence": ["library/desk.py:5-8"]}
+    shelves = {"text": "There are many shelves.", "evidence": ["SHELVES"]}
+    book.submit_unit("fines", "Fines", "What readers pay.", edge_cases=[penalty])
+    book.submit_unit("desk", "Desk", "The front desk.", edge_cases=[extension, shelves])
+    answer = book.explain_behaviour("Is there a penalty for an overdue book, and can it be extended?")
+    assert {claim["text"] for claim in answer["claims"]} == {penalty["text"], extension["text"]}
+    assert {(unit["id"], unit["more"]) for unit in answer["units"]} == {("fines", 0), ("desk", 1)}
+    assert {("library/fines.py", 2), ("library/desk.py", 6)} <= shown(answer) and "note" not in answer
+
+
+def test_a_guessed_name_is_followed_and_a_wrong_one_is_reported(make):
+    answer = make(LIBRARY).handbook.explain_behaviour("What does tardiness cost?", names=["fine_for", "late_fee"])
+    assert ("library/fines.py", 2) in shown(answer)
+    assert "Not in the code: late_fee." in answer["note"]
+
+
+def test_what_has_no_room_is_named_and_counted(make):
+    body = "".join(f"    if parcel.weight > {n}00:\n        return refuse_parcel(parcel, {n})\n" for n in range(2, 12))
+    files = {f"depot/gate_{n}.py": f"def weigh_{n}(parcel):\n{body}" for n in range(200)}
+    answer = make(files).handbook.explain_behaviour("When is a parcel refused for its weight?")
+    assert len(answer.text) < 10_000 and answer["left_out"]
+    assert not set(answer["left_out"]) & {symbol["ref"] for symbol in answer["symbols"]}
+    assert "of 200 files" in answer["more"]
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.go", 'package a\nfunc Admit(age int) error {\n\tif age < 18 {\n\t\treturn errors.New("minor")\n\t}\n}\n'),
+        ("a.ts", "export function admit(age) {\n  note();\n  if (age < 18) {\n    throw new Error('minor');\n  }\n}\n"),
+        ("A.java", "class A {\n  void admit(int age) {\n    if (age < 18) { throw new Minor(); }\n  }\n}\n"),
+    ],
+)
+def test_other_languages(make, path, code):
+    assert (path, 3) in shown(make({path: code}).handbook.explain_behaviour("At what age is a minor admitted?"))
+
+
+def test_a_question_about_nothing_here_says_so(make):
+    book = make(LIBRARY).handbook
+    answer = book.explain_behaviour("Where do zebras graze?")
+    assert answer["passages"] == [] and "Nothing in the project matches" in answer.text
+    with pytest.raises(EthogramError, match="The question is empty"):
+        book.explain_behaviour("  ")
