@@ -17,6 +17,7 @@ def build_server(projects: Projects | None = None, *, lab: bool = True) -> ToolS
     if projects:
         handbook_tools.register(server, projects)
         writing_tools.register(server, projects)
+        server.tree_at = projects.tree_at
         server.gauges |= dict.fromkeys(server.arguments, lambda arguments: projects.progress(arguments.get("repo")))
         server.choices["handbook://units/{id}"] = lambda typed: projects.get(None).unit_ids(typed)
         server.choices["write_handbook"] = lambda typed: ["all", "stale"]

@@ -86,6 +86,19 @@ class Projects:
         done, total = self._indexed.get(self._root(str(repo or "")), (0, 0))
         return (done, total, "Indexing") if done < total else None
 
+    def tree_at(self, folder: str) -> str | None:
+        """The served folder in the checkout or worktree where an agent is working, if that is one of ours."""
+        with suppress(OSError, ValueError, EthogramError):
+            start = Path(folder).resolve()
+            tops = {root: Folder(root).git_root() or root for root in self._roots()}
+            # The nearest checkout may be a submodule of the worktree.
+            for checkout in (above for above in (start, *start.parents) if (above / ".git").exists()):
+                for root, top in tops.items():
+                    twin = checkout / root.relative_to(top)
+                    if twin == root or Folder(root).has_worktree(twin):
+                        return str(twin)
+        return None
+
     def _root(self, repo: str | None) -> Path:
         return self._allowed(repo) if repo else self._roots()[0]
 

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 from ethogram.cli import main
 from ethogram.connect import jsonc
-from ethogram.connect.clients import CLIENTS, user_file
-from ethogram.connect.config_file import ConfigFile
+from ethogram.connect.clients import CLIENTS, hooks_file, user_file
+from ethogram.connect.config_file import ConfigFile, save
 from ethogram_core import EthogramError
 from ethogram_core.config import config_path
 from tests.loopback import write_config
@@ -128,6 +128,63 @@ def test_an_old_entry_keeps_its_settings_and_comes_back():
 
 
 @pytest.mark.parametrize(
+    ("client", "old", "options", "new"),
+    [
+        ("claude", "--from x ethogram serve --repo /srv/kiln", "", "--repo /srv/kiln"),
+        ("cursor", "serve --repo=/a --repo /b --tools handbook", "", "--repo=/a --repo /b --tools handbook"),
+        ("claude", "serve --tools=tom --repo /a", "--tools handbook", "--repo /a --tools handbook"),
+        ("claude", "serve --tools tom --repo /a", "--tools all", "--repo /a"),
+        ("vscode", "serve --repo ${workspaceFolder} --tools handbook", "", "--tools handbook --client-roots"),
+    ],
+)
+def test_an_old_entry_keeps_its_arguments(client, old, options, new):
+    given(client, json.dumps({CLIENTS[client].table: {"ethogram": {"command": "old", "args": old.split()}}}))
+    ethogram("install", client, "-y", "--command", "new", *options.split())
+    assert entry(client)["args"] == ["serve", *new.split()]
+
+
+@pytest.mark.parametrize(
+    ("client", "event"), [("claude", "PostToolUse"), ("codex", "PostToolUse"), ("cursor", "postToolUse")]
+)
+def test_the_hook_joins_the_users_own_and_is_taken_back_alone(client, event):
+    mine = {"command": "lint"} if client == "cursor" else {"hooks": [{"type": "command", "command": "lint"}]}
+    path, before = hooks_file(client, None), {"version": 1, "hooks": {event: [mine]}}
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps(before))
+    ethogram("install", client, "-y", "--command", "old")
+    ethogram("install", client, "-y", "--command", "new")
+    kept, ours = json.loads(path.read_text())["hooks"][event]
+    assert (kept, "new handbook-hook" in str(ours)) == (mine, True)
+    path.write_text(path.read_text().replace("lint", "format"))
+    ethogram("install", client, "--undo", "-y")
+    assert path.read_text().count("hook") == json.dumps(before).count("hook")
+    assert json.loads(path.read_text()) == json.loads(json.dumps(before).replace("lint", "format"))
+
+
+def test_the_hook_can_be_left_out_and_its_new_file_goes_with_an_undo():
+    path = hooks_file("cursor", None)
+    for options in (["--no-hook"], ["--tools", "tom"]):
+        ethogram("install", "cursor", "-y", *options)
+        assert not path.exists()
+    ethogram("install", "cursor", "-y", "--tools", "all")
+    assert json.loads(path.read_text())["version"] == 1
+    ethogram("install", "cursor", "--undo", "-y")
+    assert not path.exists()
+
+
+@pytest.mark.parametrize("text", ["{", '{"hooks": {"postToolUse": 3}}', '{"hooks": {"postToolUse": [/* mine */]}}'])
+def test_hooks_that_cannot_be_edited_stop_the_whole_install(text):
+    path = hooks_file("cursor", None)
+    path.parent.mkdir(parents=True)
+    path.write_text(text)
+    assert "hooks.json" in ethogram("install", "cursor", "-y", code=2)
+    assert (path.read_text(), user_file("cursor").exists()) == (text, False)
+    ethogram("install", "cursor", "-y", "--no-hook")
+    ethogram("install", "cursor", "-y", "--undo")
+    assert (path.read_text(), user_file("cursor").exists()) == (text, False)
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "",
@@ -180,7 +237,7 @@ def test_a_file_that_changes_while_the_user_decides_is_left_alone():
     old = ConfigFile.read(path, "mcpServers")
     path.write_text('{"n": 1}')
     with pytest.raises(EthogramError, match="changed while"):
-        old.with_entry({"command": "x"}).save_over(old)
+        save([(old, old.with_entry({"command": "x"}))])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs symlinks and modes")
@@ -241,7 +298,7 @@ async def test_the_users_vscode_entry_starts_anywhere_and_finds_the_open_project
     words = {key: entry("vscode")[key] for key in ("command", "args")}
     server = mcp.StdioServerParameters(**words, env=dict(os.environ), cwd=tmp_path / "user")
     async with mcp.Client(server, mode=mode, list_roots_callback=roots) as client:
-        answer = await client.call_tool("resolve_evidence", {"refs": ["src/app.py::only_here"]})
+        answer = await client.call_tool("resolve_evidence", {"refs": ["src/app.py::only_here"], "compact": False})
     assert answer.structured_content["results"][0]["status"] == "resolved"
 
 

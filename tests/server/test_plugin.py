@@ -16,11 +16,36 @@ CLIENTS = Path(__file__).parents[2] / "clients"
 PLUGIN = CLIENTS / "claude-code"
 
 
-async def stop(client, session="one", active="false"):
+async def stop(client, session="one", active="false", cwd=""):
     (hook,) = json.loads((PLUGIN / "hooks" / "hooks.json").read_text())["hooks"]["Stop"][0]["hooks"]
     arguments = json.dumps(hook["input"]).replace("${session_id}", session).replace("${stop_hook_active}", active)
+    arguments = arguments.replace('"${cwd}"', json.dumps(str(cwd)))
     result = await client.call_tool(hook["tool"], json.loads(arguments))
     return json.loads(result.content[0].text)
+
+
+def context_of(said):
+    return said["hookSpecificOutput"]["additionalContext"]
+
+
+async def test_the_hook_and_the_tools_follow_the_agent_into_a_worktree(mailer, make):
+    tree = mailer.root / ".claude" / "worktrees" / "fix"
+    mailer.git("worktree", "add", "--detach", str(tree))
+    cadence = tree / "mailer" / "cadence.py"
+    cadence.write_text(cadence.read_text().replace("days=3", "days=5") + "def only_here(): pass\n")
+    stranger = make({"a.py": "x = 1"}, "stranger").commit().root
+    async with mcp.Client(build_server(Projects([mailer.root]))) as client:
+        assert await stop(client, cwd=mailer.root) == await stop(client, cwd=stranger) == {}
+        assert "Sender.record_first_send" in context_of(await stop(client, cwd=tree / "mailer"))
+        for more, is_found in [({"cwd": str(tree)}, True), ({"cwd": str(tree), "repo": "."}, False), ({}, False)]:
+            result = await client.call_tool("resolve_evidence", {"refs": ["only_here"]} | more)
+            assert ("def only_here" in result.content[0].text) == is_found
+
+
+async def test_every_tool_that_writes_says_that_it_may_destroy():
+    hints = {tool.name: tool.annotations for tool in await build_server(Projects()).list_tools()}
+    assert all(hints[name].destructive_hint for name in ("submit_unit", "submit_overview", "reorganise_units"))
+    assert all(hint.read_only_hint != hint.destructive_hint for hint in hints.values())
 
 
 async def test_the_hook_speaks_once_and_only_of_a_likely_miss(mailer):
@@ -29,8 +54,8 @@ async def test_the_hook_speaks_once_and_only_of_a_likely_miss(mailer):
         mailer.replace("mailer/cadence.py", "days=3", "days=5")
         assert await stop(client, active="true") == {}
         said = await stop(client)
-        assert said["decision"] == "block"
-        assert "Sender.record_first_send" in said["reason"]
+        assert (list(said), said["hookSpecificOutput"]["hookEventName"]) == (["hookSpecificOutput"], "Stop")
+        assert "Sender.record_first_send" in context_of(said)
         assert await stop(client) == {}
         assert await stop(client, "two") == said
         mailer.replace("mailer/sender.py", "days=3", "days=5")
@@ -42,7 +67,7 @@ async def test_the_hook_is_brief_and_cannot_loop(make):
     project = make(callers | {"tax.py": "def levy(amount): pass\n"}).commit()
     project.replace("tax.py", "amount", "amount, rate")
     async with mcp.Client(build_server(Projects([project.root]))) as client:
-        reason = (await stop(client))["reason"]
+        reason = context_of(await stop(client))
         assert len(reason) < 1500
         assert "and 15 other files" in reason
         said = []

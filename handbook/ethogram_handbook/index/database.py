@@ -86,7 +86,7 @@ class Database:
             try:
                 if not self.path.exists():
                     _sweep(self.path.parent)
-                connection = connect(self.path)
+                connection = connect(self.path, is_cache=True)
             except OSError as error:
                 raise Damaged(error.strerror) from error
         try:

@@ -25,6 +25,7 @@ COMMANDS = {
     "tom": "tom:tom",
     "serve": "serve:serve",
     "install": "setup:install",
+    "handbook-hook": "hook:handbook_hook",
     "doctor": "setup:doctor",
 }
 

@@ -8,7 +8,7 @@ import click
 
 from ethogram.cli.options import FOLDER, Answer, cap_option, json_option, progress_bar, repo_option, root_of
 from ethogram.cli.terminal import say
-from ethogram_core import EthogramError
+from ethogram_core import check_outputs, write_outputs
 
 tasks_argument = click.argument("tasks", type=click.Path(dir_okay=False, path_type=Path))
 
@@ -29,17 +29,14 @@ def mine(out: Path | None, count: int, min_files: int, max_files: int, name: str
     """Make tasks from git history, as JSON lines: a commit's message, and the files that it edited."""
     from ethogram_handbook import Evaluation
 
-    if out and out.exists():
-        raise EthogramError(f"{out} already exists. Delete it, or choose another name.")
+    advice = "Delete it, or choose another name."
+    check_outputs([out] if out else [], advice=advice)
     found = Evaluation(root_of(repo)).mine(count=count, min_files=min_files, max_files=max_files, name=name)
     text = "".join(f"{line}\n" for line in found)
     if out is None:
         click.echo(text, nl=False)
         return
-    try:
-        out.write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise EthogramError(f"Cannot write {out}: {error.strerror}. Choose a folder that exists.") from error
+    write_outputs({out: text.encode()}, advice=advice)
     click.echo(f"Wrote {len(found)} tasks. Score them with: ethogram eval locate {out}", err=True)
 
 

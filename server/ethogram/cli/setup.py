@@ -28,9 +28,10 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan", "ok": "green", "note": "yello
     show_default=True,
     help="For all your projects, or in this project's own config.",
 )
-@click.option("--tools", type=click.Choice(["all", "handbook", "tom"]), default="all", help="Serve one half only.")
+@click.option("--tools", type=click.Choice(["all", "handbook", "tom"]), help="Serve one half only, or all again.")
+@click.option("--hook/--no-hook", default=True, help="Add the hook that speaks after an edit, or leave it out.")
 @click.option("--command", help="What the client runs in place of this installation, without `serve`.")
-@click.option("--file", type=click.Path(dir_okay=False, path_type=Path), help="Edit this config file instead.")
+@click.option("--file", type=click.Path(dir_okay=False, path_type=Path), help="Edit this file instead, with no hook.")
 @click.option("--undo", is_flag=True, help="Take the change back.")
 @click.option("--dry-run", is_flag=True, help="Show the change, and stop.")
 @click.option("--print", "only_print", is_flag=True, help="Print the entry, to add by hand.")
@@ -39,7 +40,8 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan", "ok": "green", "note": "yello
 def install(
     client: str,
     scope: str,
-    tools: str,
+    tools: str | None,
+    hook: bool,
     command: str | None,
     file: Path | None,
     undo: bool,
@@ -48,43 +50,57 @@ def install(
     yes: bool,
     repo: Path | None,
 ) -> None:
-    """Connect a client, by adding one entry to its config.
+    """Connect a client, by adding one entry to its config, and a hook.
 
-    It shows the change and asks first. The rest of the file, and its comments, stay as they are.
+    It shows the change and asks first. The rest of each file, and its comments, stay as they are.
     """
     from ethogram.connect import receipts
-    from ethogram.connect.clients import CLIENTS, entry_for, own_command, user_file
+    from ethogram.connect.clients import CLIENTS, entry_for, hooks_file, own_command, user_file
     from ethogram.connect.config_file import ConfigFile
+    from ethogram.connect.hooks_file import HooksFile, hooks_for
 
     if repo and scope == "user":
         raise click.UsageError("--repo goes with --scope project. A user's entry serves whichever project is open.")
-    known = CLIENTS[client]
-    path = file or (user_file(client) if scope == "user" else root_of(repo) / known.project_file)
-    old = ConfigFile(path, known.table, None) if only_print else ConfigFile.read(path, known.table)
+    known, root = CLIENTS[client], root_of(repo) if scope == "project" and not file else None
+    path = file or (root / known.project_file if root else user_file(client))
+    servers = ConfigFile(path, known.table, None) if only_print else ConfigFile.read(path, known.table)
+    hooks_path = None if file or only_print else hooks_file(client, root)
+    files = [servers]
+    if hooks_path and (found := HooksFile.read(hooks_path, "hooks")).is_involved(adding=hook and not undo):
+        files.append(found)
     if undo:
-        new = receipts.undone(old)
+        wanted = list(map(receipts.undone, files))
     else:
         words = _words(command) if command else own_command()
-        new = old.with_entry(entry_for(client, words, tools, old.entry or {}, in_project=scope == "project"))
+        entry = entry_for(client, words, tools, servers.entry or {}, in_project=scope == "project")
+        hooks = hooks_for(client, words) if hook and not {"tom", "--tools=tom"} & set(entry["args"]) else None
+        wanted = [old.with_entry(entry if old is servers else hooks) for old in files]
     if only_print:
-        click.echo(new.text, nl=False)
+        click.echo(wanted[0].text, nl=False)
         return
-    if new == old:
+    changes = [(old, new) for old, new in zip(files, wanted, strict=True) if new != old]
+    if not changes:
         click.echo(f"Nothing to change: {path} {'has no entry to take back' if undo else 'already has this entry'}.")
         return
-    _show_change(old, new)
+    for old, new in changes:
+        _show_change(old, new)
     if dry_run:
         return
     if not yes and not _agreed():
         raise click.ClickException("Nothing was changed. Answer y, or pass --yes.")
-    if undo:
-        new.save_over(old)
-        receipts.forget(old)
-        click.echo("Undone.")
-    else:
+    _apply(changes, undo)
+    click.echo("Undone." if undo else f"Done. {known.next_step}\nTo take it back, run this again with --undo.")
+
+
+def _apply(changes: "list[tuple[ConfigFile, ConfigFile]]", undo: bool) -> None:
+    from ethogram.connect import receipts
+    from ethogram.connect.config_file import save
+
+    for old, new in () if undo else changes:
         receipts.record(old, new)
-        new.save_over(old)
-        click.echo(f"Done. {known.next_step}\nTo take it back, run this again with --undo.")
+    save(changes)
+    for old, _ in changes if undo else ():
+        receipts.forget(old)
 
 
 def _words(command: str) -> list[str]:

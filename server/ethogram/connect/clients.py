@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import distribution
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ class Client:
 
 CLIENTS = {
     "claude": Client("Claude Code", "mcpServers", ".mcp.json", "Start Claude Code again; /mcp lists ethogram."),
-    "codex": Client("Codex", "mcp_servers", ".codex/config.toml", "Start Codex again; /mcp lists ethogram."),
+    "codex": Client("Codex", "mcp_servers", ".codex/config.toml", "Start Codex again, and trust the hook in /hooks."),
     "cursor": Client("Cursor", "mcpServers", ".cursor/mcp.json", "Restart Cursor, and enable it in the MCP settings."),
     "vscode": Client("VS Code", "servers", ".vscode/mcp.json", "In VS Code, start it from MCP: List Servers."),
 }
@@ -44,6 +45,19 @@ def user_file(client: str) -> Path:
         "cursor": home / ".cursor" / "mcp.json",
         "vscode": platformdirs.user_config_path("Code", appauthor=False, roaming=True) / "User" / "mcp.json",
     }[client]
+
+
+def hooks_file(client: str, root: Path | None) -> Path | None:
+    """Where the client keeps a project's hooks, or with no root the user's own. None if it has no hooks."""
+    if client == "vscode":
+        return None
+    if root:
+        folder = root / f".{client}"
+    elif client == "claude":
+        folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    else:
+        folder = user_file(client).parent
+    return folder / ("settings.json" if client == "claude" else "hooks.json")
 
 
 def own_command() -> list[str]:
@@ -62,15 +76,10 @@ def own_command() -> list[str]:
 
 
 def entry_for(
-    client: str, command: Sequence[str], tools: str, old: dict[str, Any], *, in_project: bool = False
+    client: str, command: Sequence[str], tools: str | None, old: dict[str, Any], *, in_project: bool = False
 ) -> dict[str, Any]:
     """Whatever else the user has set in an old entry stays, unless it points at a server elsewhere."""
-    arguments = [*command[1:], "serve", *(["--tools", tools] if tools != "all" else [])]
-    # An editor need not start its servers in the project.
-    if client == "vscode" and not in_project:
-        arguments += ["--client-roots"]  # it cannot fill in ${workspaceFolder} in the user's own file
-    elif client in ("cursor", "vscode"):
-        arguments += ["--repo", "${workspaceFolder}"]
+    arguments = [*command[1:], "serve", *_serve_options(client, tools, old.get("args"), in_project)]
     entry: dict[str, Any] = {} if "url" in old else dict(old)
     if client != "codex":
         entry["type"] = "stdio"
@@ -83,6 +92,31 @@ def entry_for(
             entry["env_vars"] = [*named, *missing]
         entry.setdefault("startup_timeout_sec", 60)
     return entry
+
+
+def _serve_options(client: str, tools: str | None, old: object, in_project: bool) -> list[str]:
+    """The old entry's options, less those that are being set or that cannot work."""
+    words = list(map(str, old)) if isinstance(old, list) else []
+    options = words[words.index("serve") + 1 :] if "serve" in words else []
+    if tools:
+        options = _without(options, "--tools") + (["--tools", tools] if tools != "all" else [])
+    asks_for_roots = client == "vscode" and not in_project  # it cannot fill in a variable in the user's own file
+    if asks_for_roots:
+        options = _without(options, "--repo", holding="${workspaceFolder")
+    # An editor need not start its servers in the project.
+    if client in ("cursor", "vscode") and not any(word.startswith(("--repo", "--client-roots")) for word in options):
+        options += ["--client-roots"] if asks_for_roots else ["--repo", "${workspaceFolder}"]
+    return options
+
+
+def _without(words: list[str], option: str, holding: str = "") -> list[str]:
+    """Less each `option value` and `option=value` whose value holds this text."""
+    kept, rest = [], iter(words)
+    for word in rest:
+        given = [word, *islice(rest, 1)] if word == option else [word]
+        if word.partition("=")[0] != option or holding not in given[-1]:
+            kept += given
+    return kept
 
 
 def needed_variables() -> list[str]:

@@ -1,10 +1,11 @@
 """A client's config file, in JSON or TOML. It is written back in the encoding and line endings that it came in."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from tomlkit.exceptions import TOMLKitError
 
@@ -26,7 +27,7 @@ class ConfigFile:
     """None if there is no file."""
 
     @classmethod
-    def read(cls, path: Path, table: str) -> "ConfigFile":
+    def read(cls, path: Path, table: str) -> Self:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise EthogramError(f"{path} is over {MAX_BYTES:,} bytes. Check that it is the right file.")
@@ -74,12 +75,12 @@ class ConfigFile:
             raise EthogramError(f"In {self.path}, `{self.table}` must map names to settings. Correct it and try again.")
         return servers.get(NAME)
 
-    def with_entry(self, entry: dict[str, Any] | None) -> "ConfigFile":
+    def with_entry(self, entry: dict[str, Any] | None) -> Self:
         """A copy whose entry is this one, or is gone. Settings that keep their values are not touched."""
         if entry == self.entry:
             return self
         try:
-            text = self._edited(self.text, (self.table, NAME), self.entry, entry)
+            text = self._text_with(entry)
             mark, encoding, ending, _ = self._form
             edited = replace(self, raw=mark + text.replace("\n", ending).encode(encoding, "surrogateescape"))
             if edited.entry == entry and edited._rest() == self._rest():
@@ -87,9 +88,15 @@ class ConfigFile:
         except (TOMLKitError, EthogramError):
             pass
         raise EthogramError(
-            f"{self.path} is laid out in a way that cannot be edited safely, so it was left alone. "
-            "Edit it by hand: --print shows the entry."
+            f"{self.path} is laid out in a way that cannot be edited safely, so it was left alone. {self._way_round}"
         )
+
+    @property
+    def _way_round(self) -> str:
+        return "Edit it by hand: --print shows the entry."
+
+    def _text_with(self, entry: dict[str, Any] | None) -> str:
+        return self._edited(self.text, (self.table, NAME), self.entry, entry)
 
     def _rest(self) -> tuple[object, object]:
         others = {name: server for name, server in self.data.get(self.table, {}).items() if name != NAME}
@@ -106,6 +113,7 @@ class ConfigFile:
             return (toml.remove if self.is_toml else jsonc.remove)(text, path)
         return (toml.put if self.is_toml else jsonc.put)(text, path, new)
 
-    def save_over(self, old: "ConfigFile") -> None:
-        """All at once, through a symlink, and only if the client has not written the file in the meantime."""
-        write_outputs({self.path: Edit(old.raw, self.raw, PRIVATE)})
+
+def save(changes: Sequence[tuple[ConfigFile, ConfigFile]]) -> None:
+    """Each file as it is to be, through a symlink, and only if no client has written one since it was read."""
+    write_outputs({new.path: Edit(old.raw, new.raw, PRIVATE) for old, new in changes})

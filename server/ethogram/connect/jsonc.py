@@ -63,6 +63,10 @@ def remove(text: str, path: Sequence[str]) -> str:
     return before + after
 
 
+def comments(text: str) -> list[str]:
+    return [found[0] for found in _COMMENTS.finditer(text) if not found[1]]
+
+
 def _blanked(text: str) -> str:
     return _COMMENTS.sub(lambda found: found[1] or found[2] or re.sub(r"[^\n]", " ", found[0]), text)
 

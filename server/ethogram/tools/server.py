@@ -46,6 +46,8 @@ class ToolServer(MCPServer[None]):
         self.on_listed: Callable[[], object] = lambda: None
         self.adopt_roots: Callable[[Sequence[Path]], bool] | None = None
         """If set, it is given the client's open folders before each request, until it accepts some."""
+        self.tree_at: Callable[[str], str | None] = lambda folder: None
+        """The served worktree that holds a folder. The client's hooks add the agent's `cwd` to a call's arguments."""
         self.gauges: dict[str, Callable[[Mapping[str, Any]], Progress | None]] = {}
         """For a tool, how far a call with these arguments has got."""
         self.choices: dict[str, Callable[[str], Iterable[str]]] = {}
@@ -55,7 +57,10 @@ class ToolServer(MCPServer[None]):
     def offer(
         self, function: Callable[..., Mapping[str, Any] | str], *, read_only: bool, open_world: bool = False
     ) -> None:
-        """Add a tool, named and described by the function."""
+        """Add a tool, named and described by the function.
+
+        Every tool that writes can replace or remove something, or spend money, so a client should ask before it runs.
+        """
 
         @functools.wraps(function)
         async def tool(**arguments: Any) -> CallToolResult:
@@ -68,7 +73,7 @@ class ToolServer(MCPServer[None]):
             text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
             return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=dict(result))
 
-        hints = ToolAnnotations(read_only_hint=read_only, destructive_hint=False, open_world_hint=open_world)
+        hints = ToolAnnotations(read_only_hint=read_only, destructive_hint=not read_only, open_world_hint=open_world)
         self.add_tool(
             tool, description=" ".join((function.__doc__ or "").split()), annotations=hints, structured_output=False
         )
@@ -99,11 +104,14 @@ class ToolServer(MCPServer[None]):
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         # The SDK drops unknown arguments, so a misspelt one would silently change the answer.
-        known = self.arguments.get(name)
+        known, arguments = self.arguments.get(name), dict(arguments)
+        folder = arguments.pop("cwd", None)
         if known is not None and (unknown := sorted(arguments.keys() - set(known))):
             raise ToolError(f"{name} has no argument {', '.join(unknown)}. It takes: {', '.join(known) or 'nothing'}.")
         if question := await self._ask_for_roots(context):
             return question
+        if folder and "repo" in (known or ()) and not arguments.get("repo"):
+            arguments["repo"] = await in_thread(self.tree_at, str(folder))
         if context is None or name not in self.gauges:
             return await super().call_tool(name, arguments, context)
         reporter = asyncio.create_task(_report(context, lambda: self.gauges[name](arguments)))

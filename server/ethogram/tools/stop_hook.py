@@ -28,7 +28,7 @@ class StopHook:
     def __init__(self) -> None:
         self._conversations: dict[str, _Conversation] = {}
 
-    def answer(self, event: Answer, check: Callable[[], Answer]) -> dict[str, str]:
+    def answer(self, event: Answer, check: Callable[[], Answer]) -> Answer:
         conversation = self._conversation(str(event.get("session_id")))
         in_a_row, conversation.stops_in_a_row = conversation.stops_in_a_row, 0
         # The count guards a client that does not say when a hook has already prolonged the turn.
@@ -51,7 +51,7 @@ class StopHook:
             conversation.told.update((path, site["symbol"]) for path, site in sites)
             conversation.stops_in_a_row = in_a_row + 1
             conversation.told.update((path, _WHOLE_FILE) for path in only_named)
-            return {"decision": "block", "reason": _reason(sites, only_named)}
+            return {"hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": _reason(sites, only_named)}}
         if answer.get("verdict") == "incomplete" and not conversation.knows_it_is_incomplete:
             conversation.knows_it_is_incomplete = True
             first = answer["unchecked"][0]

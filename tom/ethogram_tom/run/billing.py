@@ -40,7 +40,7 @@ class Tariff:
     """One model's bill. It remembers the prefixes that it has been shown, as the provider's cache will."""
 
     def __init__(self, member: Member, model: ModelConfig, spec: Spec) -> None:
-        certificate = member.certificate
+        certificate, self._model = member.certificate, model
         self._price, self._spec, self._marks_cache = price_of(model), spec, model.provider == "anthropic"
         self._model = model
         self._limit = member.sampling.max_tokens
