@@ -23,7 +23,7 @@ GOAL = "wait five days instead of three before a follow-up"
 
 async def ask(client: mcp.Client, tool: str, **arguments: Any) -> Any:
     while True:
-        result = await client.call_tool(tool, arguments)
+        result = await client.call_tool(tool, arguments | {"compact": False})
         if result.is_error or result.structured_content is None:
             raise RuntimeError(result.content)
         if result.structured_content["index_complete"]:
