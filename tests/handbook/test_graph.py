@@ -195,5 +195,5 @@ def test_the_graph_in_networkx_and_sqlite(mailer, tmp_path):
     db = sqlite3.connect(tmp_path / "graph.db")
     assert db.execute("SELECT count(*) FROM edges").fetchone() == (graph.number_of_edges(),)
     db.close()
-    with pytest.raises(EthogramError, match="already exists"):
+    with pytest.raises(EthogramError, match="nothing was written"):
         mailer.handbook.index(export_to=tmp_path / "graph.db")

@@ -40,7 +40,7 @@ def run(mailer, tmp_path):
 
 
 def claude(run, *steps, prompt="go", options=()):
-    allowed = "Read,Edit,Skill,mcp__ethogram,mcp__plugin_ethogram_ethogram"
+    allowed = "Read,Edit,Write,EnterWorktree,Skill,mcp__ethogram,mcp__plugin_ethogram_ethogram"
     with ScriptedApi(*steps) as api:
         mode = ("--permission-mode", "default", "--allowedTools", allowed)
         run("claude", "-p", prompt, *mode, *options, ANTHROPIC_BASE_URL=api.url)
@@ -128,6 +128,22 @@ def test_the_hook_is_silent_after_the_whole_fix(run, plugin, mailer):
     api = claude(run, *edit(mailer.root / "mailer/cadence.py"), *edit(mailer.root / "mailer/sender.py"), "Finished.")
     assert mailer.git("diff", "--name-only").split() == ["mailer/cadence.py", "mailer/sender.py"]
     assert len(api.turns) == 5
+
+
+def test_the_hook_and_the_tools_follow_claude_into_a_worktree(run, plugin, mailer):
+    mailer.write({"tax.py": "def levy(amount): pass\n", "till.py": "from tax import levy\nlevy(1)\n"})
+    mailer.commit()
+    tax = str(mailer.root / ".claude/worktrees/fix/tax.py")
+    api = claude(
+        run,
+        ("EnterWorktree", {"name": "fix"}),
+        ("Read", {"file_path": tax}),
+        ("Write", {"file_path": tax, "content": "def levy(amount, rate): return 'made' + 'here'\n"}),
+        ("mcp__plugin_ethogram_ethogram__resolve_evidence", {"refs": ["tax.py::levy"]}),
+        "Finished.",
+    )
+    assert api.heard(4).count("amount, rate") > api.heard(3).count("amount, rate"), api.heard()[-3000:]
+    assert "till.py:2" in api.heard().partition(WARNING)[2], api.heard()[-3000:]
 
 
 def test_the_inspector_finds_no_fault_in_the_schemas(run):

@@ -104,6 +104,7 @@ def test_sarif(make, tmp_path):
     run(project, "dismiss", project.handbook.check_change()["files"][1]["sites"][0]["id"], "--reason", "Unused.")
     assert run(project, "check", "--sarif", str(tmp_path / "out.sarif")).exit_code == 1
     log = json.loads((tmp_path / "out.sarif").read_text())
+    assert log.pop("properties").keys() == {"seal"}
     assert json.loads(run(project, "check", "--sarif", "-").output) == log
     (scan,) = log["runs"]
     first, *_, last = scan["results"]

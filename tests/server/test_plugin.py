@@ -29,14 +29,15 @@ def context_of(said):
 
 
 async def test_the_hook_and_the_tools_follow_the_agent_into_a_worktree(mailer, make):
+    mailer.write({"tax.py": "def levy(amount): pass\n", "till.py": "from tax import levy\nlevy(1)\n"})
+    mailer.commit()
     tree = mailer.root / ".claude" / "worktrees" / "fix"
     mailer.git("worktree", "add", "--detach", str(tree))
-    cadence = tree / "mailer" / "cadence.py"
-    cadence.write_text(cadence.read_text().replace("days=3", "days=5") + "def only_here(): pass\n")
+    (tree / "tax.py").write_text("def levy(amount, rate): pass\ndef only_here(): pass\n")
     stranger = make({"a.py": "x = 1"}, "stranger").commit().root
     async with mcp.Client(build_server(Projects([mailer.root]))) as client:
         assert await stop(client, cwd=mailer.root) == await stop(client, cwd=stranger) == {}
-        assert "Sender.record_first_send" in context_of(await stop(client, cwd=tree / "mailer"))
+        assert "till.py:2" in context_of(await stop(client, cwd=tree / "mailer"))
         for more, is_found in [({"cwd": str(tree)}, True), ({"cwd": str(tree), "repo": "."}, False), ({}, False)]:
             result = await client.call_tool("resolve_evidence", {"refs": ["only_here"]} | more)
             assert ("def only_here" in result.content[0].text) == is_found

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ethogram_core import EthogramError
+from ethogram_core import check_outputs, write_outputs
 from ethogram_core.masking import Masker
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.masking import masker_of
@@ -45,19 +45,16 @@ def _masked(network: "nx.MultiDiGraph[str]", masker: Masker) -> "nx.MultiDiGraph
 
 
 def to_sqlite(network: "nx.MultiDiGraph[str]", target: Path) -> None:
-    import sqlite3
     from contextlib import closing
 
     import sqlite_utils
 
-    if target.exists():
-        raise EthogramError(f"{target} already exists. Delete it, or choose another name.")
-    try:
-        with closing(sqlite_utils.Database(target)) as db:
-            columns = {"id": str, "kind": str, "name": str, "path": str, "role": str, "start": int, "end": int}
-            db.table("nodes").create(columns, pk="id").insert_all({"id": n, **d} for n, d in network.nodes(data=True))
-            edges = db.table("edges").create({"source": str, "target": str, "kind": str, "line": int, "certainty": str})
-            edges.insert_all({"source": a, "target": b, **data} for a, b, data in network.edges(data=True))
-            edges.create_index(["source"]).create_index(["target"])
-    except sqlite3.Error as error:
-        raise EthogramError(f"Cannot write {target}: {error}. Choose a folder that exists and is writable.") from error
+    advice = "Delete it, or choose another name."
+    check_outputs([target], advice=advice)
+    with closing(sqlite_utils.Database(memory=True)) as db:
+        columns = {"id": str, "kind": str, "name": str, "path": str, "role": str, "start": int, "end": int}
+        db.table("nodes").create(columns, pk="id").insert_all({"id": n, **d} for n, d in network.nodes(data=True))
+        edges = db.table("edges").create({"source": str, "target": str, "kind": str, "line": int, "certainty": str})
+        edges.insert_all({"source": a, "target": b, **data} for a, b, data in network.edges(data=True))
+        edges.create_index(["source"]).create_index(["target"])
+        write_outputs({target: db.conn.serialize()}, advice=advice)

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from ethogram.cli.options import Answer, json_option, limit_option, opened, read_request, repo_option, show
-from ethogram_core import EthogramError, write_atomically
+from ethogram_core import SEAL, write_outputs
 
 _EVERYTHING = 10_000
 _EXIT_STATUS = {"clear": 0, "missed": 1, "broken": 1, "incomplete": 2}
@@ -78,11 +78,8 @@ def dismiss(ids: tuple[str, ...], reason: str, request: str, base: str | None, s
 def _write_sarif(target: str, answer: Answer) -> None:
     from ethogram.cli.sarif import sarif_log
 
-    text = json.dumps(sarif_log(answer), indent=2)
     if target == "-":
-        click.echo(text)
+        click.echo(json.dumps(sarif_log(answer), indent=2))
         return
-    try:
-        write_atomically(Path(target), f"{text}\n".encode())
-    except OSError as error:
-        raise EthogramError(f"Cannot write {target}: {error.strerror}. Give --sarif another file.") from error
+    text = json.dumps({"properties": {"seal": SEAL}} | sarif_log(answer), indent=2)
+    write_outputs({Path(target): f"{text}\n".encode()}, advice="Delete it, or give --sarif another file.")
