@@ -11,8 +11,7 @@ from pydantic import BaseModel, ValidationError
 from ethogram_core.config import ModelConfig
 from ethogram_core.providers import arrival
 from ethogram_core.providers.budget import Budget
-from ethogram_core.providers.credentials import key_for as key_for
-from ethogram_core.providers.credentials import without_key, without_secrets
+from ethogram_core.providers.credentials import key_for, without_key, without_secrets
 from ethogram_core.providers.messages import (
     AttemptFailed,
     Message,

@@ -18,8 +18,9 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ethogram_core import EthogramError
 from ethogram_core.config import ModelConfig
+from ethogram_core.providers.credentials import key_for
 from ethogram_core.providers.messages import AttemptFailed, Reply, Request, Wire
-from ethogram_core.providers.model import key_for, open_wire
+from ethogram_core.providers.model import open_wire
 from ethogram_tom.agents.samplers import scripted_draws
 from ethogram_tom.design.cells import Cell, Draw, Keep
 from ethogram_tom.design.prompts import Prompt
