@@ -232,22 +232,25 @@ class Handbook:
         summary: str = "",
         *,
         covers: Sequence[str] | None = None,
+        stage: str | None = None,
         add: bool = False,
+        remove: Sequence[str] = (),
         author: Writer = "agent",
         **fields: Drafts | None,
     ) -> Result:
         """Put a unit's claims through the gate, and save those that pass.
 
-        Each of the six fields is a list of `{"text", "evidence", "facts"}`. One that is given replaces the stored
-        one, or with `add` is added to it. `covers` names the functions, classes or files that the unit holds.
+        Each of the seven fields is a list of `{"text", "evidence", "facts"}`. One that is given replaces the stored
+        one, or with `add` is added to it. A claim with an `id` takes that claim's place, and `remove` takes claims out
+        by id. `covers` names the functions, classes or files that the unit holds.
         """
         from ethogram_handbook.authoring import submitting
-        from ethogram_handbook.claims.units.view import FIELDS
+        from ethogram_handbook.claims.claim import FIELDS
 
         if unknown := fields.keys() - set(FIELDS):
             raise EthogramError(f"A unit has no field {min(unknown)}. Choose from {', '.join(FIELDS)}.")
         given = {name: drafts for name, drafts in fields.items() if drafts is not None}
-        options: Answer = {"covers": covers, "add": add, "author": author}
+        options: Answer = {"covers": covers, "stage": stage, "add": add, "remove": remove, "author": author}
         return self._edit(
             lambda snapshot: submitting.submit_unit(
                 snapshot, self._session.store, id, *masker_of(snapshot.graph).hide(((title, summary), given)), **options
@@ -304,18 +307,21 @@ class Handbook:
             return deliver(job.estimate(), reports.estimate)
         return deliver(job.carry_out(on_progress), reports.writing)
 
-    def verify(self, *, accept: bool = False) -> Result:
+    def verify(self, *, accept: bool | Sequence[str] = False) -> Result:
         """The tally of written claims, with those that are stale or withdrawn and any broken file.
 
-        `accept` first pins every claim that still passes the gate to the code as it is now.
+        `accept` first pins claims that still pass the gate to the code as it is now: all of them, or the units and
+        claims with these ids. `accepted` and `reviewed` then list what it took.
         """
         from ethogram_handbook.authoring import verifying
         from ethogram_handbook.review.difference import refuse_conflicts
 
         refuse_conflicts(self.root)
+        only = [] if isinstance(accept, bool) else [accept] if isinstance(accept, str) else accept
+        taken: Answer = {}
         if accept:
-            self._edit(lambda snapshot: verifying.accept(snapshot, self._session.store))
-        return self._answer({}, verifying.verification, reports.verification)
+            taken = self._answer({}, lambda held: verifying.accept(held, self._session.store, only), editing=True)
+        return self._answer({}, lambda snapshot: taken | verifying.verification(snapshot), reports.verification)
 
     def unit_ids(self, prefix: str = "") -> list[str]:
         """Ids to complete `prefix` with: those of written units, and of modules."""

@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from ethogram_handbook.claims.units.view import FIELDS
+from ethogram_handbook.claims.claim import FIELDS
 
 KINDS = ["invented symbol", "wrong file", "lines outside", "false write", "false call", "invented name"]
 

@@ -114,7 +114,7 @@ def test_only_the_claims_that_rest_on_an_edit_go_stale(agent, before, after, sta
 def test_a_claim_keeps_to_its_lines_through_edits_and_acceptance(agent):
     agent.replace("agent.py", "        history = [task]\n", "        self.turns = 0\n        history = [task]\n")
     agent.replace("agent.py", "return reply.text", "return reply.text.strip()")
-    for status in ("stale", "verified"):
+    for status in ("stale", "cited"):
         asks, final = written(agent)[:2]
         assert (asks["evidence"][0]["start"], asks["status"]) == (line_of(agent, "agent.py", "self.query"), "verified")
         line = line_of(agent, "agent.py", "return reply.text")
@@ -164,7 +164,7 @@ def test_claims_follow_a_rename(agent, old, new):
         said = " ".join([agent.handbook.get_unit_l3("loop")["summary"], *(claim["text"] for claim in written(agent))])
         assert (new.split()[-1] in said or old == "query") and old.split()[-1] not in said
         agent.handbook.verify(accept=True)
-    assert old.split()[-1] not in (agent.root / ".ethogram/units/loop.json").read_text()
+    assert old.split()[-1] not in (agent.root / ".ethogram/units/loop.md").read_text()
 
 
 def test_calling_something_else_is_no_rename(agent):
@@ -219,13 +219,11 @@ def released(make):
 def test_format_1_opens_whole_and_is_upgraded_only_when_asked(released):
     path = released.root / ".ethogram/units/all.json"
     stored, before = path.read_bytes(), written(released, "all")
-    assert [claim["status"] for claim in before] == ["verified"] * len(json.loads(stored)["success_path"])
+    assert len(before) == len(json.loads(stored)["success_path"]) and outdated(released) == set()
     assert path.read_bytes() == stored and json.loads(stored)["format"] == 1
     released.handbook.verify(accept=True)
-    upgraded = path.read_bytes()
-    assert json.loads(upgraded)["format"] == 2 and written(released, "all") == before
-    released.handbook.verify(accept=True)
-    assert path.read_bytes() == upgraded
+    assert not path.exists() and path.with_suffix(".md").exists() and written(released, "all") == before
+    assert released.handbook.verify(accept=True)["saved"] == []
 
 
 def test_format_1_follows_a_rename_and_notices_an_edit(released):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ethogram_core import EthogramError
-from ethogram_handbook.claims.units.view import FIELDS
+from ethogram_handbook.claims.claim import FIELDS
 from tests.handbook.small_agent import AGENT
 from tests.project import likely, whys
 

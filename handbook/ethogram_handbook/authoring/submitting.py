@@ -1,113 +1,127 @@
 """Takes an author's drafts through the gate and into a file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
 
 from ethogram_core import EthogramError
 from ethogram_core.documents import Section, validated
-from ethogram_handbook.claims.claim import Claim, Draft
+from ethogram_handbook.claims.claim import PARTS, Claim, Draft
 from ethogram_handbook.claims.gate.gate import Gate
-from ethogram_handbook.claims.pins.pins import pin
-from ethogram_handbook.claims.stored.folder import OVERVIEW, UnitFolder, checked_id
-from ethogram_handbook.claims.stored.format import MOST_CLAIMS, MOST_LINKS, OverviewFile, Text, UnitFile, Writer
+from ethogram_handbook.claims.stored.files import (
+    LONGEST_TEXT,
+    MOST_CLAIMS,
+    MOST_LINKS,
+    OVERVIEW,
+    StoredClaim,
+    UnitFile,
+    Writer,
+    new_id,
+)
+from ethogram_handbook.claims.stored.folder import UnitFolder, checked_id
 from ethogram_handbook.claims.stored.membership import covers_now
 from ethogram_handbook.claims.stored.reading import unbacked
 from ethogram_handbook.claims.stored.review import record
+from ethogram_handbook.claims.stored.standing import stored_form
 from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
 from ethogram_handbook.model.words import clip, listing
-from ethogram_handbook.present.budget import Answer
 
+Answer = dict[str, Any]
 Drafts = Sequence[Mapping[str, Any]]
 _LONG_CITATION = 40  # lines
+_MOST_LISTED = 20
 
 
 class _Submitted(Section):
-    text: Text
-    evidence: list[Text] = Field(default=[], max_length=MOST_LINKS)
-    facts: list[Text] | None = Field(default=None, max_length=MOST_LINKS)
+    text: str = Field(max_length=LONGEST_TEXT)
+    evidence: list[str] = Field(default=[], max_length=MOST_LINKS)
+    facts: list[str] | None = Field(default=None, max_length=MOST_LINKS)
+    id: str | None = None
 
 
-def stored_form(graph: Graph, claim: Claim) -> dict[str, Any]:
-    links = [
-        asdict(one) | {"callees": dict(one.callees)}
-        for one in dict.fromkeys(pin(graph, span, claim.text) for span in claim.evidence)
-    ]
-    return {"text": claim.text, "author": claim.author, "facts": list(claim.facts), "evidence": links}
-
-
-def with_claims(document: dict[str, Any], claims: Mapping[str, list[dict[str, Any]]]) -> dict[str, Any]:
-    """A file's fields. A claim names its author only where that is not the file's."""
-
-    def credited(claim: dict[str, Any]) -> dict[str, Any]:
-        return claim | {"author": None if claim["author"] == document["author"] else claim["author"]}
-
-    return document | {name: [credited(claim) for claim in found] for name, found in claims.items()}
-
-
-def claims_of(file: UnitFile | OverviewFile) -> dict[str, list[dict[str, Any]]]:
-    return {
-        name: [claim.model_dump() | {"author": claim.author or file.author} for claim in claims]
-        for name, claims in file.claims.items()
-    }
-
-
-def reviewed(snapshot: Snapshot, unit_id: str, document: dict[str, Any]) -> UnitFile:
+def with_review(snapshot: Snapshot, unit_id: str, file: UnitFile) -> UnitFile:
     """The unit's file, with a record of its functions as they are now."""
-    source = f"the unit {unit_id}"
-    file = validated(UnitFile, document, source)
     written = replace(snapshot.written, units=snapshot.written.units | {unit_id: file})
-    members = Snapshot(snapshot.graph, written).members_of(unit_id)
-    return validated(UnitFile, document | {"reviewed": record(snapshot.graph, members)}, source)
+    return replace(file, reviewed=record(snapshot.graph, Snapshot(snapshot.graph, written).members_of(unit_id)))
 
 
 class _Submission:
     def __init__(self, snapshot: Snapshot, unit_id: str, author: Writer) -> None:
         self.snapshot, self.unit_id, self.author = snapshot, unit_id, author
         self.gate = Gate(snapshot.graph)
+        self.old = snapshot.written.file(unit_id)
+        self.claims = {name: list(claims) for name, claims in self.old.claims.items()} if self.old else {}
+        self.accepted: list[tuple[str, Claim]] = []
         self.rejected: list[Answer] = []
+        self.removed: list[str] = []
+        self.replaced: list[str] = []
         reading = snapshot.reading(unit_id)
         self.evidence: list[Span] = reading.evidence if reading else []
-        self.doubted = set(reading.doubted if reading else ())
-        """The claims that a new exit or write made stale, and that this submission leaves in the file unread."""
-        self.dropped: list[str] = []
-        self.broad: list[str] = []
+        self._doubted = reading.doubted if reading else set()
 
-    def merged(self, old: UnitFile | OverviewFile | None, fields: Mapping[str, Drafts], add: bool) -> dict[str, Any]:
-        claims = claims_of(old) if old else {}
-        for name, drafts in fields.items():
-            if len(drafts) > MOST_CLAIMS:
-                raise EthogramError(f"{name} has {len(drafts)} claims, and the limit is {MOST_CLAIMS}. Split the unit.")
-            fresh = {claim.text: stored_form(self.snapshot.graph, claim) for claim in self._judge(name, drafts)}
-            stored = {claim["text"]: claim for claim in claims.get(name, [])}
-            self.doubted -= fresh.keys()
-            if add or (drafts and not fresh):  # a field whose every new claim failed keeps what it had
-                fresh = stored | fresh
-            self.dropped += (text for text in stored if text not in fresh)
-            self.doubted -= set(self.dropped)
-            claims[name] = list(fresh.values())
-        return with_claims({"author": self.author}, claims)
+    @property
+    def stored(self) -> dict[str, tuple[StoredClaim, ...]]:
+        return {name: tuple(claims) for name, claims in self.claims.items()}
 
-    def _judge(self, name: str, drafts: Drafts) -> list[Claim]:
-        accepted = []
-        for given in drafts:
-            try:
-                draft = validated(_Submitted, given, "the claim")
-            except EthogramError as error:
-                self.reject(name, str(given.get("text", "")), " ".join(str(error).split()))
-                continue
-            verdict = self.gate.judge(Draft(draft.text, tuple(draft.evidence), tuple(draft.facts or ())), self.author)
-            if isinstance(verdict, Claim):
-                accepted.append(verdict)
-                self.evidence += verdict.evidence
-                self.broad += (span.ref for span in verdict.evidence if span.end - span.start >= _LONG_CITATION)
+    @property
+    def leaves_doubted_claims(self) -> bool:
+        """Whether claims that a new exit or write made stale stay in the file, unread."""
+        return not self._doubted.isdisjoint(self._ids().keys() - {claim.id for _, claim in self.accepted})
+
+    def _ids(self) -> dict[str, str]:
+        """Each claim's field."""
+        return {claim.id: name for name, claims in self.claims.items() for claim in claims}
+
+    def remove(self, ids: Sequence[str]) -> None:
+        for claim_id in dict.fromkeys(ids):
+            if name := self._ids().get(claim_id):
+                self.claims[name] = [claim for claim in self.claims[name] if claim.id != claim_id]
+                self.removed.append(claim_id)
             else:
-                self.reject(name, verdict.text, verdict.reason)
-        return accepted
+                self.reject("remove", claim_id, f"{self.unit_id} has no claim with this id. Its page shows the ids")
+
+    def take(self, name: str, drafts: Drafts, *, add: bool) -> None:
+        """A draft with an id, or with a stored claim's text, takes that claim's place. Such an id implies `add`."""
+        if len(drafts) > MOST_CLAIMS:
+            raise EthogramError(f"{name} has {len(drafts)} claims, and the limit is {MOST_CLAIMS}. Split the unit.")
+        before = list(self.claims.setdefault(name, []))
+        fresh = [claim for given in drafts if (claim := self._judged(name, given))]
+        # A field whose every new claim failed keeps what it had.
+        if not (add or any(given.get("id") for given in drafts) or (drafts and not fresh)):
+            self.claims[name] = list({claim.id: claim for claim in fresh}.values())
+            self.replaced += (claim.text for claim in before if claim.id not in {one.id for one in fresh})
+
+    def _judged(self, name: str, given: Mapping[str, Any]) -> StoredClaim | None:
+        try:
+            draft = validated(_Submitted, given, "the claim")
+        except EthogramError as error:
+            return self.reject(name, str(given.get("text", "")), " ".join(str(error).split()))
+        if draft.id and draft.id not in self._ids():
+            return self.reject(
+                name, draft.text, f"{self.unit_id} has no claim {draft.id[:40]}. Leave out the id to add it"
+            )
+        if any(len(one) > LONGEST_TEXT for one in draft.facts or ()):
+            return self.reject(name, draft.text, f"a fact has at most {LONGEST_TEXT:,} characters")
+        facts = tuple(" ".join(fact.split("\n")).strip() for fact in draft.facts or ())
+        verdict = self.gate.judge(Draft(draft.text, tuple(draft.evidence), facts), self.author, name)
+        if not isinstance(verdict, Claim):
+            return self.reject(name, verdict.text, verdict.reason)
+        same = (claim.id for claim in self.claims[name] if claim.text == draft.text)
+        claim = replace(verdict, id=draft.id or next(same, "") or new_id(self.unit_id, name, draft.text, self._ids()))
+        self.accepted.append((name, claim))
+        self.evidence += claim.evidence
+        return self._put(name, stored_form(self.gate, claim, name, self.author))
+
+    def _put(self, name: str, claim: StoredClaim) -> StoredClaim:
+        if (home := self._ids().get(claim.id)) != name:
+            if home:
+                self.claims[home] = [one for one in self.claims[home] if one.id != claim.id]
+            self.claims[name].append(claim)
+        self.claims[name] = [claim if one.id == claim.id else one for one in self.claims[name]]
+        return claim
 
     def reject(self, name: str, text: str, reason: str) -> None:
         self.rejected.append({"field": name, "text": clip(text, 400), "reason": reason})
@@ -115,29 +129,50 @@ class _Submission:
     def backed(self, name: str, text: str) -> str:
         if fault := unbacked(self.snapshot.graph, text, self.evidence):
             self.reject(name, text, fault)
-        return "" if fault else text
+        return "" if fault else text.strip()
+
+    def covered(self, refs: Sequence[str]) -> list[str]:
+        held = []
+        for ref in refs:
+            found = look_up(self.snapshot.graph, ref)
+            if len(found.matches) == 1:
+                held.append(found.matches[0].span.ref)
+            else:
+                self.reject("covers", ref, found.complaint(ref))
+        return held
 
     def result(self, path: str | None) -> Answer:
         gate = self.gate
         answer = {"id": self.unit_id, "accepted": gate.accepted, "rejected": self.rejected, "saved": path}
+        answer["claims"] = [self._accepted(name, claim) for name, claim in self.accepted]
         answer["links"] = f"{gate.links_resolved} of {gate.links} links resolved"
-        if gate.dropped_links:
-            answer["dropped_links"] = gate.dropped_links[:20]
-        if self.dropped and path:
-            answer["replaced"] = [clip(text, 80) for text in self.dropped[:20]]
-        if self.broad:
+        for key, items in (("dropped_links", gate.dropped_links), ("replaced", self.replaced if path else [])):
+            if items:
+                answer |= {key: [clip(item, 200) for item in items[:_MOST_LISTED]], f"{key}_total": len(items)}
+        if self.removed and path:
+            answer["removed"] = self.removed
+        spans = (span for _, claim in self.accepted for span in claim.evidence)
+        if broad := dict.fromkeys(span.ref for span in spans if span.end - span.start >= _LONG_CITATION):
             answer["advice"] = (
-                f"Over {_LONG_CITATION} lines of {listing(dict.fromkeys(self.broad))} are cited, and an edit to any "
+                f"Over {_LONG_CITATION} lines of {listing(broad)} are cited, and an edit to any "
                 "of them makes the claim stale. Cite the few that show it, as path:10-24."
             )
         if self.rejected:
-            how = (
-                "with add: true, which keeps the accepted ones"
-                if path and self.unit_id != OVERVIEW
-                else "with the rest"
-            )
+            how = "with add: true, which keeps the accepted ones" if path else "with the rest"
             answer["next"] = f"Correct the rejected claims and submit them again {how}."
         return answer
+
+    def _accepted(self, name: str, claim: Claim) -> Answer:
+        entry: Answer = {"id": claim.id, "field": name, "text": clip(claim.text, 60), "status": claim.status}
+        if claim.proofs:
+            entry["proved"] = claim.proved
+        if claim.doubts:
+            entry["unchecked"] = list(claim.doubts)
+        elif not claim.proofs:
+            entry["unchecked"] = [self.gate.nothing_checked(claim)]
+        if claim.overrides:
+            entry["overrides"] = list(claim.overrides)
+        return entry
 
 
 def submit_unit(
@@ -147,49 +182,67 @@ def submit_unit(
     heading: tuple[str, str],
     fields: Mapping[str, Drafts],
     *,
-    covers: Sequence[str] | None,
-    add: bool,
-    author: Writer,
+    covers: Sequence[str] | None = None,
+    stage: str | None = None,
+    add: bool = False,
+    remove: Sequence[str] = (),
+    author: Writer = "agent",
 ) -> Answer:
     """A field that is given replaces the stored one, unless `add`. Nothing is saved if every claim fails."""
     unit_id = checked_id(unit_id)
     store.path_for(unit_id)
-    old, existing = snapshot.written.units.get(unit_id), snapshot.find(unit_id)
-    submission = _Submission(snapshot, unit_id, author)
-    document = submission.merged(old, fields, add)
-    if not submission.gate.accepted and (submission.rejected or not (existing or covers)):
+    submission, existing = _Submission(snapshot, unit_id, author), snapshot.find(unit_id)
+    submission.remove(remove)
+    for name, drafts in fields.items():
+        submission.take(name, drafts, add=add)
+    if not (submission.accepted or submission.removed) and (submission.rejected or not (existing or covers)):
         if not submission.rejected:
             raise EthogramError(f"{unit_id} is new, so give it claims with evidence, or the code that it covers.")
         return submission.result(None)
-    held = covers_now(snapshot.tracker, old) if old else list(existing.members) if existing else []
-    if covers is not None:
-        held = []
-        for ref in covers:
-            found = look_up(snapshot.graph, ref)
-            if len(found.matches) == 1:
-                held.append(found.matches[0].span.ref)
-            else:
-                submission.reject("covers", ref, found.complaint(ref))
-    submission.evidence += (
-        Span(path, "", 1, 1) for ref in held if (path := ref.partition("::")[0]) in snapshot.graph.files
+    old = submission.old or UnitFile(
+        existing.title if existing else unit_id.replace("-", " ").capitalize(), author=author
     )
-    title, summary = submission.backed("title", heading[0].strip()), submission.backed("summary", heading[1].strip())
-    document["title"] = title or (existing.title if existing else unit_id.replace("-", " ").capitalize())
-    document |= {"summary": summary or (old.summary if old else ""), "covers": sorted(set(held))}
-    if old and submission.doubted:  # a new record would make them current again
-        file = validated(UnitFile, document | {"reviewed": old.reviewed}, f"the unit {unit_id}")
-    else:
-        file = reviewed(snapshot, unit_id, document)
+    held = covers_now(snapshot.tracker, old) if submission.old else list(existing.members) if existing else []
+    held = held if covers is None else submission.covered(covers)
+    paths = (ref.partition("::")[0] for ref in held)
+    submission.evidence += (Span(path, "", 1, 1) for path in paths if path in snapshot.graph.files)
+    file = replace(
+        old,
+        title=submission.backed("title", heading[0]) or old.title,
+        summary=submission.backed("summary", heading[1]) or old.summary,
+        stage=old.stage if stage is None else stage.strip(),
+        covers=tuple(sorted(set(held))),
+        claims=submission.stored,
+    )
+    file.check_limits(f"The unit {unit_id}")
+    if not submission.leaves_doubted_claims:  # a new record would make them current again
+        file = with_review(snapshot, unit_id, file)
     return submission.result(store.save(unit_id, file))
 
 
-def submit_overview(snapshot: Snapshot, store: UnitFolder, summary: str, trace: Drafts, author: Writer) -> Answer:
+def submit_overview(
+    snapshot: Snapshot,
+    store: UnitFolder,
+    summary: str,
+    trace: Drafts | None,
+    author: Writer = "agent",
+    *,
+    harness: Mapping[str, Drafts] | None = None,
+    add: bool = False,
+    remove: Sequence[str] = (),
+) -> Answer:
+    """The trace, and each part of the harness that is given, replaces the stored one, unless `add`."""
     store.path_for(OVERVIEW)
+    if unknown := (harness or {}).keys() - set(PARTS):
+        raise EthogramError(f"A harness has no part {min(unknown)!r}. Choose from {', '.join(PARTS)}.")
     submission = _Submission(snapshot, OVERVIEW, author)
-    document = submission.merged(snapshot.written.overview, {"trace": trace}, add=False)
-    if not submission.gate.accepted:
+    submission.remove(remove)
+    for name, drafts in (({"trace": trace} if trace else {}) | dict(harness or {})).items():
+        submission.take(name, drafts, add=add)
+    if not (submission.accepted or submission.removed) and (submission.rejected or not submission.old):
         if not submission.rejected:
             raise EthogramError("The trace is empty. Give the steps of one request, each with evidence.")
         return submission.result(None)
-    document["summary"] = submission.backed("summary", summary.strip())
-    return submission.result(store.save(OVERVIEW, validated(OverviewFile, document, "the overview")))
+    old = submission.old or UnitFile("Overview", author=author)
+    file = replace(old, summary=submission.backed("summary", summary) or old.summary, claims=submission.stored)
+    return submission.result(store.save(OVERVIEW, file))

@@ -1,9 +1,12 @@
 """A claim on its way: an author's draft, and what the gate makes of it."""
 
-from dataclasses import dataclass
-from typing import Final, Literal
+from __future__ import annotations
 
-from ethogram_handbook.index.refs import Span
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Final, Literal
+
+if TYPE_CHECKING:  # the hook after an edit reads unit files, and has no time to import the index
+    from ethogram_handbook.index.refs import Span
 
 Author = Literal["derived", "agent", "model"]
 Status = Literal["verified", "cited", "stale"]

@@ -45,6 +45,9 @@ class Span:
     def ref(self) -> str:
         return node(self.path, self.symbol) if self.symbol else self.path
 
+    def meets(self, start: int, end: int) -> bool:
+        return start <= self.end and self.start <= end
+
 
 @dataclass(frozen=True)
 class Match:

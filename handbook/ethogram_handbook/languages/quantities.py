@@ -44,3 +44,6 @@ STATUSES: Final = {status.name.replace("_", "").lower(): status.value for status
     "unprocessableentity": 422,
 }
 """By their name in lower case, without underscores."""
+
+FALLING_BACK: Final = frozenset({"get", "getenv", "getattr", "pop", "setdefault", "Or", "unwrap_or", "getOrDefault"})
+"""Calls that give their last argument when they find nothing else."""

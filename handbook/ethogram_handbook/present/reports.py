@@ -21,24 +21,27 @@ def counts(report: Report) -> Iterator[str]:
     yield from section("Skipped or partly read", (f"- {one['path']}: {one['reason']}" for one in report["skipped"]))
 
 
-def claim_problems(problems: Iterable[Report]) -> Iterator[str]:
+def claim_problems(problems: Iterable[Report], label: str = "") -> Iterator[str]:
     for problem in problems:
-        yield f"{problem['status']:<10}{problem['unit']} {problem['field']}  {problem['text']}"
-        yield " " * 10 + ": ".join(filter(None, [problem["reason"], ", ".join(problem.get("evidence", ()))]))
+        yield f"{label or problem['status']:<10}{problem['unit']} {problem['field']} {problem['id']}  {problem['text']}"
+        yield " " * 10 + problem["reason"]
 
 
 def verification(report: Report) -> Iterator[str]:
+    yield from claim_problems(report.get("accepted", ()), "accepted")
+    yield from (f"reviewed  {gain['unit']}  {gain['text']}" for gain in report.get("reviewed", ()))
+    yield from (f"saved     {path}" for path in report.get("saved", ()))
     yield from claim_problems(report["stale"] + report["withdrawn"])
     yield from (f"review    {gain['unit']}  {gain['text']}  {gain['evidence'][0]}" for gain in report["review"])
     yield from (f"broken    {file['reason']}" for file in report["broken"])
     yield from (f"unchecked {unit['unit']}  {unit['claims']} claims: {unit['reason']}" for unit in report["unchecked"])
     yield (
-        f"{report['units']} written units, {report['claims']} claims. "
-        f"{report['links_resolved']} of {report['links']} links resolved; {len(report['stale'])} stale, "
-        f"{len(report['withdrawn'])} withdrawn, {len(report['broken'])} broken files."
+        f"{report['units']} written units, {report['claims']} claims: {report['verified']} verified, "
+        f"{report['cited']} cited, {len(report['stale'])} stale, {len(report['withdrawn'])} withdrawn. "
+        f"{report['links_resolved']} of {report['links']} links resolved, {len(report['broken'])} broken files."
     )
     if report["stale"] or report["withdrawn"]:
-        yield "Rewrite them with an agent or `ethogram write`. If stale ones are still true, use --accept."
+        yield "Rewrite them with an agent or `ethogram write`. If a stale one is still true, use --accept ID."
     if report["review"]:
         yield "Read those units against their new exits and writes. If they still hold, use --accept."
     if report["unpinned"]:

@@ -59,19 +59,24 @@ def write(
 
 
 @click.command()
+@click.argument("ids", nargs=-1)
 @click.option("--allow-stale", is_flag=True, help="Do not fail for claims whose code has merely changed.")
 @click.option("--strict", is_flag=True, help="Also fail for a unit that asks for review.")
-@click.option("--accept", is_flag=True, help="First mark the stale claims and the units as current, having read them.")
+@click.option("--accept", is_flag=True, help="First mark stale claims as current, having read them: IDS, or else all.")
 @repo_option
 @json_option
-def verify(allow_stale: bool, strict: bool, accept: bool, repo: Path | None, as_json: bool) -> None:
+def verify(
+    ids: tuple[str, ...], allow_stale: bool, strict: bool, accept: bool, repo: Path | None, as_json: bool
+) -> None:
     """Check the written handbook against the code.
 
     Exits with 1 when a claim is stale or withdrawn, or a unit file is broken. A unit asks for review when its
-    functions have gained exits or writes.
+    functions have gained exits or writes. IDS are the units and claims to --accept.
     """
+    if ids and not accept:
+        raise click.UsageError("IDS name what to accept. Add --accept, or leave them out.")
     with opened(repo) as handbook:
-        answer = handbook.verify(accept=accept)
+        answer = handbook.verify(accept=ids or accept)
     show(answer, as_json)
     is_doubtful = (answer["stale"] and not allow_stale) or (answer["review"] and strict)
     sys.exit(1 if answer["withdrawn"] or answer["broken"] or is_doubtful else 0)

@@ -1,14 +1,31 @@
 """The evidence gate: the only way from a draft to a claim.
 
-It shows that cited code exists and that structural facts hold in it. It cannot prove free prose.
+It rejects what is missing or contradicted, proves what the code shows, and says what it could not check.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from ethogram_handbook.claims.claim import Author, Claim, Draft, Rejection
-from ethogram_handbook.claims.gate.checks import false_fact, invented_name
+from ethogram_handbook.analysis.constants import Constants
+from ethogram_handbook.claims.claim import TOGETHER, Author, Claim, Draft, Rejection
+from ethogram_handbook.claims.gate.conditions import Conditions, described
+from ethogram_handbook.claims.gate.facts import check_fact
+from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect, Finding, Shown
+from ethogram_handbook.claims.gate.members import check_members
+from ethogram_handbook.claims.gate.names import missing_name
+from ethogram_handbook.claims.gate.order import check_order
+from ethogram_handbook.claims.gate.outcomes import check_outcomes
+from ethogram_handbook.claims.gate.prose import Sentence, sentences
+from ethogram_handbook.claims.gate.scene import Scene
+from ethogram_handbook.claims.gate.values import Values, fact_of, is_trivial
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
+from ethogram_handbook.languages.tokens.secrets import secrets_by_line, stand_in
+from ethogram_handbook.model.ids import node
+
+_LONGEST_KEPT = 60  # characters of a watched value
+_MOST_WATCHED = 20
 
 
 @dataclass
@@ -22,30 +39,94 @@ class Gate:
     rejected: int = 0
     dropped_links: list[str] = field(default_factory=list)
 
-    def judge(self, draft: Draft, author: Author) -> Claim | Rejection:
-        spans: list[Span] = []
-        complaints = []
-        for ref in draft.evidence:
-            found = look_up(self.graph, ref)
-            if len(found.matches) == 1:
-                spans.append(found.matches[0].span)
-            else:
-                complaints.append(found.complaint(ref))
-        self.links += len(draft.evidence)
-        self.links_resolved += len(spans)
-        if not draft.text.strip():
-            reason = "the claim has no text"
-        elif not spans:
-            reason = "; ".join(complaints) or "the claim cites no code. Add evidence such as path::symbol"
-        elif reason := false_fact(self.graph, draft.facts, spans) or invented_name(self.graph, draft.text, spans):
-            reason = "; ".join([reason, *complaints])
-        if reason:
-            self.rejected += 1
-            return Rejection(draft.text, reason)
-        self.accepted += 1
-        self.dropped_links += complaints
-        return Claim(draft.text, author, tuple(dict.fromkeys(spans)), draft.facts)
+    @cached_property
+    def _constants(self) -> Constants:
+        return Constants(self.graph, defaults=True)
 
-    def admit(self, drafts: list[Draft], author: Author) -> list[Claim]:
-        """The drafts that pass."""
-        return [verdict for draft in drafts if isinstance(verdict := self.judge(draft, author), Claim)]
+    def judge(self, draft: Draft, author: Author, field_name: str = "") -> Claim | Rejection:
+        found = {ref: look_up(self.graph, ref) for ref in draft.evidence}
+        resolved = [one.matches[0].span for one in found.values() if len(one.matches) == 1]
+        complaints = [one.complaint(ref) for ref, one in found.items() if len(one.matches) != 1]
+        spans = list(dict.fromkeys(resolved))
+        verdict: Claim | Rejection
+        if not draft.text.strip():
+            verdict = Rejection(draft.text, "the claim has no text")
+        elif not spans and not complaints:
+            verdict = Rejection(draft.text, "the claim cites no code. Add evidence such as path::symbol")
+        elif field_name == TOGETHER and len(spans) == 1:
+            verdict = Rejection(draft.text, "a `together` claim cites each of the two or more places that must agree")
+        else:
+            verdict = self.check(draft, spans) if spans else Rejection(draft.text, "")
+        self.count(verdict, len(found), len(resolved))
+        if isinstance(verdict, Rejection):
+            return replace(verdict, reason="; ".join(filter(None, [verdict.reason, *complaints])))
+        self.dropped_links += complaints
+        return replace(verdict, author=author)
+
+    def count(self, verdict: Claim | Rejection, links: int, resolved: int) -> None:
+        self.links, self.links_resolved = self.links + links, self.links_resolved + resolved
+        self.accepted += isinstance(verdict, Claim)
+        self.rejected += isinstance(verdict, Rejection)
+
+    def check(
+        self, draft: Draft, spans: Sequence[Span], subjects: Mapping[str, str] | None = None
+    ) -> Claim | Rejection:
+        """Hold a draft's text and facts to these lines. `subjects` is as for `Values`."""
+        scene = Scene(self.graph, spans, self._constants)
+        values, conditions = Values(scene, subjects or {}), Conditions(scene)
+        findings = [check_fact(values, conditions, fact) for fact in draft.facts]
+        findings += (one for sentence in sentences(draft.text) for one in _findings(values, conditions, sentence))
+        shown = [one for one in findings if isinstance(one, Shown)]
+        wrong = [one for one in findings if isinstance(one, Contradiction)]
+        if first := min(wrong, key=lambda one: one.is_only_missing, default=None):
+            return Rejection(draft.text, first.reason, is_contradicted=not first.is_only_missing)
+        if reason := missing_name(self.graph, draft.text, spans, {term.text for one in shown for term in one.terms}):
+            return Rejection(draft.text, reason)
+        settled = {one.settles for one in shown}
+        doubts = tuple(
+            dict.fromkeys(str(one) for one in findings if isinstance(one, Doubt) and one.kind not in settled)
+        )
+        proofs = tuple(dict.fromkeys(one.proof for one in shown))
+        return Claim(draft.text, "agent", tuple(spans), draft.facts, "", proofs, doubts, "", self._overrides(spans))
+
+    def nothing_checked(self, claim: Claim) -> str:
+        """Says so, with a fact that the cited lines would prove."""
+        scene = Scene(self.graph, claim.evidence, self._constants)
+        own = (one for one in Values(scene, {}).given if not (one.is_remote or one.known.is_name or is_trivial(one)))
+        acts = (described(Effect(step)) for step in scene.steps if step.operation.kind in ("call", "store"))
+        fact = Conditions(scene).suggestion(()) or next(filter(None, map(fact_of, own)), "") or next(acts, "")
+        return str(Doubt("value", "What it says", fact))
+
+    def values_used(self, spans: Sequence[Span]) -> dict[str, str]:
+        """The plain values that these lines take from constants and defaults that they do not cite, by their ref."""
+        scene, found = Scene(self.graph, spans, self._constants), {}
+        for step in scene.steps:
+            for one in self._constants.used_by(step.path, [step.operation]):
+                is_far = not scene.cites(one.path, one.line) and (one.operation.kind == "store" or one.is_default)
+                if is_far and (known := self._constants.value_of(one)) and not isinstance(known.value, tuple):
+                    is_secret = any(s.line in secrets_by_line(self.graph.files[s.path]) for s in known.sources)
+                    is_kept = not is_secret and len(str(known)) <= _LONGEST_KEPT
+                    if is_kept or is_secret:
+                        found[node(one.path, one.name)] = str(known) if is_kept else stand_in(str(known))
+        return dict(sorted(found.items())[:_MOST_WATCHED])
+
+    def _overrides(self, spans: Sequence[Span]) -> tuple[str, ...]:
+        found: list[str] = []
+        cited = {span.ref for span in spans}
+        for span in (span for span in spans if "." in span.symbol):
+            namesakes = self.graph.definitions(span.symbol.rpartition(".")[2])
+            if paths := {one.path for one in namesakes if (one.path, one.name) != (span.path, span.symbol)}:
+                found += map(self.graph.origin, self.graph.incoming(span.ref, ["overrides"], among=paths))
+        return tuple(sorted(set(found) - cited))
+
+
+def _findings(values: Values, conditions: Conditions, sentence: Sentence) -> Iterator[Finding]:
+    """Each term is accounted for once: as a member, or else as an outcome, or else as a value."""
+    found = list(check_members(values, sentence))
+    taken = {term for one in found if isinstance(one, Shown) for term in one.terms}
+    found += check_outcomes(values, sentence)
+    taken |= {term for one in found if isinstance(one, Shown) for term in one.terms if term.kind in ("truth", "code")}
+    found += values.in_sentence(sentence, taken)
+    yield from found
+    yield from check_order(values.scene, sentence)
+    yield from conditions.in_sentence(sentence, [one for one in found if isinstance(one, Shown)])

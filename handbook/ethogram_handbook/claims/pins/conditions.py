@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ethogram_handbook.claims.pins.topic import Topic
-from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.tokens import syntax
 from ethogram_handbook.languages.tokens.stream import BLOCKS, Token, trimmed
+from ethogram_handbook.languages.tokens.syntax import Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -20,6 +20,7 @@ _BRANCHES = _HANDLERS | {
     *("expression_switch_statement", "type_switch_statement", "if_expression", "while_expression"),
     *("for_expression", "match_expression"),
 }
+_CLAUSES = frozenset({"else_clause", "finally_clause", "default_case", "switch_default", "loop_expression"})
 _CATCHES_ALL = re.compile(r"$|(?:Base)?Exception\b")
 _CASES = frozenset({"switch_case", "expression_case", "type_case", "communication_case", "match_arm"})
 _CHOICES = frozenset({"conditional_expression", "ternary_expression", "boolean_operator"})
@@ -40,18 +41,43 @@ class Conditions(NamedTuple):
         return [*self.nodes, *self.code]
 
 
-def conditions_at(file: File, tokens: Sequence[Token], token: Token, topic: Topic) -> Conditions:
+def conditions_at(file: Source, tokens: Sequence[Token], token: Token, topic: Topic) -> Conditions:
     """The branches, loops, handlers and calls that a token stands in, and the guards and handlers on the topic."""
-    tree = syntax.tree_of(file)
-    node = tree.root_node.descendant_for_byte_range(token.byte, token.byte + 1) if tree else None
     found = Conditions([], [])
-    while node and (parent := node.parent) and parent.parent and parent.start_byte >= tokens[0].byte:
+    for parent, node in _around(file, tokens, token):
         if parent.type not in BLOCKS and parent.type != "parenthesized_expression":
             found.nodes.append(parent.type)
         for head in _heads(parent, node, topic):
             found.code.extend(_texts_in(tokens, head))
-        node = parent
     return found
+
+
+class Head(NamedTuple):
+    """The part of a branch, a loop, a handler or a call that says when or for what the code inside it runs."""
+
+    line: int
+    first_byte: int
+    last_byte: int
+    hash: str
+
+
+def heads_at(file: Source, tokens: Sequence[Token], token: Token, topic: Topic) -> Iterator[Head]:
+    for parent, node in _around(file, tokens, token):
+        heads = list(_heads(parent, node, topic))
+        if heads or (parent.type in _CLAUSES and node.start_byte > parent.start_byte):
+            first = heads[0] if heads else parent
+            texts = [text for head in heads for text in _texts_in(tokens, head)]
+            last_byte = max(head.end_byte for head in heads) if heads else first.start_byte
+            yield Head(syntax.lines_of(first)[0], first.start_byte, last_byte, syntax.digest([parent.type, *texts])[:6])
+
+
+def _around(file: Source, tokens: Sequence[Token], token: Token) -> Iterator[tuple["Node", "Node"]]:
+    """Each node of the symbol that a token stands in, from the inside out, with its child that holds the token."""
+    tree = syntax.tree_of(file)
+    node = tree.root_node.descendant_for_byte_range(token.byte, token.byte + 1) if tree else None
+    while node and (parent := node.parent) and parent.parent and parent.start_byte >= tokens[0].byte:
+        yield parent, node
+        node = parent
 
 
 def _texts_in(tokens: Sequence[Token], node: "Node") -> list[str]:
@@ -115,7 +141,7 @@ class Exit(NamedTuple):
     is_final: bool  # a `return` under no condition only gives the result
 
 
-def exits_in(file: File, tokens: Sequence[Token]) -> list[Exit]:
+def exits_in(file: Source, tokens: Sequence[Token]) -> list[Exit]:
     if syntax.tree_of(file) is None:
         return []
     words, found, no_topic = [token for token in tokens if not token.is_bracket], [], Topic("")

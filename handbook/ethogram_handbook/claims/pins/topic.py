@@ -14,31 +14,10 @@ _SPEAKS = re.compile(
 )
 _DOCUMENTS = re.compile(r"\b(?:docstring|document|describ|descript|help)")
 _SWEEPING = re.compile(r"\b(?:always|unconditional\w*|regardless|whatever|every time|in every case)\b")
+_CLOSED = re.compile(r"\b(?:only|exactly|just|alone|all|no|not|none|never|nothing|neither|without)\b|n't\b")
 _DENIAL = re.compile(r"\b(?:no|never|nothing|neither|do(?:es)?(?: not|n't))\b(?=((?:[^\w.;:,]+\w+){1,4}))")
 _COMMON = frozenset(
-    [
-        "the",
-        "and",
-        "for",
-        "not",
-        "are",
-        "was",
-        "has",
-        "its",
-        "that",
-        "this",
-        "with",
-        "from",
-        "when",
-        "then",
-        "than",
-        "self",
-        "none",
-        "true",
-        "fals",
-        "erro",
-        "exce",
-    ]
+    "the and for not are was has its that this with from when then than self none true fals erro exce".split()  # noqa: SIM905
 )
 
 
@@ -64,6 +43,11 @@ class Topic:
     def is_sweeping(self) -> bool:
         """Whether it says that something happens come what may."""
         return bool(_SWEEPING.search(self._text))
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether anything that is added could make it false."""
+        return self.is_sweeping or bool(_CLOSED.search(self._text))
 
     @property
     def denied(self) -> "Topic":

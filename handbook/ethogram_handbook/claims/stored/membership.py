@@ -2,21 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from ethogram_handbook.claims.pins.pins import Pin
+from ethogram_handbook.claims.claim import TOGETHER
+from ethogram_handbook.claims.pins.pin import Pin
 from ethogram_handbook.claims.pins.tracking import Tracker
+from ethogram_handbook.claims.stored.files import UnitFile
 from ethogram_handbook.claims.stored.folder import Written
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.model.ids import node, place
 
-if TYPE_CHECKING:
-    from ethogram_handbook.claims.stored.format import UnitFile
-
 
 class Membership:
-    """A unit has what it `covers`, and then what it cites. Citing a trigger is no claim to the caller."""
+    """A unit has what it `covers`, and then what it cites. A trigger or a `together` claim takes nothing."""
 
     def __init__(self, tracker: Tracker, written: Written) -> None:
         graph = tracker.graph
@@ -28,10 +26,10 @@ class Membership:
             for found in filter(None, (_node(graph, ref) for ref in covers_now(tracker, file))):
                 self._covered.setdefault(found, unit_id)
                 self.paths[unit_id][place(found).path] = None
-            links = (
-                link for name, claims in file.claims.items() if name != "trigger" for c in claims for link in c.evidence
-            )
-            for found in filter(None, (_node(graph, tracker.current_ref(link.pin)) for link in links)):
+            own = (claim for name, claim in file.every_claim() if name not in ("trigger", TOGETHER))
+            for found in filter(
+                None, (_node(graph, tracker.current_ref(pin)) for claim in own for pin in claim.pins())
+            ):
                 citations[found][unit_id] += 1
                 self.paths[unit_id][place(found).path] = None
         self._cited = {found: counts.most_common(1)[0][0] for found, counts in citations.items()}
@@ -40,7 +38,7 @@ class Membership:
         return next((self._covered[id_] for id_ in _enclosing(member) if id_ in self._covered), self._cited.get(member))
 
 
-def covers_now(tracker: Tracker, file: "UnitFile") -> list[str]:
+def covers_now(tracker: Tracker, file: UnitFile) -> list[str]:
     """What a unit covers, at today's refs. A class or file that is gone is looked for where its functions went."""
     now: dict[str, str] = {}
     for member in file.reviewed:

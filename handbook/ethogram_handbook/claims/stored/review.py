@@ -3,19 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
-from ethogram_handbook.claims.gate.checks import edges_in
+from ethogram_handbook.claims.gate.scene import edges_in
+from ethogram_handbook.claims.pins.code import text_hash
 from ethogram_handbook.claims.pins.conditions import Exit, exits_in
-from ethogram_handbook.claims.pins.pins import Pin, callees, known_body
+from ethogram_handbook.claims.pins.pin import Pin
+from ethogram_handbook.claims.pins.pinning import callees, known_body
 from ethogram_handbook.claims.pins.tracking import Tracker
+from ethogram_handbook.claims.stored.files import Member, UnitFile
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.tokens.stream import tokens_of
 from ethogram_handbook.model.ids import node, place, short_name
-
-if TYPE_CHECKING:
-    from ethogram_handbook.claims.stored.format import ReviewedMember, UnitFile
 
 
 @dataclass(frozen=True)
@@ -58,26 +57,30 @@ def _writes(graph: Graph, span: Span) -> dict[str, int]:
     return lines
 
 
-def record(graph: Graph, members: Iterable[str]) -> list[dict[str, Any]]:
+def record(graph: Graph, members: Iterable[str]) -> tuple[Member, ...]:
     """A unit file's `reviewed`."""
-    return [
-        {
-            "ref": member,
-            "body": _body(graph, span),
-            "exits": [found.mark for found in _exits(graph, span)],
-            "writes": sorted(_writes(graph, span)),
-        }
-        for member in sorted(members)
-        if (span := _span(graph, member))
-    ]
+    spans = {member: span for member in sorted(members) if (span := _span(graph, member))}
+    return tuple(
+        Member(
+            member,
+            _body(graph, span),
+            tuple(found.mark for found in _exits(graph, span)),
+            tuple(sorted(_writes(graph, span))),
+            text_hash(graph.files[span.path], span.symbol),
+        )
+        for member, span in spans.items()
+    )
 
 
-def gains(tracker: Tracker, file: "UnitFile", members: Callable[[], Collection[str]]) -> list[Gain]:
+def gains(tracker: Tracker, file: UnitFile, members: Callable[[], Collection[str]]) -> list[Gain]:
     """What is new since the record was made. Unchanged code gains nothing, even if a later release links it better."""
     graph = tracker.graph
-    known = {tracker.current_ref(Pin(member.ref, body=member.body)): member for member in file.reviewed}
+    known: dict[str, Member] = {}
+    for member in file.reviewed:
+        ref = tracker.current_ref(Pin(member.ref, body=member.body))
+        known[ref] = _joined(known[ref], member) if ref in known else member
     spans = {ref: span for ref in known if (span := _span(graph, ref))}
-    changed = [ref for ref, span in spans.items() if _body(graph, span) != known[ref].body]
+    changed = [ref for ref, span in spans.items() if _has_changed(graph, span, known[ref])]
     called = (node(home.path, name) for ref in changed for name, home in callees(graph, spans[ref]))
     newcomers = [ref for ref in dict.fromkeys([*called, *_covered(graph, file)]) if ref not in known]
     if not (file.reviewed and (changed or newcomers)):
@@ -87,7 +90,17 @@ def gains(tracker: Tracker, file: "UnitFile", members: Callable[[], Collection[s
     return [gain for span, before in present for gain in _gained(graph, span, before)]
 
 
-def _covered(graph: Graph, file: "UnitFile") -> Iterator[str]:
+def _joined(one: Member, other: Member) -> Member:
+    """What two merged branches each recorded of one function."""
+    exits = Counter(one.exits) | Counter(other.exits)
+    return Member(one.ref, one.body, tuple(exits.elements()), (*one.writes, *other.writes))
+
+
+def _has_changed(graph: Graph, span: Span, before: Member) -> bool:
+    return text_hash(graph.files[span.path], span.symbol) != before.text and _body(graph, span) != before.body
+
+
+def _covered(graph: Graph, file: UnitFile) -> Iterator[str]:
     """The functions of the classes and files that a unit covers whole."""
     for ref in file.covers:
         path, _, name = ref.partition("::")
@@ -97,7 +110,7 @@ def _covered(graph: Graph, file: "UnitFile") -> Iterator[str]:
             yield from (node(path, symbol.name) for symbol in inside if symbol.kind == "function")
 
 
-def _gained(graph: Graph, span: Span, before: "ReviewedMember | None") -> Iterator[Gain]:
+def _gained(graph: Graph, span: Span, before: Member | None) -> Iterator[Gain]:
     def at(line: int) -> Span:
         return Span(span.path, span.symbol, line, line)
 

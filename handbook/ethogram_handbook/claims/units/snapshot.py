@@ -24,9 +24,8 @@ class Snapshot:
 
     @cached_property
     def tracker(self) -> Tracker:
-        files = filter(None, (*self.written.units.values(), self.written.overview))
-        claims = (claim for file in files for field in file.claims.values() for claim in field)
-        return Tracker(self.graph, [link.pin for claim in claims for link in claim.evidence])
+        claims = (claim for file in self.written.files().values() for _, claim in file.every_claim())
+        return Tracker(self.graph, [pin for claim in claims for pin in claim.pins()])
 
     @cached_property
     def _membership(self) -> Membership:
@@ -89,7 +88,7 @@ class Snapshot:
 
     def reading(self, unit_id: str) -> Reading | None:
         """A written unit, or the written overview, against the code."""
-        file = self.written.overview if unit_id == OVERVIEW else self.written.units.get(unit_id)
+        file = self.written.file(unit_id)
         if file and unit_id not in self._readings:
             unit = self.written.units.get(unit_id)
             gained = gains(self.tracker, unit, lambda: self.members_of(unit_id)) if unit else []
@@ -102,7 +101,7 @@ class Snapshot:
 
     def written_summary(self, unit_id: str) -> str:
         """A written summary, unless it has been withdrawn."""
-        file = self.written.overview if unit_id == OVERVIEW else self.written.units.get(unit_id)
+        file = self.written.file(unit_id)
         if file is None or "`" not in file.summary or (reading := self.reading(unit_id)) is None:
             return file.summary if file else ""
         is_withdrawn = any(problem.field == "summary" for problem in reading.problems)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ethogram_handbook.languages.tokens import syntax
+from ethogram_handbook.languages.tokens.secrets import secrets_by_line, stand_in
 from ethogram_handbook.languages.tokens.syntax import Source
 
 if TYPE_CHECKING:
@@ -54,6 +55,10 @@ class Token(NamedTuple):
     def is_bracket(self) -> bool:
         return self.text in (OPEN, CLOSE, OPEN_BLOCK, CLOSE_BLOCK)
 
+    @property
+    def is_message(self) -> bool:
+        return self.aside is not None and self.aside.kind is Kind.MESSAGE
+
 
 class _Visit(NamedTuple):
     node: "Node"
@@ -63,7 +68,24 @@ class _Visit(NamedTuple):
 
 @lru_cache(maxsize=256)
 def tokens_of(file: Source, name: str) -> list[Token]:
-    """Without the symbol's own name, so that renaming it changes nothing."""
+    """Without the symbol's own name, so that renaming it changes nothing, and with a stand-in for each secret."""
+    tokens, hidden = spelled_tokens(file, name, syntax.settled_children), secrets_by_line(file)
+    return [_without_secret(token, hidden) for token in tokens] if hidden else tokens
+
+
+def _without_secret(token: Token, hidden: dict[int, list[str]]) -> Token:
+    secrets = (secret for line in range(token.first_line, token.last_line + 1) for secret in hidden.get(line, ()))
+    is_secret = not token.is_bracket and any(
+        piece in token.text or (len(token.text) > 1 and token.text in piece)
+        for secret in secrets
+        for piece in re.split(r"""[\s"'\\]+""", secret)
+        if piece
+    )
+    return token._replace(text=stand_in(token.text)) if is_secret else token
+
+
+@lru_cache(maxsize=64)
+def spelled_tokens(file: Source, name: str, children_of: syntax.Children) -> list[Token]:
     tree = syntax.tree_of(file)
     tokens: list[Token] = []
     for symbol in syntax.symbols_named(file, name):
@@ -71,10 +93,17 @@ def tokens_of(file: Source, name: str) -> list[Token]:
             tokens += _by_line(file, symbol.start, symbol.end)
             continue
         nodes = syntax.statements_within(tree.root_node, symbol.start, symbol.end)
-        own = [token for node in nodes for token in _tokens(node)]
+        own = [token for node in nodes for token in _tokens(node, children_of)]
         named_at = next((at for at, token in enumerate(own) if token.text == symbol.short), None)
         tokens += [token for at, token in enumerate(own) if at != named_at]
     return tokens
+
+
+def texts_in(file: Source) -> Iterator[tuple[str, int]]:
+    """Each string of a file that is not itself logged, printed or raised, with its line."""
+    for token in tokens_of(file, ""):
+        if token.aside is None and (quote := token.text.find('"')) >= 0:
+            yield token.text[quote + 1 :].removesuffix('"'), token.first_line
 
 
 def trimmed(run: Sequence[Token]) -> Sequence[Token]:
@@ -106,7 +135,7 @@ def _by_line(file: Source, start: int, end: int) -> Iterator[Token]:
             yield from (Token(word, number, number, 0) for word in (OPEN, *words, CLOSE))
 
 
-def _tokens(root: "Node") -> Iterator[Token]:
+def _tokens(root: "Node", children_of: syntax.Children) -> Iterator[Token]:
     pending: list[_Visit | Token] = [_Visit(root)]
     while pending:
         visit = pending.pop()
@@ -121,7 +150,7 @@ def _tokens(root: "Node") -> Iterator[Token]:
             if text:
                 yield Token(text, *syntax.lines_of(node), node.start_byte, aside)
             continue
-        children = syntax.kept_children(node)
+        children = children_of(node)
         visits = _visits(node, children, aside, visit.is_told)
         if children and _is_bracketed(node, children):
             opening, closing = (OPEN_BLOCK, CLOSE_BLOCK) if node.type in BLOCKS else (OPEN, CLOSE)

@@ -7,7 +7,7 @@ Python version and release. That is why they use tree-sitter: `ast` differs betw
 import hashlib
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
@@ -22,6 +22,11 @@ TUPLES = frozenset({"tuple", "tuple_pattern", "expression_list", "pattern_list"}
 # Formatters add and remove the parentheses of these, so what they group is marked by the tree's shape instead.
 _LOOSE_PARENTHESES = TUPLES | {"parenthesized_expression", "import_from_statement", "with_clause", "formal_parameters"}
 _STRING = re.compile(r"""(\w*)("{3}|'{3}|"|')(.*)\2""", re.DOTALL)
+# Formatters add and remove the braces around one expression or statement in these, and the operator that leads those.
+_LOOSE_BRACES = frozenset({"match_arm", "closure_expression", "if_statement", "else_clause", "while_statement"})
+_LOOSE_LEADS = frozenset({"union_type", "intersection_type", "or_pattern"})
+
+Children = Callable[["Node"], list["Node"]]
 
 
 class Source(Protocol):
@@ -92,6 +97,20 @@ def kept_children(node: "Node") -> list["Node"]:
         children = [child for child in children if child.type != "argument_list" or child.named_child_count]
     closers = [child.type in (")", "]", "}", ">") for child in children[1:]] + [True]
     return [child for child, is_last in zip(children, closers, strict=False) if not (child.type == "," and is_last)]
+
+
+def settled_children(node: "Node") -> list["Node"]:
+    """Also without what `kept_children` has to keep, because the hashes of formats 1 and 2 include it."""
+    children = kept_children(node)
+    if node.type in _LOOSE_LEADS:
+        return children[1:] if children and children[0].type in ("|", "&") else children
+    return list(map(_unbraced, children)) if node.type in _LOOSE_BRACES else children
+
+
+def _unbraced(node: "Node") -> "Node":
+    is_block = node.type == "statement_block" or (node.type == "block" and node.parent and node.parent.type[:2] != "if")
+    inside = kept_children(node) if is_block else []
+    return inside[1] if len(inside) == 3 and inside[0].type == "{" else node
 
 
 def string_text(node: "Node") -> str:

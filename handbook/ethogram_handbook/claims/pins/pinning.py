@@ -1,55 +1,59 @@
-"""Evidence as it is stored: a symbol and hashes, with no line numbers."""
+"""Makes the pin for a piece of cited code."""
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
-from ethogram_handbook.claims.gate.checks import edges_in
-from ethogram_handbook.claims.pins.fingerprint import fingerprint
-from ethogram_handbook.claims.pins.passages import Code, Passage, body_hash
+from msgspec.structs import replace as changed
+
+from ethogram_handbook.claims.gate.scene import edges_in
+from ethogram_handbook.claims.pins.code import Code, body_hash, text_hash
+from ethogram_handbook.claims.pins.pin import Pin
 from ethogram_handbook.claims.pins.topic import Topic
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.edges import INVOKING
+from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.ids import place
 
 MOST_CALLEES = 24
 RENAMABLE = ("function", "class")
 
 
-@dataclass(frozen=True)
-class Pin:
-    """Format 1 has the first three fields. A ref that a person typed has only the first."""
-
-    ref: str
-    hash: str = ""
-    part: tuple[int, int] | None = None
-    passage: Passage | None = None
-    body: str = ""
-    """The symbol's `body_hash`, by which it is known under a new name. Empty if another in its file has the same."""
-    callees: tuple[tuple[str, str], ...] = ()
-    """The name and `body_hash` of each function that the cited lines call."""
-
-
-def pin(graph: Graph, span: Span, text: str) -> Pin:
-    """The link from the claim with this text to this code."""
+def pin(graph: Graph, span: Span, text: str, *, asides: bool = False) -> Pin:
+    """The link from the claim with this text to this code. With `asides`, its wording counts too."""
     file = graph.files[span.path]
     # An attribute or a column has no body, so the symbol around the cited line stands for it.
     symbol = file.symbol(span.symbol) or file.facts.symbols[file.facts.owner_of(span.start, span.end)]
-    mark, code = fingerprint(file, symbol.name), Code(file, symbol.name, Topic(text))
-    is_whole = (span.start, span.end) == (symbol.start, symbol.end)
     called = sorted(dict(callees(graph, span)).items(), key=lambda pair: pair[0].rpartition(".")[2] not in text)
     bodies = ((name, unique_body(other, name)) for name, other in called[:MOST_CALLEES])
-    return Pin(
+    named = Pin(
         ref=replace(span, symbol=symbol.name).ref,
-        hash=mark.hash,
-        part=None if is_whole else mark.part(span.start, span.end),
-        passage=code.whole if is_whole else code.passage(span.start, span.end),
+        text=text_hash(file, symbol.name),
+        asides=asides,
         body=unique_body(file, symbol.name),
         callees=tuple(sorted((name, body) for name, body in bodies if body)),
     )
+    return _with_lines(named, file, symbol, span, Topic(text))
+
+
+def _with_lines(named: Pin, file: File, symbol: Symbol, span: Span, topic: Topic) -> Pin:
+    """Lines that hold only asides rest on those. Lines that hold only comments stand for the whole symbol."""
+    if (span.start, span.end) != (symbol.start, symbol.end):
+        for asides in dict.fromkeys((named.asides, True)):
+            code = Code(file, symbol.name, topic, asides=asides)
+            if (run := code.run_on(span.start, span.end)) and (lines := code.kept_lines(run, span.start, span.end)):
+                under = code.under(run)
+                twins = sum(code.under(other) == under for other in code.places(code.marks_in(run))) - 1
+                at = (span.start - symbol.start, span.end - symbol.start)
+                return changed(
+                    named, at=at, lines=lines, around=code.around(run), under=under, twins=twins, asides=asides
+                )
+    code = Code(file, symbol.name, topic, asides=named.asides)
+    lines = code.kept_lines(code.whole, symbol.start, symbol.end)
+    return changed(named, lines=lines) if lines else changed(named, long=code.long_hash())
 
 
 def callees(graph: Graph, span: Span) -> Iterator[tuple[str, File]]:

@@ -1,37 +1,21 @@
-"""Describes the cited part of a symbol so that it can be found again after the rest has changed."""
+"""Finds the cited part of a symbol by the passage that format 2 stored for it."""
 
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
+from ethogram_handbook.claims.pins.changes import Extent, Found
 from ethogram_handbook.claims.pins.conditions import conditions_at
+from ethogram_handbook.claims.pins.pin import Passage
 from ethogram_handbook.claims.pins.topic import Topic
 from ethogram_handbook.index.files import File
-from ethogram_handbook.languages.tokens.stream import Token, tokens_of, trimmed_range
-from ethogram_handbook.languages.tokens.syntax import digest
+from ethogram_handbook.languages.tokens.stream import Token, spelled_tokens
+from ethogram_handbook.languages.tokens.syntax import digest, kept_children
 
 _NEIGHBOURS = 8
 _CHECKSUMS = 1 << 24
-
-
-@dataclass(frozen=True)
-class Passage:
-    hash: str
-    """Of its tokens, their conditions, and how often both occur together in the symbol."""
-    tokens: int = 0
-    """How many it has. With none, it is the whole symbol."""
-    sums: tuple[int, int, int] = (0, 0, 0)
-    """Checksums of the tokens before it, its own, and those after it."""
-    asides: bool = False
-    """Whether it is nothing but asides, which then all count."""
-
-
-class Found(NamedTuple):
-    lines: tuple[int, int] | None  # None for the whole symbol
-    change: str = ""
+CHANGED = Found(None, Extent.MOVED, "its code has changed")
 
 
 class Code:
@@ -40,33 +24,16 @@ class Code:
     def __init__(
         self, file: File, name: str, topic: Topic, *, asides: bool = False, old_names: Mapping[str, str] | None = None
     ) -> None:
-        self._file, self._name, self._topic, self._asides = file, name, topic, asides
-        tokens = tokens_of(file, name) if asides else topic.keep(tokens_of(file, name))
+        self._file, self._topic = file, topic
+        tokens = spelled_tokens(file, name, kept_children)
+        tokens = tokens if asides else topic.keep(tokens)
         if old_names:
             tokens = [token._replace(text=old_names.get(token.text, token.text)) for token in tokens]
         self._tokens = tokens
 
-    @property
-    def whole(self) -> Passage:
-        return Passage(digest(token.text for token in self._tokens))
-
-    def passage(self, start: int, end: int) -> Passage:
-        """What stands on these lines. Lines that hold only comments stand for the whole symbol."""
-        inside = [at for at, token in enumerate(self._tokens) if token.first_line <= end and start <= token.last_line]
-        first, last = trimmed_range([self._tokens[at] for at in inside])
-        if all(self._tokens[at].is_bracket for at in inside[first:last]):
-            if self._asides:
-                return Code(self._file, self._name, self._topic).whole
-            return Code(self._file, self._name, self._topic, asides=True).passage(start, end)
-        at, size = inside[first], inside[last - 1] + 1 - inside[first]
-        sums = (self._sum(at - _NEIGHBOURS, _NEIGHBOURS), self._sum(at, size), self._sum(at + size, _NEIGHBOURS))
-        alike = self._alike(size, sums[1])
-        own = next(hash_ for hash_, places in alike.items() if at in places)
-        return Passage(own, size, sums, self._asides)
-
     def find(self, passage: Passage) -> Found:
         if not passage.tokens:
-            return Found(None, "" if self.whole.hash == passage.hash else "the code that it cites has changed")
+            return Found() if digest(token.text for token in self._tokens) == passage.hash else CHANGED
         before, own, after = passage.sums
         size = passage.tokens
         alike = self._alike(size, own)
@@ -79,8 +46,10 @@ class Code:
         if passage.hash in alike:
             return Found(self._lines((beside or places)[0], size))
         if len(beside) == 1 or (len(places) == 1 and size > _NEIGHBOURS):
-            return Found(self._lines((beside or places)[0], size), "the conditions around its lines have changed")
-        return Found(self._between(before, after), "the lines that it cites have changed")
+            return Found(
+                self._lines((beside or places)[0], size), Extent.MOVED, "the cited lines' conditions have changed"
+            )
+        return Found(self._between(before, after), Extent.MOVED, "the cited lines have changed")
 
     @cached_property
     def _running_sums(self) -> tuple[list[int], list[int]]:
@@ -123,8 +92,3 @@ class Code:
 def _ends(run: Sequence[Token]) -> list[Token]:
     words = [token for token in run if not token.is_bracket]
     return words[:1] + words[1:][-1:]
-
-
-def body_hash(file: File, name: str, old_names: Mapping[str, str] | None = None) -> str:
-    """The same for a symbol under any name, with any asides."""
-    return Code(file, name, Topic(""), old_names=old_names).whole.hash[:8]

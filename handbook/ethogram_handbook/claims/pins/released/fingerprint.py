@@ -1,4 +1,4 @@
-"""A hash of a symbol's whole code that formatting does not change. Unit files of every format store it."""
+"""A hash of a symbol's whole code that formatting does not change. Formats 1 and 2 store it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,11 +37,6 @@ class Word(NamedTuple):
 class Fingerprint:
     hash: str
     words: list[Word]
-
-    def part(self, start: int, end: int) -> tuple[int, int] | None:
-        """The first and last token on these lines. Unlike line numbers, they survive reformatting."""
-        inside = [at for at, word in enumerate(self.words) if word.first_line <= end and start <= word.last_line]
-        return (inside[0], inside[-1]) if inside else None
 
     def lines(self, part: tuple[int, int]) -> tuple[int, int] | None:
         first, last = part

@@ -1,0 +1,211 @@
+"""The simple tests that guards are made of, and which of them a piece of a condition means."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from ethogram_handbook.analysis.constants import Constants, Known
+from ethogram_handbook.claims.gate import english
+from ethogram_handbook.claims.gate.prose import Term, Terms, is_negation, words_of
+from ethogram_handbook.claims.gate.scene import Step, words_in
+from ethogram_handbook.claims.gate.units import are_equal
+from ethogram_handbook.model import trees
+from ethogram_handbook.model.trees import Expression, last_name, negated, normalised
+from ethogram_handbook.model.words import parts, stem, stems
+
+_DENYING = ("!=", "not in", "is not", "loosely !=", ">=", "<=")
+_EQUALS = ("==", "is", "loosely ==", "matches")
+_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
+_PREFIXES = ("un", "in", "dis", "non", "non-", "mis")
+_ERRORS = frozenset({"err", "error"})
+
+Truths = Mapping[Expression, bool]
+
+
+def signed(test: Expression) -> tuple[Expression, bool]:
+    """A test without its negation, and whether it had none."""
+    is_negated = isinstance(test, trees.Unary | trees.Compare) and test.operator in ("not", *_DENYING)
+    return (negated(test), False) if is_negated else (test, True)
+
+
+def leaves(condition: Expression) -> Iterator[Expression]:
+    condition = normalised(condition)
+    if type(condition) is trees.Binary and condition.operator in ("and", "or"):
+        yield from (leaf for one in condition.operands for leaf in leaves(one))
+    else:
+        yield signed(condition)[0]
+
+
+def evaluated(condition: Expression, truths: Truths) -> bool | None:
+    """Its truth, or nothing if these do not decide it."""
+    condition = normalised(condition)
+    if type(condition) is trees.Binary and condition.operator in ("and", "or"):
+        found, deciding = [evaluated(one, truths) for one in condition.operands], condition.operator == "or"
+        return deciding if deciding in found else None if None in found else not deciding
+    test, holds = signed(condition)
+    truth = truths.get(test)
+    if truth is None and any(value and _exclude(test, other) for other, value in truths.items()):
+        truth = False
+    return None if truth is None else truth == holds
+
+
+def _exclude(one: Expression, other: Expression) -> bool:
+    """Whether they compare one thing with two constants."""
+    if not (type(one) is trees.Compare and type(other) is trees.Compare):
+        return False
+    are_constants = type(one.right) is trees.Constant and type(other.right) is trees.Constant
+    return one.operator in _EQUALS and other.operator in _EQUALS and one.left == other.left and are_constants
+
+
+def squeezed(code: str) -> str:
+    for old, new in (("'", '"'), ("===", "=="), ("!==", "!="), ("self.", ""), ("this.", ""), ("?.", "."), ("`", "")):
+        code = code.replace(old, new)
+    return "".join(code.split()).lower()
+
+
+@dataclass(frozen=True)
+class Match:
+    atom: "Atom"
+    truth: bool  # that the piece says the test has
+    score: int
+
+
+@dataclass(frozen=True, eq=False)
+class Atom:
+    test: Expression  # without any negation
+    step: Step
+    constants: Constants
+
+    def spellings(self) -> Iterator[tuple[str, bool]]:
+        """The ways in which a fact may write it or its opposite."""
+        for form, truth in ((self.test, True), (negated(self.test), False)):
+            forms = [form]
+            if type(form) is trees.Compare:
+                if (known := self._value(form.right)) and not isinstance(known.value, tuple):
+                    whole = int(known.number) if known.number and known.number % 1 == 0 else known.value
+                    forms.append(trees.Compare(form.operator, form.left, trees.Constant(whole)))
+                sides = [one for one in forms if type(one) is trees.Compare and one.operator in _MIRRORED]
+                forms += (trees.Compare(_MIRRORED[one.operator], one.right, one.left) for one in sides)
+            yield from ((squeezed(self.step.facts.render(one)), truth) for one in forms)
+
+    def match(self, piece: Terms) -> Match | None:
+        """What a piece of prose says of this test, if it speaks of it at all."""
+        quoted = {squeezed(term.text) for term in piece if term.kind == "code" and not term.name}
+        denials = sum(map(is_negation, piece)) + sum(term.kind == "truth" and not term.value for term in piece)
+        if spelled := next((truth for text, truth in self.spellings() if text in quoted), None) if quoted else None:
+            return Match(self, spelled == (denials % 2 == 0), 10)
+        if quoted and any(text in quoted for text, _ in self.spellings()):
+            return Match(self, denials % 2 == 1, 10)
+        test = self.test
+        if type(test) is trees.Compare and test.operator in ("<", ">") and not self._is_empty_test:
+            return self._match_bound(test, piece, denials)
+        score, opposites = self._shared(piece, self._words)
+        if not (score := self._score(piece, score)):
+            return None
+        denials += sum(term.word in english.ABSENCES for term in piece) + opposites + self._denials
+        return Match(self, denials % 2 == 0, score)
+
+    @cached_property
+    def _subject(self) -> Expression:
+        """What is tested for being there, in `x == ""` and `len(x) > 0`."""
+        test = self.test
+        if type(test) is trees.Compare and self._is_empty_test:
+            test = test.left
+            if type(test) is trees.Call and last_name(test.callee) == "len" and test.arguments:
+                return test.arguments[0]
+            return test.value if type(test) is trees.Attribute and test.name in ("length", "size") else test
+        return test
+
+    @cached_property
+    def _is_empty_test(self) -> bool:
+        test = self.test
+        if type(test) is not trees.Compare or type(test.right) is not trees.Constant:
+            return False
+        is_size = bool({"len", "length", "size"} & words_in(test.left)) and test.right.value == 0
+        return (test.operator in _EQUALS and test.right.value in (None, "")) or (test.operator != "<" and is_size)
+
+    @cached_property
+    def _head(self) -> list[str]:
+        """The words of the name that says what is tested."""
+        subject = self._subject
+        return parts(last_name(subject.callee if type(subject) is trees.Call else subject))
+
+    @cached_property
+    def _is_failure(self) -> bool:
+        is_raised = type(self.test) is trees.Unary and self.test.operator in ("raised", "failed")
+        return is_raised or (self._is_empty_test and not _ERRORS.isdisjoint(self._head))
+
+    @cached_property
+    def _denials(self) -> int:
+        is_absent = self._is_empty_test and type(self.test) is trees.Compare and self.test.operator != ">"
+        own = sum(word in english.NEGATIONS or word in english.ABSENCES for word in self._head)
+        return is_absent + own
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return self._words_of(self.test)
+
+    def _words_of(self, side: Expression) -> set[str]:
+        sources = (source for part in trees.walk(side) for source in self.step.sources(part))
+        return words_in(side).union(*map(words_in, sources))
+
+    def _value(self, side: Expression) -> Known | None:
+        return self.constants.value(self.step.path, side, self.step.operation)
+
+    def _shared(self, piece: Terms, own: set[str]) -> tuple[int, int]:
+        """How many words it has of these, and how many of them as opposites, as "unapproved" has `approved`."""
+        words = [word for term in piece if term.kind != "number" for word in parts(term.text)]
+        bare = {stem(word.removeprefix(p)) for word in words for p in _PREFIXES if stem(word) not in own} & own
+        undone = {stem(word.removeprefix(p)) for word in self._head for p in _PREFIXES if word.startswith(p)}
+        opposites = len(bare - {stem(w) for w in words if w in english.ABSENCES}) + len(undone & words_of(piece) - own)
+        return len(words_of(piece) & own) + opposites, opposites
+
+    def _score(self, piece: Terms, shared: int) -> int:
+        """A noun in common is not enough: "the token has expired" does not say `token.valid`."""
+        test, words = self.test, {term.word for term in piece}
+        if self._is_failure:
+            return 0 if words & {"fail", "fails", "failed"} else shared * bool(words_of(piece) & words_in(test))
+        if type(test) is trees.Compare and not self._is_empty_test:
+            members = self._value(test.right)
+            listed = (members.value if isinstance(members.value, tuple) else (members,)) if members else ()
+            stated = sum(any(_states(term, member) for member in listed) for term in piece)
+            stated += bool(last_name(test.right)[:1].isupper() and set(stems(last_name(test.right))) & words_of(piece))
+            verbs = english.CONTAINING if test.operator == "in" else english.EQUALLING - {"is"}
+            is_linked = bool(words & verbs) and (test.operator == "in" or not listed)
+            return shared + 3 * stated if stated or is_linked else 0
+        head = {stem(word) for word in self._head} & set(stems(" ".join(self._head)))
+        of_head, _ = self._shared(piece, head)
+        is_plain = self._is_empty_test or type(self._subject) is not trees.Call
+        rest = words_of(piece) - self._words - {stem(word) for word in english.PRESENCES | english.ABSENCES}
+        says_presence = any(word in english.PRESENCES | english.ABSENCES | english.NEGATIONS for word in words - {"is"})
+        says_presence = says_presence or any(term.kind == "truth" for term in piece)
+        if of_head and (2 * of_head >= len(head) or says_presence) and (says_presence or not is_plain or len(rest) < 3):
+            return shared + 2 * of_head
+        is_lookup = self._is_empty_test or (is_plain and len(self._head) == 1 and type(self._subject) is trees.Name)
+        return shared if is_lookup and says_presence else 0
+
+    def _match_bound(self, test: trees.Compare, piece: Terms, denials: int) -> Match | None:
+        """`a > b`, or with its negation `a <= b`. Which side is the bound is told by what follows "more than"."""
+        marker = next((term for term in piece if term.word in english.ABOVE | english.BELOW), None)
+        if marker is None:
+            return None
+
+        def shared(side: Expression, terms: Terms) -> int:
+            known = self._value(side)
+            return len(words_of(terms) & self._words_of(side)) + 3 * any(known and _states(t, known) for t in terms)
+
+        before, after = [t for t in piece if t.at < marker.at], [t for t in piece if t.at > marker.at]
+        straight = shared(test.left, before) + shared(test.right, after)
+        crossed = shared(test.right, before) + shared(test.left, after)
+        if self._value(test.right) and shared(test.right, piece):  # "the limit is exceeded" names the bound first
+            straight, crossed = shared(test.left, piece) + shared(test.right, piece), 0
+        if straight == crossed:
+            return None
+        is_above = (marker.word in english.ABOVE) == (denials % 2 == 0)
+        return Match(self, (is_above == (straight > crossed)) == (test.operator == ">"), max(straight, crossed))
+
+
+def _states(term: Term, known: Known) -> bool:
+    if term.kind == "number" and known.number is not None and isinstance(term.value, int | float):
+        return are_equal(term.value, term.unit, known.number, None) or term.value == known.number
+    return isinstance(known.value, str) and bool(known.value) and known.value.lower() == term.text.lower()

@@ -1,0 +1,197 @@
+"""Checks the facts that an author gives beside a claim's text. They are exact, so one that does not hold rejects it."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ethogram_handbook.claims.claim import Proof
+from ethogram_handbook.claims.gate.atoms import Truths, squeezed
+from ethogram_handbook.claims.gate.conditions import (
+    Conditions,
+    condition_shown,
+    holds_when,
+    other_condition,
+)
+from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect, Finding, Shown
+from ethogram_handbook.claims.gate.members import collections_in, judge_members
+from ethogram_handbook.claims.gate.order import judge_order, named_event
+from ethogram_handbook.claims.gate.outcomes import errors_of, exits_returning, raising, told
+from ethogram_handbook.claims.gate.prose import literal
+from ethogram_handbook.claims.gate.scene import Scene, Step, edges_in, is_called
+from ethogram_handbook.claims.gate.values import Values, contradicted, is_same, shown
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.model.ids import kind_of, label, place
+from ethogram_handbook.model.trees import Expression
+from ethogram_handbook.model.uses import UseKind
+from ethogram_handbook.model.words import listing
+
+FORMS = 'writes X, reads X, calls F, raises E, returns V (each may end in "when C"), X = 3, "a" in X, A before B'
+_NAME = r"`?([^\s`=]+?)(?:\(\))?`?"
+_ACTION = re.compile(
+    r"(?i:(writes|reads|calls|raises|throws|returns))\s+(.+?)(?:\s+(when|if|unless)\s+(.+))?", re.DOTALL
+)
+_ORDER = re.compile(rf"{_NAME}\s+(before|after)\s+{_NAME}")
+_MEMBER = re.compile(rf"(.+?)\s+(not\s+)?in\s+{_NAME}", re.DOTALL)
+_VALUE = re.compile(rf"{_NAME}\s*(?:==?|\sdefaults to\s|\sis\s)\s*(.+)", re.DOTALL)
+_OPERATOR = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|([(\[{])|([)\]}])|(\sand\s|&&)|(\sor\s|\|\|)""")
+_EDGE_KINDS = {"writes": ("writes", "defines"), "reads": ("reads",), "calls": ("calls", "constructs", "decorated")}
+_MOST_CASES = 64
+
+
+def check_fact(values: Values, conditions: Conditions, fact: str) -> Finding:
+    text = fact.strip()
+    text = text[1:-1] if text.count("`") == 2 and text[0] == text[-1] == "`" else text
+    if found := _ACTION.fullmatch(text):
+        return _action(values, conditions, fact, found)
+    if found := _ORDER.fullmatch(text):
+        return _order(values.scene, fact, *(found.group(1, 3) if found[2] == "before" else found.group(3, 1)))
+    if found := _VALUE.fullmatch(text):
+        return _value(values, fact, found[1], found[2])
+    if found := _MEMBER.fullmatch(text):
+        return _member(values, fact, found)
+    return Contradiction(f"{fact[:100]!r} is not a fact. Write one of: {FORMS}", is_only_missing=True)
+
+
+def _missing(fact: str, instead: str) -> Contradiction:
+    return Contradiction(f"the evidence does not show {fact!r}. {instead}", is_only_missing=True)
+
+
+def _value(values: Values, fact: str, name: str, written: str) -> Finding:
+    term, named = literal(written), values.named(name.lstrip("-"))
+    spelled = (one for one in named if squeezed(written) in _spellings(one.step, str(one.known)))
+    if matches := [*(one for one in named if is_same(term, one)), *spelled]:
+        return replace(shown(term, matches, fact), terms=(), settles="value")
+    if rivals := [one for one in named if not one.known.is_name] or named:
+        return contradicted(repr(fact), rivals[0])
+    subjects = dict.fromkeys(one.subject for one in values.given if one.subject and not one.known.is_name)
+    return _missing(fact, f"It has values for {listing(subjects, 6) or 'no name'}")
+
+
+def _spellings(step: Step, known: str) -> tuple[str, str]:
+    return squeezed(known), squeezed(step.facts.render(step.operation.value))
+
+
+def _member(values: Values, fact: str, found: re.Match[str]) -> Finding:
+    collections = collections_in(values)
+    term, named = literal(found[1]), [one for one in collections if one.is_named(found[3])]
+    if not named:
+        return _missing(fact, f"Its collections are {listing(dict.fromkeys(map(str, collections)), 6) or 'none'}")
+    best = max(named, key=lambda one: one.has(term))
+    finding = judge_members(values, best, [term], is_denied=bool(found[2]), is_plain=True)
+    return Shown(replace(finding.proof, said=fact), settles="member") if isinstance(finding, Shown) else finding
+
+
+def _order(scene: Scene, fact: str, first: str, second: str) -> Finding:
+    events = {name: named_event(scene, name) for name in (first, second)}
+    if absent := next((name for name, event in events.items() if not event.steps), None):
+        return _missing(fact, f"It does not call, write or read `{absent}`")
+    finding = judge_order(fact, events[first], events[second])
+    return replace(finding, settles="order") if isinstance(finding, Shown) else finding
+
+
+def _action(values: Values, conditions: Conditions, fact: str, found: re.Match[str]) -> Finding:
+    verb, written = found[1].lower().replace("throws", "raises"), found[2].strip()
+    scene, name = values.scene, written.strip("`").removesuffix("()").replace("::", ".")
+    exits = [step for step in scene.steps if step.is_exit]
+    if verb == "returns":
+        effects = exits_returning(values, literal(written))
+        instead = "It " + (listing(dict.fromkeys(map(told, exits)), 6) or "returns nothing")
+    elif verb == "raises":
+        effects = list(map(Effect, raising(scene, name)))
+        raised = dict.fromkeys(error for step in exits for error in errors_of(step))
+        instead = f"It raises {listing(raised, 6) or 'nothing that is tracked'}"
+    else:
+        return _by_edges(scene, conditions, fact, (verb, name), found)
+    if not effects:
+        return _missing(fact, instead)
+    if found[4]:
+        return _when(conditions, fact, effects, found)
+    step = effects[0].step
+    return Shown(Proof(fact, f"it {told(step)}", step.path, step.line, "", step.statement, True), settles="outcome")
+
+
+def _by_edges(
+    scene: Scene, conditions: Conditions, fact: str, action: tuple[str, str], found: re.Match[str]
+) -> Finding:
+    verb, name = action
+    known = [(span.path, *entry) for span in scene.spans for entry in _known(scene, verb, span)]
+    places = [(path, line) for path, line, names in known if any(is_called(one, name) for one in names)]
+    steps = {"calls": scene.calling, "writes": scene.writing, "reads": lambda _: []}[verb](name) if found[4] else []
+    if not places and not steps:
+        nearest = difflib.get_close_matches(name, list(dict.fromkeys(names[0] for _, _, names in known)), 6, 0)
+        return _missing(fact, f"It {verb} {listing(nearest, 6) or 'nothing that is tracked'}")
+    on_lines = [
+        s for s in scene.steps if any(s.path == path and s.line <= at <= s.operation.end for path, at in places)
+    ]
+    if found[4]:
+        return _when(conditions, fact, list(map(Effect, steps or on_lines)), found)
+    ground = on_lines[-1].statement if on_lines else ""
+    return Shown(Proof(fact, f"it {verb} `{name}`", *places[0], "", ground, is_bare=True))
+
+
+def _known(scene: Scene, verb: str, span: Span) -> Iterator[tuple[int, list[str]]]:
+    """The line of each time that the evidence does this, with every name for it. The first is the one to suggest."""
+    graph = scene.graph
+    for edge in (edge for edge in edges_in(graph, span) if edge.kind in _EDGE_KINDS[verb]):
+        path, name = place(edge.target)
+        names = [label(edge.target), edge.target, f"{path.rpartition('.')[0].replace('/', '.')}.{name}"]
+        spelled = use.names if (use := graph.use_of(edge)) else []
+        if (short := name.rpartition(".")[2]) in spelled:
+            names.append(".".join(spelled[: spelled.index(short) + 1]))
+        yield edge.line, [*names, ".".join(spelled)] if kind_of(edge.target) == "flag" else names
+    if verb == "calls":  # calls that leave the project have no edge
+        for use in graph.files[span.path].facts.uses:
+            if span.start <= use.line <= span.end and use.kind in (UseKind.CALL, UseKind.DECORATE) and use.names:
+                yield use.line, [".".join(use.names)]
+
+
+def _when(conditions: Conditions, fact: str, effects: list[Effect], found: re.Match[str]) -> Finding:
+    if not effects or not conditions.scene.is_lowered:
+        return Doubt("condition", f"Guards are not read in this language, so {fact!r}")
+    spellings = {text: (atom.test, truth) for atom in conditions.atoms for text, truth in atom.spellings()}
+    cases = _cases(found[4].strip("` "), found[3] != "unless", spellings)
+    for effect in effects if cases else ():
+        if all(holds_when(effect, case) for case in cases):
+            return replace(condition_shown(fact, effect, cases[0]), settles="condition")
+    if cases and all(any(holds_when(effect, case) for effect in effects) for case in cases):
+        effect = next(effect for effect in effects if holds_when(effect, cases[0]))
+        return replace(condition_shown(fact, effect, cases[0]), settles="condition")
+    return other_condition(fact, effects[0], cases[0] if cases else {})
+
+
+def _cases(code: str, truth: bool, spellings: dict[str, tuple[Expression, bool]]) -> list[Truths]:
+    """The ways for a condition to have this truth. There are none if any part of it is no test of the cited code."""
+    code = code.strip()
+    if (text := squeezed(code)) in spellings:
+        test, holds = spellings[text]
+        return [{test: holds == truth}]
+    for group, is_choice in ((5, truth), (4, not truth)):
+        if len(operands := _split(code, group)) > 1:
+            each = [_cases(one, truth, spellings) for one in operands]
+            if not all(each):
+                return []
+            return [case for cases in each for case in cases] if is_choice else _joined(each)
+    if negation := re.match(r"not\b|!", code):
+        return _cases(code[negation.end() :], not truth, spellings)
+    return _cases(code[1:-1], truth, spellings) if code[:1] + code[-1:] == "()" else []
+
+
+def _split(code: str, group: int) -> list[str]:
+    """At each `and`, or each `or`, that is outside brackets and strings."""
+    pieces, depth, start = [], 0, 0
+    for found in _OPERATOR.finditer(code):
+        depth += bool(found[2]) - bool(found[3])
+        if found[group] and not depth:
+            pieces.append(code[start : found.start()])
+            start = found.end()
+    return [*pieces, code[start:]]
+
+
+def _joined(each: list[list[Truths]]) -> list[Truths]:
+    cases: list[Truths] = [{}]
+    for options in each:
+        cases = [{**case, **option} for case in cases for option in options]
+        if len(cases) > _MOST_CASES:
+            return []
+    return cases

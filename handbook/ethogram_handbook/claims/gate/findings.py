@@ -1,0 +1,49 @@
+"""What a check makes of one thing that a claim says."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ethogram_handbook.claims.claim import Proof
+from ethogram_handbook.claims.gate.prose import Term
+from ethogram_handbook.claims.gate.scene import Step
+from ethogram_handbook.model.trees import Expression
+
+DoubtKind = Literal["value", "member", "condition", "order", "outcome"]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """An operation that a claim says happens, with what else has to be true for the part of it that is meant."""
+
+    step: Step
+    given: tuple[Expression, ...] = ()
+    is_fallback: bool = False  # it is what is taken when nothing else is given
+
+
+@dataclass(frozen=True)
+class Shown:
+    proof: Proof
+    terms: tuple[Term, ...] = ()  # those that it accounts for
+    effects: tuple[Effect, ...] = field(default=(), compare=False)
+    settles: DoubtKind | None = None  # as a fact, it stands for the text's own words of this kind
+
+
+@dataclass(frozen=True)
+class Doubt:
+    kind: DoubtKind
+    said: str
+    fact: str = ""  # one that would prove what the code has there
+
+    def __str__(self) -> str:
+        return f"{self.said} was not checked" + (
+            f". If it is what you mean, add the fact: {self.fact}" * bool(self.fact)
+        )
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    reason: str
+    is_only_missing: bool = False
+
+
+Finding = Shown | Doubt | Contradiction

@@ -1,0 +1,114 @@
+"""Checks what a claim says a list, a set, a table or an enumeration holds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ethogram_handbook.analysis.constants import Known
+from ethogram_handbook.claims.claim import Proof
+from ethogram_handbook.claims.gate import english
+from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
+from ethogram_handbook.claims.gate.prose import Sentence, Term, said
+from ethogram_handbook.claims.gate.scene import is_called
+from ethogram_handbook.claims.gate.values import Values, is_same
+from ethogram_handbook.model.words import listing, parts
+
+
+class Collection:
+    def __init__(self, names: Sequence[str], known: Known, path: str, line: int) -> None:
+        self.names, self.path, self.line, self.is_open = names, path, line, known.is_open
+        self.members = known.value if isinstance(known.value, tuple) else ()
+
+    def has(self, term: Term) -> bool:
+        return any(_is_member(term, member) for member in self.members)
+
+    def is_named(self, name: str) -> bool:
+        return any(parts(own) == parts(name.rpartition(".")[2]) for own in self.names if own)
+
+    def __str__(self) -> str:
+        return f"`{self.names[0]}`" if self.names and self.names[0] else "the list"
+
+
+def _is_member(term: Term, member: Known) -> bool:
+    """People write a command with its slash, and a flag with its dashes."""
+    if isinstance(member.value, tuple):  # a row of a table
+        return any(_is_member(term, cell) for cell in member.value)
+    if term.kind == "number" and member.number is not None:
+        return member.number == term.value
+    if any(source.name == term.name.rpartition(".")[2] for source in member.sources):
+        return True
+    if member.is_name and is_called(str(member.value), term.name):
+        return True
+    spelled = str(member.value).rpartition(".")[2] if member.is_name else str(member.value)
+    return spelled.casefold().strip("/- ") == term.text.casefold().strip("/- ")
+
+
+def collections_in(values: Values) -> list[Collection]:
+    held = (one for one in values.given if isinstance(one.known.value, tuple))
+    found = [Collection(one.names, one.known, *one.place) for one in held]
+    for span in values.scene.spans:
+        facts = values.scene.graph.files[span.path].facts
+        for one in (one for one in facts.enumerations if span.meets(one.start, one.end)):
+            if one.kind not in ("list", "keys"):
+                spellings = (text for member in one.members for text in (member.name, member.value) if text)
+                known = Known(tuple(Known(text, is_name=True) for text in spellings), is_open=one.kind == "cases")
+                known = replace(known, value=(*known.value, *(Known(m.name) for m in one.members if m.is_text)))  # type: ignore[misc]
+                found.append(Collection((one.name, facts.symbols[one.owner].short), known, span.path, one.start))
+    return found
+
+
+def check_members(values: Values, sentence: Sentence) -> Iterator[Finding]:
+    runs = list(_runs(sentence))
+    collections = collections_in(values) if runs else []
+    names = [term for term in sentence.terms if term.name and any(one.is_named(term.name) for one in collections)]
+    says_holds = any(term.word in english.HOLDING for term in sentence.terms)
+    for run in ([term for term in run if term not in names] for run in runs):
+        subject = min(names, key=lambda name: abs(name.at - run[0].at)) if names and run else None
+        pool = [one for one in collections if subject is None or one.is_named(subject.name)]
+        best = max(pool, key=lambda one: sum(map(one.has, run)), default=None)
+        if best is None or not run:
+            continue
+        held = sum(map(best.has, run))
+        is_plain = subject is not None and _links(sentence, subject, run)
+        if is_plain or (held and 2 * held >= len(run) and (len(run) > 1 or says_holds)):
+            is_denied = sentence.is_denied(run[0]) or (subject is not None and sentence.is_denied(subject))
+            is_denied = is_denied and run[0] in sentence.main
+            yield judge_members(values, best, run, is_denied=is_denied, is_plain=is_plain)
+
+
+def _links(sentence: Sentence, subject: Term, run: list[Term]) -> bool:
+    """Whether the words between them say that the one holds the others."""
+    start, stop = (subject.at, run[0].at) if subject.at < run[0].at else (run[-1].at, subject.at)
+    between = sentence.terms[start + 1 : stop]
+    is_stated = run[0] in sentence.main and subject in sentence.main and not any(term.is_value for term in between)
+    verbs = english.HOLDING - {"also", "one"} - ({"in"} if subject.at < run[0].at else set())
+    is_are = len(run) > 1 and subject.at < run[0].at and any(term.word in ("is", "are") for term in between)
+    return is_stated and len(between) < 6 and (is_are or any(term.word in verbs for term in between))
+
+
+def judge_members(values: Values, held: Collection, run: Sequence[Term], *, is_denied: bool, is_plain: bool) -> Finding:
+    wrong = [term for term in run if held.has(term) == is_denied]
+    place, verb = f"({held.path}:{held.line})", "lacks" if is_denied else "has"
+    if not wrong and not (is_denied and held.is_open):
+        found = f"{held} {verb} {listing(map(str, run), 8)}"
+        return Shown(Proof(said(run), found, held.path, held.line, next(iter(held.names), "")), tuple(run))
+    if wrong and is_denied:
+        return Contradiction(f"it says that {held} lacks {wrong[0]}, but it has it {place}")
+    is_elsewhere = not is_plain and any(is_same(term, one) for term in wrong for one in values.given)
+    is_piece = any(term.text in str(member.value) for term in wrong for member in held.members) and not is_plain
+    if held.is_open or is_elsewhere or is_piece:
+        return Doubt("member", f"That {held} {verb} {listing(map(str, wrong or run))}")
+    members = listing(dict.fromkeys(map(str, held.members)), 12)
+    return Contradiction(f"it says that {held} has {listing(map(str, wrong))}, but it has only {members} {place}")
+
+
+def _runs(sentence: Sentence) -> Iterator[list[Term]]:
+    """Each list of quoted values, such as "`a`, `b` and `c`". One alone is a list too."""
+    run: list[Term] = []
+    for term in sentence.terms:
+        if term.is_quoted or (term.kind == "number" and not term.unit and not term.text.isalpha()):
+            run.append(term)
+        elif run and term.word not in english.JOINERS:
+            yield run
+            run = []
+    if run:
+        yield run

@@ -1,0 +1,134 @@
+"""Checks that one step comes before another: every path to the later one has to pass the earlier."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ethogram_handbook.claims.claim import Proof
+from ethogram_handbook.claims.gate import english
+from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
+from ethogram_handbook.claims.gate.prose import Sentence, Term, Terms, is_negation, said, words_of
+from ethogram_handbook.claims.gate.scene import Scene, Step, words_in
+from ethogram_handbook.model import trees
+from ethogram_handbook.model.trees import dotted, last_name
+from ethogram_handbook.model.words import stems
+
+_SURE = 2  # words that a step has to share with a phrase, for the claim to be rejected on its account
+
+
+class Event(NamedTuple):
+    """The steps that a phrase can mean."""
+
+    steps: list[Step]
+    is_sure: bool
+
+
+def named_event(scene: Scene, name: str) -> Event:
+    return Event(scene.calling(name) or scene.writing(name) or scene.mentioning(name), True)
+
+
+def event_of(scene: Scene, phrase: Terms) -> Event:
+    """What its names call, write or read. Without one, the steps that share most of their rarer words with it."""
+    names = [term.name or term.text for term in phrase if term.kind == "code" and not scene.is_own_name(term.name)]
+    for found in (scene.calling, scene.writing, scene.mentioning):
+        if steps := next(filter(None, map(found, reversed(names))), None):
+            return Event(steps, True)
+    wanted = words_of(term for term in phrase if not scene.is_own_name(term.name))
+    shared = {step: _words(step) & wanted for step in scene.steps if step.operation.how != "parameter"}
+    lines = Counter(word for word, _ in {(word, step.line) for step, words in shared.items() for word in words})
+    scores = {
+        step: sum((1 + (word in _own_words(step))) / lines[word] for word in words) for step, words in shared.items()
+    }
+    best = max(scores.values(), default=0)
+    steps = [step for step, score in scores.items() if score == best and score]
+    return Event(steps, bool(steps) and best >= _SURE and len(shared[steps[0]]) >= _SURE)
+
+
+def _own_words(step: Step) -> set[str]:
+    value = step.operation.value
+    return set(stems(last_name(value.callee if type(value) is trees.Call else step.operation.target)))
+
+
+def _words(step: Step) -> set[str]:
+    return words_in(step.operation.value) | words_in(step.operation.target)
+
+
+def called(step: Step) -> str:
+    value = step.operation.value
+    if step.operation.kind == "call" and type(value) is trees.Call:
+        return dotted(value.callee) or last_name(value.callee)
+    first = next((name for part in trees.walk(value) if (name := dotted(part))), "")
+    return dotted(step.operation.target) or first or step.operation.how
+
+
+def judge_order(text: str, first: Event, second: Event) -> Finding:
+    pairs = [(one, other) for one in first.steps for other in second.steps if _are_comparable(one, other)]
+    if not pairs or not set(first.steps).isdisjoint(second.steps):
+        return Doubt("order", f"The order in '{text}'")
+    one, other = min(pairs, key=lambda pair: (pair[1].operation.index, pair[0].operation.index))
+    earlier = [step.operation for step in first.steps if _are_comparable(step, other)]
+    later = [step.operation for step in second.steps if _are_comparable(one, step)]
+    if other.body.always_passes(earlier, other.operation):
+        found = f"`{called(one)}` (line {one.line}) comes before `{called(other)}`"
+        return Shown(Proof(text, found, other.path, other.line, "", f"{called(one)} < {called(other)}"))
+    is_reversed = max(step.index for step in later) < min(step.index for step in earlier)
+    is_forced = one.body.always_passes(later, one.operation) or not one.body.may_precede(one.operation, other.operation)
+    if is_reversed and is_forced and one.body.may_precede(other.operation, one.operation):
+        true = f"`{called(other)}` ({other.place}) comes before `{called(one)}` ({one.place})"
+        if first.is_sure and second.is_sure:
+            return Contradiction(f"it says '{text}', but {true}")
+        return Doubt("order", f"The order in '{text}'", f"{called(other)} before {called(one)}")
+    return Doubt("order", f"`{called(other)}` can be reached without `{called(one)}` ({one.place}), so '{text}'")
+
+
+def _are_comparable(one: Step, other: Step) -> bool:
+    """What is deferred, or stands in a closure, runs at some other time."""
+    operations = (one.operation, other.operation)
+    is_direct = all(operation.how not in ("defer", "go", "decorator") for operation in operations)
+    return is_direct and one.body is other.body and one.operation.closure is other.operation.closure
+
+
+def check_order(scene: Scene, sentence: Sentence) -> Iterator[Finding]:
+    markers = [term for term in sentence.main if _is_marker(sentence, term)]
+    if not markers:
+        if ranking := next((term for term in sentence.main if _ranks(sentence, term)), None):
+            yield Doubt("order", f"What '{ranking}' says of the order")
+        return
+    for earlier, later in _pairs(sentence, markers):
+        text = f"{said(earlier)} < {said(later)}".replace(" < ", ", and then ")
+        if any(map(is_negation, (*earlier[-5:], *later[:1]))):
+            yield Doubt("order", f"The order in '{said(sentence.main)}'")
+        else:
+            yield judge_order(text, event_of(scene, earlier), event_of(scene, later))
+
+
+def _ranks(sentence: Sentence, term: Term) -> bool:
+    is_adjective = sentence.before(term).word in english.ARTICLES or sentence.after(term).kind == "number"
+    return term.word in english.RANKING and not (is_adjective and term.word in ("first", "last"))
+
+
+def _is_marker(sentence: Sentence, term: Term) -> bool:
+    following, earlier = sentence.after(term), sentence.before(term)
+    if term.word in english.EARLIER | english.LATER:
+        is_amount = following.kind == "number" or earlier.kind == "number" or earlier.word in english.ARTICLES
+        return not is_amount
+    is_consequence = (
+        term.word == "then" and sentence.terms[0].word in english.CONDITIONS and sentence.main[0].at >= term.at - 1
+    )
+    return term.word in english.NEXT and not is_consequence and earlier.word not in english.ARTICLES
+
+
+def _pairs(sentence: Sentence, markers: Sequence[Term]) -> Iterator[tuple[Terms, Terms]]:
+    """Each two phrases that a marker puts in order, the earlier first."""
+    bounds = [-1, *(marker.at for marker in markers), len(sentence.terms)]
+    phrases = [[term for term in sentence.main if low < term.at < high] for low, high in pairwise(bounds)]
+    for marker, left, right in zip(markers, phrases, phrases[1:], strict=False):
+        goes_on = marker.word in english.NEXT or sentence.after(marker).word in ("that", "which", "this")
+        if not words_of(left):  # "Before it saves, it checks"
+            comma = next((at for at, term in enumerate(right) if term.word == ","), len(right))
+            left, right = right[comma + 1 :], right[:comma]
+        elif not words_of(right):  # "It saves, and checks afterwards"
+            comma = max((at for at, term in enumerate(left) if term.word in (",", "and")), default=0)
+            left, right = left[:comma], left[comma:]
+        yield (left, right) if goes_on or marker.word in english.EARLIER else (right, left)

@@ -1,0 +1,241 @@
+"""Reads a claim's text into sentences, with their names, values and conditions."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from ethogram_handbook.analysis.constants import Scalar
+from ethogram_handbook.claims.gate import english
+from ethogram_handbook.claims.gate.units import UNITS, Unit
+from ethogram_handbook.model.words import stems
+
+_NUMBER = r"-?(?:0[xo][\da-f]+|\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_]{0,30}(?:\.\d{1,20})?(?:e-?\d{1,2})?)"
+_TERM = re.compile(
+    rf"""`+(?P<code>[^`]+)`+ | ["“](?P<string>[^"“”]*)["”] | (?<!\w)['\u2018](?P<single>[^'\u2019]+)['\u2019](?!\w)
+    | (?<![\w.-])(?P<number>{_NUMBER})(?P<suffix>%|[a-z]{{1,3}})?(?![\w]|\.\d)
+    | (?P<word>\w+(?:[-.'\u2019]\w+)*) | (?P<mark>[,;:()=—]|[.!?](?=\s|$))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_NAME = re.compile(r"[$@]?[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*!?(?:\(\))?")
+_IDENTIFIER = re.compile(r"\w*(?:[^\W_]_\w|[a-z][A-Z])[\w.]*")
+_BREAKS = frozenset(",:()—")
+
+
+@dataclass(frozen=True)
+class Term:
+    kind: Literal["word", "mark", "code", "string", "number", "truth"]
+    text: str  # as it is written, without its quotes. A word is in lower case
+    value: Scalar = None
+    unit: Unit | None = None
+    is_quoted: bool = False
+    at: int = 0  # in its sentence
+
+    @property
+    def word(self) -> str:
+        return self.text if self.kind in ("word", "mark") else ""
+
+    @cached_property
+    def name(self) -> str:
+        """The dotted name that it is, if any."""
+        is_name = self.kind == "code" and _NAME.fullmatch(self.text)
+        return self.text.removesuffix("()").rstrip("!").lstrip("$@").replace("::", ".") if is_name else ""
+
+    @property
+    def is_value(self) -> bool:
+        return self.kind in ("code", "string", "number", "truth")
+
+    def __str__(self) -> str:
+        return {"code": "`{}`", "string": '"{}"'}.get(self.kind, "{}").format(self.text)
+
+
+Terms = Sequence[Term]
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A condition: "when C", "unless C" or "only when C"."""
+
+    marker: Term
+    terms: Terms
+    is_necessary: bool = False
+
+    @property
+    def is_opposite(self) -> bool:
+        return self.marker.word in english.OPPOSITE_CONDITIONS
+
+    def __str__(self) -> str:
+        return said([self.marker, *self.terms])
+
+
+@dataclass(frozen=True)
+class Sentence:
+    terms: Terms
+
+    @cached_property
+    def conditions(self) -> list[Clause]:
+        found: list[Clause] = []
+        for term in self.terms:
+            if self._opens_a_condition(term) and not (found and term in found[-1].terms):
+                is_necessary = "only" in (self.before(term).word, self.before(term, 2).word)
+                found.append(Clause(term, self.clause_after(term), is_necessary))
+        return found
+
+    @cached_property
+    def main(self) -> list[Term]:
+        """What it says happens, without its conditions."""
+        aside = {term for clause in self.conditions for term in (clause.marker, *clause.terms)}
+        return [term for term in self.terms if term not in aside]
+
+    def before(self, term: Term, steps: int = 1) -> Term:
+        return self.terms[term.at - steps] if term.at >= steps else _NOTHING
+
+    def after(self, term: Term, steps: int = 1) -> Term:
+        return self.terms[term.at + steps] if term.at + steps < len(self.terms) else _NOTHING
+
+    def lead(self, term: Term) -> Term:
+        """The term before one, past any article."""
+        earlier = self.before(term)
+        return self.before(earlier) if earlier.word in english.ARTICLES else earlier
+
+    def clause_after(self, marker: Term) -> list[Term]:
+        """It runs to a break, though not to a comma in a list of values, or to "and" before a verb of its own."""
+        found = []
+        for term in self.terms[marker.at + 1 :]:
+            following = self.after(term)
+            in_list = self.before(term).is_value and (following.is_value or self.after(term, 2).is_value)
+            is_break = term.word in _BREAKS and not (term.word == "," and in_list and self._is_list(term))
+            goes_on = term.word in ("and", "but") and following.word in english.LEAVING | {"otherwise", "then"}
+            if found and (is_break or goes_on or term.word in ("then", "so", "because", "if", "when", "unless")):
+                break
+            found.append(term)
+        return found
+
+    def around(self, term: Term) -> list[Term]:
+        """The part of the sentence that a term stands in, between two breaks."""
+        start = max((one.at for one in self.terms[: term.at] if one.word in (",", ":", "—")), default=-1)
+        stop = next((one.at for one in self.terms[term.at :] if one.word in (",", ":", "—")), len(self.terms))
+        return list(self.terms[start + 1 : stop])
+
+    def is_denied(self, term: Term) -> bool:
+        earlier = [one for one in self.around(term) if one.at < term.at and (one in self.main) == (term in self.main)]
+        return any(is_negation(one) or one.word in ("instead", "rather", "than") for one in earlier[-4:])
+
+    def _is_list(self, comma: Term) -> bool:
+        for term in self.terms[comma.at + 1 :]:
+            if not (term.is_value or term.word == ","):
+                return term.word in ("and", "or") and self.after(term).is_value
+        return False
+
+    def _opens_a_condition(self, term: Term) -> bool:
+        following = self.after(term).word
+        if term.word == "once":  # "it runs once" states none
+            return self.after(term, 2) is not _NOTHING and following not in (
+                "per",
+                "for",
+                "a",
+                "in",
+                "and",
+                "more",
+                ",",
+            )
+        if term.word == "without":  # nor does "without asking"
+            return not following.endswith("ing")
+        if term.word in english.AFTER_ONLY and self.before(term).word == "only":
+            return following != "that"
+        return term.word in english.CONDITIONS or (term.word, following) == ("with", "no")
+
+
+_NOTHING = Term("mark", "", at=-1)
+
+
+def is_negation(term: Term) -> bool:
+    return term.word in english.NEGATIONS or term.word.endswith(("n't", "n\u2019t"))
+
+
+def said(terms: Iterable[Term]) -> str:
+    return re.sub(r" (?=[,:)])|(?<=\() ", "", " ".join(map(str, terms)))
+
+
+def words_of(terms: Iterable[Term]) -> set[str]:
+    return {word for term in terms if term.kind != "number" for word in stems(term.text)}
+
+
+def sentences(text: str) -> list[Sentence]:
+    found: list[list[Term]] = [[]]
+    for term in _with_units(list(map(_term, _TERM.finditer(text)))):
+        if term.kind == "mark" and term.text in ".!?;":
+            found.append([])
+        else:
+            found[-1].append(replace(term, at=len(found[-1])))
+    return [Sentence(terms) for terms in found if terms]
+
+
+def literal(text: str) -> Term:
+    """A value as a fact states it. A bare word is a name or a string, as one in backticks is."""
+    terms = [term for sentence in sentences(text) for term in sentence.terms]
+    return terms[0] if len(terms) == 1 and terms[0].is_value else _quoted(text.strip("` "))
+
+
+def _term(found: re.Match[str]) -> Term:
+    kind, text = found.lastgroup or "", found[0]
+    if found["number"]:
+        return _number(text, found["number"], found["suffix"] or "")
+    if kind == "code":
+        return _quoted(found["code"].strip())
+    if kind in ("string", "single"):
+        return Term("string", found[kind], found[kind], is_quoted=True)
+    if text.lower() in english.TRUTHS and (text.lower() != "none" or text == "None") and found.start():
+        return Term("truth", text, english.TRUTHS[text.lower()])
+    if _IDENTIFIER.fullmatch(text):
+        return Term("code", text, text)
+    return Term("mark" if kind == "mark" else "word", text.lower())
+
+
+def _quoted(code: str) -> Term:
+    if found := re.fullmatch(rf"({_NUMBER})\s?(%|[a-z]{{1,7}})?", code, re.IGNORECASE):
+        term = _number(code, found[1], found[2] or "")
+    elif found := re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", code):
+        term = Term("string", found[2], found[2])
+    else:
+        term = Term("truth", code, english.TRUTHS[code.lower()]) if code.lower() in english.TRUTHS else None  # type: ignore[assignment]
+    return replace(term, is_quoted=True) if term and term.kind != "word" else Term("code", code, code, is_quoted=True)
+
+
+def _number(text: str, digits: str, suffix: str) -> Term:
+    digits, suffix = re.sub("[,_]", "", digits).lower(), suffix.lower()
+    if suffix and suffix not in UNITS and suffix not in english.MULTIPLIERS:
+        return Term("word", text.lower())
+    try:
+        value = int(digits, 0) if "x" in digits or "o" in digits else float(digits)
+    except ValueError:
+        return Term("word", text.lower())
+    return Term("number", text, value * english.MULTIPLIERS.get(suffix, 1), UNITS.get(suffix))
+
+
+def _with_units(terms: list[Term]) -> Iterator[Term]:
+    """Joins a number, in digits or in words, with what scales it: "two hundred", "an hour", "5-minute"."""
+    terms = [piece for term in terms for piece in _unhyphenated(term)]
+    at = 0
+    while at < len(terms):
+        term, at = terms[at], at + 1
+        following = terms[at].word if at < len(terms) else ""
+        is_scaled = following in UNITS or following in english.MULTIPLIERS
+        if term.word in ("a", "an", "one"):
+            is_count = (is_scaled and following not in ("second", "s")) or (term.word, following) == ("one", "second")
+            term = Term("number", term.text, 1) if is_count else term
+        elif term.word in english.NUMBERS:
+            term = Term("number", term.text, english.NUMBERS[term.word])
+        while term.kind == "number" and term.unit is None and at < len(terms) and isinstance(term.value, int | float):
+            word = terms[at].word
+            if word not in UNITS and word not in english.MULTIPLIERS:
+                break
+            value = term.value * english.MULTIPLIERS.get(word, 1)
+            term, at = replace(term, text=f"{term.text} {word}", value=value, unit=UNITS.get(word)), at + 1
+        yield term
+
+
+def _unhyphenated(term: Term) -> list[Term]:
+    first, _, rest = term.word.partition("-")
+    return [Term("word", first), Term("word", rest)] if first in english.NUMBERS and rest in UNITS else [term]
