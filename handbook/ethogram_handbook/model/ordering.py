@@ -304,7 +304,9 @@ class _Layout:
             start, self._ends = self._ends, self._ends + fallen
             taken = self._branch(guard, (*_matched(arm.test, fork.subject, arm.line, self._owner), *arm.code))
             self._ends = start
-            fallen, fallen_from = (taken, [guard.test] if guard.test else []) if arm.falls_through else ([], [])
+            fallen, fallen_from = (
+                (taken, [guard.test] if guard.test else []) if arm.falls_through and taken else ([], [])
+            )
             ends += () if arm.falls_through else taken
         self._ends = ends + fallen + (self._ends if all(tests) else [])
 
@@ -325,7 +327,12 @@ class _Layout:
         else:
             self._test(fork.subject or test, arm.line, "loop")
             again = self._branch(Guard("loop", arm.line, arm.end, test), code) + jump.continues
-        every[first].after += tuple(again)
+            if fork.step:
+                ends, self._ends = self._ends, again
+                again = self._branch(Guard("loop", arm.line, arm.line, test), fork.step)
+                self._ends = ends
+        if first < len(every):
+            every[first].after += tuple(again)
         self._ends = self._ends if test else []
         self._jumps.pop()
         for arm in otherwise:

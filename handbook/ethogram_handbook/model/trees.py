@@ -81,7 +81,8 @@ class Unary(_Node, tag=5):
 class Binary(_Node, tag=6):
     """Two or more operands, taken from the left: `and`, `or`, `??`, arithmetic, a slice's `:` or a range's `..`.
 
-    `:=` is an assignment that has a value. In a pattern, `|` is a choice, `as` names a part, and `??` gives a default.
+    `:=` is an assignment that has a value, and `<-` sends on a channel. In a pattern, `|` is a choice, `as` names a
+    part, and `??` gives a default.
     """
 
     operator: str
@@ -143,6 +144,7 @@ class Record(_Node, tag=12):
 
     entries: tuple[Entry, ...]
     line: int = 0
+    end: int = 0
     of_type: "Expression | None" = None
     use: int = NO_USE  # the call of the type
 
@@ -235,7 +237,7 @@ class Assignment(_Statement, tag=1):
     """`how` is `=`, an operator such as `+=`, or one of these.
 
     A `parameter` has its default as the value, if there is one, and `declare` gives none. `default` is a flag's,
-    `fill` gives a `Setting` to its field or parameter, and `delete` has no value.
+    `fill` gives a `Setting` to its field or parameter, `match` has a case's pattern, and `delete` has no value.
     """
 
     target: Expression  # it may be a pattern
@@ -288,6 +290,7 @@ class Fork(_Statement, tag=4):
     subject: Expression | None = None  # what the cases test, or what `for` runs over
     line: int = 0
     label: str = ""
+    step: "tuple[Statement, ...]" = ()  # what runs after each round
 
 
 Statement = Assignment | Evaluation | Exit | Fork

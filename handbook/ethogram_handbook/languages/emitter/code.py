@@ -45,26 +45,21 @@ _LARGEST_STORED_INTEGER = 2**63 - 1
 Lines = tuple[int, int]
 
 
-def finish(out: Emitter) -> FileFacts:
+def finish(out: Emitter, problem: str) -> FileFacts:
     enumerations.ladders(out, out.code)
     if out.code:
         out.facts.code[0] = out.code
     wiring.finish(out)
+    out.facts.problem = problem
     return out.facts
 
 
 # Literals and operators
 
 
-def string(out: Emitter, text: str, lines: Lines) -> Constant:
-    """Records the files, tables and template variables that it names."""
-    if len(text) >= _SHORTEST_NAMING_TEXT and not text.isidentifier():
-        named_in(out, text, lines)
-    return Constant(storable(text), lines[0])
-
-
 def named_in(out: Emitter, text: str, lines: Lines) -> None:
-    for kind, offset, subject in uses_in(text):
+    """Record the files, tables and template variables that a string names."""
+    for kind, offset, subject in uses_in(text) if len(text) >= _SHORTEST_NAMING_TEXT else ():
         out.use_of_state(kind, min(lines[0] + offset, lines[1]), subject)
 
 
@@ -172,6 +167,15 @@ def index(out: Emitter, holder: Expression, key: Expression, line: int, kind: Us
     return node
 
 
+def written(out: Emitter, target: Expression) -> Expression:
+    """Record a write to a name or an attribute, or to what one points at."""
+    while type(target) is Unary:
+        target = target.operand
+    if isinstance(target, Name | Attribute) and target.use != NO_USE:  # it was read too, and that keeps its own use
+        target = replace(target, use=mutated(out, target, target.line))
+    return out.read(target, UseKind.WRITE)
+
+
 def reads_too(out: Emitter, target: Expression) -> None:
     """The target of `+=` is read as well as written."""
     use = getattr(target, "use", NO_USE)
@@ -246,15 +250,16 @@ def end(out: Emitter, outer: list[Statement]) -> tuple[Statement, ...]:
     return tuple(code)
 
 
-def assign(out: Emitter, target: Expression, value: Expression | None, lines: Lines, how: str = "=") -> None:
-    out.code.append(Assignment(target, value, *lines, out.owner, how))
+def assign(out: Emitter, target: Expression, value: Expression | None, lines: Lines, how: str = "=") -> Assignment:
+    out.code.append(statement := Assignment(target, value, *lines, out.owner, how))
     if value is None or (how != "=" and how.endswith("=")):
-        return
+        return statement
     if type(value) is Name and type(target) is Name:
         out.aliases.add(target.name)
     defines = type(target) is Name and target.use != NO_USE and out.facts.uses[target.use].kind is UseKind.DEFINE
     name = text_of(target.index) if type(target) is Index else last_name(target)
     _given(out, name, value, defined_in=target.scope if defines and type(target) is Name else None)
+    return statement
 
 
 def evaluate(out: Emitter, value: Expression, lines: Lines, how: Literal["", "decorator", "defer", "go"] = "") -> None:

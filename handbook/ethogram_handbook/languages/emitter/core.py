@@ -116,10 +116,16 @@ class Emitter:
 
     def declare(self, name: str, line: int = 0, values: Iterable[Chain] = (), marks: Marks = PLAIN) -> Name:
         """A new local, which hides any other of its name until the block ends."""
+        local = self.made_up(name, line, values, marks)
+        self.locals[name] = local.scope
+        return local
+
+    def made_up(self, name: str, line: int = 0, values: Iterable[Chain] = (), marks: Marks = PLAIN) -> Name:
+        """A new local that the code cannot name, such as the whole of a value that a pattern takes apart."""
         count = self._declared[self.scope, name]
         self._declared[self.scope, name] += 1
         is_first = self.in_function and not count and self.scope not in (self.module, self.klass)
-        home = self.locals[name] = self.scope if is_first else self.qualified(f"<{count}>")
+        home = self.scope if is_first else self.qualified(f"<{count}>")
         self.bind(home, name, values, marks)
         return Name(name, line, home)
 

@@ -35,7 +35,7 @@ def member_of(out: Emitter, node: Expression | None) -> Member | None:
     """A string, the name of a constant or a type, or something that is made from or begins with one of these."""
     match node:
         case Constant(str(text)):
-            return Member(text, node.line) if 0 < len(text) <= LONGEST_MEMBER and text.isprintable() else None
+            return text_member(text, node.line)
         case Attribute(Attribute() as inner, "value" | "name") | Items("tuple", (inner, _)):
             return member_of(out, inner)
         case Name() | Attribute():
@@ -46,8 +46,12 @@ def member_of(out: Emitter, node: Expression | None) -> Member | None:
             is_value = (arguments or keywords) and out.conventions.capitals_mark_members
             return None if is_value else _as_type(out, head)
         case Record(of_type=head):
-            return _as_type(out, head)
+            return member_of(out, head)
     return None
+
+
+def text_member(text: str, line: int) -> Member | None:
+    return Member(text, line) if 0 < len(text) <= LONGEST_MEMBER and text.isprintable() else None
 
 
 def _as_type(out: Emitter, node: Expression | None) -> Member | None:
@@ -144,13 +148,13 @@ def _accepted(out: Emitter, pattern: Expression | None) -> Iterator[Member]:
 
 def ladders(out: Emitter, code: Sequence[Statement]) -> None:
     """The `if`s of one block, with their `else if`s, enumerate a set when they compare one thing with its members."""
-    forks = [one for one in code if type(one) is Fork and one.kind == "if"]
-    if not forks or (len(forks) == 1 and (len(forks[0].arms) < 2 or forks[0].arms[1].test is None)):
+    forks = [one for one in code if type(one) is Fork and one.kind in ("if", "switch") and not one.subject]
+    if not forks or (len(forks) == 1 and (len(forks[0].arms) < 2 or forks[0].arms[1].kind == "else")):
         return
     found: dict[Expression, list[tuple[Fork, Arm, list[Member]]]] = {}
     for fork in forks:
         for arm in fork.arms:
-            if tested := _tested(out, arm.test):
+            if tested := _tested(out, arm.test or arm.only_if):
                 found.setdefault(tested[0], []).append((fork, arm, tested[1]))
     for subject, rungs in found.items():
         if len(rungs) > 1:

@@ -33,6 +33,7 @@ CONVENTIONS = Conventions(
         strings.ToUpper filepath.Clean filepath.Abs slices.Clone slices.Compact maps.Clone"""
     ),
     keepers=words("Load"),
+    exits=words("os.Exit log.Fatal log.Fatalf log.Fatalln"),
 )
 
 SETTERS = words("Store")
@@ -68,4 +69,5 @@ SECONDS_IN = {
 }
 GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "sync")
 """Their functions may give a value of one of the project's types."""
-EXITS = re.compile(r"os\.Exit|log\.Fatal\w*")
+ERROR_MAKERS = words("fmt.Errorf errors.New errors.Errorf status.Error status.Errorf")
+"""Functions that never give `nil`."""

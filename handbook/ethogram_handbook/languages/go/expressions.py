@@ -1,280 +1,254 @@
-"""What Go's expressions and types call, read and write, and where their values go."""
+"""Lowers Go's expressions, and says what its types allow a value to be."""
 
 import re
+from typing import Final
 
 from tree_sitter import Node
 
-from ethogram_handbook.languages.conventions import words
+from ethogram_handbook.languages.emitter import code, enumerations
+from ethogram_handbook.languages.emitter.core import holding, only
 from ethogram_handbook.languages.go.conventions import (
-    CHOICES,
-    CONVENTIONS,
     ENVIRONMENT_FUNCTIONS,
     FLAG_CONTEXTS,
     FLAG_METHODS,
     FLAG_SETS,
     FLAG_TYPES,
     KEY_READERS,
-    SECONDS_IN,
-    SETTERS,
 )
-from ethogram_handbook.languages.syntax.control import Control
-from ethogram_handbook.languages.syntax.nodes import MemberFields, Nodes, field, first_part, last_row, parts_of, row
-from ethogram_handbook.languages.syntax.walker import ANY_ARGUMENTS, Call, holding, item_of
-from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Op, Root
-from ethogram_handbook.model.flows import CONSUMED, NO_USE, Argument, Entry, LiteralValue, Sink, computed
+from ethogram_handbook.languages.syntax import common
+from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row, rows
+from ethogram_handbook.languages.syntax.walker import Grammar, Handlers, Walker, each
+from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Op
+from ethogram_handbook.model.trees import (
+    Attribute,
+    Binary,
+    Call,
+    Entry,
+    Expression,
+    Items,
+    Name,
+    Record,
+    Unary,
+    dotted,
+    last_name,
+    text_of,
+)
 from ethogram_handbook.model.uses import Arguments, Named, UseKind
 
 _BUILT_IN_TYPE = re.compile(r"string|bool|byte|rune|error|u?int(?:\d*|ptr)|float\d+|complex\d+")
+_NAMES: Final = ("type_identifier", "qualified_type", "identifier", "selector_expression")
 
 
-class Expressions(Control):
-    conventions = CONVENTIONS
-    nodes = Nodes(
-        names=words("identifier type_identifier package_identifier"),
-        members={
-            "selector_expression": MemberFields("operand", "field"),
-            "qualified_type": MemberFields("package", "name"),
-        },
-        wrappers=words("parenthesized_expression literal_element slice_expression variadic_argument"),
-        strings=words("interpreted_string_literal raw_string_literal"),
-        numbers=words("int_literal float_literal"),
-        truths=words("true false"),
-        nothing=words("nil"),
-        blocks=words("block default_case communication_case"),
-        ignored=words("comment field_identifier rune_literal iota"),
+class Go(Walker):
+    def __init__(self, grammar: Grammar, source: bytes) -> None:
+        super().__init__(grammar, source)
+        self.results: list[Name] = []  # those of the function that is being read, if they have names
+        self.can_fail = False  # its last result is an error
+        self.key = ""  # of the field whose value is a function with a symbol of its own
+
+
+# Types
+
+
+def types(out: Walker, node: Node | None) -> list[Chain]:
+    """The values that a type allows."""
+    if node is None or out.text(node) == "any":
+        return [UNKNOWN_CHAIN]
+    kind = node.type
+    if kind in _NAMES:
+        return [OPAQUE_CHAIN if _BUILT_IN_TYPE.fullmatch(out.text(node)) else out.named_type(node)]
+    if kind in ("pointer_type", "parenthesized_type", "type_elem", "type_constraint"):
+        return [type_ for inner in parts_of(node) for type_ in types(out, inner)]
+    if kind == "generic_type":
+        arguments = [types(out, argument) for argument in parts_of(field(node, "type_arguments"))]
+        if arguments and out.text(field(node, "type")) == "iter.Seq":
+            return holding(arguments[0], Op.LIST_OF)
+        return types(out, field(node, "type"))
+    if inner := field(node, "element") or (field(node, "value") if kind.endswith("_type") else None):
+        out.mention(field(node, "key"))
+        return holding(types(out, inner), Op.DICT_OF if kind == "map_type" else Op.LIST_OF)
+    out.mention(node)
+    return [UNKNOWN_CHAIN if kind == "interface_type" else OPAQUE_CHAIN]
+
+
+def type_name(out: Walker, node: Node) -> Expression:
+    """A type where an expression may stand. It is typed as its values."""
+    inner = (
+        first_part(node)
+        if node.type == "pointer_type"
+        else field(node, "type")
+        if node.type == "generic_type"
+        else node
     )
+    named = out.path(inner) if inner and inner.type in _NAMES else Name(out.written(node), row(node), out.module)
+    return out.typed(named, *types(out, node)[:1])
 
-    def types(self, node: Node | None) -> list[Chain]:
-        """The values that a type allows."""
-        if node is None or self.text(node) == "any":
-            return [UNKNOWN_CHAIN]
-        kind = node.type
-        if kind in ("type_identifier", "qualified_type", "identifier", "selector_expression"):
-            return [OPAQUE_CHAIN if _BUILT_IN_TYPE.fullmatch(self.text(node)) else self.named_type(node)]
-        if kind in ("pointer_type", "parenthesized_type", "type_elem", "type_constraint"):
-            return [type_ for inner in parts_of(node) for type_ in self.types(inner)]
-        if kind == "generic_type":
-            arguments = [self.types(argument) for argument in parts_of(field(node, "type_arguments"))]
-            if arguments and self.text(field(node, "type")) == "iter.Seq":
-                return holding(arguments[0], Op.LIST_OF)
-            return self.types(field(node, "type"))
-        if inner := field(node, "element") or (field(node, "value") if kind.endswith("_type") else None):
-            self.visit(field(node, "key"))
-            return holding(self.types(inner), Op.DICT_OF if kind == "map_type" else Op.LIST_OF)
-        self.visit(node)
-        return [UNKNOWN_CHAIN if kind == "interface_type" else OPAQUE_CHAIN]
 
-    def type_of(self, node: Node | None) -> Chain:
-        return next(iter(self.types(node)), UNKNOWN_CHAIN)
+def _assertion(out: Go, node: Node) -> Expression:
+    return out.typed(out.value(field(node, "operand")), only(types(out, field(node, "type"))[:1]))
 
-    def on_parameter_declaration(self, node: Node, sink: Sink) -> None:
-        """A parameter inside a type, whose name is no variable."""
-        self.types(field(node, "type"))
 
-    def duration(self, node: Node) -> LiteralValue | None:
-        if node.type == "selector_expression" and (seconds := SECONDS_IN.get(self.text(node))):
-            return LiteralValue(seconds, "seconds")
-        if node.type == "call_expression" and self.text(field(node, "function")) == "time.Duration":
-            return self.amount(first_part(field(node, "arguments")))
-        return None
+def _conversion(out: Go, node: Node) -> Expression:
+    operand, type_ = out.value(field(node, "operand")), field(node, "type") or node
+    if type_.type == "generic_type":  # `parse[Config](text)`
+        out.mention(field(type_, "type_arguments"))
+        return code.call(out, out.path(field(type_, "type")), [operand], rows(node), shape=Arguments(1, unpacks=True))
+    made = type_name(out, type_)
+    return out.typed(Call(made, (operand,), *rows(node)), out.chain(made))
 
-    def on_selector_expression(self, node: Node, sink: Sink) -> Chain:
-        if self.source.startswith(b"time.", node.start_byte) and self.folds(node, sink):
-            return OPAQUE_CHAIN
-        return self.member(node, sink)
 
-    def target(self, node: Node | None) -> Sink:
-        """Record a write. Returns the sink of the value that is written."""
-        if node is None or self.text(node) == "_":
-            return CONSUMED
-        line = last_row(node)
-        if node.type != "index_expression":
-            return self.assigned(line, self.path(node))
-        holder = self.visit(field(node, "operand"))
-        key = self.keyed(UseKind.WRITE, "key", line, self.visit(field(node, "index")), holder)
-        item = self.assigned(line, holder.then(Op.ITEM))
-        return key or item
+# Places
 
-    def on_index_expression(self, node: Node, sink: Sink) -> Chain:
-        line, index = last_row(node), field(node, "index")
-        is_by_text = index is not None and index.type in self.nodes.strings
-        holder = self.visit(field(node, "operand"), CONSUMED if is_by_text else computed(sink))
-        self.carry(line, self.keyed(UseKind.READ, "key", line, self.visit(index), holder), sink)
-        return holder.then(Op.ITEM)
 
-    def on_unary_expression(self, node: Node, sink: Sink) -> Chain:
-        operand, operator = field(node, "operand"), self.text(field(node, "operator"))
-        if operator in ("&", "*"):
-            return self.visit(operand, sink)
-        if self.folds(node, sink):
-            return OPAQUE_CHAIN
-        value = self.visit(operand, computed(sink))
-        return value.then(Op.ITEM) if operator == "<-" else OPAQUE_CHAIN
+def target(out: Go, node: Node | None) -> Expression:
+    """Record a write."""
+    if node is None or out.text(node) == "_":
+        return Name("_")
+    if node.type == "index_expression":
+        return _index(out, node, UseKind.WRITE)
+    return code.written(out, out.path(node))
 
-    def on_type_assertion_expression(self, node: Node, sink: Sink) -> Chain:
-        self.visit(field(node, "operand"), sink)
-        return self.type_of(field(node, "type"))
 
-    def on_type_conversion_expression(self, node: Node, sink: Sink) -> Chain:
-        operand, type_ = field(node, "operand"), field(node, "type")
-        if type_ and type_.type == "generic_type" and (callee := field(type_, "type")):  # `parse[Config](text)`
-            self.visit(field(type_, "type_arguments"))
-            call = self.called(callee, self.path(callee), Arguments(1, unpacks=True))
-            self.visit(operand, Argument(call.use, 0))
-            self.gives(call, sink)
-            return call.result
-        self.visit(operand, sink)
-        return self.type_of(type_)
+def _index(out: Go, node: Node, kind: UseKind = UseKind.READ) -> Expression:
+    return code.index(out, out.value(field(node, "operand")), out.value(field(node, "index")), last_row(node), kind)
 
-    # Composite literals
 
-    def on_composite_literal(self, node: Node, sink: Sink) -> Chain:
-        value = self.type_of(field(node, "type"))
-        if body := field(node, "body"):
-            self._composite(body, value, sink)
-            if FLAG_TYPES.fullmatch(self.text(field(node, "type"))):
-                self._flag_struct(body)
-        return value
+def _slice(out: Go, node: Node) -> Expression:
+    holder, bounds = out.value(field(node, "operand")), (field(node, "start"), field(node, "end"))
+    return code.index(out, holder, Binary(":", tuple(map(out.value, bounds)), row(node)), row(node))
 
-    def _flag_struct(self, body: Node) -> None:
-        for element in parts_of(body):
-            name = self.member_of(field(element, "value"))
-            if name and name.is_text and self.text(field(element, "key")) == "Name":
-                self.flag(name.line, f"--{name.name}", name.name)
 
-    def _composite(self, body: Node, type_: Chain, sink: Sink) -> None:
-        elements = parts_of(body)
-        if type_.last is Op.INSTANCE:
-            self.use(UseKind.CALL, row(body), type_.receiver, ANY_ARGUMENTS)
-        elif type_.last is Op.DICT_OF:
-            self.collection("keys", body, self.members_of(field(element, "key") for element in elements), sink)
+# Composite literals
+
+
+def _composite_literal(out: Go, node: Node) -> Expression:
+    type_ = field(node, "type") or node
+    named = type_name(out, type_)
+    tree = _composite(out, field(node, "body") or node, out.chain(named), named)
+    if type(tree) is Record and FLAG_TYPES.fullmatch(out.text(type_)):
+        given = {entry.name: entry.value for entry in tree.entries}
+        if name := text_of(given.get("Name")):
+            code.flag(out, f"--{name}", given["Name"].line, name, given.get("Value"))
+    return tree
+
+
+def _composite(out: Go, body: Node, type_: Chain, named: Expression) -> Expression:
+    elements, lines = parts_of(body), rows(body)
+    is_keyed = bool(elements) and elements[0].type == "keyed_element"
+    use = out.use(UseKind.CALL, lines[0], type_.receiver, code.ANY_ARGUMENTS) if type_.last is Op.INSTANCE else None
+    tree: Expression
+    if is_keyed or type_.last is Op.DICT_OF or (use is not None and not elements):
+        tree = Record(tuple(_entry(out, element, type_) for element in elements), *lines)
+        if type_.last is Op.DICT_OF:
+            enumerations.collection(out, "keys", tree, enumerations.keys_of(out, tree.entries), lines)
+        elif use is not None:
+            tree.of_type, tree.use = named, use
+    else:
+        values = [_element(out, element, type_) for element in elements]
+        if use is not None:
+            tree = Call(named, tuple(values), *lines, use)
         elif type_.last is Op.LIST_OF:
-            self.listed(body, elements, sink)
-        item_type = type_.receiver if type_.last in (Op.LIST_OF, Op.DICT_OF) else UNKNOWN_CHAIN
-        for element in elements:
-            key, value = field(element, "key"), first_part(field(element, "value") or element)
-            name = self.text(key)
-            is_field = type_.last is not Op.DICT_OF and name.isidentifier()
-            if is_field:
-                entry: Sink = Entry(name, sink, self.use(UseKind.WRITE, row(element), type_.then(Op.EXPECTED, name)))
-            elif key:
-                written = self.visit(key)
-                place = self.keyed(UseKind.WRITE, "key", row(key), written)
-                entry = Entry(written.name if written.root is Root.STRING else "", sink, place.use if place else NO_USE)
-            else:
-                entry = item_of(sink)
-            if value and value.type == "literal_value":
-                self._composite(value, item_type, entry)
-            elif is_field and value and value.type == "func_literal" and not self.in_function:
-                # A command's `RunE` does work of its own, which would be lost in the variable that holds it.
-                with self.symbol(f"{self.current.name}.{name}", "function", element):
-                    self.scope = self.current.name
-                    self.function_literal(value)
-            else:
-                self.visit(value, entry)
-
-    def function_literal(self, node: Node) -> None:
-        """Read the parameters and the body of a function that has no name of its own."""
-        raise NotImplementedError
-
-    # Calls
-
-    def on_call_expression(self, node: Node, sink: Sink) -> Chain:
-        callee, arguments = field(node, "function"), parts_of(field(node, "arguments"))
-        if callee and callee.type == "index_expression" and self.text(field(callee, "index"))[:1].isalpha():
-            self.visit(field(callee, "index"))  # a generic function's type argument
-            callee = field(callee, "operand")
-        if callee is None:
-            return UNKNOWN_CHAIN
-        if not arguments and self.method_name(callee) in CONVENTIONS.keepers:
-            call = self.called_on(callee, Arguments(0), sink)
-            self.last_callee = callee
-            return call.result
-        path = self.path(callee)
-        if arguments and path.is_bare_name and path.name in ("make", "new"):
-            made, *_ = [self.type_of(argument) for argument in arguments]
-            return made
-        call = self.called(callee, path, Arguments(len(arguments), unpacks=_unpacks(arguments)))
-        result = self._known_call(call, callee, arguments, sink) if arguments else None
-        if result is None:
-            self.gives(call, sink)
-            self._arguments(call, arguments)
-        self.last_callee = callee
-        return result or call.result
-
-    def _arguments(self, call: Call, arguments: list[Node], start: int = 0) -> None:
-        for position, argument in enumerate(arguments[start:], start):
-            self.visit(argument, Argument(call.use, position, "", argument.type == "variadic_argument"))
-
-    def _known_call(self, call: Call, callee: Node, arguments: list[Node], sink: Sink) -> Chain | None:
-        """Record the arguments and the result of a call that the conventions know. Returns what it gives."""
-        name, spelled = call.callee.last_name, call.callee.dotted
-        first, *rest = arguments
-        if name in ENVIRONMENT_FUNCTIONS:
-            variable = self.keyed(
-                ENVIRONMENT_FUNCTIONS[name], "env", call.line, self.visit(first, Argument(call.use, 0))
-            )
-            if variable and not rest:
-                self.carry(call.line, variable, sink)
-            for value in rest:
-                self.visit(value, variable or Argument(call.use, 1))
-        elif spelled == "append":
-            grown = self.visit(first, sink)
-            for item in rest:
-                self.visit(item, sink if item.type == "variadic_argument" else item_of(sink))
-            return grown
-        elif spelled in ("delete", "clear"):
-            self.mutated(call.line, self.visit(first))
-            self._arguments(call, arguments, start=1)
-        elif name in SETTERS and not rest and call.write != NO_USE:
-            self.visit(first, self.place(call.callee.receiver, call.write))
-        elif spelled in CHOICES:
-            for argument in arguments:
-                self.visit(argument, sink)
-        elif spelled in CONVENTIONS.conversions:
-            self.visit(first, sink)
-            self._arguments(call, arguments, start=1)
-        elif not rest and KEY_READERS.fullmatch(spelled):
-            self.carry(call.line, self.keyed(UseKind.READ, "key", call.line, self.visit(first)), sink)
-        elif not rest and first.type in self.nodes.strings and FLAG_CONTEXTS.fullmatch(self.text(callee)):
-            read = Named("flag", self.visit(first, Argument(call.use, 0)).name, holder=UNKNOWN_CHAIN)
-            self.carry(call.line, self.named_state(UseKind.READ, call.line, read), sink)
-            self.gives(call, sink)
-        elif not self._flag(call, callee, arguments, sink):
-            return None
-        return call.result
-
-    def _flag(self, call: Call, callee: Node, arguments: list[Node], sink: Sink) -> bool:
-        """`flags.StringVarP(&name, "name", "n", "default", "usage")` and its kin, or `flags.GetString("name")`."""
-        method = FLAG_METHODS.fullmatch(call.callee.last_name)
-        if not method or not FLAG_SETS.search(self.text(callee)):
-            return False
-        name_at = 1 if method["var"] else 0
-        if name_at >= len(arguments) or arguments[name_at].type not in self.nodes.strings:
-            return False
-        spelled = f"--{self.content(arguments[name_at])}"
-        if method["read"] or method["asked"]:
-            read = self.named_state(UseKind.READ, call.line, Named("flag", spelled))
-            self.carry(call.line, read, sink if method["read"] else computed(sink))
-            self._arguments(call, arguments)
-            return True
-        flag = self.flag(call.line, spelled)
-        default_at = name_at + (2 if method["short"] else 1)
-        for position, argument in enumerate(arguments):
-            if position < name_at:
-                sink = self.target(field(argument, "operand") if argument.type == "unary_expression" else argument)
-            elif position == default_at and position < len(arguments) - 1:
-                self.visit(argument, flag)
-            else:
-                self.visit(argument, Argument(call.use, position))
-        if sink is not CONSUMED:
-            self.carry(call.line, flag, sink)
-        return True
+            tree = code.items(out, "list", values, lines)
+        else:
+            tree = Items("tuple", tuple(values), lines[0])
+    return out.typed(tree, type_)
 
 
-def _unpacks(arguments: list[Node]) -> bool:
-    """The results of one call may be all the arguments of another."""
-    if not arguments:
-        return False
-    kind = arguments[-1].type
-    return kind == "variadic_argument" or (kind == "call_expression" and len(arguments) == 1)
+def _entry(out: Go, element: Node, type_: Chain) -> Entry:
+    key, value = field(element, "key"), field(element, "value") or element
+    name, line = out.text(key), row(element)
+    if type_.last is Op.DICT_OF or not name.isidentifier():
+        return code.keyed_entry(out, out.value(key), _element(out, value, type_))
+    use = out.use(UseKind.WRITE, line, type_.then(Op.EXPECTED, name))
+    out.key = name if not out.in_function and (first_part(value) or value).type == "func_literal" else ""
+    return code.entry(out, name, _element(out, value, type_), line, use)
+
+
+def _element(out: Go, node: Node, container: Chain) -> Expression:
+    """The type of an item may be left out."""
+    inner = first_part(node) or node
+    if inner.type != "literal_value":
+        return out.value(node)
+    type_ = container.receiver if container.last in (Op.LIST_OF, Op.DICT_OF) else UNKNOWN_CHAIN
+    return _composite(out, inner, type_, Name(type_.receiver.last_name.partition("\0")[0], row(node)))
+
+
+# Calls
+
+
+def _call(out: Go, node: Node) -> Expression:
+    function, given = field(node, "function"), parts_of(field(node, "arguments"))
+    if function and function.type == "index_expression" and out.text(field(function, "index"))[:1].isalpha():
+        out.mention(field(function, "index"))  # a generic function's type argument
+        function = field(function, "operand")
+    out.mention(field(node, "type_arguments"))
+    callee, lines = out.path(function), (last_row(function or node), last_row(node))
+    if given and type(callee) is Name and callee.name in ("make", "new"):
+        made = type_name(out, given[0])
+        return out.typed(Call(callee, (made, *map(out.value, given[1:])), *lines), out.chain(made))
+    arguments = [out.value(argument) for argument in given]
+    is_open = len(given) == 1 and given[0].type == "call_expression"  # its results may be all the arguments
+    tree = code.call(out, callee, arguments, lines, shape=Arguments(1, unpacks=True) if is_open else None)
+    if arguments:
+        _known(out, tree, out.text(function)[-80:])
+    return tree
+
+
+def _known(out: Go, tree: Call, spelled: str) -> None:
+    """Record what the conventions know of a call."""
+    name, first, is_alone = last_name(tree.callee), tree.arguments[0], len(tree.arguments) == 1
+    if name in ENVIRONMENT_FUNCTIONS:
+        tree.state = code.keyed(out, ENVIRONMENT_FUNCTIONS[name], first, None, "env")
+    elif spelled == "append":
+        out.typed(tree, out.chain(first))
+    elif spelled in ("delete", "clear"):
+        tree.write = code.mutated(out, first, tree.line)
+    elif is_alone and KEY_READERS.fullmatch(dotted(tree.callee)):
+        tree.state = code.keyed(out, UseKind.READ, first, None)
+    elif is_alone and text_of(first) and FLAG_CONTEXTS.fullmatch(spelled):
+        tree.state = out.use_of_state(UseKind.READ, tree.line, Named("flag", text_of(first), holder=UNKNOWN_CHAIN))
+    elif (method := FLAG_METHODS.fullmatch(name)) and FLAG_SETS.search(spelled):
+        _flag(out, tree, method)
+
+
+def _flag(out: Go, tree: Call, method: re.Match[str]) -> None:
+    """`flags.StringVarP(&name, "name", "n", "default", "usage")` and its kin, or `flags.GetString("name")`."""
+    given = tree.arguments[bool(method["var"]) :]
+    if not given or not text_of(given[0]):
+        return
+    spelled = f"--{text_of(given[0])}"
+    if method["read"] or method["asked"]:
+        tree.state = out.use_of_state(UseKind.READ, tree.line, Named("flag", spelled))
+        return
+    flag = code.flag(out, spelled, tree.line, default=next(iter(given[2 if method["short"] else 1 : -1]), None))
+    tree.state = flag.use
+    place = tree.arguments[0]
+    place = place.operand if type(place) is Unary else place
+    if method["var"] and isinstance(place, Name | Attribute):
+        code.fill(out, code.written(out, place), flag)
+
+
+PATHS: Final[Handlers] = {
+    **each("identifier type_identifier package_identifier", common.name),
+    "selector_expression": common.member("operand", "field"),
+    "qualified_type": common.member("package", "name"),
+}
+HANDLERS: Final[Handlers] = {
+    **each("parenthesized_expression literal_element", common.wrapper),
+    **each("interpreted_string_literal raw_string_literal", common.string),
+    **each("int_literal float_literal", common.number),
+    **each("true false", common.truth),
+    **each("slice_type array_type map_type channel_type pointer_type function_type generic_type", type_name),
+    **each("struct_type interface_type type_instantiation_expression", type_name),
+    "nil": common.nothing,
+    "rune_literal": common.character,
+    "variadic_argument": common.prefixed("..."),
+    "unary_expression": common.unary,
+    "binary_expression": common.binary,
+    "index_expression": _index,
+    "slice_expression": _slice,
+    "type_assertion_expression": _assertion,
+    "type_conversion_expression": _conversion,
+    "composite_literal": _composite_literal,
+    "call_expression": _call,
+}

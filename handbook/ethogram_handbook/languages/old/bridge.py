@@ -15,8 +15,8 @@ def _key(use: Use) -> object:
 
 
 def bridged(facts: FileFacts, old: FileFacts) -> FileFacts:
-    if len(old.symbols) != len(facts.symbols):
-        return facts
+    owners = {(one.name, one.start): at for at, one in enumerate(facts.symbols)}
+    owner = [owners.get((one.name, one.start), 0) for one in old.symbols]
     places: dict[object, list[int]] = {}
     for at, use in enumerate(facts.uses):
         places.setdefault(use, []).append(at)
@@ -34,8 +34,11 @@ def bridged(facts: FileFacts, old: FileFacts) -> FileFacts:
 
     from ethogram_handbook.model.flows import CONSUMED as old_consumed
 
-    facts.flows = [replace(flow, use=moved[flow.use], sink=sink(flow.sink)) for flow in old.flows]
-    facts.notes, facts.branches = old.notes, old.branches
+    facts.flows = [
+        replace(flow, owner=owner[flow.owner], use=moved[flow.use], sink=sink(flow.sink)) for flow in old.flows
+    ]
+    facts.notes = [replace(one, owner=owner[one.owner]) for one in old.notes]
+    facts.branches = [replace(one, owner=owner[one.owner]) for one in old.branches]
     for name, scope in old.scopes.items():
         for key, binding in scope.names.items():
             if key.startswith("<"):

@@ -300,7 +300,7 @@ def _dictionary(out: Python, node: ast.Dict) -> Expression:
         code.keyed_entry(out, out.value(key), out.value(value)) if key else spread(out, value)
         for key, value in zip(node.keys, node.values, strict=True)
     )
-    tree = Record(entries, node.lineno)
+    tree = Record(entries, *lines_of(node))
     if len(entries) > 1:
         enumerations.collection(out, "keys", tree, enumerations.keys_of(out, entries), lines_of(node))
     return tree

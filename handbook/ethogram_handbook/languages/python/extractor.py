@@ -21,9 +21,7 @@ def extract(text: str) -> FileFacts:
     out = Python(_HANDLERS, text, statements.first_sentence(tree))
     out.run(tree.body)
     frameworks.module(out)
-    facts = bridged(code.finish(out), Walker(text).module(tree, line_count(text)))
-    facts.problem = problem
-    return facts
+    return bridged(code.finish(out, problem), Walker(text).module(tree, line_count(text)))
 
 
 def parse(text: str) -> tuple[ast.Module | None, str]:

@@ -1,8 +1,16 @@
 """What the attributes above a Rust item say: that it is a test, a flag of clap, or a field that serde names."""
 
+import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ethogram_handbook.languages.rust.conventions import PATH_ATTRIBUTES
+
+_PATH = re.compile(r'\b(\w+)\s*=\s*"(\w+(?:::\w+)*)"')
+_DEFAULT = re.compile(
+    r'\bdefault_value(?:_t)?\s*=\s*(?:(true|false|-?(?:0|[1-9][\d_]{0,17})(?:\.\d+)?)|"([^"\\]*)")\s*[,)]'
+)
 _TEST = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
 _OPTION = re.compile(r"#\[(?:arg|clap|structopt)\(")
 _SERDE = re.compile(r"\b(?:Deserialize|Serialize)\b")
@@ -12,6 +20,19 @@ _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 @dataclass(frozen=True)
 class Attributes:
     text: str = ""
+    line: int = 0
+
+    def paths(self) -> Iterator[tuple[str, str, int]]:
+        """The functions and modules that strings name, each after its key and before its line."""
+        for found in _PATH.finditer(self.text):
+            if found[1] in PATH_ATTRIBUTES:
+                yield found[1], found[2], self.line + self.text.count("\n", 0, found.start())
+
+    @property
+    def default(self) -> str | int | float | bool | None:
+        """The literal that clap gives a field when its flag is left out."""
+        found = _DEFAULT.search(self.text)
+        return json.loads(found[1].replace("_", "")) if found and found[1] else found and found[2]
 
     def value(self, key: str) -> str:
         found = re.search(rf'\b{key}\s*(?:=|\(\s*(?:de)?serialize\s*=)\s*"([^"]+)"', self.text)

@@ -3,6 +3,7 @@
 import re
 
 from ethogram_handbook.languages.conventions import Conventions, words
+from ethogram_handbook.model.trees import Leaving
 from ethogram_handbook.model.uses import UseKind
 
 TRANSPARENT_TYPES = re.compile(
@@ -62,6 +63,12 @@ CONVENTIONS = Conventions(
     mutators=words(
         "push push_str push_back pop insert remove clear extend retain truncate drain take replace_with store"
     ),
+    keyed_methods={
+        **dict.fromkeys(("get", "contains_key"), UseKind.READ),
+        **dict.fromkeys(("get_mut", "insert", "remove"), UseKind.WRITE),
+    },
+    exits=words("std.process.exit process.exit std.process.abort process.abort"),
+    collectors=words("from Some"),
     conversions=words("String.from PathBuf.from Path.new Cow.Borrowed Cow.Owned"),
     keepers=_SAME_VALUE
     | FALLBACKS
@@ -75,19 +82,21 @@ ENVIRONMENT_FUNCTIONS = {
     "set_var": UseKind.WRITE,
     "remove_var": UseKind.WRITE,
 }
-KEYED_METHODS = {
-    "get": UseKind.READ,
-    "contains_key": UseKind.READ,
-    "get_mut": UseKind.WRITE,
-    "insert": UseKind.WRITE,
-    "remove": UseKind.WRITE,
-}
-"""Methods whose first argument is a key."""
 FLAG_READERS = words("get_one get_many get_flag get_count contains_id remove_one value_of values_of is_present")
 """Methods of clap's matches, whose argument is the id of a flag."""
 FLAG_BUILDERS = words("new with_name")
 """Functions of clap's `Arg`, whose argument is that id."""
-PANICS = words("panic unreachable todo unimplemented")
+LEAVING_MACROS: dict[str, Leaving] = {
+    "bail": "fail",
+    "panic": "panic",
+    "unreachable": "panic",
+    "todo": "panic",
+    "unimplemented": "panic",
+}
+CHECKING_MACROS: dict[str, Leaving] = {"ensure": "fail", "assert": "panic"}
+"""They leave unless their first argument holds."""
+PATH_ATTRIBUTES = words("default with serialize_with deserialize_with skip_serializing_if getter function custom")
+"""The keys of attributes, in serde, schemars and validator, whose string is the path of a function or a module."""
 PARSED_COMMAND_LINES = re.compile(r"Cli|Args|Opt|Command|Cmd|Flags")
 """The names of structs whose fields are flags."""
 DURATION_TYPES = words("Duration TimeDelta")

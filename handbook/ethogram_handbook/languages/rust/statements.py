@@ -1,142 +1,207 @@
-"""Rust's blocks, bindings and branches, each of which may have a value."""
+"""Lowers Rust's blocks, bindings and branches. Each may have a value, which every branch hands on for itself."""
 
-import re
+from collections.abc import Callable
+from functools import partial
+from typing import Final
 
 from tree_sitter import Node
 
-from ethogram_handbook.languages.rust.conventions import PANICS, WRAPPING_VARIANTS
-from ethogram_handbook.languages.rust.expressions import Expressions
-from ethogram_handbook.languages.syntax.control import Ending
-from ethogram_handbook.languages.syntax.nodes import field, first_part, parts_of, row
-from ethogram_handbook.languages.syntax.record import settle, undecided
-from ethogram_handbook.model.chains import OPAQUE_CHAIN, Chain, Op
-from ethogram_handbook.model.facts import Member
-from ethogram_handbook.model.flows import TESTED, Sink
+from ethogram_handbook.languages.conventions import words
+from ethogram_handbook.languages.emitter import code
+from ethogram_handbook.languages.rust.types import Rust, is_variable, pattern, types
+from ethogram_handbook.languages.syntax import common
+from ethogram_handbook.languages.syntax.nodes import field, first_part, parts_of, row, rows
+from ethogram_handbook.languages.syntax.walker import Handlers, each
+from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op
+from ethogram_handbook.model.trees import (
+    Arm,
+    Assignment,
+    Call,
+    Choice,
+    Compare,
+    Expression,
+    Fork,
+    Name,
+    Unlowered,
+    dotted,
+    joined,
+    last_name,
+    negated,
+)
 
-_FAILS = re.compile(r"(?:return\s+)?(?:Err\(\s*(?P<error>(?:\w+::)+[A-Z]\w*)?|(?:\w+::)?bail!)")
-_EXITS = re.compile(r"(?:std::)?process::exit\(")
+Taker = Callable[[Expression, code.Lines], object]
+"""Emits the statement that takes a value."""
+
+_BLOCKS: Final = words("unsafe_block const_block try_block")
+_LOOPS: Final = words("for_expression while_expression loop_expression")
+_COMPOUND: Final = _BLOCKS | words("block if_expression match_expression")
+_NO_VALUES: Final = (
+    _COMPOUND
+    | _LOOPS
+    | words(
+        """return_expression break_expression continue_expression macro_invocation expression_statement let_declaration
+    assignment_expression compound_assignment_expr"""
+    )
+)
 
 
-class Statements(Expressions):
-    def on_block(self, node: Node, sink: Sink) -> Chain:
-        outer, self.locals = self.locals, dict(self.locals)
-        children = parts_of(node)
-        for child in children:
-            if child.type == "function_item" and (name := self.text(field(child, "name"))):
-                self.definitions.add(self.declare(name))
-        value = OPAQUE_CHAIN
-        if children:
-            *statements, tail = children
-            for statement in statements:
-                self.visit(statement)
-            # The grammar wraps a last `if` or `match` as a statement, though it has no semicolon.
-            is_wrapped = tail.type == "expression_statement" and tail.child_count == 1
-            value = self.visit(first_part(tail) if is_wrapped else tail, sink)
-        self.locals = outer
-        return value
-
-    def on_return_expression(self, node: Node, sink: Sink) -> None:
-        self.children(node, self.returns)
-
-    def on_let_declaration(self, node: Node, sink: Sink) -> None:
-        pattern, value_node, otherwise = field(node, "pattern"), field(node, "value"), field(node, "alternative")
-        whole = None if self.is_variable(pattern) else self.made_up()
-        into = self.place(whole) if whole else undecided()
-        value = self.visit(value_node, into)
-        if otherwise:
-            test = f"let {self.quote(pattern)} = {self.quote(value_node)}"
-            self.guard(row(node), f"{test} else", otherwise)
-            self.branch("else", row(node), self.statements(otherwise), test)
-            saved, self.condition = self.condition, None
-            self.visit(otherwise)
-            self.condition = saved
-        if whole and (otherwise or node.type == "let_condition"):
-            self.flow(row(node), whole, TESTED)
-        self.pattern(pattern, self.types(field(node, "type")) or [value], whole)
-        if not whole:
-            settle(into, self.place(self.meaning(self.text(pattern))))
-
-    on_let_condition = on_let_declaration
-
-    def on_let_chain(self, node: Node, sink: Sink) -> None:
-        self.children(node, TESTED)
-
-    def on_for_expression(self, node: Node, sink: Sink) -> None:
-        outer, self.locals = self.locals, dict(self.locals)
-        self.loop(node)
-        self.pattern(field(node, "pattern"), [self.visit(field(node, "value")).then(Op.EACH)])
-        self.visit(field(node, "body"))
-        self.locals = outer
-
-    def on_while_expression(self, node: Node, sink: Sink) -> None:
-        outer, self.locals = self.locals, dict(self.locals)
-        self.loop(node)
-        self.visit(field(node, "condition"), TESTED)
-        self.visit(field(node, "body"))
-        self.locals = outer
-
-    on_loop_expression = on_while_expression
-
-    def on_if_expression(self, node: Node, sink: Sink) -> None:
-        self.conditional(node, sink)
-
-    def on_match_expression(self, node: Node, sink: Sink) -> None:
-        self.last_callee = None
-        whole, subject = self.made_up(), self.quote(field(node, "value"))
-        value = self.visit(field(node, "value"), self.place(whole))
-        self.flow(row(node), whole, TESTED)
-        attempt, outer, condition = self.attempt(), self.locals, self.condition
-        members: list[Member] = []
-        has_default = False
-        for arm in parts_of(field(node, "body")):
-            self.locals, self.condition = dict(outer), None
-            pattern, body = field(arm, "pattern"), field(arm, "value")
-            members += self._matched(first_part(pattern))
-            has_default = self.text(pattern) == "_" or self.is_variable(first_part(pattern))
-            self.pattern(pattern, [value], whole)
-            if body is None:
-                continue
-            statements = self.statements(body)
-            self.branch("case", row(arm), statements, f"{subject} matches {self.quote(pattern)}")
-            is_failure = self.text(pattern).startswith("Err(")
-            if is_failure and self.in_function:
-                ending = self.ending(statements[-1]) if statements else Ending("ignore")
-                self.note("handler", row(node), body, "", ending or Ending("continue"), attempt)
-            self.visit(body, sink)
-        self.enumeration("cases", node, members, subject, has_default=has_default)
-        self.locals, self.condition = outer, condition
-
-    def _matched(self, pattern: Node | None) -> list[Member]:
-        """The strings and the variants that a pattern accepts."""
-        members, pending = [], [pattern]
-        while pending:
-            node = pending.pop()
-            if node is None or self.is_variable(node):
-                continue
-            type_ = field(node, "type")
-            if node.type == "or_pattern" or self.text(type_) in WRAPPING_VARIANTS:
-                pending += [part for part in reversed(parts_of(node)) if part != type_]
-            elif (member := self.member_of(node)) and member.name not in ("None", "Err"):
-                members.append(member)
-        return members
-
-    def ending(self, statement: Node) -> Ending | None:
-        value = statement
-        if statement.type == "expression_statement":
-            value = first_part(statement) or statement
-        text = self.text(value)[:200]
-        if found := _FAILS.match(text):
-            return Ending("fail", found["error"] or "")
-        macro, is_macro, _ = text.partition("!")
-        if is_macro and macro in PANICS:
-            return Ending("raise", macro)
-        if _EXITS.match(text):
-            return Ending("exit")
-        match value.type:
-            case "return_expression":
-                return Ending("return", self.quote(first_part(value)))
-            case "continue_expression":
-                return Ending("skip")
-            case "break_expression":
-                return Ending("stop")
+def into(out: Rust, node: Node | None, take: Taker, statement: Node | None = None) -> Expression | None:
+    """Hand a value on from whichever branch gives it. Returns it, if there is only one."""
+    if node is None:
         return None
+    if node.type == "block":
+        return _block(out, node, take)
+    if node.type in _BLOCKS:
+        return into(out, first_part(node), take)
+    if node.type == "match_expression":
+        return _match(out, node, take)
+    if node.type == "if_expression" and not (statement and _is_choice(node)):
+        return common.ladder(out, node, lambda branch: into(out, branch, take))
+    if value := out.lower(node):
+        take(value, rows(statement or node))
+    return value
+
+
+def returned(out: Rust, value: Expression, lines: code.Lines) -> None:
+    if type(value) is Call and dotted(value.callee) in out.conventions.exits:
+        code.evaluate(out, value, lines)
+    else:
+        code.leave(out, "fail" if type(value) is Call and last_name(value.callee) == "Err" else "return", value, lines)
+
+
+def _block(out: Rust, node: Node, take: Taker) -> Expression | None:
+    children = [child for child in parts_of(node) if child.type != "label"]
+    with out.nested():
+        for child in children:
+            if child.type == "function_item" and (name := out.text(field(child, "name"))):
+                out.hoist(name)
+        for statement in children[:-1]:
+            out.run(statement)
+        tail = children[-1] if children else None
+        # The grammar wraps a last `if` or `match` as a statement, though it has no semicolon.
+        is_wrapped = tail is not None and tail.type == "expression_statement" and tail.child_count == 1
+        return into(out, first_part(tail) if is_wrapped else tail, take)
+
+
+def _statement(out: Rust, node: Node) -> None:
+    into(out, first_part(node), partial(code.evaluate, out))
+
+
+def _is_choice(node: Node) -> bool:
+    """Whether an `if` only picks one of two values."""
+    test, sides = field(node, "condition"), (field(node, "consequence"), first_part(field(node, "alternative")))
+    return test is not None and not test.type.startswith("let_") and all(map(_only_value, sides))
+
+
+def _only_value(block: Node | None) -> Node | None:
+    inner = parts_of(block) if block and block.type == "block" else []
+    is_value = len(inner) == 1 and inner[0].type not in _NO_VALUES and not inner[0].type.endswith("_item")
+    return inner[0] if is_value else None
+
+
+def _as_value(out: Rust, node: Node) -> Expression:
+    """A branch or a block inside another expression runs first, and leaves its value in a local."""
+    if inner := _only_value(node):
+        return out.value(inner)
+    if node.type == "if_expression" and _is_choice(node):
+        sides = (field(node, "condition"), field(node, "consequence"), first_part(field(node, "alternative")))
+        test, then, otherwise = map(out.value, sides)
+        return Choice(test, then, otherwise, row(node))
+    held = out.made_up("<value>", row(node))
+    value = into(out, node, partial(code.assign, out, held))
+    return out.typed(Unlowered(out.written(node), (held,), row(node), node.type), out.chain(value))
+
+
+def _let(out: Rust, node: Node) -> None:
+    """Its names are declared after its value is read, as that may still mean those that they hide."""
+    target, given, otherwise = field(node, "pattern"), field(node, "value"), field(node, "alternative")
+    declared, assignments, is_simple = types(out, field(node, "type")), list[Assignment](), is_variable(out, target)
+
+    def take(value: Expression | None, lines: code.Lines) -> None:
+        how = "declare" if value is None else "=" if is_simple else "match"
+        assignments.append(code.assign(out, Name(out.text(target)), value, lines, how))
+
+    value = out.value(given) if otherwise else into(out, given, take, node)
+    failure = common.branch(out, otherwise, lambda body: into(out, body, partial(code.evaluate, out)))
+    tree = pattern(out, target, declared or out.values(value) or [UNKNOWN_CHAIN])
+    if otherwise and value:
+        test = negated(Compare("matches", value, tree, row(node)))
+        code.fork(out, Fork("if", (Arm("if", test, failure, *rows(node)),), out.owner))
+    if otherwise or given is None:
+        take(value, (row(node), row(otherwise or node)))
+    for assignment in assignments:
+        assignment.target = tree
+
+
+def _let_condition(out: Rust, node: Node) -> Expression:
+    value = out.value(field(node, "value"))
+    return Compare("matches", value, pattern(out, field(node, "pattern"), [out.chain(value)]), row(node))
+
+
+def _match(out: Rust, node: Node, take: Taker) -> None:
+    subject, arms = out.value(field(node, "value")), []
+    for arm in parts_of(field(node, "body")):
+        with out.nested():
+            test = pattern(out, field(arm, "pattern"), [out.chain(subject)])
+            only_if = out.optional(field(field(arm, "pattern"), "condition"))
+            body = common.branch(out, field(arm, "value"), lambda value: into(out, value, take))
+            arms.append(Arm("case", test, body, *rows(arm), only_if))
+    if arms:
+        code.fork(out, Fork("match", tuple(arms), out.owner, subject, row(node)))
+    else:
+        code.evaluate(out, subject, rows(node))
+
+
+def _loop(out: Rust, node: Node) -> None:
+    label = next((out.text(part) for part in parts_of(node) if part.type == "label"), "")
+    with out.nested():
+        over, test = out.optional(field(node, "value")), out.optional(field(node, "condition"))
+        if over:
+            test = pattern(out, field(node, "pattern"), [out.chain(over).then(Op.EACH)])
+        body = common.branch(out, field(node, "body"), lambda block: into(out, block, partial(code.evaluate, out)))
+        arm = Arm("loop", test, body, *rows(node))
+        code.fork(out, Fork("for" if over else "while", (arm,), out.owner, over, row(node), label))
+
+
+def _return(out: Rust, node: Node) -> None:
+    if value := first_part(node):
+        into(out, value, partial(returned, out), node)
+    else:
+        code.leave(out, "return", None, rows(node))
+
+
+def parameter(out: Rust, node: Node, otherwise: Chain = UNKNOWN_CHAIN) -> str:
+    """Returns its name. One that is a pattern has none."""
+    target = field(node, "pattern") if node.type == "parameter" else node
+    values = (types(out, field(node, "type")) if node.type == "parameter" else []) or [otherwise]
+    tree = pattern(out, target, values)
+    whole = tree if type(tree) is Name else out.made_up("_", row(node))
+    out.parameter(whole, None, node)
+    if whole is not tree:
+        code.assign(out, tree, whole, rows(node), "match")
+    return whole.name
+
+
+def closure(out: Rust, node: Node, first: Chain = UNKNOWN_CHAIN) -> Expression:
+    """`first` is the value of its first parameter. An `async` block is read as a closure without any."""
+
+    def read() -> None:
+        given = field(node, "parameters")
+        for at, one in enumerate(one for one in (given.children if given else ()) if one.is_named or one.type == "_"):
+            parameter(out, one, UNKNOWN_CHAIN if at else first)
+        into(out, field(node, "body") or first_part(node), partial(returned, out), field(node, "body"))
+
+    return common.closure(out, node, read)
+
+
+HANDLERS: Final[Handlers] = {
+    **dict.fromkeys(_COMPOUND, _as_value),
+    **dict.fromkeys(_LOOPS, _loop),
+    **each("break_expression continue_expression", common.jump),
+    **each("closure_expression async_block gen_block", closure),
+    "expression_statement": _statement,
+    "let_declaration": _let,
+    "let_condition": _let_condition,
+    "let_chain": lambda out, node: joined("and", [out.value(part) for part in parts_of(node)]),
+    "return_expression": _return,
+}

@@ -1,157 +1,183 @@
-"""JavaScript's calls and JSX elements: what each argument is given, and the keys and flags that some calls name."""
+"""Lowers calls and JSX elements, with the flags that yargs, commander, cac, meow and Node's `parseArgs` define."""
+
+import re
+from typing import Final
 
 from tree_sitter import Node
 
+from ethogram_handbook.languages.emitter import code
+from ethogram_handbook.languages.emitter.core import only
 from ethogram_handbook.languages.script.conventions import (
-    BOXES,
-    CHOICES,
-    CONVENTIONS,
-    EVALUATORS,
+    FLAG_MAKERS,
+    FLAG_TABLES,
     FUNCTION_WRAPPERS,
-    KEYED_METHODS,
     LAZY_LOADERS,
     OVER_ITEMS,
     SELECTOR_HOOKS,
 )
-from ethogram_handbook.languages.script.expressions import FUNCTIONS, is_environment, only
-from ethogram_handbook.languages.script.flags import Flags
-from ethogram_handbook.languages.syntax.nodes import field, parts_of, row
-from ethogram_handbook.languages.syntax.walker import Call
+from ethogram_handbook.languages.script.expressions import FUNCTIONS, fills
+from ethogram_handbook.languages.script.types import Script, container, types
+from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row, rows
+from ethogram_handbook.languages.syntax.walker import Handlers, each
 from ethogram_handbook.languages.typed_resolver import ARGUMENT_SLOTS
-from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root, named
-from ethogram_handbook.model.flows import CONSUMED, Argument, Assigned, Entry, Sink
+from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
+from ethogram_handbook.model.facts import FLAG
+from ethogram_handbook.model.trees import (
+    Call,
+    Closure,
+    Constant,
+    Entry,
+    Expression,
+    Items,
+    Name,
+    Record,
+    Unary,
+    dotted,
+    last_name,
+    text_of,
+)
 from ethogram_handbook.model.uses import Arguments, UseKind
 
-_ARGUMENT_TYPES = tuple(ARGUMENT_SLOTS)
-_REQUIRE = named("require")
+_LONG_FLAG = re.compile(r"--(?P<name>\w[\w-]*)")
+_BARE_FLAG = re.compile(r"\w[\w-]+")
+_DESCRIBING_KEYS: Final = frozenset({"type", "alias", "describe", "description", "desc", "default", "choices", "short"})
+_ONE_OR_MORE: Final = Arguments(1, unpacks=True)
 
 
-class Calls(Flags):
-    def closure(self, node: Node, first: Chain = UNKNOWN_CHAIN, returns: Sink = CONSUMED) -> Chain:
-        """Read a function that has no name. `first` is the value of its first parameter.
-
-        Returns what it gives, if its body is one expression.
-        """
-        raise NotImplementedError
-
-    def on_call_expression(self, node: Node, sink: Sink) -> Chain:
-        callee, given = field(node, "function") or field(node, "constructor"), field(node, "arguments")
-        if callee is None:
-            return UNKNOWN_CHAIN
-        is_tagged_template = given is not None and given.type != "arguments"
-        arguments = [given] if given and is_tagged_template else parts_of(given)
-        unpacks = is_tagged_template or any(argument.type == "spread_element" for argument in arguments)
-        shape = Arguments(len(arguments), unpacks=unpacks)
-        if self._keeps_receiver(callee, arguments):
-            call = self.called_on(callee, shape, sink)
-            self._arguments(call, arguments, sink)
-            self.last_callee = callee
-            return call.result
-        path = self.path(callee)
-        if (callee.type == "import" or path == _REQUIRE) and arguments and arguments[0].type == "string":
-            module = Chain(Root.IMPORT, self.content(arguments[0]))
-            self.use(UseKind.IMPORT, row(node), module)
-            return module
-        if callee.type == "super":
-            path = path.then("constructor")
-        call = self.called(callee, path, shape)
-        first = self._arguments(call, arguments, sink)
-        if not (arguments and self.converts(path)):
-            self.gives(call, sink)
-        self.last_callee = callee
-        types = [self.types(argument) for argument in parts_of(field(node, "type_arguments"))]
-        if types and node.type == "new_expression" and (held := self.container(path.last_name, types)):
-            return only(held)
-        return _known_result(path, first, len(arguments)) or call.result
-
-    on_new_expression = on_call_expression
-
-    def _arguments(self, call: Call, arguments: list[Node], sink: Sink) -> Chain:
-        """Record where the arguments of a call go, when its result goes to a sink. Returns the first one's value."""
-        callee, name = call.callee, call.callee.last_name
-        is_followed = Op.CALLED not in callee.steps
-        first, state = UNKNOWN_CHAIN, None
-        for position, argument in enumerate(arguments):
-            if argument.type in FUNCTIONS and name in OVER_ITEMS and callee.steps:
-                self.closure(argument, callee.receiver.then(Op.EACH))
-                continue
-            if argument.type in FUNCTIONS and name in EVALUATORS:
-                self.closure(argument, returns=sink)
-                continue
-            if argument.type in FUNCTIONS and not position and _calls_back_at_once(callee):
-                first = self.closure(argument, callee.then(Op.ENTERED))
-                continue
-            into = state or self._through(callee, position, sink)
-            into = into or Argument(call.use, position, "", argument.type == "spread_element")
-            expected = [callee.then(op) for op in _ARGUMENT_TYPES[position : position + 1] if is_followed]
-            found = self.values(argument, into, expected)
-            if not position:
-                first = only(found)
-                state = self._key_named_by(call, first)
-        self.flags_in(name, arguments)
-        if state and len(arguments) == 1:
-            self.carry(call.line, state, sink)
-        return first
-
-    def _keeps_receiver(self, callee: Node, arguments: list[Node]) -> bool:
-        """`paths.map(resolve)` is still the paths. A method of `this` is the project's own, whatever its name."""
-        name = self.method_name(callee)
-        is_kept = name in CONVENTIONS.keepers or (name == "map" and [one.type for one in arguments] == ["identifier"])
-        return is_kept and (receiver := field(callee, "object")) is not None and receiver.type != "this"
-
-    def _through(self, callee: Chain, position: int, sink: Sink) -> Sink | None:
-        """Where an argument goes, if the callee only hands it on to its result."""
-        if callee.last == "concat" or (len(callee.steps) == 1 and callee.dotted in CHOICES):
-            return sink
-        if position:
-            return None
-        if callee.is_bare_name and callee.name in BOXES:
-            return Entry(BOXES[callee.name], sink)
-        return sink if self.converts(callee) else None
-
-    def _key_named_by(self, call: Call, key: Chain) -> Assigned | None:
-        name, holder = call.callee.last_name, call.callee.receiver
-        if name not in KEYED_METHODS or not call.callee.steps:
-            return None
-        return self.keyed(KEYED_METHODS[name], "env" if is_environment(holder) else "key", call.line, key, holder)
-
-    def on_jsx_opening_element(self, node: Node, sink: Sink) -> None:
-        """An element calls its component, with its attributes as one object."""
-        name, attributes = field(node, "name"), node.children_by_field_name("attribute")
-        if name is None or (name.type == "identifier" and self.text(name)[:1].islower()):
-            for attribute in attributes:
-                self.children(attribute)
-            return
-        call = self.called(name, self.path(name), Arguments(1, unpacks=True))
-        properties = Argument(call.use, 0)
-        for attribute in attributes:
-            if attribute.type != "jsx_attribute":
-                self.children(attribute, properties)
-                continue
-            key = self.text(attribute.child(0))
-            write = self.use(UseKind.WRITE, row(attribute), call.callee.then(Op.ARGUMENT_1, Op.EXPECTED, key))
-            self.children(attribute, Entry(key, properties, write))
-
-    on_jsx_self_closing_element = on_jsx_opening_element
+def call(out: Script, node: Node, kind: UseKind = UseKind.CALL) -> Expression:
+    function, given = field(node, "function") or field(node, "constructor") or node, field(node, "arguments")
+    is_tagged_template = given is not None and given.type != "arguments"
+    nodes = [given] if given and is_tagged_template else parts_of(given)
+    callee = Name("import", row(node)) if function.type == "import" or function == node else out.path(function)
+    lines = last_row(function), last_row(node)
+    if type(callee) is Name and callee.name in ("import", "require") and not out.is_local(callee):
+        return _load(out, Call(callee, tuple(map(out.value, nodes)), *lines))
+    if function.type == "super":
+        out.typed(callee, out.chain(callee).then("constructor"))
+    path = out.chain(callee)
+    arguments = [_argument(out, callee, path, at, one) for at, one in enumerate(nodes)]
+    tree = code.call(out, callee, arguments, lines, (), _ONE_OR_MORE if is_tagged_template else None, kind)
+    tree.form = "new" if node.type == "new_expression" else ""
+    held = [types(out, argument) for argument in parts_of(field(node, "type_arguments"))]
+    if arguments:
+        _flags(out, tree)
+    result = container(path.last_name, held) if held and tree.form else _result(out, tree, path)
+    return out.typed(tree, only(result)) if result else tree
 
 
-def _calls_back_at_once(callee: Chain) -> bool:
-    return callee.dotted in LAZY_LOADERS or SELECTOR_HOOKS.fullmatch(callee.last_name) is not None
+def _load(out: Script, tree: Call) -> Expression:
+    if not tree.arguments or not text_of(tree.arguments[0]):
+        return out.typed(tree, UNKNOWN_CHAIN)
+    module = Chain(Root.IMPORT, text_of(tree.arguments[0]))
+    out.use(UseKind.IMPORT, tree.line, module)
+    return out.typed(tree, module)
 
 
-def _known_result(callee: Chain, first: Chain, count: int) -> Chain | None:
+def _argument(out: Script, callee: Expression, path: Chain, position: int, node: Node) -> Expression:
+    if node.type in FUNCTIONS:
+        if path.last in OVER_ITEMS and path.steps:
+            out.first = [path.receiver.then(Op.EACH)]
+        elif not position and SELECTOR_HOOKS.fullmatch(last_name(callee)):
+            out.first = [path.then(Op.ENTERED)]
+    tree = out.value(node)
+    if position < len(ARGUMENT_SLOTS) and type(tree) is not Name and Op.CALLED not in path.steps:
+        fills(out, tree, [path.then(list(ARGUMENT_SLOTS)[position])])
+    return tree
+
+
+def _result(out: Script, tree: Call, path: Chain) -> list[Chain]:
     """What a function of the standard library or of a framework gives, in terms of its first argument."""
-    if len(callee.steps) > 1 or not count:
-        return None
-    spelled = callee.dotted
-    if spelled in LAZY_LOADERS and first.root is Root.IMPORT:
-        return first if first.steps else first.then("default")
-    if first.up_to(len(callee.steps) + 1) == callee.then(Op.ENTERED):  # what a selector takes from a store
-        return first
-    if callee.last == "promisify" or spelled == "Object.freeze":
-        return first
+    if len(path.steps) > 1 or not tree.arguments:
+        return []
+    spelled, given = dotted(tree.callee), tree.arguments[0]
+    if type(given) is Closure:
+        first = out.chain(given.result)
+        if spelled in LAZY_LOADERS and first.root is Root.IMPORT:
+            return [first if first.steps else first.then("default")]
+        return [first] if first.up_to(len(path.steps) + 1) == path.then(Op.ENTERED) else []  # taken from a store
+    if path.last == "promisify" or spelled == "Object.freeze" or FUNCTION_WRAPPERS.fullmatch(spelled):
+        return [value for value in out.values(given) if value != UNKNOWN_CHAIN]
     if spelled == "Object.values":
-        return first.then("values", Op.CALLED)
-    if spelled == "Array.from" and count == 1:
-        return first.then(Op.EACH, Op.LIST_OF)
-    return first if first != UNKNOWN_CHAIN and FUNCTION_WRAPPERS.fullmatch(spelled) else None
+        return [out.chain(given).then("values", Op.CALLED)]
+    is_copy = spelled == "Array.from" and len(tree.arguments) == 1
+    return [only(out.values(given)).then(Op.EACH, Op.LIST_OF)] if is_copy else []
+
+
+# JSX
+
+
+def _element(out: Script, node: Node) -> Expression:
+    """An element calls its component, with its attributes as one object. One of the platform's own is that object."""
+    tag = field(node, "open_tag") or node
+    name, line = field(tag, "name"), row(node)
+    is_component = name is not None and (name.type != "identifier" or not out.text(name)[:1].islower())
+    callee = out.path(name) if is_component else None
+    fields = out.chain(callee).then(Op.ARGUMENT_1, Op.EXPECTED) if callee else None
+    entries = [_attribute(out, one, fields) for one in tag.children_by_field_name("attribute")]
+    inside = [one for child in parts_of(node)[1:-1] if (one := out.lower(child))] if tag != node else []
+    entries += [Entry("children", Items("list", tuple(inside), inside[0].line), inside[0].line)] if inside else []
+    if name is None or callee is None:
+        return Record(tuple(entries), *rows(node), Name(out.text(name), line))
+    tree = code.call(
+        out, callee, [Record(tuple(entries), *rows(node))], (last_row(name), last_row(node)), (), _ONE_OR_MORE
+    )
+    tree.form = "element"
+    return tree
+
+
+def _attribute(out: Script, node: Node, fields: Chain | None) -> Entry:
+    line = row(node)
+    if node.type != "jsx_attribute":
+        return Entry("", Unary("**", out.value(first_part(first_part(node))), line), line)
+    key, *given = parts_of(node)
+    value = out.value(given[0]) if given else Constant(True, line)
+    if fields is None:
+        return Entry(out.text(key), value, line)
+    return code.entry(out, out.text(key), value, line, out.use(UseKind.WRITE, line, fields.then(out.text(key))))
+
+
+def _text(out: Script, node: Node) -> Expression | None:
+    text = out.written(node)
+    return Constant(text, row(node)) if text else None
+
+
+# Flags
+
+
+def _flags(out: Script, tree: Call) -> None:
+    function, (first, *rest) = last_name(tree.callee), tree.arguments
+    if function in FLAG_MAKERS and (text := text_of(first)):
+        if found := _LONG_FLAG.search(text):  # then a description, perhaps a parser, and the default
+            tree.state = _define(out, found["name"], first.line, rest[-1] if len(rest) > 1 else None)
+        elif rest and function == "option" and _BARE_FLAG.fullmatch(text):
+            tree.state = _define(out, text, first.line, _entries(rest[0]).get("default"))
+    elif function in FLAG_TABLES:
+        entries = _entries(tree.arguments[-1])
+        flag_table(out, entries.get("options") or entries.get("flags") or tree.arguments[-1])
+
+
+def flag_table(out: Script, table: Expression) -> None:
+    for name, value in _entries(table).items():
+        described = _entries(value)
+        if not _DESCRIBING_KEYS.isdisjoint(described) and _BARE_FLAG.fullmatch(name):
+            _define(out, name, value.line, described.get("default"))
+
+
+def _entries(tree: Expression) -> dict[str, Expression]:
+    return {entry.name: entry.value for entry in tree.entries} if type(tree) is Record else {}
+
+
+def _define(out: Script, name: str, line: int, default: Expression | None) -> int:
+    """Code reads `--dry-run` as `dryRun` or as `"dry-run"`, and commander gives `--no-colour` as `colour`."""
+    for spelling in dict.fromkeys([name, name.removeprefix("no-")]):
+        first, *others = spelling.split("-")
+        out.publish(FLAG, first + "".join(word[:1].upper() + word[1:] for word in others), f"--{name}")
+    is_parser = type(default) is Closure or (type(default) is Name and not default.name.isupper())
+    return code.flag(out, f"--{name}", line, name, None if is_parser else default).use
+
+
+HANDLERS: Final[Handlers] = {
+    **each("call_expression new_expression", call),
+    **each("jsx_element jsx_self_closing_element", _element),
+    **each("jsx_text html_character_reference jsx_namespace_name", _text),
+}

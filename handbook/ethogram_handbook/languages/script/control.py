@@ -1,105 +1,96 @@
-"""The loops, branches, throws and handlers of JavaScript and TypeScript."""
+"""Lowers the loops, switches, throws and handlers of JavaScript and TypeScript."""
+
+from typing import Final
 
 from tree_sitter import Node
 
-from ethogram_handbook.languages.script.assignments import Assignments
-from ethogram_handbook.languages.script.conventions import EXITS, WAITS
-from ethogram_handbook.languages.syntax.control import Ending
-from ethogram_handbook.languages.syntax.nodes import field, first_part, parts_of, row
-from ethogram_handbook.languages.syntax.record import settle, undecided
-from ethogram_handbook.model.chains import OPAQUE_CHAIN, Chain, Op
-from ethogram_handbook.model.flows import CONSUMED, TESTED, Sink
+from ethogram_handbook.languages.emitter import code
+from ethogram_handbook.languages.script.patterns import declaring, pattern
+from ethogram_handbook.languages.script.types import Script
+from ethogram_handbook.languages.syntax import common
+from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row, rows
+from ethogram_handbook.languages.syntax.walker import Handlers, each
+from ethogram_handbook.model.chains import OPAQUE_CHAIN, Op
+from ethogram_handbook.model.trees import Arm, Binary, Call, Exit, Expression, Fork, Name
 
 
-class Branches(Assignments):
-    in_loop = False  # one that may be trying again, and so not one over items
+def _loop(out: Script, node: Node) -> None:
+    with out.nested():
+        out.in_function = True
+        out.run(field(node, "initializer"))
+        condition = field(node, "condition")
+        test = out.optional(first_part(condition) if condition and condition.type.endswith("statement") else condition)
+        step = out.block(field(node, "increment"))
+        arm = Arm("loop", test, out.block(field(node, "body")), *rows(node))
+        code.fork(out, Fork("do" if node.type == "do_statement" else "while", (arm,), out.owner, step=step))
 
-    def on_for_statement(self, node: Node, sink: Sink) -> None:
-        saved = self.locals, self.in_function, self.in_loop
-        self.locals, self.in_function, self.in_loop = dict(self.locals), True, node.type != "for_in_statement"
-        self.loop(node)
-        if self.in_loop:
-            condition = field(node, "condition")
-            for part in parts_of(node):
-                self.visit(part, TESTED if part == condition else CONSUMED)
-        else:
-            is_over_items = self.text(field(node, "operator")) == "of"
-            values = self.values(field(node, "right"))
-            self._locals_of(field(node, "left"), [v.then(Op.EACH) if is_over_items else OPAQUE_CHAIN for v in values])
-            self.visit(field(node, "body"))
-        self.locals, self.in_function, self.in_loop = saved
 
-    on_for_in_statement = on_while_statement = on_do_statement = on_for_statement
+def _loop_over(out: Script, node: Node) -> None:
+    with out.nested():
+        out.in_function, over = True, out.value(field(node, "right"))
+        values = [value.then(Op.EACH) for value in out.values(over)]
+        if out.text(field(node, "operator")) != "of":
+            over, values = Call(Name("keys", over.line), (over,), over.line, over.line), [OPAQUE_CHAIN]
+        item = pattern(out, field(node, "left"), values, declaring(out))
+        arm = Arm("loop", item, out.block(field(node, "body")), *rows(node))
+        code.fork(out, Fork("for", (arm,), out.owner, over, row(node)))
 
-    def _locals_of(self, pattern: Node | None, values: list[Chain]) -> None:
-        for bound in list(self.pattern(pattern, values, undecided())):
-            settle(bound.sink, self.place(self.declare(bound.name, bound.values)))
 
-    def on_if_statement(self, node: Node, sink: Sink) -> None:
-        self.conditional(node, CONSUMED)
-
-    def on_switch_statement(self, node: Node, sink: Sink) -> None:
-        value, cases = first_part(field(node, "value")), parts_of(field(node, "body"))
-        self.visit(value, TESTED)
-        subject = self.quote(value)
-        options: list[str] = []  # those that fall through to the next body
-        for case in cases:
-            self.visit(field(case, "value"), TESTED)
-            options.append(self.quote(field(case, "value")) or "no other case")
-            body = case.children_by_field_name("body")
-            if body:
-                self.branch("case", row(case), body, f"{subject} matches {', '.join(options)}")
-                options = []
-            for statement in body:
-                self.visit(statement)
-        members = self.members_of(field(case, "value") for case in cases)
-        self.enumeration("cases", node, members, subject, has_default=any(c.type == "switch_default" for c in cases))
-
-    def on_throw_statement(self, node: Node, sink: Sink) -> None:
-        self.children(node)
-        self.raised(node, self._thrown(node))
-
-    def _thrown(self, statement: Node) -> str:
-        error = first_part(statement)
-        return self.quote(field(error, "constructor") or field(error, "function"))
-
-    def on_try_statement(self, node: Node, sink: Sink) -> None:
-        body, handler = field(node, "body"), field(node, "handler")
-        self.last_callee = None
-        self.visit(body)
-        if handler and (recovery := field(handler, "body")):
-            is_one_call = len(parts_of(body)) == 1 and "{" not in self.text(body).removeprefix("{")
-            self.note(
-                "handler", row(node), recovery, "", self._recovery(recovery), self.attempt() if is_one_call else ""
+def _switch(out: Script, node: Node) -> None:
+    subject, arms, cases = out.value(field(node, "value")), [], parts_of(field(node, "body"))
+    heads: list[tuple[int, Expression | None]] = []  # the cases that share the next body
+    for case in cases:
+        heads.append((row(case), out.optional(field(case, "value"))))
+        body = case.children_by_field_name("body")
+        if not body and case != cases[-1]:
+            continue
+        outer = code.begin(out)
+        for statement in body:
+            out.run(statement)
+        last = out.code[-1] if out.code else None
+        is_ended = type(last) is Exit and last.how == "break" and not last.label
+        statements, options = code.end(out, outer), tuple(test for _, test in heads if test)
+        test = None if len(options) < len(heads) else Binary("|", options, heads[0][0]) if options[1:] else options[0]
+        arms.append(
+            Arm(
+                "case",
+                test,
+                statements[:-1] if is_ended else statements,
+                heads[0][0],
+                last_row(case),
+                None,
+                not is_ended,
             )
-            self.branch("try", row(node), parts_of(body))
-            self.branch("handler", row(handler), parts_of(recovery))
-            saved = self.locals, self.condition
-            self.locals, self.condition = dict(self.locals), None
-            self._locals_of(field(handler, "parameter"), [OPAQUE_CHAIN])
-            self.visit(recovery)
-            self.locals, self.condition = saved
-        self.visit(field(node, "finalizer"))
+        )
+        heads = []
+    if arms:
+        code.fork(out, Fork("switch", tuple(arms), out.owner, subject, row(node)))
 
-    def _recovery(self, body: Node) -> Ending:
-        statements = parts_of(body)
-        if not statements:
-            return Ending("ignore")
-        ending = self.ending(statements[-1]) or Ending("continue")
-        if self.in_loop and ending.action in ("continue", "skip") and WAITS.search(self.text(body)):
-            return Ending("retry")
-        return ending
 
-    def ending(self, statement: Node) -> Ending | None:
-        match statement.type:
-            case "return_statement":
-                return Ending("return", self.quote(first_part(statement)))
-            case "throw_statement":
-                return Ending("raise", self._thrown(statement))
-            case "expression_statement" if self.text(field(first_part(statement), "function")) in EXITS:
-                return Ending("exit")
-            case "continue_statement":
-                return Ending("skip")
-            case "break_statement":
-                return Ending("stop")
-        return None
+def _try(out: Script, node: Node) -> None:
+    body, handler, last = field(node, "body"), field(node, "handler"), field(node, "finalizer")
+    arms = [Arm("try", None, out.block(body), row(node), last_row(body or node))]
+    if handler:
+        with out.nested():
+            outer = code.begin(out)
+            if error := field(handler, "parameter"):
+                code.assign(out, pattern(out, error, [OPAQUE_CHAIN], declaring(out)), None, rows(error), "declare")
+            out.run(field(handler, "body"))
+            arms.append(Arm("handler", None, code.end(out, outer), *rows(handler)))
+    if last:
+        arms.append(Arm("finally", None, out.block(field(last, "body")), *rows(last)))
+    code.fork(out, Fork("try", tuple(arms), out.owner))
+
+
+HANDLERS: Final[Handlers] = {
+    **each("for_statement while_statement do_statement", _loop),
+    **each("break_statement continue_statement", common.jump),
+    **each("empty_statement debugger_statement hash_bang_line html_comment", common.ignored),
+    "for_in_statement": _loop_over,
+    "if_statement": common.ladder,
+    "switch_statement": _switch,
+    "try_statement": _try,
+    "labeled_statement": common.labelled,
+    "throw_statement": lambda out, node: code.leave(out, "raise", out.value(first_part(node)), rows(node)),
+    "expression_statement": lambda out, node: out.run(first_part(node)),
+}

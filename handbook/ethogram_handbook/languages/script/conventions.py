@@ -38,6 +38,13 @@ CONVENTIONS = Conventions(
         Array.from Buffer.from Object.freeze Promise.resolve path.normalize"""
     ),
     keepers=words("trim toLowerCase toUpperCase toString valueOf filter slice concat sort toSorted flat bind"),
+    keyed_methods={
+        **dict.fromkeys(("get", "has", "getItem"), UseKind.READ),
+        **dict.fromkeys(("set", "delete", "setItem"), UseKind.WRITE),
+    },
+    environments=words("process.env Bun.env Deno.env import.meta.env"),
+    exits=words("process.exit Deno.exit"),
+    collectors=words("Set Map freeze from"),
     key_holders=words("config cfg conf settings preferences"),
     dispatchers=(
         EMITTERS,
@@ -90,22 +97,9 @@ FRAMEWORK_ALIASES = {
 }
 """What an import may begin with, when the `tsconfig.json` that says so is generated, or a bundler's config says it."""
 
-ENVIRONMENTS = words("process Bun Deno import.meta")
-"""Their `env` holds the variables of the environment."""
-KEYED_METHODS = {
-    "get": UseKind.READ,
-    "has": UseKind.READ,
-    "set": UseKind.WRITE,
-    "delete": UseKind.WRITE,
-    "getItem": UseKind.READ,
-    "setItem": UseKind.WRITE,
-}
-"""Methods whose first argument is a key."""
 FLAG_MAKERS = words("option requiredOption Option createOption")
 """Of yargs, commander and cac, all of which hand a flag over in camel case."""
 FLAG_TABLES = words("options option parseArgs meow")
 """Calls that take an object with an entry for each flag, perhaps under the key `options` or `flags`."""
 PARSED_COMMAND_LINES = re.compile(r"(?:Cli|CLI)\w*(?:Args|Options|Flags)$|Argv$")
 """The names of types whose fields are flags."""
-EXITS = words("process.exit Deno.exit")
-WAITS = re.compile(r"\b(?:sleep|delay|wait|setTimeout)\(")

@@ -1,174 +1,222 @@
-"""What JavaScript and TypeScript expressions read, and where their values go."""
+"""Lowers the expressions of JavaScript and TypeScript, other than calls and functions."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Final
 
 from tree_sitter import Node
 
-from ethogram_handbook.languages.script.conventions import ENVIRONMENTS, KEYED_METHODS
-from ethogram_handbook.languages.script.types import Types
-from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row
-from ethogram_handbook.languages.syntax.walker import holding, item_of, text_chain
-from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Op, Root, named
-from ethogram_handbook.model.facts import Member
-from ethogram_handbook.model.flows import CONSUMED, NO_USE, RETURNED, TESTED, Assigned, Entry, Sink, computed
+from ethogram_handbook.languages.emitter import code, enumerations
+from ethogram_handbook.languages.emitter.core import only
+from ethogram_handbook.languages.script.types import Script, nameless_scope, types
+from ethogram_handbook.languages.syntax import common
+from ethogram_handbook.languages.syntax.nodes import field, first_part, has_child, last_row, parts_of, row, rows
+from ethogram_handbook.languages.syntax.walker import Handlers, each
+from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Op, Root
+from ethogram_handbook.model.trees import (
+    NO_USE,
+    Attribute,
+    Binary,
+    Choice,
+    Constant,
+    Entry,
+    Expression,
+    Items,
+    Name,
+    Record,
+    Template,
+    Unary,
+)
 from ethogram_handbook.model.uses import UseKind
 
-FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
-_MOST_ALTERNATIVES = 6
+FUNCTIONS: Final = frozenset({"arrow_function", "function_expression", "generator_function"})
 _DEEPEST_FIELD = 6
-_THIS = named("this")
 
 
-class Alias(NamedTuple):
-    """An entry of an object whose value is the name of something that is defined elsewhere."""
-
-    key: str
-    value: Chain
+# Names
 
 
-def is_environment(chain: Chain) -> bool:
-    return chain.name in ENVIRONMENTS and chain.steps == ("env",)
+def _this(out: Script, node: Node) -> Expression:
+    tree = out.name("this", row(node))
+    return tree if out.is_local(tree) else out.typed(tree, UNKNOWN_CHAIN)
 
 
-def only(values: list[Chain]) -> Chain:
-    """The value, if there is no other."""
-    return values[0] if len(values) == 1 else UNKNOWN_CHAIN
+def _super(out: Script, node: Node) -> Expression:
+    return out.typed(Name("super", row(node), out.module), Chain(Root.SUPER, out.klass) if out.klass else UNKNOWN_CHAIN)
 
 
-class Expressions(Types):
-    def path(self, node: Node | None, sink: Sink = CONSUMED) -> Chain:
-        path = super().path(node, sink)
-        if node and path.name in ENVIRONMENTS and (variable := self.variable_in(path)):
-            self.carry(last_row(node), self.keyed(UseKind.READ, "env", last_row(node), variable), sink)
-            return OPAQUE_CHAIN
-        return UNKNOWN_CHAIN if path == _THIS else path
+def member(out: Script, node: Node, kind: UseKind = UseKind.READ) -> Expression:
+    """`kind` is for a variable of the environment, as in `process.env.NAME`."""
+    holder, name = out.path(node.child_by_field_name("object")), out.text(node.child_by_field_name("property"))
+    tree = Attribute(holder, name, last_row(node), joint="?." if node.child_count > 2 and _is_optional(node) else ".")
+    if type(holder) is Attribute and code.is_environment(out, holder) and name not in out.conventions.keyed_methods:
+        tree.use = code.keyed(out, kind, Constant(name, tree.line), None, "env")
+        out.typed(tree, OPAQUE_CHAIN)
+    return tree
 
-    def variable_in(self, path: Chain) -> Chain | None:
-        """The name in `process.env.NAME`."""
-        name = path.last_name
-        return text_chain(name) if name and name not in KEYED_METHODS and is_environment(path.receiver) else None
 
-    def on_meta_property(self, node: Node, sink: Sink) -> Chain:
-        return named(self.text(node))
+def _is_optional(node: Node) -> bool:
+    joint = node.child(1)
+    return joint is not None and joint.type in ("optional_chain", "?.")
 
-    def on_super(self, node: Node, sink: Sink) -> Chain:
-        return Chain(Root.SUPER, self.klass) if self.klass else UNKNOWN_CHAIN
 
-    def on_template_string(self, node: Node, sink: Sink) -> Chain:
-        holes = [part for part in node.named_children if part.type == "template_substitution"]
-        if not holes:
-            return self.string(node, sink)
-        for hole in holes:
-            self.children(hole, computed(sink))
-        return self.naming_text(node, self.content(node))
+def subscript(out: Script, node: Node, kind: UseKind = UseKind.READ) -> Expression:
+    holder = out.value(field(node, "object"))
+    tree = code.index(out, holder, out.value(field(node, "index")), last_row(node), kind)
+    return out.typed(tree, OPAQUE_CHAIN) if code.is_environment(out, holder) else tree
 
-    def values(self, node: Node | None, sink: Sink = CONSUMED, expected: Sequence[Chain] = ()) -> list[Chain]:
-        """Every chain that a value may be. `expected` holds the types that an object here fills the fields of."""
-        if node is None:
-            return []
-        kind = node.type
-        if kind == "object":
-            entries = parts_of(node)
-            self.keys(node, entries, sink)
-            return [self.object_of([self.entry(entry, sink, expected) for entry in entries], sink)]
-        if kind == "array":
-            return self._array(node, sink, expected)
-        if kind == "parenthesized_expression" and len(inner := parts_of(node)) == 1:
-            return self.values(inner[0], sink, expected)
-        if kind == "ternary_expression":
-            self.visit(field(node, "condition"), TESTED)
-            sides = ("consequence", "alternative")
-        elif kind == "binary_expression" and self.text(field(node, "operator")) in ("??", "||"):
-            sides = ("left", "right")
-        else:
-            return [self.visit(node, sink)]
-        return [value for side in sides for value in self.values(field(node, side), sink, expected)]
 
-    def on_object(self, node: Node, sink: Sink) -> None:
-        self.values(node, sink)
+# Literals
 
-    on_array = on_ternary_expression = on_object
 
-    def _array(self, node: Node, sink: Sink, expected: Sequence[Chain]) -> list[Chain]:
-        items, each, item_sink = parts_of(node), [type_.then(Op.EACH) for type_ in expected], item_of(sink)
-        self.listed(node, items, sink)
-        found: dict[Chain, None] = {}
-        for item in items:
-            for value in self.values(item, sink if item.type == "spread_element" else item_sink, each):
-                found[OPAQUE_CHAIN if value.root is Root.STRING else value] = None
-        return holding(found if 0 < len(found) <= _MOST_ALTERNATIVES else [UNKNOWN_CHAIN], Op.LIST_OF)
+def _template(out: Script, node: Node) -> Expression:
+    holes = [part for part in node.named_children if part.type == "template_substitution"]
+    if not holes:
+        return common.string(out, node)
+    code.named_in(out, out.text(node)[1:-1], rows(node))
+    pieces: list[str | Expression] = []
+    start = node.start_byte + 1
+    for hole in (*holes, None):
+        text = out.source[start : hole.start_byte if hole else node.end_byte - 1].decode(errors="replace")
+        pieces += [common.unescaped(text)] if text else []
+        if hole:
+            pieces.append(out.value(first_part(hole)))
+            start = hole.end_byte
+    return Template(tuple(pieces), row(node))
 
-    def keys(self, node: Node, entries: list[Node], sink: Sink) -> None:
-        """The keys of an object that is kept or returned may be a table of a set. Those of an argument seldom are."""
-        is_table = type(sink) is Assigned or sink is RETURNED or not self.in_function
-        if len(entries) < 2 or not is_table:
-            return
-        members = []
-        for entry in entries:
-            key = field(entry, "key") or field(entry, "name") or entry
-            if key.type.endswith("property_identifier"):
-                members.append(Member(self.text(key), row(key)))
-            elif member := self.member_of(key):
-                members.append(member)
-        self.collection("keys", node, members, sink)
 
-    def object_of(self, aliases: list[Alias | None], sink: Sink) -> Chain:
-        """Calls go through an object that is kept or returned, when it holds functions by name: `{ start, stop }`."""
-        if not any(aliases) or not (type(sink) is Assigned or sink is RETURNED):
-            return UNKNOWN_CHAIN
-        scope = self.nameless_scope()
-        for alias in filter(None, aliases):
-            self.bind(scope, alias.key, [alias.value])
-        return Chain(Root.CLASS, scope, (Op.INSTANCE,))
+def _array(out: Script, node: Node) -> Expression:
+    return code.items(out, "list", [out.value(item) for item in parts_of(node)], rows(node))
 
-    def entry(self, node: Node, sink: Sink, expected: Sequence[Chain]) -> Alias | None:
-        """One entry of an object, which writes that field of the types that the object is expected to have."""
-        key = field(node, "key") if node.type == "pair" else node
-        if key and key.type.endswith("property_identifier") and (name := self.text(key)):
+
+def _object(out: Script, node: Node) -> Expression:
+    tree = Record(tuple(entry(out, one) for one in parts_of(node)), *rows(node))
+    if not out.in_function:
+        _keys(out, tree)
+    return tree
+
+
+def entry(out: Script, node: Node) -> Entry:
+    key, line = field(node, "key") or field(node, "name") or node, row(node)
+    if node.type == "spread_element":
+        return Entry("", Unary("**", out.value(first_part(node)), line), line)
+    value = out.value(field(node, "value") or node)
+    if key.type.endswith("property_identifier"):
+        return code.entry(out, out.text(key), value, line)
+    if key.type == "string":
+        return code.keyed_entry(out, out.value(key), value)
+    return Entry("", value, line, key=out.value(key))
+
+
+def _keys(out: Script, tree: Record) -> None:
+    if len(tree.entries) > 1 and id(tree) not in out.unnamed:
+        enumerations.collection(out, "keys", tree, enumerations.keys_of(out, tree.entries), (tree.line, tree.end))
+
+
+def _options(tree: Expression | None) -> Iterator[Expression]:
+    if type(tree) is Choice or (type(tree) is Binary and tree.operator in ("or", "??")):
+        for option in (tree.then, tree.otherwise) if type(tree) is Choice else tree.operands:
+            yield from _options(option)
+    elif tree:
+        yield tree
+
+
+def kept(out: Script, tree: Expression | None, expected: Sequence[Chain] = ()) -> list[Chain]:
+    """What a value may be, that is assigned or returned.
+
+    The keys of such an object may be a table of a set, and calls go through it when it holds functions by name.
+    """
+    fills(out, tree, expected)
+    for option in _options(tree):
+        if type(option) is Record and option.of_type is None:
+            _keys(out, option)
+            if aliases := [one for one in option.entries if is_alias(out, one)]:
+                scope = nameless_scope(out)
+                for alias in aliases:
+                    out.bind(scope, alias.name or out.facts.render(alias.key), [out.chain(alias.value)])
+                out.typed(option, Chain(Root.CLASS, scope, (Op.INSTANCE,)))
+    return out.values(tree)
+
+
+def is_alias(out: Script, one: Entry) -> bool:
+    """Whether its value is the name of something that is defined elsewhere, and may be a function."""
+    return type(one.value) is Name and not out.is_local(one.value) and not one.value.name.isupper()
+
+
+def fills(out: Script, tree: Expression | None, expected: Sequence[Chain]) -> None:
+    """Each entry of an object writes that field of the types that the object is expected to have."""
+    for option in _options(tree) if expected else ():
+        if type(option) is Items:
+            for item in option.items:
+                fills(out, item, [type_.then(Op.EACH) for type_ in expected])
+        elif type(option) is Record and option.of_type is None:
             holders = [type_ for type_ in expected[:2] if _may_have_fields(type_)]
-            writes = [self.use(UseKind.WRITE, row(key), holder.then(Op.EXPECTED, name)) for holder in holders]
-            entry = Entry(name, sink, next(iter(writes), NO_USE))
-            value = only(self.values(field(node, "value") or node, entry, [holder.then(name) for holder in holders]))
-        elif key and key.type == "string":
-            name = self.content(key)
-            self.visit(key)
-            written = self.keyed(UseKind.WRITE, "key", row(key), text_chain(name))
-            value = self.visit(field(node, "value"), Entry(name, sink, written.use if written else NO_USE))
-        elif node.type == "pair":
-            name = self.text(key)
-            self.visit(key)
-            value = self.visit(field(node, "value"), item_of(sink))
-        else:
-            self.visit(node, sink)
-            return None
-        may_be_function = value.is_bare_name and not self.is_plain(value) and not value.name.isupper()
-        return Alias(name, value) if may_be_function else None
-
-    def on_spread_element(self, node: Node, sink: Sink) -> Chain:
-        return self.wrapper(node, sink).then(Op.EACH)
-
-    def on_as_expression(self, node: Node, sink: Sink) -> Chain:
-        value, type_, *_ = [*parts_of(node), None, None]
-        types = self.types(type_)
-        found = self.values(value, sink, types)
-        return only(types if types and node.type == "as_expression" else found)
-
-    on_satisfies_expression = on_as_expression
-
-    def on_subscript_expression(self, node: Node, sink: Sink) -> Chain:
-        line, index = last_row(node), field(node, "index")
-        is_by_text = index is not None and index.type == "string"
-        holder = self.visit(field(node, "object"), CONSUMED if is_by_text else computed(sink))
-        if is_environment(holder):
-            self.carry(line, self.keyed(UseKind.READ, "env", line, self.visit(index), holder), sink)
-            return OPAQUE_CHAIN
-        self.carry(line, self.keyed(UseKind.READ, "key", line, self.visit(index), holder), sink)
-        return holder.then(Op.ITEM)
-
-    def on_yield_expression(self, node: Node, sink: Sink) -> None:
-        self.visit(first_part(node), item_of(self.returns))
+            for one in option.entries if holders else ():
+                if one.use == NO_USE and one.name.replace("$", "_").isidentifier():
+                    writes = [out.use(UseKind.WRITE, one.line, each.then(Op.EXPECTED, one.name)) for each in holders]
+                    one.use = writes[0]
+                    fills(out, one.value, [holder.then(one.name) for holder in holders])
 
 
 def _may_have_fields(type_: Chain) -> bool:
     return len(type_.steps) <= _DEEPEST_FIELD and (bool(type_.steps) or type_.root is Root.SELF)
+
+
+# Operators
+
+
+def _cast(out: Script, node: Node) -> Expression:
+    parts = [*parts_of(node), None]
+    value, type_ = (parts[1], first_part(parts[0])) if node.type == "type_assertion" else parts[:2]
+    expected, tree = types(out, type_), out.value(value)
+    fills(out, tree, expected)
+    return out.typed(tree, only(expected)) if expected and node.type != "satisfies_expression" else tree
+
+
+def _ternary(out: Script, node: Node) -> Expression:
+    test, then, otherwise = (out.value(field(node, side)) for side in ("condition", "consequence", "alternative"))
+    return Choice(test, then, otherwise, row(node))
+
+
+def _sequence(out: Script, node: Node) -> Expression:
+    *earlier, last = parts_of(node)
+    for part in earlier:
+        out.run(part)
+    return out.value(last)
+
+
+def _yield(out: Script, node: Node) -> Expression:
+    return Unary("yield from" if has_child(node, "*") else "yield", out.value(first_part(node)), row(node))
+
+
+def _instantiation(out: Script, node: Node) -> Expression:
+    out.mention(field(node, "type_arguments"))
+    return out.value(first_part(node))
+
+
+PATHS: Final[Handlers] = {
+    **each("identifier type_identifier shorthand_property_identifier meta_property", common.name),
+    "this": _this,
+    "super": _super,
+    "member_expression": member,
+    "nested_type_identifier": common.member("module", "name"),
+}
+HANDLERS: Final[Handlers] = {
+    **each("parenthesized_expression non_null_expression jsx_expression computed_property_name", common.wrapper),
+    **each("true false", common.truth),
+    **each("null undefined", common.nothing),
+    **each("as_expression satisfies_expression type_assertion", _cast),
+    "string": common.string,
+    "number": common.number,
+    "regex": lambda out, node: Constant(out.text(node), row(node), out.text(node)),
+    "template_string": _template,
+    "array": _array,
+    "object": _object,
+    "subscript_expression": subscript,
+    "binary_expression": common.binary,
+    "ternary_expression": _ternary,
+    "sequence_expression": _sequence,
+    "await_expression": common.prefixed("await"),
+    "spread_element": common.prefixed("..."),
+    "yield_expression": _yield,
+    "instantiation_expression": _instantiation,
+}

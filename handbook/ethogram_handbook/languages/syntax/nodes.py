@@ -1,30 +1,6 @@
-"""Short ways to get about a syntax tree, and the parts that a language's node types play."""
-
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+"""Short ways to get about a syntax tree."""
 
 from tree_sitter import Node
-
-
-class MemberFields(NamedTuple):
-    receiver: str
-    name: str
-
-
-@dataclass(frozen=True)
-class Nodes:
-    """The node types that play each part."""
-
-    names: frozenset[str]
-    members: Mapping[str, MemberFields]
-    wrappers: frozenset[str]  # have the value of their first child
-    strings: frozenset[str]
-    numbers: frozenset[str]
-    truths: frozenset[str]
-    nothing: frozenset[str]
-    blocks: frozenset[str]  # end the life of the locals declared in them
-    ignored: frozenset[str]
 
 
 def row(node: Node) -> int:
@@ -35,6 +11,10 @@ def row(node: Node) -> int:
 def last_row(node: Node) -> int:
     line, column = node.end_point
     return line + 1 if column else max(line, row(node))
+
+
+def rows(node: Node) -> tuple[int, int]:
+    return row(node), last_row(node)
 
 
 def parts_of(node: Node | None) -> list[Node]:
