@@ -198,6 +198,8 @@ class Emitter:
                 return [value for operand in node.operands for value in self.values(operand)]
             case Items(_, (_, *_)):
                 return self.holding(node.items, Op.LIST_OF)
+            case Items("list") if self.facts.dialect == "script":
+                return [UNKNOWN_CHAIN.then(Op.LIST_OF)]
             case Record((_, *_)) if self.facts.dialect == "python":
                 return self.holding([entry.value for entry in node.entries], Op.DICT_OF)
             case Comprehension("dict"):

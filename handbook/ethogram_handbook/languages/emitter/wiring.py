@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Final
 
 from ethogram_handbook.languages.emitter.core import Emitter
+from ethogram_handbook.languages.strings import TAG
 from ethogram_handbook.model.chains import Chain, Op, Root
 from ethogram_handbook.model.facts import LISTENER, PASSED, TAGGED, FileFacts, argument_key
 from ethogram_handbook.model.scopes import CALLEES, EVENTS, GIVEN, HANDLERS, Source
@@ -27,7 +28,6 @@ from ethogram_handbook.model.trees import (
 )
 from ethogram_handbook.model.uses import Named, Use, UseKind
 
-_TAG = re.compile(r"[^\W\d][\w.:/-]{1,60}")
 _CALLBACK = re.compile(r"^on_|(?:^|_)(?:fn|func|function|cb|callback|handler|hook|factory)$")
 _MAY_BE_CALLED: Final = frozenset({Root.FUNCTION, Root.CLASS, Root.IMPORT})
 _EVENT_KEYWORDS: Final = ("name", "event", "signal")
@@ -63,7 +63,7 @@ def _options(node: Expression | None) -> Iterator[Expression]:
 
 
 def _tag(out: Emitter, kind: UseKind, line: int, text: str, owner: int) -> bool:
-    if is_tag := _TAG.fullmatch(text) is not None:
+    if is_tag := TAG.fullmatch(text) is not None:
         out.tags.setdefault((line, text), Use(kind, line, owner, "", Named("tag", text)))
     return is_tag
 
@@ -137,7 +137,7 @@ def _listen(out: Emitter, use: Use, event: Source, arguments: list[Expression]) 
 def _as_event(out: Emitter, node: Expression) -> Source | None:
     """A string, a name, or the class of a new object."""
     if type(node) is Constant:
-        return Source("", Chain(Root.STRING, text_of(node))) if _TAG.fullmatch(text_of(node)) else None
+        return Source("", Chain(Root.STRING, text_of(node))) if TAG.fullmatch(text_of(node)) else None
     named = node.callee if type(node) is Call else node.of_type if type(node) is Record else node
     return _source(out, named) if isinstance(named, Name | Attribute) else None
 

@@ -11,7 +11,7 @@ from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row, rows
 from ethogram_handbook.languages.syntax.walker import Handlers, each
 from ethogram_handbook.model.chains import OPAQUE_CHAIN, Op
-from ethogram_handbook.model.trees import Arm, Binary, Call, Exit, Expression, Fork, Name
+from ethogram_handbook.model.trees import Arm, Call, Exit, Fork, Name
 
 
 def _loop(out: Script, node: Node) -> None:
@@ -37,32 +37,17 @@ def _loop_over(out: Script, node: Node) -> None:
 
 
 def _switch(out: Script, node: Node) -> None:
-    subject, arms, cases = out.value(field(node, "value")), [], parts_of(field(node, "body"))
-    heads: list[tuple[int, Expression | None]] = []  # the cases that share the next body
-    for case in cases:
-        heads.append((row(case), out.optional(field(case, "value"))))
-        body = case.children_by_field_name("body")
-        if not body and case != cases[-1]:
-            continue
-        outer = code.begin(out)
-        for statement in body:
+    subject, arms = out.value(field(node, "value")), list[Arm]()
+    for case in parts_of(field(node, "body")):
+        test, line, outer = out.optional(field(case, "value")), row(case), code.begin(out)
+        for statement in case.children_by_field_name("body"):
             out.run(statement)
         last = out.code[-1] if out.code else None
-        is_ended = type(last) is Exit and last.how == "break" and not last.label
-        statements, options = code.end(out, outer), tuple(test for _, test in heads if test)
-        test = None if len(options) < len(heads) else Binary("|", options, heads[0][0]) if options[1:] else options[0]
-        arms.append(
-            Arm(
-                "case",
-                test,
-                statements[:-1] if is_ended else statements,
-                heads[0][0],
-                last_row(case),
-                None,
-                not is_ended,
-            )
-        )
-        heads = []
+        if is_ended := type(last) is Exit and last.how == "break" and not last.label:
+            out.code.pop()
+        if test and arms and arms[-1].falls_through and not arms[-1].code and (shared := arms[-1].test):
+            test, line = code.binary("|", shared, test), arms.pop().line
+        arms.append(Arm("case", test, code.end(out, outer), line, last_row(case), None, not is_ended))
     if arms:
         code.fork(out, Fork("switch", tuple(arms), out.owner, subject, row(node)))
 

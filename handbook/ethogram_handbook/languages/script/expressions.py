@@ -168,7 +168,8 @@ def _cast(out: Script, node: Node) -> Expression:
     parts = [*parts_of(node), None]
     value, type_ = (parts[1], first_part(parts[0])) if node.type == "type_assertion" else parts[:2]
     expected, tree = types(out, type_), out.value(value)
-    fills(out, tree, expected)
+    if value and value.type != "as_expression":  # `as unknown as Config` says that it need not fit
+        fills(out, tree, expected)
     return out.typed(tree, only(expected)) if expected and node.type != "satisfies_expression" else tree
 
 

@@ -3,13 +3,16 @@
 import re
 from typing import Final, NamedTuple
 
-from ethogram_handbook.languages.strings import KEY_NAME, code_named_by, format_fields_in, uses_in
+from ethogram_handbook.languages.strings import KEY_NAME, TAG, code_named_by, format_fields_in, uses_in
 from ethogram_handbook.languages.text.entries import MOST_ENTRIES, ConfigEntry, unquoted_value
 from ethogram_handbook.languages.text.lists import lists_in
 from ethogram_handbook.languages.text.outline import MOST_SECTIONS, extract_plain
+from ethogram_handbook.languages.text.resolver import TextResolver
+from ethogram_handbook.model import trees
 from ethogram_handbook.model.chains import Chain, named
 from ethogram_handbook.model.facts import Enumeration, EnumerationKind, FileFacts, Member, Symbol
 from ethogram_handbook.model.flows import LONGEST_LITERAL, Assigned, Entry, Flow, LiteralValue, Sink
+from ethogram_handbook.model.trees import Assignment, Constant, Expression, Items, Record, Setting, Statement, text_of
 from ethogram_handbook.model.uses import Named, Use, UseKind
 
 _DEEPEST_SECTION: Final = 4
@@ -63,6 +66,25 @@ def _last_line(entry: ConfigEntry) -> int:
     return max(entry.end, _last_line(entry.children[-1])) if entry.children else entry.end
 
 
+def _is_key(entry: ConfigEntry) -> bool:
+    return entry.key.isidentifier() or KEY_NAME.fullmatch(entry.key) is not None
+
+
+def _tree(entry: ConfigEntry) -> Expression | None:
+    """An entry's value, without the keys inside it, each of which is assigned its own."""
+    inner = [(child, value) for child in entry.children if not _is_key(child) and (value := _tree(child))]
+    if not inner:
+        return None if entry.value is None else _constant(entry.value, entry.value_line)
+    if any(child.key for child, _ in inner):
+        return Record(tuple(trees.Entry(child.key, value, child.line) for child, value in inner), entry.line, entry.end)
+    return Items("list", tuple(value for _, value in inner), entry.line)
+
+
+def _constant(value: str | float | bool, line: int) -> Constant:
+    is_whole = type(value) is float and value.is_integer() and abs(value) < 2**53
+    return Constant(int(value) if is_whole else value, line)
+
+
 class _Place(NamedTuple):
     """Where an entry stands."""
 
@@ -70,14 +92,18 @@ class _Place(NamedTuple):
     depth: int = 0
     keys: Chain | None = None  # those above it
     into: Sink | None = None  # where its value goes
+    key: Setting | None = None  # the nearest above it
 
 
 class _Config:
     def __init__(self, text: str) -> None:
         self._facts = extract_plain(text)
+        self._statements: list[Statement] = []
 
     def read(self, entries: list[ConfigEntry]) -> FileFacts:
+        self._facts.dialect = "script"  # which writes values as JSON does
         self._collection(entries, _Place())
+        self._facts.code = {0: self._statements} if self._statements else {}
         return self._facts
 
     def _collection(self, entries: list[ConfigEntry], place: _Place) -> None:
@@ -88,7 +114,7 @@ class _Config:
         for entry in entries:
             if len(self._facts.uses) >= _MOST_USES:
                 return
-            if KEY_NAME.fullmatch(entry.key) or entry.key.isidentifier():
+            if _is_key(entry):
                 self._key(entry, place)
             else:
                 self._value(entry, place._replace(into=Entry(entry.key, place.into) if place.into else None))
@@ -103,7 +129,12 @@ class _Config:
         path = place.keys.then(first, *rest) if place.keys else named(first, *rest)
         key = Named("key", path.last_name, holder=path.receiver if path.steps else None, within="config")
         uses.append(Use(UseKind.DEFINE, entry.line, owner, "", key))
-        self._value(entry, _Place(owner, place.depth + 1, path, Assigned("", key, len(uses) - 1)))
+        setting = Setting("key", key.name, entry.line, len(uses) - 1)
+        if value := _tree(entry):
+            self._statements.append(Assignment(setting, value, entry.line, max(_last_line(entry), value.line), owner))
+        self._value(entry, _Place(owner, place.depth + 1, path, Assigned("", key, len(uses) - 1), setting))
+        if key.name.lower() in TextResolver.conventions.tag_keys and TAG.fullmatch(tag := text_of(value)):
+            uses.append(Use(UseKind.WRITE, entry.value_line, owner, "", Named("tag", tag)))
         if rest:
             self._code(entry.key, entry.line, owner)
 
@@ -127,6 +158,9 @@ class _Config:
             variable = Named("env", found[1])
             line = min(first + text.count("\n", 0, max(0, text.find(found[0]))), entry.end)
             facts.uses.append(Use(UseKind.READ, line, place.owner, "", variable))
+            if place.key:
+                source = Setting("env", found[1], line, len(facts.uses) - 1)
+                self._statements.append(Assignment(place.key, source, line, line, place.owner, "fill"))
             if place.into:
                 facts.flows.append(Flow(line, place.owner, "", variable, place.into, len(facts.uses) - 1))
         if " " in text and text.count("\n") <= entry.end - first + 1:
