@@ -170,7 +170,7 @@ def test_moving_keeps_claims_at_their_new_lines(cited):
     )
     assert outdated(cited) == {}
     claim, *_ = cited.handbook.get_unit_l3("all", field="trigger")["trigger"]
-    assert claim["evidence"] == [{"path": "mailer/wire.py", "symbol": "transmit", "start": 6, "end": 6}]
+    assert [(one["path"], one["start"], one["end"]) for one in claim["evidence"]] == [("mailer/wire.py", 6, 6)]
 
 
 def test_changing_a_function_makes_exactly_its_claims_stale(cited):

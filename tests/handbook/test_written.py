@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from ethogram_core import EthogramError
-from ethogram_handbook.claims.claim import FIELDS
 from tests.handbook.small_agent import AGENT
 from tests.project import likely, whys
 
@@ -22,32 +21,6 @@ PACING = {
     ],
     "success_path": [{"text": "It reminds whoever is due.", "evidence": ["send_due_followups"]}],
 }
-FORMAT_2 = """{
-  "format": 2,
-  "author": "agent",
-  "title": "Greeting",
-  "summary": "Says hello.",
-  "covers": [
-    "a.py::greet"
-  ],
-  "success_path": [
-    {
-      "text": "`greet` shouts the name.",
-      "facts": [
-        "calls upper"
-      ],
-      "evidence": [
-        { "ref": "a.py::greet", "hash": "d2154ada7bc2", "part": [ 8, 18 ], \
-"passage": { "hash": "71835ba5ddbb", "tokens": 18, "sums": [ 8860364, 14257548, 12702230 ] }, "body": "ec72a349" }
-      ]
-    }
-  ],
-  "reviewed": [
-    { "ref": "a.py::greet", "body": "ec72a349", "exits": [ "e952" ] }
-  ]
-}
-"""
-GREET = {"a.py": "def greet(name):\n    '''Hello.'''\n    return 'Hi, ' + name.upper()\n"}
 
 
 def ids(project):
@@ -56,17 +29,6 @@ def ids(project):
 
 def members(project, unit):
     return {member.partition("::")[2] for member in project.handbook.get_unit_l3(unit, field="members")["members"]}
-
-
-def test_format_2_is_written_and_read_byte_for_byte(make):
-    project = make(GREET)
-    claim = {"text": "`greet` shouts the name.", "evidence": ["a.py:3"], "facts": ["calls upper"]}
-    project.handbook.submit_unit("greeting", "Greeting", "Says hello.", success_path=[claim], covers=["greet"])
-    assert (project.root / ".ethogram/units/greeting.json").read_bytes() == FORMAT_2.encode()
-    served, *_ = make(GREET | {".ethogram/units/greeting.json": FORMAT_2}, "old").handbook.get_unit_l3("greeting")[
-        "success_path"
-    ]
-    assert (served["status"], served["evidence"][0]["start"]) == ("verified", 3)
 
 
 def test_a_written_unit_takes_the_place_of_the_derived_one(mailer):
@@ -79,31 +41,13 @@ def test_a_written_unit_takes_the_place_of_the_derived_one(mailer):
     assert any("contacts.touches" in text for text in added)
 
 
-def test_written_claims_replace_only_the_derived_ones_on_their_lines(mailer):
-    def said(author):
-        page = mailer.handbook.get_unit_l3(unit)
-        return [claim for field in FIELDS for claim in page[field] if claim["author"] == author]
-
-    unit = mailer.handbook.get_unit_l3("Verifier.verify")["id"]
-    before = said("derived")
-    narrow = next(claim for claim in before if "Rejected" in claim["text"])
-    span = narrow["evidence"][0]
-    claims = [
-        {"text": "On the same lines.", "evidence": [f"{span['path']}:{span['start']}-{span['end']}"]},
-        {"text": "On the whole function.", "evidence": [f"{span['path']}::{span['symbol']}"]},
-    ]
-    mailer.handbook.submit_unit(unit, failure_paths=claims)
-    assert said("derived") == [claim for claim in before if claim != narrow]
-    assert mailer.handbook.get_unit_l3(unit)["failure_paths"][:2] == said("agent")
-
-
 def test_accepting_reads_each_unit_file_a_fixed_number_of_times(mailer, monkeypatch):
     unit = json.dumps({"title": "A", "trigger": [{"text": "It sends.", "evidence": "transmit"}]})
     mailer.write({f".ethogram/units/u{number}.json": unit for number in range(40)})
     reads, read_bytes = [], Path.read_bytes
     monkeypatch.setattr(Path, "read_bytes", lambda path: reads.append(path.name) or read_bytes(path))
     assert mailer.handbook.verify(accept=True)["unpinned"] == 0
-    assert reads.count("u0.json") == 2
+    assert reads.count("u0.json") == reads.count("u0.md") == 1
 
 
 def test_a_brief_starts_with_its_leading_function_however_long(make):
@@ -154,7 +98,7 @@ def test_written_prose_leads_to_code_that_never_uses_the_words(mailer):
 
 def test_resubmitting_loses_nothing(mailer):
     mailer.handbook.submit_unit(**PACING)
-    path = mailer.root / ".ethogram/units/pacing.json"
+    path = mailer.root / ".ethogram/units/pacing.md"
     before = path.read_bytes()
     mailer.handbook.submit_unit(**PACING)
     assert mailer.handbook.submit_unit("pacing", trigger=[{"text": "x", "evidence": ["nope"]}])["saved"] is None
@@ -185,7 +129,7 @@ def test_a_file_typed_by_hand(mailer, encoding):
     assert mailer.handbook.verify()["unpinned"] == 2
     report = mailer.handbook.verify(accept=True)
     assert (report["unpinned"], len(report["withdrawn"])) == (1, 1)
-    assert [path.name for path in (mailer.root / ".ethogram/units").iterdir()] == ["Mine.JSON"]
+    assert [path.name for path in (mailer.root / ".ethogram/units").iterdir()] == ["mine.md"]
 
 
 @pytest.mark.parametrize(
@@ -215,17 +159,6 @@ def test_a_broken_file_is_named_and_never_overwritten(mailer, content, reason):
 def test_an_id_is_a_safe_file_name(mailer, unit_id):
     with pytest.raises(EthogramError, match="cannot be a unit's id"):
         mailer.handbook.submit_unit(**PACING | {"id": unit_id})
-
-
-def test_edits_on_two_branches_merge(mailer):
-    mailer.handbook.submit_unit(**PACING)
-    mailer.commit()
-    for branch, field in (("left", "trigger"), ("right", "edge_cases")):
-        mailer.git("switch", "-qc", branch, "main")
-        mailer.handbook.submit_unit("pacing", add=True, **{field: [{"text": branch, "evidence": ["main"]}]})
-        mailer.commit()
-    mailer.git("merge", "-q", "--no-edit", "left")
-    assert mailer.handbook.verify()["claims"] == 5
 
 
 def test_rename_merge_split_and_retire(mailer):

@@ -1,0 +1,154 @@
+"""A claim rests on all that was used to check it. An edit withdraws it, makes it stale, or leaves it standing."""
+
+import pytest
+
+from ethogram_core import EthogramError
+
+FILES = {
+    "limits.py": 'TRIES = 3\nPAUSE = 15 * 60\nSAFE = ["ls", "cat"]\nTAG = "job"\n',
+    "run.py": """
+        from limits import PAUSE, SAFE, TAG, TRIES
+
+
+        def run(cmd, verbose=False):
+            if not approved(cmd):
+                raise PermissionError("The command is outside the yard")
+            lock(cmd)
+            start(cmd, tag=TAG)
+            for _ in range(TRIES):
+                note(cmd, verbose)
+                sleep(PAUSE)
+            return cmd.name in SAFE
+    """,
+    "watch.py": 'def is_violation(error):\n    return "outside the yard" in str(error)\n',
+    "menu.md": "# Commands\n\nls lists.\ncat shows.\n",
+}
+CLAIMS = {
+    "rule": ("permission", "Unapproved commands are refused.", ["run.py:5-6"]),
+    "order": ("success_path", "It calls `lock` before `start`.", ["run.py:7-8"]),
+    "starts": ("success_path", "The job is labelled as it starts.", ["run.py:7-8"]),
+    "tries": ("edge_cases", "It tries 3 times, 15 minutes apart.", ["run.py:9-11"]),
+    "quiet": ("edge_cases", "`verbose` defaults to false.", ["run.py:10"]),
+    "safe": ("edge_cases", "`SAFE` includes `ls`.", ["run.py:12"]),
+    "menu": ("together", "Each safe command has a line in the menu.", ["limits.py:3", "menu.md:3-4"]),
+}
+GUARD = 'if not approved(cmd):\n        raise PermissionError("The command is outside the yard")'
+
+
+@pytest.fixture
+def yard(make):
+    project, fields = make(FILES), {}
+    for field, text, evidence in CLAIMS.values():
+        fields.setdefault(field, []).append({"text": text, "evidence": evidence})
+    answer = project.handbook.submit_unit("running", "Running", **fields)
+    assert [one["status"] for one in answer["claims"]].count("verified") == 4 and answer["rejected"] == []
+    return project
+
+
+def outdated(project, **options):
+    report, names = project.handbook.verify(**options), {text: name for name, (_, text, _) in CLAIMS.items()}
+    return {names[one["text"]]: f"{one['status']}: {one['reason']}" for one in report["stale"] + report["withdrawn"]}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        ("limits.py", "TRIES = 3", "TRIES = 5", {"tries": "withdrawn: it says 3, but `TRIES` is 5 (limits.py:1)"}),
+        ("limits.py", "15 * 60", "20 * 60", {"tries": "withdrawn: it says 15 minutes, but `PAUSE` is 1200"}),
+        ("limits.py", "15 * 60", "900", {}),
+        ("limits.py", '"job"', '"task"', {"starts": 'stale: limits.py::TAG was "job", and is now "task"'}),
+        ("limits.py", '"ls", ', "", {"safe": "withdrawn: it says that `SAFE` has `ls`", "menu": "stale: in limits"}),
+        ("limits.py", '"cat"', '"cat", "rm"', {"menu": "stale: in limits.py::SAFE, `SAFE = "}),
+        ("menu.md", "cat shows.", "Nothing else is there.", {"menu": "stale: in menu.md"}),
+        ("run.py", "verbose=False", "verbose=True", {"quiet": "withdrawn: it says that `verbose` is false, but"}),
+        (
+            "run.py",
+            "lock(cmd)\n    start(cmd, tag=TAG)",
+            "start(cmd, tag=TAG)\n    lock(cmd)",
+            {"order": "withdrawn: it says", "starts": "stale"},
+        ),
+        ("run.py", "    start(cmd,", "    count()\n    start(cmd,", {}),
+        ("run.py", "tag=TAG)", "tag=TAG, nice=9)", {}),
+        ("run.py", "    start(cmd,", "    cmd = other()\n    start(cmd,", {"starts": "stale: in run.py::run, `cmd = "}),
+        ("run.py", "note(cmd, verbose)", "note(cmd.name, verbose)", {}),
+        ("run.py", "range(TRIES)", "range(TRIES * 2)", {"tries": "withdrawn", "quiet": "stale"}),
+        (
+            "run.py",
+            "not approved",
+            "approved",
+            {"rule": "stale: in run.py::run, `if not approved(cmd):` is now `if ap"},
+        ),
+        ("run.py", GUARD, "log(cmd)", {"rule": "withdrawn"}),
+        ("run.py", "The command is", "This is", {}),
+        (
+            "run.py",
+            "outside the yard",
+            "not allowed",
+            {"rule": 'no longer says "outside the yard", which watch.py::is_v'},
+        ),
+    ],
+)
+def test_what_an_edit_does_to_each_claim(yard, path, old, new, expected):
+    yard.replace(path, old, new)
+    found = outdated(yard)
+    assert found.keys() == expected.keys() and all(expected[name] in found[name] for name in found), found
+
+
+def test_accepting_never_points_a_rule_at_other_code(yard):
+    yard.replace("run.py", GUARD, "log(cmd)")
+    yard.replace("limits.py", "TRIES = 3", "TRIES = 5")
+    assert yard.handbook.verify(accept=True)["accepted"] == [] and outdated(yard).keys() == {"rule", "tries"}
+
+
+def test_accepting_takes_a_claim_or_a_unit_and_says_what_it_took(yard):
+    yard.replace("limits.py", '"job"', '"task"')
+    yard.replace("run.py", "not approved", "not allowed")
+    first = yard.handbook.verify()["stale"][0]
+    report = yard.handbook.verify(accept=[first["id"]])
+    assert (report["accepted"], len(report["stale"])) == ([first], 1) and report.text.startswith("accepted  running")
+    assert outdated(yard, accept=["running"]) == {}
+    with pytest.raises(EthogramError, match="No unit or claim has the id 'walking'"):
+        yard.handbook.verify(accept=["walking"])
+
+
+def test_a_change_to_a_constant_in_another_file_reaches_the_review(yard):
+    yard.commit().replace("limits.py", "TRIES = 3", "TRIES = 5")
+    assert [one["status"] for one in yard.handbook.check_change()["stale_claims"]] == ["withdrawn"]
+
+
+def test_lines_that_move_into_a_helper_are_followed(yard):
+    yard.replace("run.py", GUARD, "admit(cmd)")
+    yard.replace("run.py", "def run(", f"def admit(cmd):\n    {GUARD}\n\n\ndef run(")
+    assert outdated(yard) == {"rule": "stale: in run.py::admit, the cited lines have come from run.py::run"}
+
+
+def test_together_needs_two_places(yard):
+    answer = yard.handbook.submit_unit("running", together=[{"text": "Alone.", "evidence": ["SAFE"]}])
+    assert "two or more places" in answer["rejected"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.ts", 'type Mode = "a" | "b";\n', 'type Mode =\n  | "a"\n  | "b";\n'),
+        ("a.ts", "function Mode(a) { if (a) go(); }\n", "function Mode(a) {\n  if (a) {\n    go();\n  }\n}\n"),
+        (
+            "a.rs",
+            "fn Mode(a: u8) { match a { 1 => go(), _ => () } }",
+            "fn Mode(a: u8) { match a { 1 => { go() } _ => () } }",
+        ),
+    ],
+)
+def test_what_a_formatter_adds_changes_nothing(make, path, before, after):
+    project = make({path: before})
+    project.handbook.submit_unit("modes", "Modes", trigger=[{"text": "It has modes.", "evidence": ["Mode"]}])
+    project.write({path: after})
+    assert project.handbook.verify()["cited"] == 1
+
+
+def test_a_base_methods_claim_names_the_overrides_that_it_does_not_cover(make):
+    project = make(
+        {"a.py": "class Tool:\n    def ask(self):\n        return True\nclass Shell(Tool):\n    def ask(self): ...\n"}
+    )
+    answer = project.handbook.submit_unit("tools", "Tools", permission=[{"text": "It asks.", "evidence": ["Tool.ask"]}])
+    assert answer["claims"][0]["overrides"] == ["a.py::Shell.ask"]
