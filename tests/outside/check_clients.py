@@ -6,6 +6,7 @@ import re
 import shlex
 import socket
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,12 @@ import pytest
 from tests.loopback import write_config
 from tests.outside.scripted_api import ScriptedApi
 from tests.served import served
+from tests.server.test_edit_hook import FILES, NEW_ROLE, ROLES, TOGETHER, hunks, written
 
 REPOSITORY = Path(__file__).parents[2]
 LOCATE = {"request": "make the follow-up gap configurable"}
 WARNING = "has probably missed these places"
+OTHER_SIDE = "must change together with web/roles.ts::ROLES"
 TOKEN = "a-made-up-token-for-this-test"
 SCENARIOS = "server-initialize ping tools-list resources-list prompts-list completion-complete dns-rebinding-protection"
 
@@ -47,11 +50,11 @@ def claude(run, *steps, prompt="go", options=()):
     return api
 
 
-def codex(run, *steps, **env):
+def codex(run, *steps, model="scripted", options=(), **env):
     with ScriptedApi(*steps) as api:
         provider = f'model_providers.scripted={{name="scripted", base_url="{api.url}/v1", env_key="MADE_UP_KEY"}}'
         settings = ("-c", provider, "-c", "model_provider=scripted", "-c", "mcp_servers.ethogram.required=true")
-        run("codex", "exec", *settings, "-m", "scripted", "go", MADE_UP_KEY="made-up", **env)
+        run("codex", "exec", *settings, *options, "-m", model, "go", MADE_UP_KEY="made-up", **env)
     return api
 
 
@@ -144,6 +147,36 @@ def test_the_hook_and_the_tools_follow_claude_into_a_worktree(run, plugin, maile
     )
     assert api.heard(4).count("amount, rate") > api.heard(3).count("amount, rate"), api.heard()[-3000:]
     assert "till.py:2" in api.heard().partition(WARNING)[2], api.heard()[-3000:]
+
+
+@pytest.mark.parametrize("way", ["plugin", "install"])
+def test_claude_hears_of_the_other_side_once(run, request, mailer, way):
+    mailer.write(FILES)
+    written(mailer, together=[TOGETHER])
+    request.getfixturevalue("plugin") if way == "plugin" else run("ethogram", "install", "claude", "--yes")
+    file = {"file_path": str(mailer.root / "app/roles.py")}
+    edits = [("Edit", file | {"old_string": old, "new_string": new}) for old, new in [NEW_ROLE, ("editor", "writer")]]
+    api = claude(run, ("Read", file), *edits, "Finished.")
+    assert [api.heard(turn).count(OTHER_SIDE) for turn in range(4)] == [0, 0, 1, 1]
+
+
+def test_codex_hears_of_the_other_side_once(run, mailer):
+    mailer.write(FILES)
+    written(mailer, together=[TOGETHER])
+    run("ethogram", "install", "codex", "--yes")
+    texts = [ROLES, ROLES.replace(*NEW_ROLE), ROLES.replace("viewer", "guest")]
+    patches = [f"*** Begin Patch\n{hunks('app/roles.py', *pair)}\n*** End Patch" for pair in pairwise(texts)]
+    options = ("--dangerously-bypass-hook-trust", "--sandbox", "workspace-write")
+    # Only a model that it knows is offered apply_patch.
+    api = codex(run, *(("apply_patch", patch) for patch in patches), model="gpt-5.5", options=options)
+    assert "guest" in (mailer.root / "app/roles.py").read_text()
+    assert [api.heard(turn).count(OTHER_SIDE) for turn in range(3)] == [0, 1, 1]
+
+
+def test_codex_does_not_run_a_writing_tool_unasked(run, mailer):
+    run("ethogram", "install", "codex", "--yes")
+    step = ("mcp__ethogram__reorganise_units", {"action": "retire", "units": ["first-send"]})
+    assert "approval" in str(json.loads(codex(run, step).heard())[-1]["output"])
 
 
 def test_the_inspector_finds_no_fault_in_the_schemas(run):

@@ -70,6 +70,8 @@ def _messages(body, step, number):
 def _responses(body, step, number):
     if isinstance(step, str):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+    elif isinstance(step[1], str):  # a tool that takes free text, such as apply_patch
+        item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": step[0], "input": step[1]}
     else:
         namespace, _, name = step[0].rpartition("__")
         item = {"type": "function_call", "call_id": f"call_{number}", "namespace": namespace, "name": name}

@@ -2,21 +2,29 @@
 
 import json
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-Event = Mapping[str, Any]
+from ethogram.hook.claims import after_edit
+from ethogram.hook.edits import Event
+from ethogram_core import EthogramError
 
 
 def respond(raw: bytes) -> str:
-    """The JSON to print for an event, or nothing. An event that is not understood gets nothing."""
+    """The JSON to print for an event, or nothing. Whatever goes wrong, the agent's work goes on undisturbed."""
     try:
         event = json.loads(raw)
-        answer = _follow(event) if event.get("hook_event_name") == "PreToolUse" else None
-    except (ValueError, LookupError, AttributeError, TypeError, OSError, RecursionError):
+        answer = _follow(event) if event["hook_event_name"] == "PreToolUse" else _tell(event)
+    except (EthogramError, ValueError, LookupError, AttributeError, TypeError, OSError, RecursionError):
         return ""
     return json.dumps(answer) if answer else ""
+
+
+def _tell(event: Event) -> Event | None:
+    if not (text := after_edit(event)):
+        return None
+    if "conversation_id" in event:  # Cursor, which also runs the hooks in Claude Code's settings
+        return {"additional_context": text}
+    return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": text}}
 
 
 def _follow(event: Event) -> Event | None:
