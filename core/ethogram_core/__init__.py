@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ethogram_core.files import write_atomically
     from ethogram_core.findings import Finding, Status
     from ethogram_core.folders import user_folder
+    from ethogram_core.masking import masked
     from ethogram_core.outputs import SEAL, Edit, check_folder, check_outputs, output_folder, write_outputs
     from ethogram_core.programs import find_program
     from ethogram_core.providers.examination import examine_model
@@ -42,6 +43,7 @@ _MODULES = {
     "examine_model": "providers.examination",
     "find_program": "programs",
     "load_config": "config",
+    "masked": "masking",
     "output_folder": "outputs",
     "suggest": "documents",
     "user_folder": "folders",
@@ -66,6 +68,7 @@ __all__ = [
     "examine_model",
     "find_program",
     "load_config",
+    "masked",
     "output_folder",
     "suggest",
     "user_folder",

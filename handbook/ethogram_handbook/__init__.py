@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ethogram_handbook.api import Handbook
+    from ethogram_handbook.edited import Touched, claims_touched
     from ethogram_handbook.evaluate.evaluation import Evaluation
     from ethogram_handbook.folder import Folder
     from ethogram_handbook.present.result import Result
@@ -19,6 +20,13 @@ else:
         return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
-_MODULES = {"Evaluation": "evaluate.evaluation", "Folder": "folder", "Handbook": "api", "Result": "present.result"}
+_MODULES = {
+    "Evaluation": "evaluate.evaluation",
+    "Folder": "folder",
+    "Handbook": "api",
+    "Result": "present.result",
+    "Touched": "edited",
+    "claims_touched": "edited",
+}
 
-__all__ = ["Evaluation", "Folder", "Handbook", "Result"]
+__all__ = ["Evaluation", "Folder", "Handbook", "Result", "Touched", "claims_touched"]

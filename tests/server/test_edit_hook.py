@@ -1,4 +1,4 @@
-"""The hook after an edit. Claude Code's and Codex's events are as those clients sent them, and Cursor's as documented."""
+"""The hook after an edit. Events are as Claude Code and Codex send them, and as Cursor documents them."""
 
 import difflib
 import json
@@ -30,7 +30,10 @@ def drop(user, table):
     table.clear()
 """
 FILES = {"app/roles.py": ROLES, "web/roles.ts": 'export const ROLES = ["admin", "viewer"];\n'}
-TOGETHER = {"text": "The page keeps its own copy of `ROLES`.", "evidence": ["app/roles.py::ROLES", "web/roles.ts::ROLES"]}
+TOGETHER = {
+    "text": "The page keeps its own copy of `ROLES`.",
+    "evidence": ["app/roles.py::ROLES", "web/roles.ts::ROLES"],
+}
 RULE = {"text": "Dropping a table is for admins.", "evidence": ["app/roles.py:15-16"]}
 NEW_ROLE = ('    "viewer",\n', '    "viewer",\n    "editor",\n')
 NO_GUARD = ('"dropping")\n    if not user.is_admin:\n        raise PermissionError("no")\n', '"dropping")\n')
@@ -85,7 +88,9 @@ def told(event):
 @clients
 def test_it_names_the_other_side_once_in_a_conversation(shop, client):
     said = told(edited(shop, client, *NEW_ROLE))
-    assert said == f"Ethogram (roles): the edited lines must change together with web/roles.ts::ROLES. {TOGETHER['text']}"
+    assert (
+        said == f"Ethogram (roles): the edited lines must change together with web/roles.ts::ROLES. {TOGETHER['text']}"
+    )
     assert told(edited(shop, client, '"editor"', '"writer"')) == ""
     assert told(edited(shop, client, '"writer"', '"author"', conversation="two")) == said
     other = edited(shop, client, '"viewer"', '"guest"', "web/roles.ts", "three")

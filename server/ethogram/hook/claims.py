@@ -62,7 +62,9 @@ def _line(claim: Touched, room: int) -> str:
 
     unit = _cut(claim.unit, _LONGEST_UNIT)
     if claim.field == "together":
-        opening = f"Ethogram ({unit}): the edited lines must change together with {_listed(claim.elsewhere, _MOST_PLACES)}. "
+        opening = (
+            f"Ethogram ({unit}): the edited lines must change together with {_listed(claim.elsewhere, _MOST_PLACES)}. "
+        )
     else:
         opening = f"Ethogram ({unit}): the edited lines hold a permission rule. "
     return opening + _cut(" ".join(masked(claim.text).split()), room - len(opening))

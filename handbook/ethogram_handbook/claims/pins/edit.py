@@ -1,7 +1,6 @@
 """Whether one edit of a file changed the lines that a pin cites. The file is parsed only if its text cannot tell."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import takewhile
@@ -22,30 +21,30 @@ class FileEdit:
         self._changes = list(_changes(before, after))
 
     def touches(self, pin: Pin) -> bool:
-        """The heads of the branches that the cited lines stand in count too."""
         path, _, name = pin.ref.partition("::")
         if path != self._path or not self._changes:
             return False
-        cited = self._by_text(pin, range(len(self._lines))) or self._by_symbol(pin, name)
-        return any(self._changed(lines) for lines in (cited, *self._heads(pin.under, cited.start)) if lines)
+        verdicts = {self._reaches(pin, place) for place in self._by_text(pin, range(len(self._lines)))}
+        return verdicts.pop() if len(verdicts) == 1 else self._reaches(pin, self._by_symbol(pin, name))
 
-    def _changed(self, lines: range) -> bool:
-        """An insertion is an empty range, so it counts only between two of the lines."""
-        return any(change.start < lines.stop and lines.start < change.stop for change in self._changes)
+    def _reaches(self, pin: Pin, cited: range) -> bool:
+        """The heads of the branches that the lines stand in count too. An insertion counts only between two lines."""
+        parts = (cited, *self._heads(pin.under, cited.start)) if cited else ()
+        return any(change.start < part.stop and part.start < change.stop for part in parts for change in self._changes)
 
-    def _by_text(self, pin: Pin, within: range) -> range | None:
-        """The one place that has the pinned lines in order. Comments and logging may stand between them."""
+    def _by_text(self, pin: Pin, within: range) -> Iterator[range]:
+        """Each place that has the pinned lines in order. Comments and logging may stand between them."""
         shown = [line.shown for line in pin.lines if line.marks]
         if not shown or not all(shown):
-            return None
-        starts = [at for at in within if self._lines[at] == shown[0]]
-        with suppress(ValueError):
-            (start,) = starts
+            return
+        for start in (at for at in within if self._lines[at] == shown[0]):
             end = start
-            for line in shown[1:]:
-                end = self._lines.index(line, end + 1, within.stop)
-            return range(start, end + 1)
-        return None
+            try:
+                for line in shown[1:]:
+                    end = self._lines.index(line, end + 1, within.stop)
+            except ValueError:
+                return
+            yield range(start, end + 1)
 
     def _by_symbol(self, pin: Pin, name: str) -> range:
         if not name:
@@ -56,7 +55,8 @@ class FileEdit:
             return range(0)
         if pin.at is None:
             return whole
-        return self._by_text(pin, whole) or whole[pin.at[0] : pin.at[1] + 1]
+        expected = whole[pin.at[0] : pin.at[1] + 1]
+        return min(self._by_text(pin, whole), key=lambda place: abs(place.start - expected.start), default=expected)
 
     def _heads(self, heads: Sequence[Line], below: int) -> Iterator[range]:
         for head in heads:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -60,8 +60,9 @@ def checked_id(unit_id: str) -> str:
 
 
 class UnitFolder:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, only: Collection[str] | None = None) -> None:
+        """With `only`, it reads just the files of those ids."""
+        self.root, self._only = root, only
         self._seen: Contents = {}
         self._written = Written()
 
@@ -101,6 +102,7 @@ class UnitFolder:
             (_PINS, r"[^.].*\.jsonl"),
         ):
             names = os.listdir(self.root / folder) if (self.root / folder).is_dir() else []
+            names = [name for name in names if self._only is None or Path(name).stem.lower() in self._only]
             wanted = (name for name in names if re.fullmatch(pattern, name, re.IGNORECASE))
             yield from (f"{folder}/{name}" for name in sorted(wanted, key=lambda name: (Path(name).stem, len(name))))
 
