@@ -7,8 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from ethogram_handbook.analysis.constants import Constants
 from ethogram_handbook.languages import outlines
-from ethogram_handbook.languages.outlines.literals import value_of
+from ethogram_handbook.languages.outlines.literals import constant_in
+from ethogram_handbook.session import Session
+from ethogram_handbook.source.worktree import WorkTree
 
 PROGRAMS = {
     "java": (
@@ -165,6 +168,14 @@ def test_a_claim_survives_formatting_but_not_a_change(yard):
     assert statuses(yard, "gate") != before
 
 
+def test_a_constants_value_is_known(yard):
+    with Session(WorkTree(yard.root)).graph() as graph:
+        constants = Constants(graph)
+        ref = f"{yard.gate}::{yard.resolve('LIMIT')['symbol']}"
+        assert constants.value_of(constants.definition_of(ref)).value == 180
+    assert "matched by name" in yard.handbook.trace_symbol("admits").text
+
+
 def test_every_outline_has_a_program():
     assert {language.name for language in outlines.LANGUAGES} == set(PROGRAMS)
 
@@ -187,12 +198,12 @@ def test_a_local_hides_a_field_and_an_override_is_found(make):
     [("30_000L", 30000), ("0x1F", 31), ("-1.5f", -1.5), ("1 << 4", 16), ("'a b'", "a b"), ("TRUE", True)],
 )
 def test_literals_have_values(code, value):
-    assert value_of(code).value == value
+    assert constant_in(code).value == value
 
 
 @pytest.mark.parametrize("code", ["7 / 2", "0755", '"a$b"', '"a#{b}"', "3 * OTHER", "1 / 0", '"a" + "b"'])
 def test_a_value_that_depends_on_more_is_not_given(code):
-    assert value_of(code) is None
+    assert constant_in(code) is None
 
 
 def test_claims_that_were_pinned_to_plain_text_open_whole(make):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from ethogram_handbook.analysis.footprint import Footprint
-from ethogram_handbook.analysis.reading import Reader
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.index.hierarchy import ancestors, descendants
 from ethogram_handbook.model.facts import CONSTRUCTORS, Enumeration, Member
 from ethogram_handbook.model.ids import label, node, place
@@ -139,10 +139,10 @@ def parallels_of(reader: Reader, target: str) -> Iterator[Site]:
     if symbol.kind == "class":
         links = graph.links(path).of(graph.files[path].facts.named[name])
         above = [edge.target for edge in links if edge.kind == "inherits"]
-        below = [other for top in (target, *above) for other in descendants(graph, top, "inherits", reader.incoming)]
+        below = [other for top in (target, *above) for other in descendants(graph, top, "inherits", reader.hierarchy)]
     else:
         above = ancestors(graph, target)
-        below = descendants(graph, (above or [target])[-1], "overrides", reader.incoming)
+        below = descendants(graph, (above or [target])[-1], "overrides", reader.hierarchy)
     notes = dict.fromkeys(below, f"implements `{label((above or [target])[-1])}`")
     notes |= dict.fromkeys(above, f"is what `{name}` implements")
     if symbol.kind == "function" and not symbol.short.startswith("__"):

@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ethogram_handbook.analysis.backward import feeds_at
 from ethogram_handbook.analysis.footprint import Footprint
-from ethogram_handbook.analysis.reading import Reader, destination_of
+from ethogram_handbook.analysis.reader import Reader
+from ethogram_handbook.model import trees
 from ethogram_handbook.model.edges import TOUCHING, Edge
-from ethogram_handbook.model.flows import NO_USE, Argument, Assigned, Entry
 from ethogram_handbook.model.ids import kind_of, label, place, short_name
+from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Role, Site
-from ethogram_handbook.model.uses import Named
 from ethogram_handbook.model.words import parts, whole
 from ethogram_handbook.source.paths import role_of
 
@@ -74,23 +73,48 @@ def role_at(reader: Reader, edge: Edge) -> Role:
     if kind in ("key", "column") and edge.kind == "writes":
         return "serialises" if kind == "key" else "stores"
     if edge.kind == "writes":
-        sources = [feed.flow.source for feed in feeds_at(reader, edge)]
-        return "loads" if any(isinstance(source, Named) for source in sources) else "fills"
+        written = (part for value in _values_written(reader, edge) for part in trees.walk(value))
+        return "loads" if any(map(_is_read_by_name, written)) else "fills"
     if not is_code or edge.manner == "in a template":
         return "shows"
-    if kind in ("key", "column"):
-        return "loads"
-    for flow in reader.flows(edge.path).by_use.get(edge.use, ()) if edge.manner != "on the way" else ():
-        found = destination_of(flow.sink)
-        if found.is_computed:
-            continue
-        if isinstance(flow.sink, Entry) and flow.sink.key:
-            is_field = any(not kind_of(one.target) for one in reader.edges_at(edge.path, flow.sink.use, {"writes"}))
-            return "copies" if is_field else "serialises"
-        if isinstance(found.sink, Assigned) and found.sink.use != NO_USE:
-            return "serialises" if isinstance(found.sink.target, Named) else "copies"
-        if isinstance(found.sink, Argument):
-            return "passes"
+    return "loads" if kind in ("key", "column") else _role_of_read(reader, edge)
+
+
+def _operations_at(reader: Reader, edge: Edge) -> list[Operation]:
+    return reader.graph.files[edge.path].facts.body(edge.owner).at(edge.line)
+
+
+def _values_written(reader: Reader, write: Edge) -> Iterator[trees.Expression | None]:
+    for operation in _operations_at(reader, write):
+        if getattr(operation.target, "use", None) == write.use:
+            yield operation.value
+        for holder in trees.walk(operation.value):
+            yield from (entry.value for entry in _entries(holder) if entry.line == write.line)
+
+
+def _entries(holder: trees.Expression) -> tuple[trees.Entry, ...]:
+    return holder.entries if type(holder) is trees.Record else holder.keywords if type(holder) is trees.Call else ()
+
+
+def _is_read_by_name(node: trees.Expression) -> bool:
+    if type(node) is trees.Call:
+        return node.state != trees.NO_USE
+    return isinstance(node, trees.Index | trees.Setting) and node.use != trees.NO_USE
+
+
+def _role_of_read(reader: Reader, edge: Edge) -> Role:
+    def is_it(node: trees.Expression | None) -> bool:
+        return isinstance(node, trees.Name | trees.Attribute) and node.use == edge.use and not node.is_on_the_way
+
+    for operation in _operations_at(reader, edge) if edge.manner != "on the way" else ():
+        if operation.kind == "store" and is_it(operation.value):
+            return "serialises" if type(operation.target) is trees.Index else "copies"
+        for holder in trees.walk(operation.value):
+            if type(holder) is trees.Call and any(map(is_it, trees.parts(holder)[1:])):
+                return "passes"
+            for entry in (entry for entry in _entries(holder) if is_it(entry.value)):
+                written = reader.graph.links(edge.path).of_expression(entry)
+                return "copies" if any(not kind_of(one.target) for one in written) else "serialises"
     return "uses"
 
 

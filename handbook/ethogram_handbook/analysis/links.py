@@ -1,23 +1,25 @@
 """Who calls, reads, writes, overrides or otherwise uses something, what it calls, and where its value flows."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ethogram_handbook.analysis.fields import counterparts_of
-from ethogram_handbook.analysis.reading import Local, Reader
-from ethogram_handbook.analysis.settings import flow_of
-from ethogram_handbook.analysis.spelled import flow_of_spelled
+from ethogram_handbook.analysis.flow.footprints import flow_of
+from ethogram_handbook.analysis.flow.graph import FlowGraph
+from ethogram_handbook.analysis.flow.starts import start_of
+from ethogram_handbook.analysis.mentions import mentions_in
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.analysis.subjects import Subject
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors, descendants
 from ethogram_handbook.index.refs import Span
-from ethogram_handbook.languages.outlines.outline import Outline
+from ethogram_handbook.model import trees
 from ethogram_handbook.model.edges import INVOKING, Edge, EdgeKind
 from ethogram_handbook.model.facts import CONSTRUCTORS
-from ethogram_handbook.model.flows import LiteralValue, Tested
 from ethogram_handbook.model.ids import is_named_state, kind_of, label, place, short_name
-from ethogram_handbook.model.sites import Role
+from ethogram_handbook.model.operations import Operation
+from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.paths import may_reach, role_of
 
@@ -27,22 +29,11 @@ _VERBS: dict[EdgeKind, str] = {"constructs": "calls", "refers": "names", "decora
 
 
 @dataclass(frozen=True)
-class Link:
-    path: str
-    symbol: str
-    line: int
-    resolved: bool
-    how: str = ""  # set when the link is not the plain kind that was asked for
-    role: Role | None = None  # in a flow
-    also: tuple[int, ...] = ()  # further lines of the same function with the same role
-
-
-@dataclass(frozen=True)
 class Trace:
-    links: list[Link]
+    links: list[Site]
     unresolved: int = 0
     """How many more sites might be links, but could not be resolved."""
-    is_cut: bool = False
+    frontier: list[Site] = field(default_factory=list)
 
 
 def trace(graph: Graph, subject: Subject, relation: Relation) -> Trace:
@@ -53,9 +44,9 @@ def trace(graph: Graph, subject: Subject, relation: Relation) -> Trace:
         return _callees(graph, subject.span) if subject.span else Trace([])
     if relation == "overrides":
         return Trace(_ordered(link for target in subject.nodes for link in _relatives(graph, target)))
-    if subject.parameter:
-        return Trace(_ordered(_of_parameter(graph, subject.parameter)))
-    links: list[Link] = []
+    if subject.parameter_of:
+        return Trace(_ordered(_distinct(list(_of_parameter(graph, subject)))))
+    links: list[Site] = []
     for target in subject.nodes:
         if relation == "callers":
             links += callers(graph, target)
@@ -64,26 +55,26 @@ def trace(graph: Graph, subject: Subject, relation: Relation) -> Trace:
         else:
             kinds: set[EdgeKind] = {"reads", "refers", "calls"} if relation == "readers" else {"writes", "defines"}
             edges = graph.incoming(target, kinds)
-            links += (_site(graph, edge, "defines it" if edge.kind == "defines" else edge.manner) for edge in edges)
+            links += (_site(edge, "defines it" if edge.kind == "defines" else edge.manner) for edge in edges)
     if relation == "uses":
         taken = {(link.path, link.line) for link in links}
         links = _distinct([*links, *(link for link in _as_text(graph, subject) if (link.path, link.line) not in taken)])
     return Trace(_ordered(links), graph.unresolved_named(subject.name))
 
 
-def _site(graph: Graph, edge: Edge, how: str = "") -> Link:
+def _site(edge: Edge, how: str = "") -> Site:
     how = "" if how in ("on the way", "fills") else how
-    if not edge.resolved and isinstance(graph.files[edge.path].language, Outline):
-        how = ", ".join(filter(None, [how, "matched by name"]))
-    return Link(edge.path, graph.files[edge.path].facts.symbols[edge.owner].name, edge.line, edge.resolved, how)
+    return Site(edge.path, edge.owner, edge.line, None, edge.resolved, how)
 
 
-def _definition(graph: Graph, node_id: str, resolved: bool, how: str) -> Link:
-    symbol = graph.symbol(node_id)
-    return Link(*place(node_id), symbol.start if symbol else 1, resolved, how)
+def _definition(graph: Graph, node_id: str, resolved: bool, how: str) -> Site:
+    path, name = place(node_id)
+    facts = graph.files[path].facts
+    index = facts.named.get(name, 0)
+    return Site(path, index, facts.symbols[index].start, None, resolved, how)
 
 
-def callers(graph: Graph, target: str) -> list[Link]:
+def callers(graph: Graph, target: str) -> list[Site]:
     symbol = graph.symbol(target)
     is_class = symbol is not None and symbol.kind == "class"
     links = []
@@ -96,7 +87,7 @@ def callers(graph: Graph, target: str) -> list[Link]:
         ):
             continue  # naming a class, as a type does, is no call
         how = {"refers": "passes it as a value", "decorated": "is decorated by it"}.get(edge.kind, "")
-        links.append(_site(graph, edge, "names it in a string" if edge.manner == "in a string" else how))
+        links.append(_site(edge, "names it in a string" if edge.manner == "in a string" else how))
     links += _through_a_base(graph, target)
     if symbol and symbol.kind == "function" and not links:
         path, name = place(target)
@@ -106,24 +97,24 @@ def callers(graph: Graph, target: str) -> list[Link]:
     return links
 
 
-def _through_a_base(graph: Graph, method: str) -> Iterator[Link]:
+def _through_a_base(graph: Graph, method: str) -> Iterator[Site]:
     if short_name(method) in CONSTRUCTORS:
         return
     for base in ancestors(graph, method):
         for edge in graph.incoming(base, {"calls"}):
             if edge.manner != "super" and may_reach(edge.path, place(method).path):
-                yield replace(_site(graph, edge, f"calls {place(base).name}, which it overrides"), resolved=False)
+                yield _site(edge, f"calls {place(base).name}, which it overrides")._replace(resolved=False)
 
 
-def _relatives(graph: Graph, target: str) -> Iterator[Link]:
+def _relatives(graph: Graph, target: str) -> Iterator[Site]:
     related = dict.fromkeys(descendants(graph, target, "overrides"), "overrides it")
     related |= dict.fromkeys(ancestors(graph, target), "is overridden by it")
     related |= dict.fromkeys(descendants(graph, target, "inherits"), "is a subclass")
     return (_definition(graph, id_, True, how) for id_, how in related.items())
 
 
-def _uses(graph: Graph, target: str) -> Iterator[Link]:
-    yield from (_site(graph, edge, f"{_VERBS.get(edge.kind, edge.kind)} it") for edge in graph.incoming(target))
+def _uses(graph: Graph, target: str) -> Iterator[Site]:
+    yield from (_site(edge, f"{_VERBS.get(edge.kind, edge.kind)} it") for edge in graph.incoming(target))
     yield from _through_a_base(graph, target)
     symbol = graph.symbol(target)
     if symbol and symbol.kind in ("function", "class"):
@@ -132,47 +123,52 @@ def _uses(graph: Graph, target: str) -> Iterator[Link]:
         for other in counterparts_of(Reader(graph), target):
             known_as = f"the {kind_of(other)} {label(other)}" if is_named_state(other) else label(other)
             for edge in graph.incoming(other):
-                yield replace(_site(graph, edge, f"{_VERBS.get(edge.kind, edge.kind)} {known_as}"), resolved=False)
+                yield _site(edge, f"{_VERBS.get(edge.kind, edge.kind)} {known_as}")._replace(resolved=False)
 
 
-def _as_text(graph: Graph, subject: Subject) -> Iterator[Link]:
+def _as_text(graph: Graph, subject: Subject) -> Iterator[Site]:
     """Where the name stands as a string, as an event's tag does."""
     if subject.is_callable:
         return
-    sought, is_all_it_is = LiteralValue(subject.name), all(map(is_named_state, subject.nodes))
-    for path in graph.mentioning(subject.name) if is_all_it_is or len(parts(subject.name)) > 1 else ():
+    name, is_all_it_is = subject.name, all(map(is_named_state, subject.nodes))
+    for path in graph.mentioning(name) if is_all_it_is or len(parts(name)) > 1 else ():
         file = graph.files[path]
-        if f'{subject.name}"' in file.text or f"{subject.name}'" in file.text or not file.language.is_code:
-            for flow in file.facts.flows:
-                if flow.source == sought:
-                    how = "compares with it" if isinstance(flow.sink, Tested) else "gives it as a string"
-                    yield Link(path, file.facts.symbols[flow.owner].name, flow.line, is_all_it_is, how)
+        for line in (mention.line for mention in mentions_in(path, file.text, name)):
+            for operation in file.facts.operations_at(line):
+                if any(trees.text_of(one) == name and one.line == line for one in trees.walk(operation.value)):
+                    how = "compares with it" if _is_compared(operation, name) else "gives it as a string"
+                    yield Site(path, operation.owner, line, None, is_all_it_is, how)
+                    break
 
 
-def _of_parameter(graph: Graph, parameter: Local) -> Iterator[Link]:
-    symbols = graph.files[parameter.path].facts.symbols
-    for flow in Reader(graph).flows(parameter.path).from_local(parameter):
-        yield Link(parameter.path, symbols[flow.owner].name, flow.line, True, "reads it")
+def _is_compared(operation: Operation, text: str) -> bool:
+    comparisons = (one for one in trees.walk(operation.value) if type(one) is trees.Compare)
+    return any(trees.text_of(part) == text for one in comparisons for part in trees.walk(one))
+
+
+def _of_parameter(graph: Graph, parameter: Subject) -> Iterator[Site]:
+    path, function = place(parameter.parameter_of)
+    facts = graph.files[path].facts
+    for owner, symbol in enumerate(facts.symbols):
+        for operation in facts.operations(owner) if f"{symbol.name}.".startswith(f"{function}.") else ():
+            for name in (*trees.walk(operation.value), *list(trees.walk(operation.target))[1:]):
+                is_it = type(name) is trees.Name and name.name == parameter.name
+                if is_it and facts.home_of(getattr(name, "scope", ""), parameter.name) == function:
+                    yield Site(path, owner, name.line, note="reads it")
 
 
 def _flow(graph: Graph, subject: Subject) -> Trace:
-    reader = Reader(graph)
-    footprint = flow_of(reader, subject.holder) if subject.holder else None
-    is_only_text = not footprint or not footprint.sites or kind_of(subject.ref) in ("key", "tag")
-    if is_only_text and (spelled := flow_of_spelled(reader, subject.name)).sites:
-        footprint = spelled
-    if footprint is None:
-        return Trace([replace(link, role="uses") for link in _ordered(_as_text(graph, subject))])
-    grouped: dict[tuple[str, int, Role], Link] = {}
+    flows = FlowGraph(Reader(graph))
+    footprint = flow_of(flows, start_of(flows, subject))
+    if not footprint.sites:
+        return Trace([site._replace(role="uses") for site in _ordered(_as_text(graph, subject))])
+    grouped: dict[tuple[str, int, Role | None], Site] = {}
     for site in footprint.sites:
-        first = grouped.get((site.path, site.owner, site.role))
-        if first is None:
-            symbol = graph.files[site.path].facts.symbols[site.owner].name
-            first = Link(site.path, symbol, site.line, site.resolved, site.note, site.role)
-        elif site.line != first.line:
-            first = replace(first, also=(*first.also, site.line))
-        grouped[site.path, site.owner, site.role] = first
-    return Trace(list(grouped.values()), graph.unresolved_named(subject.name), footprint.is_cut)
+        key = site.path, site.owner, None if site.derived else site.role
+        first = grouped.setdefault(key, site)
+        if site.line not in (first.line, *first.also):
+            grouped[key] = first._replace(also=(*first.also, site.line))
+    return Trace(list(grouped.values()), graph.unresolved_named(subject.name), footprint.frontier)
 
 
 def _callees(graph: Graph, span: Span) -> Trace:
@@ -186,9 +182,9 @@ def _callees(graph: Graph, span: Span) -> Trace:
     return Trace(found, sum(span.start <= site.line <= span.end for site in links.unresolved))
 
 
-def _distinct(links: list[Link]) -> list[Link]:
+def _distinct(links: list[Site]) -> list[Site]:
     """One for each line: the first, unless a later one is more certain."""
-    found: dict[tuple[str, int], Link] = {}
+    found: dict[tuple[str, int], Site] = {}
     for link in links:
         known = found.get((link.path, link.line))
         if known is None or link.resolved > known.resolved:
@@ -196,5 +192,5 @@ def _distinct(links: list[Link]) -> list[Link]:
     return list(found.values())
 
 
-def _ordered(links: Iterable[Link]) -> list[Link]:
+def _ordered(links: Iterable[Site]) -> list[Site]:
     return sorted(links, key=lambda link: (role_of(link.path) != "product", link.path, link.line, not link.resolved))

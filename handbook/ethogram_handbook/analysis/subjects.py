@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from ethogram_handbook.analysis.onward import Holder, Result
-from ethogram_handbook.analysis.reading import Local
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Match, Resolution, Span, look_up, state_of
 from ethogram_handbook.model.ids import is_named_state, node, place, short_name, state_node
@@ -17,19 +15,10 @@ class Subject:
     name: str  # as the code spells it
     nodes: tuple[str, ...] = ()
     """Those that edges lead to. A config key stands for the key and for the fields that it fills."""
-    parameter: Local | None = None
+    parameter_of: str = ""  # the function
     span: Span | None = None
     is_callable: bool = False
     is_also_a_field: bool = False  # in Rust, a field and a method of one name are one node
-
-    @property
-    def holder(self) -> Holder | None:
-        """Where its value starts from."""
-        if self.parameter:
-            return Holder(self.parameter)
-        if not self.nodes:
-            return None
-        return Holder(Result(self.nodes[0]) if self.is_callable and not self.is_also_a_field else self.nodes[0])
 
 
 def subjects_for(graph: Graph, ref: str) -> tuple[list[Subject], Resolution]:
@@ -40,9 +29,8 @@ def subjects_for(graph: Graph, ref: str) -> tuple[list[Subject], Resolution]:
     is_one_key = all(is_config) and len(keys) == 1 and all(place(match.node).name for match in found.matches)
     if is_one_key and (subject := _config_key(graph, found.matches)):
         return [subject], found
-    return [_subject(graph, match) for match in found.matches] or _parameters(graph, ref) or _spelled_key(
-        graph, ref
-    ), found
+    subjects = [_subject(graph, match) for match in found.matches]
+    return subjects or _parameters(graph, ref) or _spelled_key(graph, ref), found
 
 
 def _subject(graph: Graph, match: Match) -> Subject:
@@ -92,5 +80,5 @@ def _parameters(graph: Graph, ref: str) -> list[Subject]:
         for scope in (function, f"{function}.{graph.files[path].language.resolver_class.constructor}"):
             symbol = graph.files[path].symbol(scope)
             if symbol and any(parameter.name == name for parameter in symbol.parameters):
-                found.append(Subject(node(path, f"{scope}.{name}"), name, parameter=Local(path, scope, name)))
+                found.append(Subject(node(path, f"{scope}.{name}"), name, parameter_of=node(path, scope)))
     return found

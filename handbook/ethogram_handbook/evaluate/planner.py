@@ -100,7 +100,9 @@ def arm_for(name: str, snapshot: Snapshot, history: History, turns: int) -> Arm:
 
     tools: dict[str, Callable[[str], str]] = {"read": read, "search": search}
     if name == "map":
-        return Arm(_SYSTEM.format(turns=turns, tools="", map=f"<map>\n{repo_map(graph)}\n</map>"), tools, masker_of(graph))
+        return Arm(
+            _SYSTEM.format(turns=turns, tools="", map=f"<map>\n{repo_map(graph)}\n</map>"), tools, masker_of(graph)
+        )
     tools |= {"locate": find, "trace": trace, "unit": open_unit, "stage": open_stage}
     handbook = f"<handbook>\n{open_stage('')}\n</handbook>"
     return Arm(_SYSTEM.format(turns=turns, tools=_HANDBOOK_TOOLS, map=handbook), tools, masker_of(graph))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ethogram_core import EthogramError
 from ethogram_handbook.analysis.families import tables_without
 from ethogram_handbook.analysis.footprint import Footprint, Kind
-from ethogram_handbook.analysis.reading import Reader
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.analysis.subjects import subjects_for
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.locate import suspects

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ethogram_handbook.analysis import families, fields, settings, values
+from ethogram_handbook.analysis import families, fields, values
+from ethogram_handbook.analysis.flow.footprints import reach_of
+from ethogram_handbook.analysis.flow.graph import FlowGraph
+from ethogram_handbook.analysis.flow.starts import start_at
 from ethogram_handbook.analysis.footprint import Footprint
-from ethogram_handbook.analysis.onward import Holder
-from ethogram_handbook.analysis.reading import Reader
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.locate.clues import Clue, Role
 from ethogram_handbook.locate.search import Corpus
 from ethogram_handbook.locate.things import Things, strongest
@@ -16,8 +18,7 @@ from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import whole
 
 _LEAST = 0.12
-_QUICK_FLOW = 40
-_MOST_CALLERS = 6
+_QUICK_FLOW = 300
 _RARE_NAME = 12
 _FADING = 0.9
 _IN_PASSING = 0.8
@@ -55,7 +56,8 @@ class Joiner:
     joined: list[Joined] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.reader = Reader(self.corpus.graph, is_quick=True, most_callers=_MOST_CALLERS)
+        self.reader = Reader(self.corpus.graph, is_quick=True)
+        self.flows = FlowGraph(self.reader)
 
     def add(self, footprint: Footprint, weight: float, signal: str) -> None:
         if footprint.sites:
@@ -64,7 +66,7 @@ class Joiner:
     def join(self, things: Things) -> None:
         reader, reached = self.reader, set[tuple[str, int]]()
         for state, weight in strongest(things.state, 4, _LEAST):
-            flow = settings.reach_of(reader, Holder(state), _QUICK_FLOW)
+            flow = reach_of(self.flows, start_at(self.flows, state), _QUICK_FLOW)
             lines = {(site.path, site.line) for site in flow.sites}
             if not lines <= reached:  # one setting under two of its names has one flow
                 reached |= lines
@@ -77,8 +79,8 @@ class Joiner:
                 self._add_if_shared(family, weight, "in_family")
         repeated: set[tuple[str, int]] = set()
         for literal, weight in strongest(things.literals, 4, _LEAST):
-            if (literal.path, literal.flow.line) not in repeated:
-                value = values.footprint_of_value(reader, literal)
+            if (literal.path, literal.line) not in repeated:
+                value = values.footprint_of_value(self.flows, literal)
                 repeated.update((site.path, site.line) for site in value.sites[1:])
                 self._add_if_shared(value, weight, "twin")
         for klass, weight in strongest(things.classes, 2, 2 * _LEAST):

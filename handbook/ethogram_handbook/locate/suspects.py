@@ -3,9 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ethogram_handbook.analysis import families, fields, settings, values
+from ethogram_handbook.analysis import families, fields, values
+from ethogram_handbook.analysis.flow.footprints import reach_of
+from ethogram_handbook.analysis.flow.graph import FlowGraph
+from ethogram_handbook.analysis.flow.starts import start_of
 from ethogram_handbook.analysis.footprint import Footprint
-from ethogram_handbook.analysis.reading import Reader
+from ethogram_handbook.analysis.literals import operands_of
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.analysis.subjects import Subject, subjects_for
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.locate.spellings import Occurrence
@@ -17,7 +21,7 @@ from ethogram_handbook.source.paths import role_of
 
 MOST_MEANINGS = 4
 BROAD = 25
-_FLOW_HOLDERS = 120
+_FLOW_STEPS = 900
 
 
 def meanings_of(reader: Reader, name: str, found: Sequence[Occurrence]) -> list[Subject]:
@@ -36,14 +40,14 @@ def is_product_code(graph: Graph, path: str) -> bool:
 
 
 def footprints_of(reader: Reader, subject: Subject) -> Iterator[Footprint]:
-    graph = reader.graph
+    graph, flows = reader.graph, FlowGraph(reader)
     if subject.is_callable:
         target = subject.nodes[0]
         yield Footprint(place(target).name, "symbol", list(_around_symbol(reader, target)))
         if reader.fields_of(target):
             yield fields.footprint_of_new_field(reader, target)
-    elif subject.holder and subject.name:
-        yield settings.reach_of(reader, subject.holder, _FLOW_HOLDERS)
+    elif (subject.nodes or subject.parameter_of) and subject.name:
+        yield reach_of(flows, start_of(flows, subject), _FLOW_STEPS)
         for state in subject.nodes[:1]:
             if "." in place(state).name and not is_named_state(state):
                 yield fields.footprint_of_field(reader, state)
@@ -54,8 +58,10 @@ def footprints_of(reader: Reader, subject: Subject) -> Iterator[Footprint]:
     for enumeration in graph.files[path].facts.enumerations:
         if enumeration.owner == owner and (symbol.kind != "function" or len(enumeration.members) > 2):
             yield from _if_shared(families.footprint_of_family(reader, families.Listed(path, enumeration)))
-    for literal in values.literals_in(reader, path, owner)[:3] if symbol.kind == "variable" else ():
-        yield from _if_shared(values.footprint_of_value(reader, literal))
+    file = graph.files[path]
+    operands = operands_of(file, file.facts.operations(owner)) if symbol.kind == "variable" else []
+    for operand in [one for one in operands if one.literal and one.literal.is_distinctive][:3]:
+        yield from _if_shared(values.footprint_of_value(flows, operand))
 
 
 def _if_shared(footprint: Footprint) -> Iterator[Footprint]:

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from ethogram_handbook.analysis.families import Listed
-from ethogram_handbook.analysis.values import Written, is_telling
+from ethogram_handbook.analysis.literals import Operand, operands_on
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.clues import Spot
 from ethogram_handbook.locate.search import Search, terms_of
 from ethogram_handbook.model.edges import TOUCHING
-from ethogram_handbook.model.flows import LiteralValue
 from ethogram_handbook.model.ids import kind_of, node, place, short_name
 from ethogram_handbook.model.words import TOKEN, parts, terms, whole
 
@@ -39,7 +38,7 @@ class Things:
     classes: dict[str, float] = field(default_factory=dict)
     functions: dict[str, float] = field(default_factory=dict)
     lists: dict[Listed, float] = field(default_factory=dict)
-    literals: dict[Written, float] = field(default_factory=dict)
+    literals: dict[Operand, float] = field(default_factory=dict)
     names: dict[str, float] = field(default_factory=dict)
     """Identifiers and strings of several words, as they are spelled."""
 
@@ -145,10 +144,8 @@ class _Finder:
 
     def _literals(self) -> None:
         lines = {line + step for line in self._heat for step in (-3, -2, -1, 0, 1, 2)}
-        for flow in self._file.facts.flows:
-            if flow.line in lines and type(value := flow.source) is LiteralValue and is_telling(value):
-                is_word = isinstance(value.value, str) and whole(value.value) in self._search.gains
-                if not is_word:
-                    owner = self._file.facts.symbols[flow.owner].short
-                    weight = self._weight(self._near(flow.line), owner) * (0.5 if isinstance(value.value, str) else 1)
-                    _raise(self._things.literals, Written(self._file.path, flow, value), weight)
+        for operand in operands_on(self._file, lines):
+            value = operand.literal.value if operand.literal and operand.literal.is_distinctive else None
+            if value is not None and not (isinstance(value, str) and whole(value) in self._search.gains):
+                weight = self._weight(self._near(operand.line), self._file.facts.symbols[operand.owner].short)
+                _raise(self._things.literals, operand, weight * (0.5 if isinstance(value, str) else 1))

@@ -6,15 +6,19 @@ from itertools import groupby
 from typing import Literal, NotRequired, TypedDict, get_args
 
 from ethogram_core import EthogramError
-from ethogram_handbook.analysis.links import Link, Relation, Trace, trace
+from ethogram_handbook.analysis.links import Relation, Trace, trace
 from ethogram_handbook.analysis.mentions import Mentions, mentions_of
 from ethogram_handbook.analysis.subjects import Subject, subjects_for
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.languages.outlines.outline import Outline
+from ethogram_handbook.model.ids import place
+from ethogram_handbook.model.sites import Site
 from ethogram_handbook.present.code import code_at, shortened
 from ethogram_handbook.present.result import BUDGET, fitted, most_that_fit, notes, section
 
 _KEPT_FOR_MENTIONS = 1200
+_FRONTIER_SHOWN = 5
 
 
 class LinkResult(TypedDict):
@@ -25,6 +29,7 @@ class LinkResult(TypedDict):
     code: str
     role: NotRequired[str]
     how: NotRequired[str]
+    derived: NotRequired[bool]
     also: NotRequired[list[int]]
 
 
@@ -42,6 +47,8 @@ class Traced(TypedDict):
     unresolved: int
     total: int
     mentions_total: int
+    frontier: NotRequired[list[LinkResult]]
+    frontier_total: NotRequired[int]
     more: NotRequired[str]
     more_mentions: NotRequired[str]
     note: NotRequired[str]
@@ -68,7 +75,7 @@ def links(
         linked = {(link.path, line) for link in found.links for line in (link.line, *link.also)}
         every = (*mentions_of(graph, subject.name), *rest.found)
         mentions = Mentions([one for one in every if (one.path, one.line) not in linked], rest.unsearched)
-    page = _Page(graph, subject.ref, relation, found, mentions, offset)
+    page = _Page(graph, subject.ref, relation, found, mentions, offset, limit or 0)
     if limit:
         return page.answer(limit, limit)
     room = BUDGET - (_KEPT_FOR_MENTIONS if mentions.found else 0)
@@ -99,6 +106,12 @@ class _Page:
     mentions: Mentions
     offset: int
     """It counts the links, and then goes on through the mentions."""
+    limit: int
+
+    @property
+    def is_by_name(self) -> bool:
+        paths = {place(self.ref).path, *(link.path for link in self.found.links)} & self.graph.files.keys()
+        return any(isinstance(self.graph.files[path].language, Outline) for path in paths)
 
     @property
     def links_left(self) -> int:
@@ -121,25 +134,30 @@ class _Page:
             answer["more"] = f"{total - end} more: ask again with offset {end}."
         if (left := len(self.mentions.found) - first - len(mentions)) > 0:
             answer["more_mentions"] = f"{left} more: ask again with offset {total + first + len(mentions)}."
-        if self.found.is_cut:
-            answer["note"] = "The value passes through so many places that the farthest were not followed."
+        if self.relation == "flow":
+            answer["frontier"] = [*map(self._link, self.found.frontier[: max(_FRONTIER_SHOWN, self.limit)])]
+            answer["frontier_total"] = len(self.found.frontier)
+        if self.is_by_name:
+            answer["note"] = "Calls and uses in this language are matched by name, and values are not followed."
         if self.mentions.unsearched:
             answer["unsearched"] = self.mentions.unsearched
         return answer
 
-    def _link(self, link: Link) -> LinkResult:
+    def _link(self, link: Site) -> LinkResult:
         file = self.graph.files[link.path]
         entry: LinkResult = {
             "path": link.path,
-            "symbol": link.symbol,
+            "symbol": file.facts.symbols[link.owner].name,
             "line": link.line,
             "certainty": "resolved" if link.resolved else "inferred",
             "code": code_at(file, defining_line(file, link.line)),
         }
         if link.role:
             entry["role"] = link.role
-        if link.how:
-            entry["how"] = link.how
+        if link.note:
+            entry["how"] = link.note
+        if link.derived:
+            entry["derived"] = True
         if link.also:
             entry["also"] = list(link.also)
         return entry
@@ -149,17 +167,28 @@ def text(result: Traced) -> Iterator[str]:
     kind = "links in the flow" if result["relation"] == "flow" else result["relation"]
     counts = f"{result['unresolved']} sites unresolved; {result['mentions_total']} other mentions"
     yield f"{result['total']} {kind} of {result['ref']}; {counts}."
-    for path, run in groupby(result["links"], key=lambda link: link["path"]):
-        yield from (path, *map(_link_line, run))
+    yield from _link_lines(result["links"])
+    frontier = result.get("frontier", [])
+    heading = f"Frontier: the flow was not followed beyond {result.get('frontier_total')} places"
+    is_cut = len(frontier) < result.get("frontier_total", 0)
+    yield from section(
+        heading + f", of which {len(frontier)} are shown; `limit` shows more" * is_cut, _link_lines(frontier)
+    )
     yield from section("Mentions", _mention_lines(result["mentions"]))
     if "unsearched" in result:
         yield f"Not searched: {', '.join(result['unsearched'])}"
     yield from notes(result, "note", "more", "more_mentions")
 
 
+def _link_lines(links: list[LinkResult]) -> Iterator[str]:
+    for path, run in groupby(links, key=lambda link: link["path"]):
+        yield from (path, *map(_link_line, run))
+
+
 def _link_line(link: LinkResult) -> str:
     lines = ",".join(map(str, (link["line"], *link.get("also", ()))))
-    told = (lines, link["symbol"], link.get("role"), link.get("how"), "(inferred)" * (link["certainty"] == "inferred"))
+    marks = ("(derived)" * link.get("derived", False), "(inferred)" * (link["certainty"] == "inferred"))
+    told = (lines, link["symbol"], link.get("role"), link.get("how"), *marks)
     return f"  {' '.join(filter(None, told))}| {link['code']}"
 
 

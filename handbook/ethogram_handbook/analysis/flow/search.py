@@ -1,7 +1,7 @@
 """The one search. It follows the cheapest way first, in either direction, and says where it stopped."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Final, NamedTuple
@@ -83,6 +83,7 @@ class Search:
     bounds: Bounds = field(default_factory=Bounds)
     follows_names: bool = False
     """Whether the start is a string that names a setting, so that what is looked up by it is the setting itself."""
+    is_an_end: Callable[[Slot], bool] = lambda slot: False
     reached: dict[Position, Step] = field(default_factory=dict)
     hops: list[Hop] = field(default_factory=list)
     frontier: list[Stop] = field(default_factory=list)
@@ -103,6 +104,8 @@ class Search:
                 self.frontier.append(Stop(step, "the search had made as many steps as it may"))
                 continue
             self.reached[position] = step
+            if self.is_an_end(position.slot):
+                continue
             for onward, why in self._onward(step, is_start=reason == "start"):
                 heapq.heappush(pending, (onward.cost, next(order), onward, why))
         return self

@@ -40,8 +40,8 @@ def start_at(flows: FlowGraph, state: str) -> Start:
 def start_of(flows: FlowGraph, subject: Subject) -> Start:
     """A name that is no symbol may be a key, a parameter and a string at once, and is followed as all of them."""
     start = Start(subject.name)
-    if subject.parameter:
-        _add_parameter(flows, start, subject.parameter.function, subject.name)
+    if subject.parameter_of:
+        _add_parameter(flows, start, subject.parameter_of, subject.name)
     elif subject.is_callable and not subject.is_also_a_field:
         path, name = place(subject.nodes[0])
         facts = flows.graph.files[path].facts
@@ -49,7 +49,7 @@ def start_of(flows: FlowGraph, subject: Subject) -> Start:
         start.declarations.append(Site(path, facts.named[name], facts.symbols[facts.named[name]].start, "declares"))
     elif subject.nodes:
         start = start_at(flows, subject.nodes[0])
-    kind = kind_of(subject.nodes[0]) if subject.nodes else "" if subject.parameter else "text"
+    kind = kind_of(subject.nodes[0]) if subject.nodes else "" if subject.parameter_of else "text"
     if kind and not flows.reader.is_quick:
         _add_namesakes(flows, start, subject.name, kind)
     return start

@@ -8,14 +8,14 @@ from typing import Final, NamedTuple
 from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from ethogram_handbook.languages.outlines.literals import value_of
+from ethogram_handbook.languages.outlines.literals import constant_in
 from ethogram_handbook.languages.outlines.resolver import OUTLINED
 from ethogram_handbook.languages.syntax.comments import first_sentence
 from ethogram_handbook.languages.syntax.nodes import last_row, row
 from ethogram_handbook.model.chains import Chain, Root, named
 from ethogram_handbook.model.facts import Declaration, FileFacts, Parameter, Symbol, SymbolKind
-from ethogram_handbook.model.flows import CONSUMED, Assigned, Flow
 from ethogram_handbook.model.scopes import PLAIN, STATE, Slot, Source
+from ethogram_handbook.model.trees import Assignment, Evaluation, Name, Statement
 from ethogram_handbook.model.uses import Named, Use, UseKind
 from ethogram_handbook.source.text import line_count
 
@@ -122,16 +122,25 @@ class _Outline:
             for node in captured.get(capture, ()):
                 self._name(kind, node)
         for node in captured.get("literal", ()):
-            if node.start_byte not in self._spent and (literal := value_of(_text(node))):
-                self.facts.flows.append(Flow(row(node), self._around(node).index, "", literal, CONSUMED))
+            if node.start_byte not in self._spent and (literal := constant_in(_text(node), row(node))):
+                around = self._around(node)
+                self._code(around).append(Evaluation(literal, row(node), last_row(node), around.index))
+        for code in self.facts.code.values():
+            code.sort(key=lambda statement: getattr(statement, "start", 0))
 
     def _set(self, variable: Symbol, name: Node, value: Node | None) -> None:
-        owner, target = len(self.facts.symbols) - 1, named(variable.short)
-        self.facts.uses.append(Use(UseKind.DEFINE, row(name), owner, variable.parent, target))
-        if value and (literal := value_of(_text(value).strip())):
-            sink = Assigned(variable.parent, target, len(self.facts.uses) - 1)
-            self.facts.flows.append(Flow(row(value), owner, variable.parent, literal, sink))
+        extent, line = self._extents[-1], row(name)
+        target = Name(variable.short, line, variable.parent, len(self.facts.uses))
+        self.facts.uses.append(Use(UseKind.DEFINE, line, extent.index, variable.parent, named(variable.short)))
+        if value and (literal := constant_in(_text(value).strip(), row(value))):
+            self._code(extent).append(Assignment(target, literal, line, last_row(value), extent.index))
             self._spent.update(range(value.start_byte, value.end_byte))
+
+    def _code(self, extent: _Extent) -> list[Statement]:
+        """A variable's statements stand in the code around it."""
+        while extent.outer and self.facts.symbols[extent.index].kind == "variable":
+            extent = extent.outer
+        return self.facts.code.setdefault(extent.index, [])
 
     def _parameter(self, node: Node) -> None:
         around = self._around(node)

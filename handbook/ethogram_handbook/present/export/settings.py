@@ -3,9 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ethogram_handbook.analysis.onward import Holder
-from ethogram_handbook.analysis.reading import Reader
-from ethogram_handbook.analysis.settings import flow_of
+from ethogram_handbook.analysis.flow.footprints import flow_of
+from ethogram_handbook.analysis.flow.graph import FlowGraph
+from ethogram_handbook.analysis.flow.search import Bounds
+from ethogram_handbook.analysis.flow.starts import start_at
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.index.excerpts import defining_line, statement_at
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
@@ -18,7 +20,8 @@ from ethogram_handbook.source.paths import role_of
 
 _NAMED = {"flag": "Flags", "env": "Environment variables"}
 _MOST_OF_A_KIND = 250
-_MOST_HOLDERS = 80
+_BOUNDS = Bounds(cost=6.0, steps=800, derives=False)
+_MOST_SITES = 160
 _LONGEST_DECLARATION = 200
 _MOST_STEPS = 60
 _MOST_SOURCES = 5
@@ -64,18 +67,18 @@ class Settings:
     """The settings of one export. Each flow is worked out once."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._reader = graph, Reader(graph)
-        self._found: dict[Holder, Setting | None] = {}
+        self._graph, self._flows = graph, FlowGraph(Reader(graph))
+        self._found: dict[str, Setting | None] = {}
         self._names: Counter[str] = Counter()
 
     @property
     def all(self) -> list[Setting]:
         return list(filter(None, self._found.values()))
 
-    def add(self, holder: Holder, kind: str) -> Setting | None:
-        if holder not in self._found:
-            self._found[holder] = self._followed(holder, kind)
-        return self._found[holder]
+    def add(self, state: str, kind: str) -> Setting | None:
+        if state not in self._found:
+            self._found[state] = self._followed(state, kind)
+        return self._found[state]
 
     def add_those_in(self, paths: list[str]) -> None:
         """The flags and environment variables that these files define or read."""
@@ -86,13 +89,13 @@ class Settings:
                     found[kind][edge.target] = None
         for kind, targets in found.items():
             for target in sorted(list(targets)[:_MOST_OF_A_KIND], key=label):
-                self.add(Holder(target), kind)
+                self.add(target, kind)
 
-    def _followed(self, holder: Holder, kind: str) -> Setting | None:
-        footprint = flow_of(self._reader, holder, _MOST_HOLDERS)
+    def _followed(self, state: str, kind: str) -> Setting | None:
+        footprint = flow_of(self._flows, start_at(self._flows, state), _BOUNDS)
         if not footprint.sites:
             return None
-        steps = [self._step(site) for site in footprint.sites[: _MOST_HOLDERS * 2]]
+        steps = [self._step(site) for site in footprint.sites[:_MOST_SITES]]
         name = footprint.name
         elsewhere = _declared_elsewhere(steps, name)
         links = [step for step in steps if step not in elsewhere]
@@ -107,7 +110,7 @@ class Settings:
         span = Span(site.path, file.facts.symbols[site.owner].name, line, line)
         is_declared = site.role == "declares" and file.language.is_code  # its default may be on a later line
         code = statement_at(file, line, _LONGEST_DECLARATION)[0] if is_declared else ""
-        return FlowStep(site.role, span, code or code_at(file, line), not site.resolved)
+        return FlowStep(site.role or "", span, code or code_at(file, line), not site.resolved)
 
 
 def _declared_elsewhere(steps: list[FlowStep], name: str) -> list[FlowStep]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ethogram_handbook.analysis.families import Listed, relatives_of
-from ethogram_handbook.analysis.reading import Reader
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model.facts import Enumeration, Member
 from ethogram_handbook.model.words import listing

@@ -1,14 +1,15 @@
 """A value that the change replaced is held against its equals: the literals that feed the same state."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from ethogram_handbook.analysis.reading import Reader, destination_of
-from ethogram_handbook.analysis.values import Twin, Written, are_equal, is_telling, site_of, spelled, twins_of
-from ethogram_handbook.model.flows import Argument, Assigned, Flow, LiteralValue
-from ethogram_handbook.model.uses import Named
+from ethogram_handbook.analysis.flow.graph import FlowGraph
+from ethogram_handbook.analysis.literals import LiteralValue, Operand, operands_on
+from ethogram_handbook.analysis.reader import Reader
+from ethogram_handbook.analysis.values import Twin, twins_of
+from ethogram_handbook.index.files import File
+from ethogram_handbook.model import trees
 from ethogram_handbook.model.words import TOKEN, clip, parts
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
@@ -22,21 +23,21 @@ _LONGEST_HUNK = 30
 
 
 def equal_values(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
-    reader = Reader(survey.graph, is_quick=True)
+    flows = FlowGraph(Reader(survey.graph, is_quick=True))
     added = {edit.path: edit.added for edit in edits}
     replaced = ((edit, *found) for edit in edits if role_of(edit.path) == "product" for found in _replaced(edit))
     for edit, old_line, value, successor in islice(replaced, _MOST_VALUES):
         if _has_moved(survey, edit, old_line):
             continue
-        for twin in twins_of(reader, Written(edit.path, successor, value), value):
-            path, line = twin.literal.path, twin.literal.flow.line
+        for twin in twins_of(flows, successor, value):
+            path, line = twin.operand.path, twin.operand.line
             if line not in added.get(path, ()) and _is_one_setting(twin, edit, successor):
                 left = Line.of(survey.graph.files[path], line)
-                yield Finding(Rule.EQUAL_VALUE, site_of(twin).note, left, edit.went(old_line))
+                yield Finding(Rule.EQUAL_VALUE, twin.site.note, left, edit.went(old_line))
         if isinstance(value.value, str) and len(value.value) >= _LONG_TEXT and value.value not in edit.new.text:
             yield from _same_lines(survey, edit.went(old_line), value.value)
         if isinstance(value.value, float):
-            yield from _same_fallbacks(survey, edit, old_line, spelled(value))
+            yield from _same_fallbacks(survey, edit, old_line, value.written)
 
 
 def _has_moved(survey: Survey, edit: Edit, old_line: int) -> bool:
@@ -72,52 +73,33 @@ def _same_lines(survey: Survey, went: Line, text: str) -> Iterator[Finding]:
                 yield Finding(Rule.EQUAL_VALUE, why, Line.of(file, number), went)
 
 
-def _replaced(edit: Edit) -> Iterator[tuple[int, LiteralValue, Flow]]:
-    """Each literal that went, with its line and the flow that has taken its place."""
-    hunks = [hunk for hunk in edit.hunks if 0 < len(hunk.went) <= _LONGEST_HUNK and hunk.came]
-    before, after = (_by_line(file.facts.flows if hunks else []) for file in (edit.old, edit.new))
-    for hunk in hunks:
-        went = [flow for line in hunk.went for flow in before[line]]
-        yield from _replaced_among(went, [flow for line in hunk.came[: 3 * _LONGEST_HUNK] for flow in after[line]])
+def _replaced(edit: Edit) -> Iterator[tuple[int, LiteralValue, Operand]]:
+    """Each literal that went, with its line and what has taken its place."""
+    for hunk in (hunk for hunk in edit.hunks if 0 < len(hunk.went) <= _LONGEST_HUNK and hunk.came):
+        came = operands_on(edit.new, hunk.came[: 3 * _LONGEST_HUNK])
+        for old in operands_on(edit.old, hunk.went):
+            if old.literal is None or not _is_setting(old.literal):
+                continue
+            successors = [one for one in came if one.place == old.place]
+            is_kept = any(one.literal and one.literal.means(old.literal) for one in successors)
+            if successors and (not is_kept or any(_reads_the_environment(edit.new, one) for one in successors)):
+                yield old.line, old.literal, successors[0]
 
 
-def _by_line(flows: list[Flow]) -> dict[int, list[Flow]]:
-    found = defaultdict(list)
-    for flow in flows:
-        found[flow.line].append(flow)
-    return found
-
-
-def _replaced_among(went: list[Flow], came: list[Flow]) -> Iterator[tuple[int, LiteralValue, Flow]]:
-    for old in went:
-        value = old.source
-        if not isinstance(value, LiteralValue) or not _is_setting(value):
-            continue
-        successors = [flow for flow in came if _place_of(flow) == _place_of(old)]
-        is_kept = any(isinstance(one.source, LiteralValue) and are_equal(one.source, value) for one in successors)
-        is_now_a_default = any(isinstance(one.source, Named) and one.source.kind == "env" for one in successors)
-        if successors and (not is_kept or is_now_a_default):
-            yield old.line, value, successors[-1]
+def _reads_the_environment(file: File, operand: Operand) -> bool:
+    use = getattr(operand.node, "state" if type(operand.node) is trees.Call else "use", trees.NO_USE)
+    return use != trees.NO_USE and getattr(file.facts.uses[use].subject, "kind", "") == "env"
 
 
 def _is_setting(value: LiteralValue) -> bool:
     """A word is more often one of several states than a setting. A model's name, a version or an address is one."""
     is_text = isinstance(value.value, str)
-    return is_telling(value) and (not is_text or re.fullmatch(r"\S*[\d/]\S*", str(value.value)) is not None)
+    return value.is_distinctive and (not is_text or re.fullmatch(r"\S*[\d/]\S*", str(value.value)) is not None)
 
 
-def _place_of(flow: Flow) -> object:
-    """Where a value goes, in a form that is the same before and after an edit."""
-    found = destination_of(flow.sink)
-    if isinstance(found.sink, Argument):
-        return found.keys, found.sink.keyword, found.sink.position
-    return found.keys, found.sink.target if isinstance(found.sink, Assigned) else type(found.sink)
-
-
-def _is_one_setting(twin: Twin, edit: Edit, successor: Flow) -> bool:
+def _is_one_setting(twin: Twin, edit: Edit, successor: Operand) -> bool:
     """One function may set a counter twice, and two calls may well pass a function the same small number."""
-    literal = twin.literal
-    if (literal.path, literal.flow.owner) == (edit.path, successor.owner):
+    if (twin.operand.path, twin.operand.owner) == (edit.path, successor.owner):
         return False
-    is_small = isinstance(literal.value.value, float) and literal.value.value == 2
-    return twin.is_by_name or bool(literal.value.unit) or not is_small or any("(" not in name for name in twin.shared)
+    is_small = twin.literal.value == 2 and not twin.literal.is_duration
+    return twin.is_by_name or not is_small or any("(" not in name for name in twin.shared)
