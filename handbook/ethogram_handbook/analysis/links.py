@@ -167,7 +167,7 @@ def _flow(graph: Graph, subject: Subject) -> Trace:
         key = site.path, site.owner, None if site.derived else site.role
         first = grouped.setdefault(key, site)
         if site.line not in (first.line, *first.also):
-            grouped[key] = first._replace(also=(*first.also, site.line))
+            grouped[key] = first._replace(also=tuple(sorted((*first.also, site.line))))
     return Trace(list(grouped.values()), graph.unresolved_named(subject.name), footprint.frontier)
 
 

@@ -31,7 +31,6 @@ from ethogram_handbook.model.trees import Call, Expression
 from ethogram_handbook.model.values import Function, Instance, Type
 
 _CHANGED_BY_A_CALLEE: Final = 2.5
-_ESCAPES: Final = "is given to a library inside another value"
 
 
 class Builder(Expressions):
@@ -82,7 +81,8 @@ class Builder(Expressions):
         self.transfers.invoke(Invocation(slot, self.site(at), targets, callee))
         if callee:
             outside = slot.as_(Kind.OUTSIDE)
-            self.move(outside, slot.as_(Kind.RETURNED), self.site(at, "uses"), (ANY,), (RESULT,), "mixes")
+            self.move(outside, slot.as_(Kind.RETURNED), self.site(at), (ANY,), (RESULT,), "mixes")
+            self.move(outside, END, self.site(at, "uses"), (ANY,), escapes=True)
         return slot
 
     def call(self, call: Call) -> Slot:
@@ -206,16 +206,12 @@ class Builder(Expressions):
         units = _units_of(call)
         columns = [edge for edge in self._columns if call.line <= edge.line <= max(call.line, call.end)]
         for operand in (*operands, *(keyword.value for keyword in keywords if keyword.name)):
-            value, site = self.value(operand), self.site(operand, "uses")
-            if operand is not receiver:
-                site = site._replace(note=_ESCAPES)
-                for column in columns:
-                    self.move(
-                        value, Slot(Kind.STATE, column.target), self.site(operand, "stores", False), effect="derives"
-                    )
-            self.move(value, result, site, effect="mixes", seconds=units.get(id(operand), 0.0))
+            value, escapes, seconds = self.value(operand), operand is not receiver, units.get(id(operand), 0.0)
+            self.move(value, result, self.site(operand, "uses"), effect="mixes", escapes=escapes, seconds=seconds)
+            for column in columns if escapes else ():
+                self.move(value, Slot(Kind.STATE, column.target), self.site(operand, "stores", False), effect="derives")
         for spread in (keyword for keyword in keywords if not keyword.name):
-            self.move(self.value(spread.value), END, self.site(spread, "uses"), load=(ANY,))
+            self.move(self.value(spread.value), END, self.site(spread, "uses"), load=(ANY,), escapes=True)
             self.move(self.value(spread.value), result, self.site(spread), effect="mixes")
 
 

@@ -112,10 +112,11 @@ class Expressions:
         *,
         cost: float = 0.0,
         spread: Spread | None = None,
+        escapes: bool = False,
         seconds: float = 0.0,
     ) -> None:
         if source:
-            self.transfers.add(Transfer(source, target, site, load, store, effect, cost, spread, seconds))
+            self.transfers.add(Transfer(source, target, site, load, store, effect, cost, spread, escapes, seconds))
 
     def use(self, source: Slot | None, at: Expression | None) -> None:
         self.move(source, END, self.site(at, "uses"), effect="derives")

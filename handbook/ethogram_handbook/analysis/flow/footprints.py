@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Bounds, Hop, Position, Search, Step
 from ethogram_handbook.analysis.flow.starts import Start
-from ethogram_handbook.analysis.flow.transfers import Kind
+from ethogram_handbook.analysis.flow.transfers import Kind, is_position
 from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.model.ids import kind_of
 from ethogram_handbook.model.sites import Role, Site
@@ -14,27 +14,28 @@ from ethogram_handbook.model.words import stems
 from ethogram_handbook.source.paths import role_of
 
 _NEAREST_SOURCES: Final = 12
+_FURTHEST_BACK: Final = 8.0
+_DEEPEST_ESCAPE: Final = 2
+_AFTER_USES: Final = 2.0  # what a further source is put back by, in the order of an answer
 _ENTERED: Final = (Kind.ARGUMENTS, Kind.OUTPUTS)
 
 
 class _Found(NamedTuple):
     site: Site
     cost: float
+    hop: Hop | None = None
 
 
 def flow_of(flows: FlowGraph, start: Start, bounds: Bounds | None = None) -> Footprint:
-    """Sites at which only something that holds the value moves are shown if they lead on to the value itself."""
     back, onward = _searches(flows, start, bounds or Bounds())
-    sources = sorted(_distinct([*_sites(back, _leading(back)), *_declarations(back)]), key=lambda one: one.cost)
+    sources = _distinct(sorted([*_sites(back), *_on_the_way(back), *_declarations(back)], key=lambda one: one.cost))
     nearest = [one for one in sources if not one.site.derived][:_NEAREST_SOURCES]
-    rest = [
-        *_sites(onward, _leading(onward)),
-        *(_Found(one.site, one.cost + 2) for one in sources if one not in nearest),
-    ]
+    further = (_Found(one.site, one.cost + _AFTER_USES) for one in sources if one not in nearest)
+    rest = [*_with_last_uses(onward), *_on_the_way(onward), *further]
     ordered = [
         *sorted(nearest, key=lambda one: -one.site.distance),
         *(_Found(site, 0.0) for site in start.declarations),
-        *sorted(rest, key=lambda one: (one.site.derived, one.cost)),
+        *sorted(rest, key=lambda one: (one.site.derived, one.cost, one.site.distance)),
     ]
     frontier = _frontier(onward, back)
     return Footprint(start.name, "setting", [one.site for one in _distinct(ordered)], bool(frontier), frontier)
@@ -43,7 +44,7 @@ def flow_of(flows: FlowGraph, start: Start, bounds: Bounds | None = None) -> Foo
 def reach_of(flows: FlowGraph, start: Start, steps: int) -> Footprint:
     """More cheaply, only the sites of the value itself, as far as they are sure."""
     back, onward = _searches(flows, start, Bounds(cost=3.0, steps=steps, derives=False))
-    found = [*_sites(back, None), *_declarations(back), *_sites(onward, None)]
+    found = [*_sites(back), *_declarations(back), *_sites(onward)]
     sites = [*start.declarations, *(one.site for one in found if not one.site.derived)]
     return Footprint(start.name, "setting", list({(one.path, one.line, one.role): one for one in sites}.values()))
 
@@ -51,13 +52,15 @@ def reach_of(flows: FlowGraph, start: Start, steps: int) -> Footprint:
 def _searches(flows: FlowGraph, start: Start, bounds: Bounds) -> tuple[Search, Search]:
     flows.roles = {"product", *(role_of(site.path) for site in start.declarations[:1])}
     steps = [Step(one) for one in start.positions]
-    back = Search(flows, False, bounds._replace(cost=min(bounds.cost, 7.0), steps=bounds.steps // 3)).run(steps)
+    back = Search(flows, False, bounds._replace(cost=min(bounds.cost, _FURTHEST_BACK), steps=bounds.steps // 6)).run(
+        steps
+    )
     return back, Search(flows, True, bounds, follows_names=bool(start.names)).run([*steps, *start.names])
 
 
 def _is_seen(hop: Hop) -> bool:
     """Whether the value itself takes part in a transfer, and not only something that holds it."""
-    return not hop.before.position.path or not hop.after.position.path
+    return not hop.before.position.path or (not hop.after.position.path and hop.transfer.effect == "copies")
 
 
 def _role(hop: Hop, *, forwards: bool) -> Role | None:
@@ -74,57 +77,56 @@ def _role(hop: Hop, *, forwards: bool) -> Role | None:
     return transfer.site.role
 
 
-def _leading(search: Search) -> set[Position]:
-    """The positions from which some way leads on to a site of the value itself."""
+def _found(search: Search, hop: Hop, role: Role, *, is_derived: bool = False, note: str = "") -> _Found:
+    """Forwards, a site shows the value as it arrives there. Backwards, it shows what the value is taken from."""
+    site, step = hop.transfer.site, hop.before if search.forwards else hop.after
+    assert site is not None
+    if role == "passes" and search.forwards:
+        note = search.flows.callee_note(hop.transfer.target)
+    resolved, derived = step.resolved and site.resolved, step.position.is_derived or is_derived
+    return _Found(Site(*site[:3], role, resolved, note, hop.before.distance + 1, derived), step.cost, hop)
+
+
+def _sites(search: Search) -> Iterator[_Found]:
+    """Those of the value itself, and those where something is computed from what holds it or is given to a library."""
+    for hop in search.hops:
+        role = _role(hop, forwards=search.forwards)
+        if role is None or (search.forwards and hop.transfer.source.kind is Kind.LITERAL and role != "uses"):
+            continue
+        if _is_seen(hop):
+            yield _found(search, hop, role)
+        elif search.forwards and role == "uses":
+            path = hop.before.position.path
+            if all(map(is_position, path)) or (hop.transfer.escapes and len(path) <= _DEEPEST_ESCAPE):
+                yield _found(search, hop, role, is_derived=True, note="inside another value")
+
+
+def _with_last_uses(search: Search) -> Iterator[_Found]:
+    """Where the value is put into something and is never seen again, that is its use."""
     import networkx as nx
 
+    found = list(_sites(search))
     ways: nx.DiGraph[Position] = nx.DiGraph()
     ways.add_edges_from((hop.after.position.identity, hop.before.position.identity) for hop in search.hops)
-    ends = {
-        hop.before.position.identity
-        for hop in search.hops
-        if _is_seen(hop) and not _is_only_inside(hop) and _role(hop, forwards=search.forwards)
-    }
-    return {one for layer in nx.bfs_layers(ways, ends) for one in layer} if ends else set()
+    ends = {one.hop.before.position.identity for one in found if one.hop and _is_seen(one.hop)}
+    leading = {one for layer in nx.bfs_layers(ways, ends) for one in layer}
+    for one in found:
+        hop = one.hop
+        is_wrapped = hop and hop.transfer.store and hop.transfer.target.kind not in _ENTERED
+        if hop and is_wrapped and one.site.role == "passes" and hop.after.position.identity not in leading:
+            one = one._replace(site=one.site._replace(role="uses"))
+        yield one
 
 
-def _is_only_inside(hop: Hop) -> bool:
-    """Whether something is computed from a sequence that holds the value."""
-    return bool(hop.before.position.path) and hop.transfer.effect != "copies"
-
-
-def _sites(search: Search, leading: set[Position] | None) -> Iterator[_Found]:
-    callees = {hop.before.position.identity: hop.after.last for hop in search.hops if _enters(hop)}
-    for hop in search.hops:
-        role, site, (before, after, transfer) = _role(hop, forwards=search.forwards), hop.transfer.site, hop
-        if (
-            role is None
-            or site is None
-            or (transfer.source.kind is Kind.LITERAL and search.forwards and role != "uses")
-        ):
-            continue
-        goes_on = leading is None or after.position.identity in leading
-        derived, note = (before if search.forwards else after).position.is_derived, ""
-        if not _is_seen(hop) or _is_only_inside(hop):
-            is_a_use = search.forwards and role == "uses" and (bool(site.note) or _is_seen(hop))
-            if not is_a_use and (leading is None or not goes_on or role == "uses"):
-                continue
-            derived, note = derived or is_a_use, site.note
-        elif search.forwards and role == "passes" and not goes_on and _wraps(hop):
-            role = "uses"  # it is last seen being put into something
-        if role == "passes" and (entered := callees.get(after.position.identity)):
-            note = entered.note
-        resolved = (before.resolved and site.resolved) if search.forwards else after.resolved
-        found = Site(site.path, site.owner, site.line, role, resolved, note, before.distance + 1, derived)
-        yield _Found(found, before.cost if search.forwards else after.cost)
-
-
-def _enters(hop: Hop) -> bool:
-    return hop.before.position.slot.kind is Kind.ARGUMENTS and hop.after.position.slot.kind is Kind.INPUTS
-
-
-def _wraps(hop: Hop) -> bool:
-    return bool(hop.transfer.store) and hop.transfer.target.kind not in _ENTERED
+def _on_the_way(search: Search) -> Iterator[_Found]:
+    """Where only something that holds the value moves, along the cheapest way to each site of the value itself."""
+    arrivals = {id(step) for step in search.reached.values()}
+    came_by = {hop.after.position.identity: hop for hop in search.hops if id(hop.after) in arrivals}
+    for end in _distinct(sorted(_sites(search), key=lambda one: one.cost)):
+        hop = end.hop if end.hop and _is_seen(end.hop) else None
+        while hop and (hop := came_by.pop(hop.before.position.identity, None)):
+            if hop.transfer.site and hop.transfer.site.role and not _is_seen(hop):
+                yield _found(search, hop, "passes")
 
 
 def _declarations(back: Search) -> Iterator[_Found]:
@@ -164,12 +166,12 @@ def _distinct(found: Sequence[_Found]) -> list[_Found]:
 
 
 def _frontier(onward: Search, back: Search) -> list[Site]:
-    """Once for each line, and first where the value itself was left."""
+    """Once for each symbol, and first where the value itself was left."""
     found: dict[tuple[str, int], Site] = {}
     stops = [(stop, search) for search in (onward, back) for stop in search.frontier]
     for (step, reason), search in sorted(stops, key=lambda one: (one[0].step.position.is_derived, not one[1].forwards)):
         if step.last:
-            note = f"{'onward' if search.forwards else 'back'}: {reason}"
+            note = f"{'not followed on' if search.forwards else 'not followed back'}: {reason}"
             site = step.last._replace(role=None, resolved=step.resolved, note=note, derived=step.position.is_derived)
-            found.setdefault((site.path, site.line), site)
+            found.setdefault((site.path, site.owner), site)
     return list(found.values())

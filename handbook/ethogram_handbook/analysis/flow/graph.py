@@ -14,7 +14,7 @@ from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.ids import kind_of, label, node, place, short_name
 from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.values import ClassId, Function, Type
-from ethogram_handbook.model.words import parts, whole
+from ethogram_handbook.model.words import listing, parts, whole
 from ethogram_handbook.source.paths import may_reach, role_of
 
 _WRITING: Final[tuple[EdgeKind, ...]] = ("writes", "defines")
@@ -226,6 +226,11 @@ class FlowGraph:
             if not is_exact:
                 found += (Target(Slot(Kind.FUNCTION, other), False) for other in self._overriding(function.name))
         return found
+
+    def callee_note(self, arguments: Slot) -> str:
+        invocation = self.transfers.invocations.get(arguments)
+        names = [f"`{label(target.function.name)}`" for target in invocation.targets] if invocation else []
+        return f"to {listing(names, 2)}" if names else ""
 
     def _overriding(self, method: str) -> list[str]:
         if method not in self._overrides:

@@ -176,10 +176,7 @@ class Search:
             frame = Frame(invocation.slot, function)
             calls = position.calls
             calls = calls[: calls.index(frame) + 1] if frame in calls else (*calls, frame)
-            after = _moved(step, function.as_(Kind.INPUTS if self.forwards else Kind.OUTPUTS), calls, cost, resolved)
-            if after.last and self.forwards and not function.number:
-                after = after._replace(last=after.last._replace(note=f"to `{label(function.name)}`"))
-            yield after
+            yield _moved(step, function.as_(Kind.INPUTS if self.forwards else Kind.OUTPUTS), calls, cost, resolved)
 
     def _leaving(self, step: Step) -> Iterator[Step]:
         """To the call that it came by, or else to every call."""
@@ -190,11 +187,11 @@ class Search:
             return
         edges = self.flows.calls_of(function)
         cost = _CALL + excess(len(edges), _FEW_CALLS) * 2 + _CALL_WITH_MORE * (len(position.path) > 1)
-        if step.cost + cost > self.bounds.cost:
+        if step.cost + cost > self.bounds.cost and len(edges) > _FEW_CALLS:
             self.frontier.append(Stop(step, f"`{label(function.name)}` is called in {len(edges)} places"))
             return
         found = {one: resolved for edge, resolved in edges for one in self.flows.invocations_at(edge)}
-        for invocation in self._indirect_calls(function, position.calls):
+        for invocation in self._indirect_calls(function, step) if position.slot.kind is not Kind.FIELDS else ():
             found.setdefault(invocation, False)
         yield from (_moved(step, one.slot.as_(kind), position.calls, cost, resolved) for one, resolved in found.items())
 
@@ -210,13 +207,18 @@ class Search:
                 return [Target(slot, resolved and len(found) == 1) for slot, resolved in found.items()]
         return self.flows.callees(invocation)
 
-    def _indirect_calls(self, function: Slot, calls: tuple[Frame, ...]) -> Iterator[Invocation]:
-        if self.bounds.finds_functions:
-            for position in (
-                Search(self.flows, True, _FOR_FUNCTIONS).run([Step(Position(function, calls=calls))]).reached
-            ):
-                calling = () if position.path else self.flows.transfers.calling.get(position.slot, ())
-                yield from (one for one in calling if one.callee == position.slot)
+    def _indirect_calls(self, function: Slot, step: Step) -> Iterator[Invocation]:
+        """The calls of whatever a function is handed to."""
+        handed = 0 if function.number else len(self.flows.edges(function.name, ["refers"]))
+        if not self.bounds.finds_functions:
+            return
+        if handed > _FEW_CALLS:
+            self.frontier.append(Stop(step, f"`{label(function.name)}` is handed on in {handed} places"))
+            return
+        start = Step(Position(function, calls=step.position.calls))
+        for position in Search(self.flows, True, _FOR_FUNCTIONS).run([start]).reached:
+            calling = () if position.path else self.flows.transfers.calling.get(position.slot, ())
+            yield from (one for one in calling if one.callee == position.slot)
 
     def _by_keyword(self, invocation: Invocation, path: AccessPath) -> list[Target]:
         """Few functions have a parameter whose name is of several words."""

@@ -34,6 +34,7 @@ _PYTHON = {
     "list tuple set frozenset sorted reversed iter deque": _SAME,
     ".strip .lstrip .rstrip .removeprefix .removesuffix .lower .upper .resolve .expanduser .absolute": _ITSELF,
     ".get_secret_value .model_dump .result .encode .decode": _ITSELF,
+    "isinstance len hasattr callable type": "* ~> result",
     "cast": "1 > result",
     "min max": "*[?] > result, * > use",
     "next anext": "0[] > result, 1 > result",

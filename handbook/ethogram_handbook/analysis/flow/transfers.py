@@ -78,6 +78,7 @@ class Transfer(NamedTuple):
     effect: Effect = "copies"
     cost: float = 0.0
     spread: Spread | None = None
+    escapes: bool = False  # the source is given to code outside the project
     seconds: float = 0.0  # that each one of the source stands for in the target, as in `timedelta(days=count)`
 
 
