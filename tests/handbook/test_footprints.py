@@ -1,6 +1,5 @@
 """Following a setting, a value, a family or a field to every place that it lives."""
 
-import json
 import subprocess
 
 import pytest
@@ -66,6 +65,7 @@ def test_a_flag_is_followed_through_every_change_of_name(make):
         ("Motor.__init__", "stores"),
         ("Motor.cap", "passes"),
         ("Motor.drive", "uses"),
+        ("Motor.drive", "passes"),
     ]
 
 
@@ -76,7 +76,7 @@ def test_a_shared_helper_returns_only_to_its_own_caller(make):
 def test_a_use_is_followed_back_to_where_it_is_set(make):
     links = make(ROBOT).handbook.trace_symbol("Motor.ceiling", "flow")["links"]
     assert links[0]["code"] == 'parser.add_argument("--top-speed", type=float)'
-    assert (links[-1]["symbol"], links[-1]["role"]) == ("Motor.drive", "uses")
+    assert links[-1]["symbol"] == "Motor.drive"
 
 
 @pytest.mark.parametrize(
@@ -226,11 +226,70 @@ def test_a_getters_result_is_followed_through_its_interface(make):
     assert "run" in {link["symbol"] for link in links}
 
 
-def test_a_flow_that_comes_from_too_far_says_that_it_was_cut(make):
-    steps = "".join(f"def step{n}(pace{n}):\n    step{n + 1}(pace{n})\n" for n in range(12))
+def test_what_lies_beyond_many_computations_is_on_the_frontier(make):
+    steps = "".join(f"def step{n}(pace{n}):\n    step{n + 1}(pace{n} * 2)\n" for n in range(12))
     handbook = make({"chain.py": steps + "def step12(pace):\n    print(pace)\n"}).handbook
-    assert "not followed" in str(handbook.trace_symbol("step12.pace", "flow"))
-    assert "not followed" not in str(handbook.trace_symbol("step2.pace2", "flow"))
+    answer = handbook.trace_symbol("step0.pace0", "flow")
+    assert [link.get("derived", False) for link in answer["links"]] == [False, False, True, True, True]
+    assert [(link["symbol"], link["derived"]) for link in answer["frontier"]] == [("step3", True)]
+    assert "not followed on" in answer.text
+    assert not handbook.trace_symbol("step12.pace", "flow")["frontier"][0]["how"].startswith("not followed on")
+
+
+@pytest.mark.parametrize(("writers", "goes_on"), [(4, True), (400, False)])
+def test_a_field_that_many_write_is_passed_or_on_the_frontier(make, writers, goes_on):
+    source = "import os\nclass Note:\n    text = ''\ndef show(note: Note):\n    print(note.text)\n"
+    source += "def first(note: Note):\n    note.text = os.environ['GREETING']\n"
+    source += "".join(f"def write{n}(note: Note):\n    note.text = '{n}'\n" for n in range(writers))
+    answer = make({"a.py": source}).handbook.trace_symbol("GREETING", "flow")
+    assert ("show" in {link["symbol"] for link in answer["links"]}) == goes_on
+    assert [f"written by {writers + 1}" in link["how"] for link in answer["frontier"]] == [True] * (not goes_on)
+
+
+def test_a_name_that_is_a_key_and_a_parameter_is_followed_as_both(make):
+    source = "def load(table):\n    return table['soak'] > 1\ndef fire(soak):\n    wait(soak)\n"
+    assert {"load", "fire"} <= dict(flow(make({"a.py": source}), "soak")).keys()
+
+
+def test_putting_a_value_into_a_librarys_object_is_a_use(make):
+    source = """
+        import os
+        from email.message import EmailMessage
+        def compose(server):
+            message = EmailMessage()
+            message["From"] = os.environ.get("MAILER_FROM")
+            server.send_message(message)
+    """
+    links = make({"a.py": source}).handbook.trace_symbol("MAILER_FROM", "flow")["links"]
+    assert (5, "uses", None) in [(link["line"], link["role"], link.get("derived")) for link in links]
+
+
+def test_two_constants_that_one_variable_holds_in_turn_are_kept_apart(make):
+    source = """
+        import os
+        def connect(kind):
+            if kind == "a":
+                key = os.environ["A_KEY"]
+                first(key)
+            else:
+                key = os.environ["B_KEY"]
+                second(key)
+    """
+    links = make({"a.py": source}).handbook.trace_symbol("A_KEY", "flow")["links"]
+    assert {line for link in links for line in (link["line"], *link.get("also", ()))} == {4, 5}
+
+
+def test_a_variable_that_a_helper_looks_up_is_the_setting_itself(make):
+    source = """
+        import os
+        def setting(name): return os.environ.get(name)
+        def fire():
+            if setting("KILN_TOP"): pass
+        def cool():
+            if setting("KILN_LOW"): pass
+    """
+    links = make({"a.py": source}).handbook.trace_symbol("KILN_TOP", "flow")["links"]
+    assert {link["symbol"] for link in links if link["role"] == "uses" and "derived" not in link} == {"fire"}
 
 
 def test_what_cannot_be_called_gives_its_uses(make):
@@ -272,7 +331,7 @@ def test_a_cut_answer_says_how_much_and_pages_through_all(make):
     handbook = make(files | {"lib.py": "def work(): pass\n"}).handbook
     first = handbook.trace_symbol("work")
     assert (first["total"], first["mentions_total"]) == (150, 301)
-    assert first["mentions"] and len(json.dumps(first)) < 10_000
+    assert first["mentions"] and len(first.text) < 10_000
     seen, offset = [], 150
     while page := handbook.trace_symbol("work", offset=offset)["mentions"]:
         seen, offset = seen + page, offset + len(page)

@@ -26,7 +26,7 @@ def test_a_flag_in_typescript_through_lists_properties_and_state(make):
             function shout(text) { return text + '!'; }
         """,
     }
-    assert ends(make(files), "--extra-dirs") == {"count"}
+    assert ends(make(files), "--extra-dirs") == {"main", "count"}
 
 
 def test_a_key_that_javascript_reads_as_an_attribute(make):
@@ -41,7 +41,7 @@ def test_a_key_that_javascript_reads_as_an_attribute(make):
         """,
     }
     project = make(files)
-    assert ends(project, "server.idle_limit") == {"watch"}
+    assert ends(project, "server.idle_limit") == {"watch", "greet"}  # an attribute of unknown type joins its namesakes
     assert ends(project, "history.keepLast") == {"cut"}
 
 

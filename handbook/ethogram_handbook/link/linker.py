@@ -38,6 +38,7 @@ from ethogram_handbook.model.values import (
 
 _ACCESS: dict[UseKind, EdgeKind] = {UseKind.READ: "reads", UseKind.WRITE: "writes", UseKind.DEFINE: "defines"}
 _CALLING: dict[UseKind, EdgeKind] = {UseKind.CALL: "calls", UseKind.DECORATE: "decorated"}
+_METHODS_OF_FUNCTIONS = (("bind",), ("call",), ("apply",))
 _READ, _IN_A_STRING = UseKind.READ, UseKind.NAME
 _CALL, _IMPORT, _NAME, _SUPER, _EXPECTED = UseKind.CALL, UseKind.IMPORT, Root.NAME, Root.SUPER, Op.EXPECTED
 
@@ -231,6 +232,8 @@ class Linker:
             elif type(value) is Function:
                 if is_final and not is_called:
                     self._add("refers", value.node, certain, self._manner())
+                elif steps[taken:] in _METHODS_OF_FUNCTIONS:
+                    self._add("refers", value.node, certain, manner)
             elif type(value) is Type:
                 if not is_called and not value.is_self:
                     self._add("refers", value.klass.node, certain, manner)

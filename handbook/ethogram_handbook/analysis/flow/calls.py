@@ -7,6 +7,7 @@ from ethogram_handbook.analysis.flow.expressions import Expressions, Location
 from ethogram_handbook.analysis.flow.summaries import Place, Rule, summary_of
 from ethogram_handbook.analysis.flow.transfers import (
     ANY,
+    ELEMENT_IF_ANY,
     END,
     RESULT,
     AccessPath,
@@ -99,7 +100,8 @@ class Builder(Expressions):
         is_method = receiver is not None and (self.value(receiver) is not None or not trees.dotted(receiver))
         spelled, name = trees.dotted(call.callee), trees.last_name(call.callee)
         is_sure = any(target.resolved for target in targets)
-        rules = () if is_sure or held else summary_of(self.file.language.family, spelled, name, is_method=is_method)
+        family = "" if is_sure or held else self.file.language.family
+        rules = summary_of(family, spelled, name, len(call.arguments), is_method=is_method)
         self._state(call, result)
         if targets or held:
             self._invoke(call, result, edges, targets, None if is_sure else held)
@@ -334,5 +336,5 @@ class _Summary:
 
     def _key(self, suffix: str) -> Key:
         if suffix.startswith("[@"):
-            return next(map(self._builder.key, self._key_operands((suffix,))), "[]")
+            return next(map(self._builder.key, self._key_operands((suffix,))), ELEMENT_IF_ANY)
         return int(suffix[1:-1]) if suffix[1:-1].isdigit() else suffix.removeprefix(".")

@@ -69,13 +69,17 @@ class Expressions:
             if operation.target:
                 self.assign(operation.target, operation.value)
                 continue
-            value = self.value(operation.value)
+            value = self.value(operation.value) if operation.how != "fail" else None
             if operation.kind == "test" or operation.how in ("raise", "panic", "exit"):
                 self.use(value, operation.value)
             elif operation.how in ("return", "yield") and operation.value:
                 outputs = self.callable(operation.closure).as_(Kind.OUTPUTS)
                 keys = (RESULT,) if operation.how == "return" else (RESULT, ELEMENT)
                 self.move(value, outputs, self.site(operation.value, "passes"), store=keys)
+            elif operation.how == "fail" and type(operation.value) is trees.Items:  # the results beside an error
+                results = Slot(Kind.VALUE, f"{self.name} results", operation.index)
+                self.fill_positions(operation.value.items[:-1], results, "passes")
+                self.move(results, self.callable(operation.closure).as_(Kind.OUTPUTS), store=(RESULT,))
 
     # Slots and sites
 
@@ -161,7 +165,7 @@ class Expressions:
             case trees.Closure():
                 return self.callable(expression)
             case trees.Attribute():
-                self._attribute(expression, slot)
+                return self._attribute(expression, slot)
             case trees.Index():
                 self._item(expression, slot)
             case trees.Setting():
@@ -204,7 +208,7 @@ class Expressions:
         """Connect the state or the function that a name stands for. Returns whether there is any."""
         edges = self.links.of_expression(name) if name.use != trees.NO_USE else []
         for edge in edges:
-            if edge.kind == "refers" and not name.is_on_the_way:
+            if edge.kind == "refers":
                 self.move(Slot(Kind.FUNCTION, edge.target), slot, self.site(name, None, edge.resolved))
             elif edge.kind == "calls":
                 self.get(edge, name, slot)
@@ -214,12 +218,15 @@ class Expressions:
     def get(self, getter: Edge, name: Expression, slot: Slot) -> None:
         raise NotImplementedError
 
-    def _attribute(self, attribute: trees.Attribute, slot: Slot) -> None:
+    def _attribute(self, attribute: trees.Attribute, slot: Slot) -> Slot | None:
         holder, is_known = self.value(attribute.value), self._named(attribute, slot)
+        if not (holder or is_known):  # it is a library's
+            return None
         cost = _BESIDE_A_FIELD if is_known else 0.0
         self.move(holder, slot, self.site(attribute), load=(_key(attribute.name),), cost=cost)
-        if not is_known and (holder or type(attribute.value) is not trees.Name):
+        if not is_known:
             self.move(Slot(Kind.UNTYPED, attribute.name), slot, self.site(attribute))
+        return slot
 
     def _item(self, item: trees.Index, slot: Slot) -> None:
         holder = self.value(item.value)
@@ -227,10 +234,18 @@ class Expressions:
             self.derive(item.index.operands, slot)
             self.move(holder, slot, self.site(item, "uses"), effect="mixes")
             return
-        self.move(holder, slot, self.site(item), load=(self.key(item.index),))
+        if not self._is_beside_an_error(item.value):
+            self.move(holder, slot, self.site(item), load=(self.key(item.index),))
+        elif item.index == trees.Constant(0):
+            self.move(holder, slot)
         is_named = self.read_state(self.links.of_expression(item), slot, item)
         if not (is_named and type(item.index) is trees.Constant):
             self.derive([item.index], slot, "names")
+
+    def _is_beside_an_error(self, value: Expression) -> bool:
+        """In Go, a setting that is looked up, and what a channel gives, may be the first of two results."""
+        is_setting = type(value) is trees.Call and value.state != trees.NO_USE
+        return self.file.language.family == "go" and (is_setting or getattr(value, "operator", "") == "<-")
 
     def _binary(self, binary: trees.Binary, slot: Slot) -> None:
         *first, last = binary.operands

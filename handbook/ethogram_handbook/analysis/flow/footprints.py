@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Bounds, Hop, Position, Search, Step
 from ethogram_handbook.analysis.flow.starts import Start
-from ethogram_handbook.analysis.flow.transfers import Kind, is_position
+from ethogram_handbook.analysis.flow.transfers import NAME, Kind, is_position
 from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.model.ids import kind_of
 from ethogram_handbook.model.sites import Role, Site
@@ -55,12 +55,13 @@ def _searches(flows: FlowGraph, start: Start, bounds: Bounds) -> tuple[Search, S
     back = Search(flows, False, bounds._replace(cost=min(bounds.cost, _FURTHEST_BACK), steps=bounds.steps // 6)).run(
         steps
     )
-    return back, Search(flows, True, bounds, follows_names=bool(start.names)).run([*steps, *start.names])
+    return back, Search(flows, True, bounds).run([*steps, *start.namesakes])
 
 
 def _is_seen(hop: Hop) -> bool:
     """Whether the value itself takes part in a transfer, and not only something that holds it."""
-    return not hop.before.position.path or (not hop.after.position.path and hop.transfer.effect == "copies")
+    before, after = hop.before.position.path, hop.after.position.path
+    return not before or (not after and (hop.transfer.effect == "copies" or before == (NAME,)))
 
 
 def _role(hop: Hop, *, forwards: bool) -> Role | None:
@@ -72,6 +73,8 @@ def _role(hop: Hop, *, forwards: bool) -> Role | None:
             return None if hop.after.position.path or hop.after.position.is_derived else "declares"
         reads_a_setting = transfer.source.kind is Kind.STATE and kind_of(transfer.source.name) in ("env", "flag")
         return "passes" if transfer.site.role == "uses" or reads_a_setting else transfer.site.role
+    if before.path == (NAME,) and transfer.effect == "names":
+        return "passes"
     if transfer.load and not before.path and hop.after.position.is_derived:
         return "uses"  # it takes a part of the value
     return transfer.site.role
@@ -91,7 +94,7 @@ def _sites(search: Search) -> Iterator[_Found]:
     """Those of the value itself, and those where something is computed from what holds it or is given to a library."""
     for hop in search.hops:
         role = _role(hop, forwards=search.forwards)
-        if role is None or (search.forwards and hop.transfer.source.kind is Kind.LITERAL and role != "uses"):
+        if role is None:
             continue
         if _is_seen(hop):
             yield _found(search, hop, role)

@@ -16,6 +16,7 @@ from ethogram_handbook.source.paths import role_of
 _INFERRED: Final = 1.0
 _UNKNOWN_KEY: Final = 2.5
 _COMPUTED: Final = 3.0
+_PART: Final = 1.0  # of what is already derived
 _BY_KEYWORD: Final = 2.0
 _CALL: Final = 0.1
 _CALL_WITH_MORE: Final = 0.4  # the value is inside another, or is derived
@@ -81,8 +82,6 @@ class Search:
     flows: FlowGraph
     forwards: bool
     bounds: Bounds = field(default_factory=Bounds)
-    follows_names: bool = False
-    """Whether the start is a string that names a setting, so that what is looked up by it is the setting itself."""
     is_an_end: Callable[[Slot], bool] = lambda slot: False
     reached: dict[Position, Step] = field(default_factory=dict)
     hops: list[Hop] = field(default_factory=list)
@@ -135,11 +134,12 @@ class Search:
         crossing = cross(transfer, position.path, forwards=self.forwards)
         if crossing is None:
             return None
-        is_computed = crossing.is_derived and not (self.follows_names and transfer.effect == "names")
+        is_computed = crossing.is_derived
         is_inferred = site is not None and not site.resolved
         slot = transfer.target if self.forwards else transfer.source
         is_doubtful = crossing.is_doubtful and slot.kind is not Kind.END and position.slot.kind is not Kind.OUTSIDE
-        cost = transfer.cost + _COMPUTED * is_computed + _UNKNOWN_KEY * is_doubtful + _INFERRED * is_inferred
+        computing = _PART if position.is_derived and transfer.effect == "copies" else _COMPUTED
+        cost = transfer.cost + computing * is_computed + _UNKNOWN_KEY * is_doubtful + _INFERRED * is_inferred
         calls = () if slot.kind in (Kind.STATE, Kind.UNTYPED) else position.calls
         return Step(
             Position(slot, crossing.path, position.is_derived or is_computed, calls),

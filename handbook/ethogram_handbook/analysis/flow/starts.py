@@ -7,16 +7,16 @@ from typing import Final
 from ethogram_handbook.analysis.flow.calls import Builder
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Position, Step
-from ethogram_handbook.analysis.flow.transfers import RESULT, Kind, Slot
+from ethogram_handbook.analysis.flow.transfers import NAME, RESULT, Kind, Slot
 from ethogram_handbook.analysis.subjects import Subject
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.facts import MEMBER
 from ethogram_handbook.model.ids import kind_of, label, node, place
-from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Site
-from ethogram_handbook.model.words import stems
+from ethogram_handbook.model.words import parts, stems
 from ethogram_handbook.source.paths import role_of
 
+_BY_NAME: Final = 1.0
 _MOST_FIELDS: Final = 4
 _LONGEST_ROW: Final = 6
 
@@ -26,8 +26,8 @@ class Start:
     name: str
     positions: list[Position] = field(default_factory=list)
     declarations: list[Site] = field(default_factory=list)
-    names: list[Step] = field(default_factory=list)
-    """Where the setting's name stands as a string, and what that leads to. They are followed onward only."""
+    namesakes: list[Step] = field(default_factory=list)
+    """What only the setting's name ties to it. They are followed onward only."""
 
 
 def start_at(flows: FlowGraph, state: str) -> Start:
@@ -57,10 +57,10 @@ def start_of(flows: FlowGraph, subject: Subject) -> Start:
 
 def _add_namesakes(flows: FlowGraph, start: Start, name: str, kind: str) -> None:
     is_variable = name.isupper() and name.isidentifier()
-    if is_variable or (kind in ("text", "key") and name.isidentifier()):
-        start.positions.append(Position(Slot(Kind.UNTYPED, name)))
+    if is_variable or (kind in ("text", "key") and name.isidentifier() and len(parts(name)) > 1):
+        start.namesakes.append(Step(Position(Slot(Kind.UNTYPED, name)), _BY_NAME, resolved=False))
     if is_variable and kind != "key":
-        start.positions.append(Position(Slot(Kind.STATE, f"key:{name}")))
+        start.namesakes.append(Step(Position(Slot(Kind.STATE, f"key:{name}")), _BY_NAME, resolved=False))
     for function in flows.taking(name, "") if kind in ("text", "key", "tag") else ():
         _add_parameter(flows, start, function.name, name)
     if is_variable or (name.startswith("--") and kind != "flag"):
@@ -79,17 +79,20 @@ def _add_parameter(flows: FlowGraph, start: Start, function: str, name: str) -> 
 
 
 def _add_strings(flows: FlowGraph, start: Start, builder: Builder, name: str) -> None:
+    """A flag that is parsed by hand, a variable that a helper looks up, or one that a table pairs with a field."""
     for slot, (operation, literal) in builder.literals.items():
-        if trees.text_of(literal) != name or not builder.transfers.out_of.get(slot):
-            continue
-        site = Site(builder.path, operation.owner, literal.line, "declares")
-        set_here = list(_set_under(builder, literal)) if name.startswith("--") else []
-        fields = list(_named_beside(flows, operation, literal))
-        start.names += (Step(Position(one), resolved=False, last=site) for one in (*set_here, *fields))
-        if not set_here and not fields and not name.startswith("--"):
-            start.names.append(Step(Position(slot), last=site))
-        elif set_here or fields:
-            start.declarations.append(site)
+        if trees.text_of(literal) == name:
+            site = Site(builder.path, operation.owner, literal.line, "declares")
+            set_here = list(_set_under(builder, literal)) if name.startswith("--") else []
+            start.namesakes += (Step(Position(one), resolved=False, last=site) for one in set_here)
+            start.namesakes.append(Step(Position(slot, (NAME,)), last=site))
+            start.declarations += [site] if set_here else []
+    for operation in builder.body.operations:
+        for line, row in _rows(operation.value):
+            for state in _fields_named(flows, row, name) if name in row else ():
+                site = Site(builder.path, operation.owner, line, "declares", False, f"names `{label(state)}`")
+                start.namesakes.append(Step(Position(Slot(Kind.STATE, state)), resolved=False, last=site))
+                start.declarations.append(site)
 
 
 def _set_under(builder: Builder, flag: trees.Expression) -> Iterator[Slot]:
@@ -102,18 +105,19 @@ def _set_under(builder: Builder, flag: trees.Expression) -> Iterator[Slot]:
                 yield value
 
 
-def _named_beside(flows: FlowGraph, operation: Operation, literal: trees.Expression) -> Iterator[Slot]:
-    """The field that the same row of a table names, as in `("APP_LOG_FILE", "log_file")`."""
-    words = set(stems(trees.text_of(literal)))
-    for row in _rows(operation.value):
-        for text in map(trees.text_of, row) if any(one is literal for one in row) else ():
-            owners = [one for one in flows.graph.declared(MEMBER, text) if role_of(one.path) == "product"]
-            for owner in owners if len(owners) <= _MOST_FIELDS and not words.isdisjoint(stems(text)) else ():
-                if text in flows.reader.fields_of(node(owner.path, owner.detail)):
-                    yield Slot(Kind.STATE, node(owner.path, f"{owner.detail}.{text}"))
+def _fields_named(flows: FlowGraph, row: list[str], name: str) -> Iterator[str]:
+    """Those that the same row of a table names, as in `("APP_LOG_FILE", "log_file")`."""
+    for text in (text for text in row if not set(stems(name)).isdisjoint(stems(text))):
+        owners = [one for one in flows.graph.declared(MEMBER, text) if role_of(one.path) == "product"]
+        for owner in owners if len(owners) <= _MOST_FIELDS else ():
+            if text in flows.reader.fields_of(node(owner.path, owner.detail)):
+                yield node(owner.path, f"{owner.detail}.{text}")
 
 
-def _rows(table: trees.Expression | None) -> Iterator[tuple[trees.Expression, ...]]:
+def _rows(table: trees.Expression | None) -> Iterator[tuple[int, list[str]]]:
+    """The line and the strings of each small group: an entry with its key, a record, a tuple or a call."""
     for part in trees.walk(table):
         if isinstance(part, trees.Items | trees.Record | trees.Call) and len(trees.parts(part)) <= _LONGEST_ROW:
-            yield trees.parts(part)
+            yield part.line, [trees.text_of(one) for one in trees.parts(part)]
+        for entry in part.entries if type(part) is trees.Record else ():
+            yield entry.line, [entry.name, *map(trees.text_of, trees.walk(entry.value))][:_LONGEST_ROW]

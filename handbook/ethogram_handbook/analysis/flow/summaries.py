@@ -1,7 +1,8 @@
 """What the functions of libraries do with values. To add one, add a line to its language's table.
 
 A line has the names that it is for, and its rules. `.get` is any method of that name, `json.loads` is a call that is
-spelled so, and `partial` is a function with or without its module. A call that has no line derives its result from
+spelled so, and `partial` is a function with or without its module. `Variant` is any call with a capital, and
+`Variant/1` one with a single argument. A call that has no line derives its result from
 all that it is given, and so does an argument that its rules do not name.
 
     A > B     what A holds goes to B          self, result    the receiver, and what the call gives
@@ -112,8 +113,7 @@ _GO = {
         "0 > result[0]"
     ),
     "cmp.Or min max": _ONE_OF,
-    "os.Getenv": "0 @> result",
-    "os.LookupEnv": "0 @> result[0]",
+    "os.Getenv os.LookupEnv": "0 @> result",
     "append": "0 > result, 1.. > result",
     "range": "0[*] > result[][1]",
     ".Load": _ITSELF,
@@ -121,7 +121,8 @@ _GO = {
     "slices.ContainsFunc slices.IndexFunc": "0[] > 1(0), 1() ~> result",
 }
 _RUST = {
-    "Some Ok String.from PathBuf.from Path.new Cow.Borrowed Cow.Owned Box.new Box.pin Arc.new Rc.new": _SAME,
+    "Err": "0 > use",
+    "Variant/1 String.from PathBuf.from Path.new Cow.Borrowed Cow.Owned Box.new Box.pin Arc.new Rc.new": _SAME,
     "Mutex.new RwLock.new RefCell.new Cell.new Arc.clone": _SAME,
     ".unwrap .expect .unwrap_or_default .ok .ok_or .ok_or_else .map_err .context .with_context .transpose": _ITSELF,
     ".clone .cloned .copied .to_owned .as_ref .as_mut .as_deref .as_deref_mut .borrow .borrow_mut .take": _ITSELF,
@@ -131,7 +132,7 @@ _RUST = {
     ".unwrap_or_else .or_else .get_or_init": "self > result, 0() > result",
     "min max .min .max .clamp": "self > result, * > result, self > use, * > use",
     "env.var env.var_os": "0 @> result",
-    "vec": "0.. > result",
+    "Variant vec": "0.. > result",
     ".get .get_mut .remove": "self[@0] > result",
     ".insert": "1 > self[@0]",
     ".push .push_back .send": _ADDS,
@@ -165,10 +166,11 @@ class Rule(NamedTuple):
     target: Place
 
 
-def summary_of(family: str, spelled: str, name: str, *, is_method: bool) -> tuple[Rule, ...]:
+def summary_of(family: str, spelled: str, name: str, count: int, *, is_method: bool) -> tuple[Rule, ...]:
     """`spelled` is the callee's dotted name, if it has one. A function of a module is no method."""
     table = _table(family)
-    candidates = (".".join(spelled.split(".")[-2:]), f".{name}" if is_method else name)
+    candidates = [".".join(spelled.split(".")[-2:]), f".{name}" if is_method else name]
+    candidates += (f"Variant/{count}", "Variant") if name[:1].isupper() else ()
     return next((table[one] for one in candidates if one in table), ())
 
 

@@ -47,6 +47,7 @@ ELEMENT: Final = "[]"  # at any position
 ELEMENT_IF_ANY: Final = "[?]"  # an option stands for what it holds, and has the same methods as a sequence
 ANY: Final = "[*]"  # under a key that is known only at run time
 RESULT: Final = "()"
+NAME: Final = "@"  # the slot holds only the value's name, by which it can be looked up
 
 
 class Spread(NamedTuple):
@@ -108,8 +109,10 @@ def cross(transfer: Transfer, path: AccessPath, *, forwards: bool) -> Crossing |
         if (moved := _spread(transfer.spread, path[0], forwards=forwards)) is None:
             return None
         path = (moved, *path[1:])
-    if transfer.effect in ("derives", "mixes", "names"):
-        if all(map(is_position, path)):
+    if transfer.effect == "names" and path == (NAME,):
+        path = ()
+    elif transfer.effect in ("derives", "mixes", "names"):
+        if all(key == ANY or is_position(key) for key in path):
             path, is_derived = (), True
         elif transfer.effect == "mixes":
             is_doubtful = True
@@ -125,7 +128,7 @@ def is_position(key: Key) -> bool:
 def _matches(one: Key, other: Key) -> bool:
     if ELEMENT in (one, other) and is_position(one) and is_position(other):
         return True
-    return one == other or (ANY in (one, other) and RESULT not in (one, other))
+    return one == other or (ANY in (one, other) and {RESULT, NAME}.isdisjoint((one, other)))
 
 
 def _spread(spread: Spread, key: Key, *, forwards: bool) -> Key | None:

@@ -61,7 +61,7 @@ CONVENTIONS = Conventions(
         exists display trim split lines status text json name path kind value set load store count"""
     ),
     mutators=words(
-        "push push_str push_back pop insert remove clear extend retain truncate drain take replace_with store"
+        "push push_str push_back pop insert remove clear extend retain truncate drain take replace_with store set"
     ),
     keyed_methods={
         **dict.fromkeys(("get", "contains_key"), UseKind.READ),
