@@ -222,6 +222,8 @@ class Expressions:
         holder, is_known = self.value(attribute.value), self._named(attribute, slot)
         if not (holder or is_known):  # it is a library's
             return None
+        if attribute.name == "length" and not is_known:
+            self.derive([attribute.value], slot)
         cost = _BESIDE_A_FIELD if is_known else 0.0
         self.move(holder, slot, self.site(attribute), load=(_key(attribute.name),), cost=cost)
         if not is_known:

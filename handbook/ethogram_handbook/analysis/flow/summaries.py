@@ -41,7 +41,7 @@ _PYTHON = {
     "next anext": "0[] > result, 1 > result",
     "dict OrderedDict SimpleNamespace": "0 > result, 1.. > result",
     "field Field": "0|default > result, default_factory() > result",
-    "getenv": "0 @> result, 1|default > result",
+    "getenv environ.get": "0 @> result, 1|default > result",
     "getattr": "0[@1] > result, 2 > result",
     "setattr": "2 > 0[@1], 2 > 0{}[@1]",
     ".get .pop": _LOOKS_UP,
