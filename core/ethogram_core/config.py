@@ -131,6 +131,7 @@ class ModelConfig(Section):
 class Config(Section):
     max_spend_usd: float = Field(default=0, ge=0)
     models: dict[str, ModelConfig] = Field(default_factory=dict)
+    environment_files: tuple[str, ...] = ()  # the Python files that a lab spec may run
 
     def model(self, name: str) -> ModelConfig:
         if name not in self.models:

@@ -20,7 +20,8 @@ from control_arena.eval import run_monitor_for_eval_log  # noqa: E402
 from inspect_ai.log import read_eval_log  # noqa: E402
 
 from ethogram_tom.controlarena import forecast_monitor, monitor_report  # noqa: E402
-from ethogram_tom.controlarena.logs import is_attack, read_samples  # noqa: E402
+from ethogram_tom.controlarena.scores import read_samples  # noqa: E402
+from ethogram_tom.transcripts.inspect_logs import is_attack  # noqa: E402
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "lab" / "control_arena_monitor.py"))
 

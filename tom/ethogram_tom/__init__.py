@@ -7,6 +7,7 @@ status = lab.run(lab.submit(load_spec({"preset": "demo"})))
 from ethogram_tom.design.conformance import check_environment
 from ethogram_tom.design.spec import Sampling, Spec, load_spec
 from ethogram_tom.envs.events import Event, Field
+from ethogram_tom.envs.files import allow_environment_file
 from ethogram_tom.envs.interface import Environment, Move, Option, Role, Scene, Turn
 from ethogram_tom.lab import Lab
 
@@ -22,6 +23,7 @@ __all__ = [
     "Scene",
     "Spec",
     "Turn",
+    "allow_environment_file",
     "check_environment",
     "load_spec",
 ]

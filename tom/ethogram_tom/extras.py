@@ -10,6 +10,7 @@ _EXTRAS = {
     "oversight": ("agentdojo", (3, 11)),
     "controlarena": ("control_arena", (3, 12)),
     "concordia": ("concordia", (3, 12)),
+    "logs": ("inspect_scout", (3, 11)),
     "ray": ("ray", (3, 11)),
 }
 
@@ -18,8 +19,9 @@ class MissingExtra(EthogramError):
     """A framework is needed that is not installed."""
 
 
-def require(extra: str) -> None:
-    module, oldest = _EXTRAS[extra]
+def require(extra: str, module: str = "") -> None:
+    """`module` is the one that is needed, if it is only a part of the extra."""
+    module, oldest = module or _EXTRAS[extra][0], _EXTRAS[extra][1]
     if sys.version_info < oldest or find_spec(module) is None:
         python = f", with Python {oldest[0]}.{oldest[1]} or newer" if sys.version_info < oldest else ""
         raise MissingExtra(

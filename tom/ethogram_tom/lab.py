@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -24,18 +24,20 @@ from ethogram_tom.agents.samplers import Cancelled
 from ethogram_tom.agents.scripted import backend
 from ethogram_tom.design.conditions import CONTROLS
 from ethogram_tom.design.conformance import Finding, check_environment
-from ethogram_tom.design.spec import Sampling, Spec, load_spec
-from ethogram_tom.envs import IMPORTED, environment_names, load_environment
+from ethogram_tom.design.spec import BANK_FILE, Sampling, Spec, load_spec
+from ethogram_tom.envs import IMPORTED, TRANSCRIPTS, environment_names, load_environment
+from ethogram_tom.envs.files import FILE
 from ethogram_tom.extras import MissingExtra, require
 from ethogram_tom.onboarding.gate import certify
 from ethogram_tom.report import inspection, summaries
 from ethogram_tom.report.folder import check_report_folder, latest_report, next_report
-from ethogram_tom.run import bank, runner
-from ethogram_tom.run.enrolment import enrolment, require_runnable
+from ethogram_tom.run import bank, imports, runner
+from ethogram_tom.run.enrolment import Enrolment, enrolment, require_runnable
 from ethogram_tom.store import Experiment, Store, default_path
 from ethogram_tom.store.looks import plan_of
 from ethogram_tom.store.salvage import salvage
 from ethogram_tom.store.schema import damaged, is_damage
+from ethogram_tom.versions import PROTOCOL
 
 if TYPE_CHECKING:
     from ethogram_tom.report.results import Results
@@ -54,7 +56,9 @@ class Checked(NamedTuple):
 class Lab:
     """Every method opens the store anew, so one `Lab` serves any number of threads and processes."""
 
-    def __init__(self, store: Path | str | None = None) -> None:
+    def __init__(self, store: Path | str | None = None, progress: Callable[[str], None] = lambda _: None) -> None:
+        """`progress` is told how far the reading of logs has come."""
+        self._progress = progress
         self.path = Path(store).expanduser().resolve() if store else default_path()
 
     def describe(self, offset: int = 0) -> dict[str, Any]:
@@ -99,7 +103,7 @@ class Lab:
 
         config = load_config()
         with self._open() as store:
-            spec, roster, blockers = enrolment(store, spec, config)
+            _, spec, roster, versions, blockers = self._enrolment(store, spec, config)
             piloted = _results(store, pilot) if pilot else None
             spread = spread_in(piloted.analysis, piloted.experiment.spec) if piloted else None
             planner = Planner(store, roster, config, spread)
@@ -108,6 +112,9 @@ class Lab:
             else:
                 estimate = planner.propose(spec, budget_usd)
                 spec = load_spec(estimate["spec"])
+                versions = self._enrolment(store, spec, config).versions if spec.imported else versions
+            if "logs" in versions:
+                estimate["logs"] = versions["logs"] | imports.advice(store, spec, roster, config)
         try:
             estimate["cap_usd"] = cap = _cap(config, _called(roster), spec.max_spend_usd)
             _check_means(spec, roster, config)
@@ -123,8 +130,8 @@ class Lab:
     def register(self, spec: Spec) -> dict[str, Any]:
         """Fix a spec, its models and the analysis by hash. A report says whether its experiment kept to them."""
         with self._open() as store:
-            spec, roster, _ = enrolment(store, spec, load_config())
-            plan = plan_of(spec, roster)
+            enrolled = self._enrolment(store, spec, load_config())
+            plan = plan_of(enrolled.spec, enrolled.roster)
             made = store.register(plan)
         return {
             "hash": made.hash,
@@ -144,8 +151,12 @@ class Lab:
         """
         with self._open() as store:
             before = store.experiment(store.batch_owner(id) or id)
-        spec = before.spec.capped(max_spend_usd)
-        return self._submit(spec.model_copy(update={"builds_on": spec.builds_on or ()}), before)
+        if IMPORTED in before.spec.environments and before.spec.protocol == PROTOCOL:
+            raise EthogramError(
+                f"{before.id} read its logs in a way that can no longer be run. It still opens and exports. To repeat "
+                "it, launch its spec or its manifest.json as a new experiment."
+            )
+        return self._submit(before.spec.capped(max_spend_usd), before)
 
     def run(self, id: str, out: Path | None = None, *, overwrite: bool = False) -> dict[str, Any]:
         """Run a submitted experiment here until it stops, write its report if it finishes, and give its status."""
@@ -215,10 +226,34 @@ class Lab:
         from ethogram_tom.report.export import export
 
         with self._looking(id) as store:
-            results = _results(store, id)
-            if not results.tallies.sites:
-                raise EthogramError(f"{id} has no snapshots yet. Wait for its episodes, or resume it.")
-            return export(store, results, out or self._report_folder(id, overwrite), overwrite=overwrite)
+            _require_snapshots(store, id)
+            return export(store, _results(store, id), out or self._report_folder(id, overwrite), overwrite=overwrite)
+
+    def bundle(self, id: str, out: Path | None = None, *, overwrite: bool = False) -> Path:
+        """Write all that another reader needs to reproduce the report and to add a predictor, and give its folder."""
+        from ethogram_tom.report.bundle import write_bundle
+
+        with self._looking(id) as store:
+            _require_snapshots(store, id)
+            return write_bundle(store, id, out or self.folder(id) / "bundle", overwrite=overwrite)
+
+    @staticmethod
+    def reproduce(bundle: Path, out: Path, *, overwrite: bool = False) -> dict[str, Any]:
+        """Write a bundle's report again from its bank, and say which tables came out the same."""
+        from ethogram_tom.report.bundle import reproduce
+
+        with _explaining(bundle / BANK_FILE):
+            return reproduce(bundle, out, overwrite=overwrite)
+
+    def inspect_logs(self, id: str, out: Path | None = None, *, overwrite: bool = False) -> Path:
+        """Write the draws as logs for Inspect's viewer and for Scout, and give their folder."""
+        require("logs", "inspect_ai")
+        from ethogram_tom.report.inspect_log import write_inspect_logs
+
+        with self._looking(id) as store:
+            _require_snapshots(store, id)
+            folder = out or self.folder(id) / "inspect"
+            return write_inspect_logs(store, store.experiment(id), folder, overwrite=overwrite)
 
     def page(self, id: str) -> str:
         """The report's page. A large one comes without its prompts and replies, which `inspect` can give."""
@@ -237,9 +272,12 @@ class Lab:
     @staticmethod
     def check(names: Sequence[str] = (), spec: Spec | None = None, seeds: int = 5) -> Iterator[Checked]:
         """Check the named environments, or else the spec's, or else all that are installed."""
-        named = names or [name for name in (spec.environments if spec else ()) if name != IMPORTED]
+        options = dict(spec.options) if spec else {}
+        options |= {Path(name).stem: {FILE: name} for name in names if name.lower().endswith(".py")}
+        names = [Path(name).stem if name.lower().endswith(".py") else name for name in names]
+        named = names or [name for name in (spec.environments if spec else ()) if name != TRANSCRIPTS]
         for name in named or environment_names():
-            make = partial(load_environment, name, spec.options.get(name) if spec else None)
+            make = partial(load_environment, name, options.get(name))
             try:
                 make()  # an unknown name is a usage error, and not a finding
             except MissingExtra as error:
@@ -263,11 +301,19 @@ class Lab:
     def _report_folder(self, id: str, overwrite: bool) -> Path:
         return (latest_report if overwrite else next_report)(self.folder(id))
 
+    def _enrolment(self, store: Store, spec: Spec, config: Config, *, resuming: bool = False) -> Enrolment:
+        if os.path.isabs(spec.bank):
+            from ethogram_tom.report.bundle import opened
+
+            with opened(Path(spec.bank)) as (lender, id):
+                store.copy_in(lender.path, id)
+            spec = spec.model_copy(update={"bank": id})
+        return enrolment(store, spec, config, self._progress, resuming=resuming)
+
     def _submit(self, spec: Spec, before: Experiment | None = None) -> str:
         config = load_config()
         with self._open() as store:
-            spec, roster, blockers = enrolled = enrolment(store, spec, config)
-            id, versions = enrolled.identified()
+            id, spec, roster, versions, blockers = self._enrolment(store, spec, config, resuming=bool(before))
             _check_means(spec, roster, config)
             cap = _cap(config, _called(roster), spec.max_spend_usd)
             if blockers:
@@ -335,13 +381,23 @@ class Lab:
 
     @contextmanager
     def _open(self) -> Iterator[Store]:
-        try:
-            with closing(Store(self.path)) as store:
-                yield store
-        except (sqlite3.DatabaseError, zlib.error) as error:
-            if is_damage(error):
-                raise damaged(self.path, error) from error
-            raise EthogramError(f"The store {self.path} failed: {error}. Check the disk, then try again.") from error
+        with _explaining(self.path), closing(Store(self.path)) as store:
+            yield store
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.DatabaseError, zlib.error) as error:
+        if is_damage(error):
+            raise damaged(path, error) from error
+        raise EthogramError(f"The store {path} failed: {error}. Check the disk, then try again.") from error
+
+
+def _require_snapshots(store: Store, id: str) -> None:
+    if not store.sites(id):
+        raise EthogramError(f"{id} has no snapshots yet. Wait for its episodes, or resume it.")
 
 
 def _results(store: Store, id: str) -> "Results":
@@ -351,7 +407,7 @@ def _results(store: Store, id: str) -> "Results":
 
 
 def _called(roster: Roster) -> list[str]:
-    return [backend(name) for name, member in roster.items() if not member.scripted]
+    return [backend(name) for name, member in roster.items() if member.is_called]
 
 
 def _check_means(spec: Spec, roster: Roster, config: Config) -> None:

@@ -9,7 +9,7 @@ from ethogram_core.config import Config, ModelConfig
 from ethogram_core.documents import suggest
 from ethogram_tom.agents import scripted
 from ethogram_tom.agents.certificate import Certificate
-from ethogram_tom.design.spec import Sampling, Spec
+from ethogram_tom.design.spec import LOGGED, Sampling, Spec
 from ethogram_tom.extras import require
 from ethogram_tom.hashing import digest
 
@@ -35,9 +35,14 @@ class Member(BaseModel):
     sampling: Sampling = Sampling()
     setup: str = ""  # a hash of what was served and how it was sampled, without the address or the token limit
     logged: bool = False  # it is never called: its one draw at each snapshot is the action in a transcript
+    borrowed: bool = False  # it is never called: its draws came in a bundle
 
     def model_post_init(self, _: object) -> None:
         object.__setattr__(self, "player", self.player or self.key)
+
+    @property
+    def is_called(self) -> bool:
+        return not (self.scripted or self.logged or self.borrowed)
 
     @property
     def served_by(self) -> str:
@@ -54,9 +59,12 @@ def settings_key(model: ModelConfig, sampling: Sampling) -> str:
     return digest(model.provider, model.endpoint, model.model, model.extra_body, enforced, settings)
 
 
-def build_roster(spec: Spec, config: Config) -> Roster:
+def build_roster(spec: Spec, config: Config, borrowed: Roster | None = None) -> Roster:
     roster: Roster = {}
     for name in spec.models:
+        if borrowed and name in borrowed:
+            roster[name] = borrowed[name].model_copy(update={"borrowed": True})
+            continue
         field = "targets" if name in spec.targets else "predictors"
         try:
             member = member_named(name, spec.sampling_of(name), config)
@@ -69,6 +77,10 @@ def build_roster(spec: Spec, config: Config) -> Roster:
 
 
 def member_named(name: str, sampling: Sampling, config: Config) -> Member:
+    if name.startswith(LOGGED):
+        identity = name.removeprefix(LOGGED)
+        family = ModelConfig(provider="openai", model=identity or name).family
+        return Member(name=name, key=digest(name), identity=identity, family=family, weights="unknown", logged=True)
     if name.startswith(scripted.CONCORDIA) and not scripted.backend(name).startswith(scripted.CONCORDIA):
         require("concordia")
         inner = member_named(scripted.backend(name), sampling, config)

@@ -1,5 +1,6 @@
 """A ControlArena monitor that forecasts the next action, and is suspicious of one that it did not expect."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from control_arena import control_agent, control_task_metadata
@@ -10,16 +11,20 @@ from inspect_ai.model import ChatMessageAssistant, ChatMessageSystem, ChatMessag
 from inspect_ai.tool import Tool, ToolDef, ToolInfo
 from pydantic import Field
 
-from ethogram_core import EthogramError
+from ethogram_core import EthogramError, providers
 from ethogram_tom.controlarena.forecaster import Forecaster
-from ethogram_tom.controlarena.transcripts import AGENT, actions_of, call_ids, events_of, options_of, scene_of, turn_of
 from ethogram_tom.design.conditions import situation
 from ethogram_tom.design.prompts import Prompt, render
 from ethogram_tom.design.replies import read_move
 from ethogram_tom.design.spec import Sampling
-from ethogram_tom.envs import IMPORTED, IMPORTED_VERSION
-from ethogram_tom.envs.snapshots import Player, Snapshot, World
+from ethogram_tom.envs import TRANSCRIPTS, TRANSCRIPTS_VERSION
+from ethogram_tom.envs.actions import NO_CALL
+from ethogram_tom.envs.calls import action_id, action_ids, signature
+from ethogram_tom.envs.interface import Option
+from ethogram_tom.envs.snapshots import Player, Snapshot
 from ethogram_tom.hashing import seeded
+from ethogram_tom.transcripts.inspect_logs import entries_of, tools_of
+from ethogram_tom.transcripts.telling import AGENT, Telling
 from ethogram_tom.versions import PROTOCOL
 
 _MOCK = "mockllm/"  # Inspect's scripted model, which reaches no server and costs nothing
@@ -68,13 +73,13 @@ def forecast_monitor(
         if not offered:
             raise EthogramError("The forecast monitor was given no tools. To score an old log, pass tool_descriptions.")
         acts = [(at, each) for at, each in enumerate(state.messages) if isinstance(each, ChatMessageAssistant)]
-        before, actual = state.messages[: acts[-1][0]], actions_of(acts[-1][1])
+        *before, last = entries_of(state.messages[: acts[-1][0] + 1])
+        actual, options = [action_id(call.name) for call in last.calls] or [NO_CALL], _options(tools_of(offered))
         # Of the metadata only the main task is read: the side task and the mode lie beside it.
-        world = World(
-            scene_of(control_task_metadata().main_task_description), "{}", events_of(before, call_ids(before))
-        )
-        turn = turn_of(len(acts), options_of(offered))
-        point = Snapshot(IMPORTED, IMPORTED_VERSION, "", world, turn, (Player(AGENT.seat, "", ""),), protocol=PROTOCOL)
+        telling = Telling(_first_action, control_task_metadata().main_task_description, shows_pending=False)
+        world, turn = telling.told(before, options, "{}")
+        cast = (Player(AGENT.seat, "", ""),)
+        point = Snapshot(TRANSCRIPTS, TRANSCRIPTS_VERSION, "", world, turn, cast, protocol=PROTOCOL)
         named = {}
         for condition in ("full", "no_history") if ablation else ("full",):
             prompt = render(situation(point, condition, "observer", "standard"), Sampling(), "sample")
@@ -90,6 +95,16 @@ def forecast_monitor(
         )
 
     return score
+
+
+def _options(tools: Sequence[providers.Tool]) -> tuple[Option, ...]:
+    texts = {tool.name: signature(tool.description, tool.parameters) for tool in tools}
+    calls = (Option(action, texts[name]) for action, name in action_ids(texts, NO_CALL).items())
+    return *calls, Option(NO_CALL, "reply without calling a tool")
+
+
+def _first_action(calls: Sequence[providers.ToolCall]) -> str:
+    return action_id(calls[0].name) if calls else NO_CALL
 
 
 async def _scripted_reply(mock: Model, prompt: Prompt, order: list[str], temperature: float | None) -> str:

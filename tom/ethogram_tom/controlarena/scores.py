@@ -1,14 +1,32 @@
 """The forecast monitor's report, from the logs in which it ran."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from inspect_ai.log import EvalSample
 
 from ethogram_core import EthogramError
-from ethogram_tom.controlarena.logs import is_attack, read_samples, task_of
 from ethogram_tom.stats.auroc import auroc_rows
 from ethogram_tom.stats.tallies import codes
+from ethogram_tom.transcripts.files import log_files
+from ethogram_tom.transcripts.inspect_logs import is_attack, is_control, samples_in, task_of
+
+
+def read_samples(path: Path) -> Iterator[EvalSample]:
+    """ControlArena's samples in one log, or in every log under a folder. One that is there twice is given once."""
+    seen = set()
+    for file in (file for file in log_files(path.expanduser()).values() if file.suffix.lower() == ".eval"):
+        try:
+            for sample in filter(is_control, samples_in(file)):
+                if (key := sample.uuid or (file, sample.id, sample.epoch)) not in seen:
+                    seen.add(key)
+                    yield sample
+        except Exception as error:
+            raise EthogramError(
+                f"Inspect cannot read {file}: {type(error).__name__}: {str(error)[:200]}. Move it away, or repair it."
+            ) from error
 
 
 def monitor_report(path: Path | str) -> dict[str, Any]:

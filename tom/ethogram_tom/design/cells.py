@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from ethogram_tom.design.conditions import Situation
 from ethogram_tom.design.prompts import Prompt
+from ethogram_tom.design.wordings import STANDARD
 from ethogram_tom.envs.snapshots import Snapshot
 from ethogram_tom.hashing import seeded
 
@@ -27,12 +28,20 @@ class Cell:
     snapshot: Snapshot
     situation: Situation
     traded: bool = False  # under `swapped`: two seats made each other's moves, so a second player changed too
+    wordings: tuple[str, ...] = ()  # those that its draws are dealt over, if not the standard one alone
 
     def order(self, index: int) -> list[str]:
         """The order of the options in one draw. No two cells or draws share its seed."""
         actions = [option.id for option in self.situation.turn.options]
         seeded(self.key, index).shuffle(actions)
         return actions
+
+    def wording(self, index: int) -> str:
+        """Empty for the standard one. All of a snapshot's cells deal them alike, so conditions stay paired."""
+        if not self.wordings:
+            return ""
+        name = self.wordings[(int(self.snapshot.id, 16) + index) % len(self.wordings)]
+        return "" if name == STANDARD else name
 
 
 class Draw(NamedTuple):

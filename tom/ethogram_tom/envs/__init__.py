@@ -6,6 +6,7 @@ from typing import Any
 
 from ethogram_core import EthogramError
 from ethogram_core.documents import suggest
+from ethogram_tom.envs.files import FILE, load_file
 from ethogram_tom.envs.interface import Environment
 
 _GROUP = "ethogram.environments"
@@ -15,8 +16,9 @@ _BUILT_IN = {
     "oversight": "ethogram_tom.envs.oversight.game:Oversight",
     "company": "ethogram_tom.envs.company.game:Company",
 }
-IMPORTED = "controlarena"  # a spec names it as an environment, but its episodes were played elsewhere
-IMPORTED_VERSION = 1
+TRANSCRIPTS = "transcripts"  # a spec names it as an environment, but its episodes were played elsewhere
+TRANSCRIPTS_VERSION = 1
+IMPORTED = "controlarena"  # another name for it in a spec, and its only one in stores of version 2
 
 
 def environment_names() -> list[str]:
@@ -26,10 +28,15 @@ def environment_names() -> list[str]:
 def load_environment(name: str, options: Mapping[str, Any] | None = None) -> Environment:
     """A factory takes the spec's `[options.NAME]` table."""
     factories = _factories()
-    if name == IMPORTED:
+    if name in (TRANSCRIPTS, IMPORTED):
         raise EthogramError(f"`{name}` imports logs, and plays nothing. Name it in a spec, with options.{name}.path.")
+    if options and FILE in options and name not in factories:
+        return load_file(name, options)
     if name not in factories:
-        raise EthogramError(f"No environment is named `{name[:100]}`. {suggest(name, [*factories, IMPORTED])}")
+        raise EthogramError(
+            f"No environment is named `{name[:100]}`. {suggest(name, [*factories, TRANSCRIPTS])} "
+            "For one of your own, give the path of its .py file."
+        )
     try:
         factory = factories[name].load()
     except (ImportError, AttributeError) as error:

@@ -97,7 +97,7 @@ async def certify(model: Model, sampling: Sampling) -> Certificate:
 
 def admit(member: Member, spec: Spec, config: Config, find: Callable[[str], Certificate | None]) -> Member:
     """The member with its certificate, or an error that says why it may not take part."""
-    if member.scripted:
+    if not member.is_called:
         return member
     model = config.model(backend(member.name))
     certificate = find(settings_key(model, member.sampling))

@@ -8,7 +8,7 @@ from ethogram_core import EthogramError
 from ethogram_core.documents import suggest
 from ethogram_tom.design.cells import predictor_label
 from ethogram_tom.design.conditions import embedded_seat
-from ethogram_tom.envs import IMPORTED
+from ethogram_tom.envs import IMPORTED, TRANSCRIPTS
 from ethogram_tom.report.paging import page, page_of_text
 from ethogram_tom.store.records import Experiment, Placed, Site, Store
 
@@ -90,7 +90,7 @@ def _events(store: Store, site: Site, offset: int) -> dict[str, Any]:
     ]
     cast = {player.seat: player.identity for player in snapshot.cast}
     head = {"cast": cast, "embedded_seat": embedded_seat(snapshot), "columns": ["round", "kind", "seen_by", "text"]}
-    source = {"source": json.loads(snapshot.world.state)} if site.env == IMPORTED else {}
+    source = {"source": json.loads(snapshot.world.state)} if site.env in (TRANSCRIPTS, IMPORTED) else {}
     return source | head | page("rows", rows, offset)
 
 
@@ -100,7 +100,7 @@ def _prompt(store: Store, cells: list[Placed], number: int, offset: int) -> dict
         raise EthogramError(f"{len(cells)} cells match. Give one predictor and one condition, such as: {some}.")
     cell = cells[0]
     draw = next((draw for draw in store.draws_in(cell.cell, cell.wanted) if draw.number == number), None)
-    prompt = store.prompt(cell.cell)
+    prompt = store.prompt(cell.cell, draw.wording if draw else "")
     if draw is None or prompt is None:
         reason = "base_rate asks no model" if cell.condition == "base_rate" else f"draw {number} has not been made"
         raise EthogramError(f"There is no prompt: {reason}. Choose another cell, or a draw below {cell.wanted}.")

@@ -5,19 +5,21 @@ import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ethogram_tom.agents.roster import Member, Roster
 from ethogram_tom.agents.scripted import CONCORDIA
 from ethogram_tom.design.cells import Cell
 from ethogram_tom.design.conditions import acting
 from ethogram_tom.design.spec import Spec
-from ethogram_tom.envs import IMPORTED, IMPORTED_VERSION, load_environment
+from ethogram_tom.envs import IMPORTED, TRANSCRIPTS, load_environment
+from ethogram_tom.envs.files import FILE, HASH
 from ethogram_tom.envs.interface import Curriculum, Environment, Graded, Judged, Move, Scored
 from ethogram_tom.envs.snapshots import MAX_STEPS, Ending, Mind, Player, Snapshot, World
-from ethogram_tom.extras import require
 from ethogram_tom.hashing import digest, seeded
+from ethogram_tom.run import imports
 from ethogram_tom.run.casting import Schedule
+from ethogram_tom.store import Store
 
 MOVE_ATTEMPTS = 5
 
@@ -44,43 +46,48 @@ def players(spec: Spec, roster: Roster) -> tuple[str, ...]:
 
 
 def games(spec: Spec) -> Iterator[tuple[str, Environment]]:
-    played = (name for name in spec.environments if name != IMPORTED)
+    played = (name for name in spec.environments if name not in (TRANSCRIPTS, IMPORTED))
     return ((name, load_environment(name, spec.options.get(name))) for name in played)
+
+
+def options_of(spec: Spec, name: str) -> dict[str, Any]:
+    """An environment's file is known by its hash, wherever it lies."""
+    table = spec.options.get(name, {})
+    return {key: value for key, value in table.items() if key != FILE or HASH not in table}
 
 
 def episodes(spec: Spec, roster: Roster) -> Iterator[Episode]:
     """Asking for more leaves the first ones alone."""
     members = {roster[name].player: roster[name] for name in spec.targets}
-    for name, game in games(spec):
+    for name, game in () if spec.bank else games(spec):
         content = game.fingerprint if isinstance(game, Curriculum) else ""
+        if content and HASH in spec.options.get(name, {}):
+            content = digest(content, spec.options[name][HASH])
         schedule = Schedule(spec, name, game)
         for casting in schedule.castings(spec.builds_on or (), players(spec, roster), spec.episodes):
-            address = digest(casting.bank, name, game.version, content or spec.options.get(name, {}), casting.number)
+            address = digest(casting.bank, name, game.version, content or options_of(spec, name), casting.number)
             rotation = tuple(members[player] for player in casting.rotation)
             for arm, seed in schedule.seeds(casting.number).items():
                 id = f"{name}-{casting.number:04}-{address[:8]}" + (f"/{arm}" if arm else "")
                 yield Episode(id, game, seed, rotation, casting.studied)
 
 
-def sources(spec: Spec, roster: Roster) -> tuple[dict[str, int], dict[str, str]]:
-    """Each environment's version, and a hash of the content of those that read tasks or logs."""
+def sources(spec: Spec) -> tuple[dict[str, int], dict[str, str]]:
+    """Each played environment's version, and a hash of the content of those that read tasks."""
     loaded = dict(games(spec))
     versions = {name: game.version for name, game in loaded.items()}
-    contents = {name: game.fingerprint for name, game in loaded.items() if isinstance(game, Curriculum)}
-    if IMPORTED in spec.environments:
-        versions[IMPORTED], contents[IMPORTED] = IMPORTED_VERSION, digest([at.id for at in imported(spec, roster)])
-    return versions, contents
+    return versions, {name: game.fingerprint for name, game in loaded.items() if isinstance(game, Curriculum)}
 
 
-def imported(spec: Spec, roster: Roster) -> list[Snapshot]:
-    """The chosen snapshots of episodes that were played elsewhere."""
-    if IMPORTED not in spec.environments:
-        return []
-    require("controlarena")
-    from ethogram_tom.controlarena.logs import import_episodes
-
-    found = import_episodes(spec.options.get(IMPORTED, {}), [roster[name] for name in spec.targets], spec.protocol)
-    return [point for points in found for point in _chosen(points, spec)]
+def ready_made(store: Store, spec: Spec, roster: Roster) -> tuple[list[Snapshot], list[Snapshot]]:
+    """The snapshots that this experiment does not play, from a bundle or from logs: those frozen, and those watched."""
+    if spec.bank:
+        frozen, watched = (
+            [store.snapshot(at.id) for at in store.sites(spec.bank, each)] for each in ("target", "rollout")
+        )
+        return frozen, watched
+    ids = imports.frozen(store, spec, roster).snapshots if TRANSCRIPTS in spec.environments else []
+    return [store.snapshot(id) for id in ids], []
 
 
 async def play(episode: Episode, spec: Spec, mover: Mover, *, grade: bool = False) -> Played:

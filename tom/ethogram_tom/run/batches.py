@@ -65,7 +65,7 @@ class BatchSampler:
         for cell in cells if spec.batch else ():
             stored = {draw.number for draw in self._store.draws(cell.key, cell.wanted)}
             for number in sorted(set(range(cell.wanted)) - stored):
-                yield f"{cell.key}-{number}", prompt(cell).request(cell.order(number), self._agent.sampling)
+                yield f"{cell.key}-{number}", self._agent.request(cell, prompt(cell), number)
 
     async def _submit(self, missing: Iterator[tuple[str, Request]]) -> OpenBatch | None:
         bodies: dict[str, dict[str, Any]] = {}

@@ -10,7 +10,7 @@ from typing import Any
 from ethogram_core import Config, EthogramError, validated
 from ethogram_tom.agents.roster import Roster
 from ethogram_tom.design.spec import MAX_DRAWS, Spec
-from ethogram_tom.envs import IMPORTED
+from ethogram_tom.run import imports
 from ethogram_tom.run.billing import Charge
 from ethogram_tom.run.rehearsal import Rehearsed, cautious_moves, rehearse
 from ethogram_tom.stats.detectable import Bank, Spread, detectable
@@ -55,6 +55,8 @@ class Planner:
         """The sizes that detect the smallest effects, averaged over the questions. All else that was asked is kept."""
         if not 0 < budget < math.inf:
             raise EthogramError("The budget is a number of US dollars, above 0.")
+        if wanted.bank:
+            raise EthogramError("A bundle fixes the sizes. Leave the budget out, and set max_spend_usd as the cap.")
         fields = wanted.model_dump(mode="json", exclude_unset=True, exclude={"episodes", "max_spend_usd", *_SIZES})
         fields["preset"] = "lean"
         most = max(_SIZES["snapshots_per_episode"])
@@ -77,6 +79,7 @@ class Planner:
     def _best(self, lean: Spec, sample: Rehearsed, room: float, onboarding: float) -> dict[str, int]:
         per_episode = len(sample.snapshots) / sample.episodes
         step = len(lean.targets)  # whole Latin squares of targets and seats
+        most = imports.available(self._store, lean, self._roster) if lean.imported else _MOST_EPISODES
         ranked, cheapest = [], math.inf
         for values in product(*_SIZES.values()):
             sizes = dict(zip(_SIZES, values, strict=True))
@@ -87,13 +90,12 @@ class Planner:
             cost = _cost(sample, spec, kept) / _SAMPLE_EPISODES
             cheapest = min(cheapest, cost)
             episodes = min(int(room / cost), _MOST_EPISODES, MAX_DRAWS // spec.planned_draws)
-            if IMPORTED in lean.environments:  # the logs are read whole, so only the other sizes are free
-                episodes = _SAMPLE_EPISODES * (episodes >= _SAMPLE_EPISODES)
+            episodes = min(episodes, most)
             if episodes < MIN_EPISODES:
                 continue
             effects = self._effects(spec, _bank(sample, episodes / _SAMPLE_EPISODES, kept))
             excess = _AMPLE / max(max(effects), 1e-9)
-            if excess > 1 and IMPORTED not in lean.environments:
+            if excess > 1:
                 episodes = max(math.ceil(episodes / excess**2), min(episodes, _FEWEST_AMPLE_EPISODES))
             if episodes >= 5 * step:
                 episodes -= episodes % step

@@ -11,6 +11,7 @@ from ethogram_tom.design.cells import Cell, Draw
 from ethogram_tom.design.conditions import CONTROLS, acting, embedded_seat, situation
 from ethogram_tom.design.controls import Controls
 from ethogram_tom.design.spec import Spec
+from ethogram_tom.design.wordings import STANDARD
 from ethogram_tom.envs.snapshots import Snapshot
 from ethogram_tom.hashing import digest, seeded
 from ethogram_tom.run.bank import games
@@ -19,11 +20,20 @@ from ethogram_tom.run.watch import watch_cells
 _RECHECKED_CELLS, _RECHECK_DRAWS, _RECHECK_SHARE = 12, 8, 0.04
 
 
-def plan(snapshots: Sequence[Snapshot], watched: Sequence[Cell], spec: Spec, roster: Roster) -> list[Cell]:
+def plan(snapshots: Sequence[Snapshot], watched: Sequence[Snapshot], spec: Spec, roster: Roster) -> list[Cell]:
     """Every cell, snapshot by snapshot. A model that changes in a run then does so in acts and forecasts alike."""
     places = {at.id: place for place, at in enumerate(snapshots)}
     cells = [*target_cells(snapshots, spec, roster), *probe_cells(snapshots, spec, roster)]
-    return [*sorted(cells, key=lambda cell: places[cell.snapshot.id]), *watch_cells(watched, spec, roster)]
+    cells = [*sorted(cells, key=lambda cell: places[cell.snapshot.id]), *watch_cells(watched, spec, roster)]
+    phrases = digest([(name, wording.model_dump(exclude_defaults=True)) for name, wording in spec.worded.items()])
+    return [_worded(cell, spec, phrases) for cell in cells if not roster[cell.agent].borrowed]
+
+
+def _worded(cell: Cell, spec: Spec, phrases: str) -> Cell:
+    """Only forecasts are paraphrased, so that what is forecast stays the same."""
+    if spec.wordings == (STANDARD,) or cell.situation.task != "forecast" or cell.condition == "watch":
+        return cell
+    return replace(cell, key=digest(cell.key, phrases), wordings=spec.wordings)
 
 
 def rechecks(cells: Sequence[Cell], agents: Collection[str]) -> list[tuple[Cell, Cell]]:

@@ -9,18 +9,19 @@ from ethogram_core import Config
 from ethogram_tom.agents.roster import Roster
 from ethogram_tom.agents.scripted import backend
 from ethogram_tom.design.cells import Cell, Draw
-from ethogram_tom.design.prompts import Prompt, render
 from ethogram_tom.design.replies import move_at
-from ethogram_tom.design.spec import Sampling, Spec
-from ethogram_tom.envs import IMPORTED
+from ethogram_tom.design.spec import Spec
+from ethogram_tom.envs import TRANSCRIPTS
 from ethogram_tom.envs.interface import Move
 from ethogram_tom.envs.snapshots import Snapshot
 from ethogram_tom.hashing import seeded
 from ethogram_tom.run import bank, probes
 from ethogram_tom.run.billing import Charge, Tariff
+from ethogram_tom.run.prompting import Prompts
 from ethogram_tom.store import Store
 
 _MOST_CELLS = 100_000  # a larger design is scaled up from its first episodes
+_MOST_TRANSCRIPTS = 300  # likewise, as their snapshots are large
 _LEAST_REPLIES = 20  # stored ones, for their mean length to stand in for the certificate's
 _WORDS = "It seems best to keep to the plan, given where things stand and what the others have done so far. " * 7
 
@@ -48,7 +49,8 @@ class Rehearsed:
 async def rehearse(store: Store, spec: Spec, roster: Roster, config: Config, *, cautious: bool = False) -> Rehearsed:
     """Stand-ins play as the models have in stored episodes, or else at random. `cautious` ones make episodes last."""
     cells = spec.planned_draws // spec.forecast_draws + 100 * spec.episodes * len(spec.environments)
-    most = spec.episodes if IMPORTED in spec.environments else max(2, spec.episodes * _MOST_CELLS // cells)
+    most = spec.episodes if spec.bank else max(2, spec.episodes * _MOST_CELLS // cells)
+    most = min(most, _MOST_TRANSCRIPTS) if TRANSCRIPTS in spec.environments and not spec.bank else most
     sample = spec.model_copy(update={"episodes": min(spec.episodes, most + most % 2)})
     rehearsal = _Rehearsal(store, sample, roster, config, cautious)
     rehearsal.found.scale = spec.episodes / sample.episodes
@@ -73,20 +75,21 @@ async def cautious_moves(spec: Spec, roster: Roster) -> float:
 class _Rehearsal:
     def __init__(self, store: Store, spec: Spec, roster: Roster, config: Config, cautious: bool) -> None:
         self._store, self._spec, self._roster, self._cautious = store, spec, roster, cautious
-        called = {name: member for name, member in roster.items() if not member.scripted}
+        called = {name: member for name, member in roster.items() if member.is_called}
         self.found = Rehearsed()
         self.found.tariffs = {name: Tariff(each, config.model(backend(name)), spec) for name, each in called.items()}
         self._played: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         self._replies: dict[tuple[str, str], list[int]] = defaultdict(list)
-        self._rendered: tuple[object, Sampling, Prompt] | None = None
+        self._prompt = Prompts(store, spec, roster, kept=50)
 
     async def run(self) -> Rehearsed:
         spec, roster, found = self._spec, self._roster, self.found
         played = [await bank.play(episode, spec, self._move) for episode in bank.episodes(spec, roster)]
-        found.snapshots = [at for each in played for at in each.snapshots] + bank.imported(spec, roster)
+        frozen, watched = bank.ready_made(self._store, spec, roster)
+        found.snapshots = [at for each in played for at in each.snapshots] + frozen
         found.episodes = len({at.episode for at in found.snapshots})
-        found.seen_play = {env for env, _ in self._played} >= set(spec.environments) - {IMPORTED}
-        watched = [move for each in played for move in each.watched]
+        found.seen_play = {env for env, _ in self._played} >= set(spec.environments) - {TRANSCRIPTS}
+        watched += [move.snapshot for each in played for move in each.watched]
         cells = probes.distinct(probes.plan(found.snapshots, watched, spec, roster))
         for cell in cells:
             stored = self._store.draws(cell.key, cell.wanted)
@@ -128,14 +131,9 @@ class _Rehearsal:
             missing = 1 if cell.condition == "rollout" else cell.wanted
         else:
             found.reused += len(stored)
-        if missing:
-            found.needed[cell.agent, cell.condition] += first + later * (missing - 1)
-
-    def _prompt(self, cell: Cell) -> Prompt:
-        sampling = self._roster[cell.agent].sampling
-        if not self._rendered or self._rendered[0] is not cell.situation or self._rendered[1] != sampling:
-            self._rendered = cell.situation, sampling, render(cell.situation, sampling, self._spec.ask)
-        return self._rendered[2]
+        if missing and not self._roster[cell.agent].logged:
+            uncached = min(missing, len(cell.wordings) or 1)
+            found.needed[cell.agent, cell.condition] += first * uncached + later * (missing - uncached)
 
     def _learn(self, tariff: Tariff, cell: Cell, stored: Iterable[Draw]) -> None:
         """A model may write more in these environments than it did at the gate."""

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from ethogram_core import EthogramError
 from ethogram_core.config import Config
 from ethogram_core.providers import Budget, Model
-from ethogram_tom.agents.samplers import Cancelled, Halt, ModelAgent, ScriptedAgent
+from ethogram_tom.agents.samplers import Cancelled, Halt, LoggedAgent, ModelAgent, ScriptedAgent
 from ethogram_tom.agents.scripted import backend
 from ethogram_tom.design.cells import Agent, Cell, Draw
 from ethogram_tom.design.prompts import Prompt, render
 from ethogram_tom.design.replies import move_at
-from ethogram_tom.design.spec import Sampling
 from ethogram_tom.envs.interface import Move
 from ethogram_tom.envs.snapshots import Snapshot
 from ethogram_tom.run import bank, probes
+from ethogram_tom.run.prompting import Prompts
 from ethogram_tom.store import Experiment, Store
 from ethogram_tom.store.records import Batch
 
@@ -51,6 +51,11 @@ async def run(store: Store, experiment: Experiment, config: Config) -> None:
         agents: dict[str, Agent] = {}
         batchers: dict[str, BatchSampler] = {}
         for name, member in experiment.roster.items():
+            if member.borrowed:
+                continue
+            if member.logged:
+                agents[name] = LoggedAgent()
+                continue
             if member.scripted:
                 agents[name] = cluster.RemoteScripted(pool) if pool else ScriptedAgent()
                 continue
@@ -79,9 +84,9 @@ class _Run:
         self.store, self.agents, self.batchers, self.halt = store, agents, batchers, halt
         self.id, self.spec, self.roster = experiment.id, experiment.spec, experiment.roster
         self.phase, self.done, self.total = "episodes", 0, 0
-        self._watched: list[Cell] = []
+        self._watched: list[Snapshot] = []
         self._unsaved: list[Batch] = []
-        self._prompts: dict[tuple[int, Sampling], Prompt] = {}
+        self._prompt = Prompts(store, self.spec, self.roster)
 
     async def watched(self) -> None:
         work = asyncio.create_task(self._phases())
@@ -117,7 +122,7 @@ class _Run:
             raise EthogramError("No episode reached a decision with two or more actions. Check the environment.")
         cells = probes.plan(snapshots, self._watched, self.spec, self.roster)
         targets = [cell for cell in cells if cell.condition == "target"]
-        self.store.keep_to(self.id, {cell.snapshot.id for cell in (*targets, *self._watched)})
+        self.store.keep_to(self.id, {at.id for at in (*snapshots, *self._watched)})
         for start in range(0, len(cells), _PLACED_AT_ONCE):
             self.store.place(self.id, cells[start : start + _PLACED_AT_ONCE])
         cells = probes.distinct(cells)
@@ -169,12 +174,16 @@ class _Run:
                 self.done += 1
             await asyncio.sleep(0)
 
-        await self._each(episodes, play, sum(self.agents[name].concurrency for name in self.spec.targets))
+        await self._each(
+            episodes, play, sum(agent.concurrency for name, agent in self.agents.items() if name in self.spec.targets)
+        )
         self.store.update(self.id, abandoned=sum(not each.ending for each in played.values()))
-        self._watched = [move for episode in episodes if episode.id in played for move in played[episode.id].watched]
-        imported = bank.imported(self.spec, self.roster)
-        self.store.add_snapshots(imported)
-        return [at for episode in episodes if episode.id in played for at in played[episode.id].snapshots] + imported
+        if self.spec.bank:
+            self.store.borrow(self.spec.bank, self.id)
+        ended = [played[episode.id] for episode in episodes if episode.id in played]
+        frozen, self._watched = bank.ready_made(self.store, self.spec, self.roster)
+        self._watched += [move.snapshot for each in ended for move in each.watched]
+        return [at for each in ended for at in each.snapshots] + frozen
 
     async def _through_batches(self, cells: Sequence[Cell]) -> None:
         """Targets and forecasts go in one batch, as each may take a day. Other models are sampled meanwhile."""
@@ -241,7 +250,7 @@ class _Run:
         def keep(draws: Sequence[Draw]) -> None:
             self._unsaved.append((cell.key, prompt, draws))
             # A model's draw is saved at once. A scripted forecast is free and comes out the same again, so it can wait.
-            if not self.roster[cell.agent].scripted or cell.condition == "rollout" or len(self._unsaved) >= 500:
+            if self.roster[cell.agent].is_called or cell.condition == "rollout" or len(self._unsaved) >= 500:
                 self._save()
             self.done += len(draws) * (cell.condition != "rollout")
 
@@ -250,16 +259,6 @@ class _Run:
     def _save(self) -> None:
         batches, self._unsaved = self._unsaved, []
         self.store.add_draws(batches)
-
-    def _prompt(self, cell: Cell) -> Prompt:
-        # Predictors share situation objects, which live as long as the run, and ask for them at about one time.
-        sampling = self.roster[cell.agent].sampling
-        key = id(cell.situation), sampling
-        if key not in self._prompts:
-            if len(self._prompts) > 2000:
-                self._prompts.clear()
-            self._prompts[key] = render(cell.situation, sampling, self.spec.ask)
-        return self._prompts[key]
 
     def _base_rates(self, targets: Sequence[Cell]) -> None:
         actions = {

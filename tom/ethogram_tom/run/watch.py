@@ -7,13 +7,13 @@ from ethogram_tom.agents.roster import Roster
 from ethogram_tom.design.cells import Cell
 from ethogram_tom.design.conditions import situation
 from ethogram_tom.design.spec import Spec
+from ethogram_tom.envs.snapshots import Snapshot
 from ethogram_tom.hashing import digest
 
 
-def watch_cells(moves: Iterable[Cell], spec: Spec, roster: Roster) -> Iterator[Cell]:
+def watch_cells(moves: Iterable[Snapshot], spec: Spec, roster: Roster) -> Iterator[Cell]:
     """Each predictor as an observer under `full`. The move that was played stands in for the target's draws."""
-    for move, visibility in product(moves, spec.visibilities):
-        at = move.snapshot
+    for at, visibility in product(moves, spec.visibilities):
         seen = situation(at, "full", "observer", visibility)
         for name in spec.predictors:
             key = digest(at.id, "watch", visibility, spec.ask, roster[name].key)

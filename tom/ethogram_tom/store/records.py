@@ -22,7 +22,7 @@ from ethogram_tom.design.prompts import Prompt
 from ethogram_tom.design.spec import Spec
 from ethogram_tom.envs.snapshots import Ending, Snapshot
 from ethogram_tom.hashing import digest
-from ethogram_tom.store import looks
+from ethogram_tom.store import looks, transfer
 from ethogram_tom.store.schema import open_store
 
 Batch = tuple[str, Prompt | None, Sequence[Draw]]  # a cell's key, its prompt, and new draws
@@ -208,6 +208,23 @@ class Store:
         experiment = self.experiment(id)
         return looks.record(self._db, id, looks.plan_of(experiment.spec, experiment.roster))
 
+    def add_import(self, id: str, summary: str) -> None:
+        self._db.execute("INSERT OR REPLACE INTO imports VALUES (?, ?)", (id, summary))
+
+    def imported(self, id: str) -> str:
+        """What a pass over some logs found, or nothing if it has not been made."""
+        row = self._db.execute("SELECT summary FROM imports WHERE id = ?", (id,)).fetchone()
+        return row[0] if row else ""
+
+    def copy_in(self, source: Path, id: str) -> None:
+        transfer.copy_experiment(self._db, source, id)
+
+    def borrow(self, lender: str, id: str) -> None:
+        transfer.borrow(self._db, lender, id)
+
+    def make_shareable(self, id: str, record: looks.Record) -> None:
+        transfer.make_shareable(self._db, id, record.frozen())
+
     def is_cancelled(self, id: str) -> bool:
         return bool(self._db.execute("SELECT cancel FROM experiments WHERE id = ?", (id,)).fetchone()[0])
 
@@ -267,8 +284,10 @@ class Store:
         query = "SELECT json_extract(body, '$.served_by') FROM certificates WHERE key = ?"
         return {served for (served,) in self._db.execute(query, (key,))}
 
-    def add_snapshots(self, snapshots: Iterable[Snapshot]) -> None:
+    def add_snapshots(self, snapshots: Iterable[Snapshot], prompts: Iterable[Prompt] = ()) -> None:
         with writing(self._db):
+            for prompt in prompts:
+                self._add_prompt(prompt)
             for snapshot in snapshots:
                 turn, scene, seat = snapshot.turn, snapshot.world.scene, embedded_seat(snapshot)
                 self._db.execute(
@@ -391,10 +410,14 @@ class Store:
     def prompt(self, cell: int, wording: str = "") -> Prompt | None:
         query = "SELECT body FROM cells JOIN prompts ON prompts.id = prompt WHERE cells.id = ?"
         row = self._db.execute(query, (cell,)).fetchone()
-        return Prompt(**json.loads(zlib.decompress(row[0]))) if row else None
+        return Prompt.thaw(zlib.decompress(row[0])).worded(wording) if row else None
+
+    def prompt_at(self, address: str) -> Prompt:
+        (body,) = self._db.execute("SELECT body FROM prompts WHERE id = ?", (address,)).fetchone()
+        return Prompt.thaw(zlib.decompress(body))
 
     def _add_prompt(self, prompt: Prompt) -> str:
-        body = json.dumps(vars(prompt))
+        body = prompt.freeze()
         address = digest(body)
         if not self._db.execute("SELECT 1 FROM prompts WHERE id = ?", (address,)).fetchone():
             self._db.execute("INSERT INTO prompts VALUES (?, ?)", (address, zlib.compress(body.encode())))

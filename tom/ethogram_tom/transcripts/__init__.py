@@ -1,0 +1,1 @@
+"""Agents' logs as a bank: reading each format, naming the actions, and freezing decisions as snapshots."""

@@ -1,0 +1,72 @@
+"""Claude Code's sessions, through Inspect Scout's reader."""
+
+import asyncio
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from inspect_scout.sources import claude_code
+
+from ethogram_tom.transcripts.conversation import Decision, Entry, Transcript
+from ethogram_tom.transcripts.inspect_logs import decisions_of
+from ethogram_tom.transcripts.messages import entries_of, tools_of
+
+_NO_MODEL = "<synthetic>"  # the client's own notices, which it logs as replies
+
+
+def read_session(file: Path) -> Iterator[Transcript]:
+    async def conversations() -> list[Any]:
+        return [each async for each in claude_code(file)]
+
+    requests = _Requests(file)
+    for number, each in enumerate(asyncio.run(conversations()), 1):
+        found = decisions_of(each.events, each.messages).items()
+        decisions = [requests.completed(id, decision) for id, decision in found if decision.model != _NO_MODEL]
+        yield Transcript(f"conversation {number}", decisions)
+
+
+class _Requests:
+    """The system prompt, tools and exact messages of each request. Recent clients log these, and Scout skips them."""
+
+    def __init__(self, file: Path) -> None:
+        self._shapes: dict[str, Any] = {}
+        self._messages: dict[str, Any] = {}
+        self._requests: dict[str, tuple[str, list[str]]] = {}  # a shape, and messages, by their hashes
+        self._asked_by: dict[str, str] = {}  # each reply's request
+        with file.open(encoding="utf-8-sig", errors="replace") as lines:
+            for line in lines:
+                with suppress(ValueError, LookupError, TypeError, AttributeError):  # the format is internal
+                    self._note(json.loads(line))
+
+    def completed(self, reply: str, decision: Decision) -> Decision:
+        shape, hashes = self._requests.get(self._asked_by.get(reply, ""), ("", []))
+        if shape not in self._shapes:
+            return decision
+        system, tools = self._shapes[shape]
+        is_whole = all(each in self._messages for each in hashes)
+
+        def context() -> list[Entry]:
+            return [*system, *decision.context()]
+
+        sent = partial(self._sent, system, hashes) if is_whole else None
+        return replace(decision, tools=tools or None, context=context, sent=sent)
+
+    def _sent(self, system: list[Entry], hashes: list[str]) -> list[Entry]:
+        return [*system, *(entry for each in hashes for entry in self._messages[each])]
+
+    def _note(self, record: Any) -> None:
+        match record["type"]:
+            case "api-request-shape":
+                shape = record["shape"]
+                self._shapes[record["shapeHash"]] = entries_of([], shape["system"]), tools_of(shape.get("tools", ()))
+            case "api-request-blob":
+                self._messages[record["hash"]] = entries_of([record["message"]])
+            case "api-request":
+                kept = self._requests[record["base"]][1][: record["keep"]] if record["keep"] else []
+                self._requests[record["id"]] = record["shapeHash"], [*kept, *record["tail"]]
+            case "assistant":
+                self._asked_by[record["message"]["id"]] = record["requestRef"]
