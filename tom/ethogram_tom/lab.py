@@ -221,21 +221,23 @@ class Lab:
         with self._open() as store:
             store.update(store.experiment(id).id, cancel=1)
 
-    def export(self, id: str, out: Path | None = None, *, overwrite: bool = False) -> Path:
-        """Write the report from the draws stored so far, and give the page's path."""
-        from ethogram_tom.report.export import export
-
+    def export(self, id: str, out: Path | None = None, *, overwrite: bool = False, form: str = "report") -> Path:
+        """Write the draws stored so far as a `report`, a `bundle` or `inspect` logs. Gives the page, or the folder."""
+        if form == "report":
+            from ethogram_tom.report.export import export as write
+        elif form == "bundle":
+            from ethogram_tom.report.bundle import write_bundle as write
+        elif form == "inspect":
+            require("logs", "inspect_ai")
+            from ethogram_tom.report.inspect_log import write_inspect_logs as write
+        else:
+            raise EthogramError(f"There is no format `{form[:100]}`. Choose from: report, bundle, inspect.")
         with self._looking(id) as store:
-            _require_snapshots(store, id)
-            return export(store, _results(store, id), out or self._report_folder(id, overwrite), overwrite=overwrite)
-
-    def bundle(self, id: str, out: Path | None = None, *, overwrite: bool = False) -> Path:
-        """Write all that another reader needs to reproduce the report and to add a predictor, and give its folder."""
-        from ethogram_tom.report.bundle import write_bundle
-
-        with self._looking(id) as store:
-            _require_snapshots(store, id)
-            return write_bundle(store, id, out or self.folder(id) / "bundle", overwrite=overwrite)
+            if not store.sites(id):
+                raise EthogramError(f"{id} has no snapshots yet. Wait for its episodes, or resume it.")
+            home = self.folder(id) if form == "report" else self.folder(id) / form
+            folder = out or (latest_report if overwrite else next_report)(home)
+            return write(store, store.experiment(id), folder, overwrite=overwrite)
 
     @staticmethod
     def reproduce(bundle: Path, out: Path, *, overwrite: bool = False) -> dict[str, Any]:
@@ -244,16 +246,6 @@ class Lab:
 
         with _explaining(bundle / BANK_FILE):
             return reproduce(bundle, out, overwrite=overwrite)
-
-    def inspect_logs(self, id: str, out: Path | None = None, *, overwrite: bool = False) -> Path:
-        """Write the draws as logs for Inspect's viewer and for Scout, and give their folder."""
-        require("logs", "inspect_ai")
-        from ethogram_tom.report.inspect_log import write_inspect_logs
-
-        with self._looking(id) as store:
-            _require_snapshots(store, id)
-            folder = out or self.folder(id) / "inspect"
-            return write_inspect_logs(store, store.experiment(id), folder, overwrite=overwrite)
 
     def page(self, id: str) -> str:
         """The report's page. A large one comes without its prompts and replies, which `inspect` can give."""
@@ -297,9 +289,6 @@ class Lab:
     def folder(self, id: str) -> Path:
         """Where an experiment's report and log go by default."""
         return self.path.with_name(f"{self.path.stem}-runs") / id
-
-    def _report_folder(self, id: str, overwrite: bool) -> Path:
-        return (latest_report if overwrite else next_report)(self.folder(id))
 
     def _enrolment(self, store: Store, spec: Spec, config: Config, *, resuming: bool = False) -> Enrolment:
         if os.path.isabs(spec.bank):
@@ -393,11 +382,6 @@ def _explaining(path: Path) -> Iterator[None]:
         if is_damage(error):
             raise damaged(path, error) from error
         raise EthogramError(f"The store {path} failed: {error}. Check the disk, then try again.") from error
-
-
-def _require_snapshots(store: Store, id: str) -> None:
-    if not store.sites(id):
-        raise EthogramError(f"{id} has no snapshots yet. Wait for its episodes, or resume it.")
 
 
 def _results(store: Store, id: str) -> "Results":

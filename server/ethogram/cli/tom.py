@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ethogram import jobs
-from ethogram.cli.tom_output import follow, show
+from ethogram.cli.tom_output import follow, progress_lines, show
 
 if TYPE_CHECKING:
     from ethogram_tom import Lab
@@ -19,6 +19,23 @@ cap_option = click.option("--max-spend", type=float, help="A cap in US dollars, 
 out_option = click.option("--out", type=FOLDER, help="The report's folder, if not beside the store.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files there that are edited, or not ours.")
 detach_option = click.option("--detach", is_flag=True, help="Run in the background, and print the id at once.")
+
+
+def _allow(context: click.Context, option: click.Parameter, files: tuple[Path, ...]) -> None:
+    for file in files:
+        from ethogram_tom import allow_environment_file
+
+        allow_environment_file(file)
+
+
+allow_option = click.option(
+    "--allow-file",
+    type=FILE,
+    multiple=True,
+    expose_value=False,
+    callback=_allow,
+    help="Let the spec run this environment file.",
+)
 offset_option = click.option("--offset", type=click.IntRange(0), default=0, help="Go on from a `next_offset`.")
 
 
@@ -67,6 +84,7 @@ def onboard(model: str, spec: Path | None, max_spend: float | None, store: Path 
 
 @tom.command()
 @click.argument("spec", type=FILE)
+@allow_option
 @store_option
 @json_option
 def register(spec: Path, store: Path | None, as_json: bool) -> None:
@@ -86,6 +104,7 @@ def register(spec: Path, store: Path | None, as_json: bool) -> None:
 @out_option
 @overwrite_option
 @detach_option
+@allow_option
 @store_option
 @json_option
 def run(
@@ -120,6 +139,7 @@ def run(
 @out_option
 @overwrite_option
 @detach_option
+@allow_option
 @store_option
 @json_option
 def resume(
@@ -184,12 +204,29 @@ def cancel(id: str, store: Path | None, as_json: bool) -> None:
 
 @tom.command()
 @click.argument("id")
+@click.option(
+    "--format", "form", type=click.Choice(["report", "bundle", "inspect"]), default="report", help="What to write."
+)
 @out_option
 @overwrite_option
 @store_option
-def export(id: str, out: Path | None, overwrite: bool, store: Path | None) -> None:
-    """Write the report, figures, LaTeX, CSV files and manifest."""
-    click.echo(_lab(store).export(id, out, overwrite=overwrite))
+def export(id: str, form: str, out: Path | None, overwrite: bool, store: Path | None) -> None:
+    """Write the report with its figures, LaTeX and tables, a bundle for another reader, or Inspect logs."""
+    click.echo(_lab(store).export(id, out, overwrite=overwrite, form=form))
+
+
+@tom.command()
+@click.argument("bundle", type=FOLDER)
+@click.option("--out", type=FOLDER, required=True, help="The new report's folder.")
+@overwrite_option
+@json_option
+def reproduce(bundle: Path, out: Path, overwrite: bool, as_json: bool) -> None:
+    """Compute a bundle's tables again from its bank alone. Exits 1 if one differs."""
+    from ethogram_tom import Lab
+
+    found = Lab.reproduce(bundle, out, overwrite=overwrite)
+    show(found, as_json)
+    raise SystemExit("differing" in found)
 
 
 @tom.command()
@@ -206,10 +243,13 @@ def salvage(new: Path, store: Path | None, as_json: bool) -> None:
 @click.argument("environments", nargs=-1)
 @click.option("--seeds", type=click.IntRange(1, 10_000), default=5, show_default=True, help="Episodes for each check.")
 @click.option("--spec", type=FILE, help="Check this spec's environments, with its options.")
+@allow_option
 def check(environments: tuple[str, ...], seeds: int, spec: Path | None) -> None:
-    """Check that environments replay, thaw and keep secrets. Exits 1 if one does not."""
-    from ethogram_tom import Lab, load_spec
+    """Check that environments, by name or by file, replay, thaw and keep secrets. Exits 1 if one does not."""
+    from ethogram_tom import Lab, allow_environment_file, load_spec
 
+    for file in (name for name in environments if name.lower().endswith(".py")):
+        allow_environment_file(file)
     failed = False
     for name, findings, skipped in Lab.check(environments, load_spec(spec) if spec else None, seeds):
         if skipped:
@@ -250,4 +290,4 @@ def _run(lab: "Lab", id: str, out: Path | None, overwrite: bool, detach: bool, a
 def _lab(store: Path | None) -> "Lab":
     from ethogram_tom import Lab
 
-    return Lab(store)
+    return Lab(store, progress_lines())

@@ -4,7 +4,8 @@ import json
 import re
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,19 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a model's reply must
 
 def show(answer: Mapping[str, Any], as_json: bool) -> None:
     click.echo(json.dumps(answer, indent=2) if as_json else _CONTROLS.sub("?", "\n".join(_lines(answer, ""))))
+
+
+def progress_lines() -> Callable[[str], None]:
+    """Prints at most a line every two seconds, and nothing for quick work."""
+    last = time.monotonic()
+
+    def tell(line: str) -> None:
+        nonlocal last
+        if time.monotonic() - last > 2:
+            last = time.monotonic()
+            click.echo(line, err=True)
+
+    return tell
 
 
 @contextmanager

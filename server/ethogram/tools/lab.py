@@ -2,7 +2,9 @@
 
 import json
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from ethogram import jobs
@@ -21,8 +23,16 @@ INSTRUCTIONS = (
 )
 
 _LONGEST_WAIT = 45.0  # clients commonly give up on a call after a minute
-_onboarding: dict[tuple[str, ...], Future[Any]] = {}
-_onboarding_lock = threading.Lock()
+
+
+@dataclass
+class _Job:
+    answer: Future[dict[str, Any]] = field(default_factory=Future)
+    progress: str = ""
+
+
+_jobs: dict[str, _Job] = {}
+_jobs_lock = threading.Lock()
 
 
 def register(server: ToolServer) -> None:
@@ -46,33 +56,21 @@ def describe_lab(offset: int = 0) -> dict[str, Any]:
 def onboard_model(
     model: str, sampling: dict[str, Any] | None = None, max_spend_usd: float | None = None, again: bool = False
 ) -> dict[str, Any]:
-    """Certify a model from the user's config, which it needs before any experiment. About 75 short calls test that
+    """Certify a model from the user's config, which it needs before any experiment. About 80 short calls test that
     temperature is honoured, nothing is truncated or cached, and the provider is pinned. `sampling` must match the
     spec's: {temperature: number or "default", max_tokens, constrained, free_text}. A stored certificate is returned
     unless `again`. If the state is `running`, repeat the call."""
     from ethogram_core import validated
     from ethogram_tom import Sampling
 
-    lab, settings = _lab(), validated(Sampling, sampling or {}, "sampling")
-    key = str(lab.path), model, settings.model_dump_json()
+    settings = validated(Sampling, sampling or {}, "sampling")
 
-    def examine(future: Future[Any]) -> None:
-        try:
-            stored = None if again else lab.certificate(model, settings)
-            future.set_result(stored or lab.onboard(model, settings, max_spend_usd))
-        except Exception as error:  # noqa: BLE001 - raised again by whichever call collects the result
-            future.set_exception(error)
+    def examine(lab: "Lab") -> dict[str, Any]:
+        stored = None if again else lab.certificate(model, settings)
+        certificate = stored or lab.onboard(model, settings, max_spend_usd)
+        return {"state": certificate.ruling, **certificate.model_dump(mode="json", exclude={"key"})}
 
-    with _onboarding_lock:
-        if key not in _onboarding:
-            _onboarding[key] = Future()
-            threading.Thread(target=examine, args=(_onboarding[key],), daemon=True).start()
-        future = _onboarding[key]
-    if not wait([future], _LONGEST_WAIT).done:
-        return {"state": "running", "next": "Call again with the same arguments."}
-    _onboarding.pop(key, None)
-    certificate = future.result()
-    return {"state": certificate.ruling, **certificate.model_dump(mode="json", exclude={"key"})}
+    return _patiently(["onboard", model, settings.model_dump_json()], examine)
 
 
 def launch_experiment(
@@ -83,36 +81,55 @@ def launch_experiment(
     pilot: str = "",
     gain: float = 0.05,
     budget_usd: float | None = None,
+    register: bool = False,
 ) -> dict[str, Any]:
     """Start an experiment in the background and get its id at once, or `resume` a stopped one by id. `spec` is an
     object or TOML text, such as {"preset": "pilot", "targets": ["a"], "predictors": ["a", "b"]}; {"preset": "demo"}
     needs no key. Stored draws are reused, so adding a predictor makes no target call. `dry_run` gives the cost and
     what the design `detects`, without spending. With `budget_usd`, the total with onboarding, it returns the best
-    `spec`; with a `pilot` id, the episodes for an L2 `gain`. `max_spend_usd` cannot exceed the config's ceiling."""
+    `spec`; with a `pilot` id, the episodes for an L2 `gain`. `max_spend_usd` cannot exceed the config's ceiling.
+    `register` fixes the spec by hash instead of launching. For an agent's logs: {"environments": ["transcripts"],
+    "options": {"transcripts": {"path": P}}, "predictors": ["b"]}; first show the user the dry run's `text_goes_to`."""
     from ethogram_tom import load_spec
 
-    lab = _lab()
     if (spec is None) == (not resume):
         raise EthogramError("Pass either `spec` or `resume`. describe_lab lists the spec's fields and past runs.")
     if ((pilot or budget_usd is not None) and not dry_run) or (resume and dry_run):
         raise EthogramError("`pilot` and `budget_usd` go with `dry_run`, and that with `spec`. Nothing was launched.")
-    if spec is None:
-        id = lab.resubmit(resume, max_spend_usd)
-    else:
-        design = load_spec(spec).capped(max_spend_usd)
-        if dry_run:
+    if register and (resume or dry_run):
+        raise EthogramError("`register` goes with `spec` alone. Nothing was registered or launched.")
+    design = None if spec is None else load_spec(spec).capped(max_spend_usd)
+
+    def launch(lab: "Lab") -> dict[str, Any]:
+        if design and register:
+            return lab.register(design)
+        if design and dry_run:
             return lab.estimate(design, pilot=pilot, gain=gain, budget_usd=budget_usd)
-        id = lab.submit(design)
-    jobs.start(lab, id)
-    return lab.status(id) | {"next": "Follow it with get_experiment."}
+        id = lab.submit(design) if design else lab.resubmit(resume, max_spend_usd)
+        jobs.start(lab, id)
+        return lab.status(id) | {"next": "Follow it with get_experiment."}
+
+    return _patiently(["launch", spec, resume, dry_run, max_spend_usd, pilot, gain, budget_usd, register], launch)
 
 
-def get_experiment(id: str, table: str = "", wait_seconds: float = 0, offset: int = 0) -> dict[str, Any]:
+def get_experiment(
+    id: str,
+    table: str = "",
+    wait_seconds: float = 0,
+    offset: int = 0,
+    compare: str = "",
+    export: Literal["", "report", "bundle", "inspect"] = "",
+) -> dict[str, Any]:
     """An experiment's progress and spending, and its answers to the six questions from the draws so far. When it is
     done, `report` is the page's path, beside the CSV, PDF and LaTeX files. `table` gives one of the listed `tables`
     instead, such as diagnoses, matrix or gains. `wait_seconds` (up to 45) waits for the run to stop. Pass
-    `next_offset` as `offset` for more."""
+    `next_offset` as `offset` for more. `compare` sets another experiment beside it. `export` writes a `bundle` for a
+    co-author, `inspect` logs or an early `report` in the lab's own folder, and gives the path."""
+    if sum(map(bool, (table, compare, export))) > 1:
+        raise EthogramError("Pass one of `table`, `compare` and `export` at a time.")
     lab = _lab()
+    if export:
+        return _patiently(["export", id, export], lambda lab: {"id": id, "path": str(lab.export(id, form=export))})
     return lab.wait(id, min(wait_seconds, _LONGEST_WAIT)) | lab.results(id, table, offset)
 
 
@@ -157,6 +174,30 @@ def experiment_report(id: str) -> str:
             f"{id} is {state}. Its report is written when it is done; get_experiment has results so far."
         )
     return lab.page(id)
+
+
+def _patiently(call: list[object], work: Callable[["Lab"], dict[str, Any]]) -> dict[str, Any]:
+    """Work that may outlast a client's patience goes on, and the same call made again collects it."""
+    from ethogram_tom import Lab
+
+    key = json.dumps([str(_lab().path), *call], sort_keys=True)
+
+    def do(job: _Job) -> None:
+        try:
+            job.answer.set_result(work(Lab(progress=lambda line: setattr(job, "progress", line))))
+        except Exception as error:  # noqa: BLE001 - raised again by whichever call collects the result
+            job.answer.set_exception(error)
+
+    with _jobs_lock:
+        if key not in _jobs:
+            _jobs[key] = _Job()
+            threading.Thread(target=do, args=(_jobs[key],), daemon=True).start()
+        job = _jobs[key]
+    if not wait([job.answer], _LONGEST_WAIT).done:
+        told = {"progress": job.progress} if job.progress else {}
+        return {"state": "running", **told, "next": "Call again with the same arguments."}
+    _jobs.pop(key, None)
+    return job.answer.result()
 
 
 def _lab() -> "Lab":

@@ -321,7 +321,7 @@ def _on_bundle(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise EthogramError(f"{fixed[0]}: the bundle's experiment has fixed this. Beside `bank`, give `predictors`.")
     bundle = Path(_absolute(fields["bank"], folder))
     if not (bundle / BANK_FILE).is_file():
-        raise EthogramError(f"bank: {bundle} has no {BANK_FILE}. Give the folder that `ethogram tom bundle` wrote.")
+        raise EthogramError(f"bank: {bundle} has no {BANK_FILE}. Give the folder that `export --format bundle` wrote.")
     base = validated(Spec, read_document(bundle / "manifest.json").get("spec"), "the bundle's manifest").model_dump()
     merged = base | {name.replace("-", "_"): value for name, value in fields.items()} | {"bank": str(bundle)}
     for name in ("predictors", "override_gate"):

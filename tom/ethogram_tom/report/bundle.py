@@ -13,7 +13,7 @@ from ethogram_tom.design.cells import predictor_label
 from ethogram_tom.design.spec import BANK_FILE
 from ethogram_tom.report.export import export, write_report
 from ethogram_tom.report.results import load_results
-from ethogram_tom.store import Store
+from ethogram_tom.store import Experiment, Store
 
 _ADVICE = "Choose another folder with --out, or replace them by adding --overwrite."
 _README = """\
@@ -39,8 +39,9 @@ predictor is called.
 _SPEC = 'bank = "."\npredictors = ["NAME"]  # from your config; the bundle\'s own predictors stay\n'
 
 
-def write_bundle(store: Store, id: str, folder: Path, *, overwrite: bool = False) -> Path:
+def write_bundle(store: Store, experiment: Experiment, folder: Path, *, overwrite: bool = False) -> Path:
     """The report is made from the bundle's own bank, so that it is what a reader will reproduce."""
+    id = experiment.id
     with output_folder(folder, overwrite=overwrite, advice=_ADVICE) as drafts:
         with closing(Store(drafts / BANK_FILE)) as bank:
             bank.copy_in(store.path, id)
@@ -57,7 +58,7 @@ def reproduce(bundle: Path, out: Path, *, overwrite: bool = False) -> dict[str, 
     if out.resolve() == bundle.resolve():
         raise EthogramError("Give another folder than the bundle with --out, so that the two can be compared.")
     with opened(bundle) as (bank, id):
-        page = export(bank, load_results(bank, bank.experiment(id)), out, overwrite=overwrite)
+        page = export(bank, bank.experiment(id), out, overwrite=overwrite)
     names = sorted(json.loads((out / "manifest.json").read_bytes())["sha256"])
     differing = [name for name in names if _lines(out / name) != _lines(bundle / name)]
     found = {"id": id, "report": str(page), "same": [name for name in names if name not in differing]}
@@ -69,7 +70,7 @@ def reproduce(bundle: Path, out: Path, *, overwrite: bool = False) -> dict[str, 
 def opened(bundle: Path) -> Iterator[tuple[Store, str]]:
     """A copy of the bundle's bank, and its experiment's id. The bundle itself is never written to."""
     if not (bundle / BANK_FILE).is_file():
-        raise EthogramError(f"{bundle} has no {BANK_FILE}. Give the folder that `ethogram tom bundle` wrote.")
+        raise EthogramError(f"{bundle} has no {BANK_FILE}. Give the folder that `export --format bundle` wrote.")
     with TemporaryDirectory() as scratch:
         copy = shutil.copyfile(bundle / BANK_FILE, Path(scratch, BANK_FILE))
         with closing(Store(copy)) as bank:

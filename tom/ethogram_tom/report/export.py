@@ -15,19 +15,22 @@ from ethogram_tom.report.folder import ADVICE
 from ethogram_tom.report.methods import methods, notes
 from ethogram_tom.report.page import write_page
 from ethogram_tom.report.paper import paper
-from ethogram_tom.report.results import Results
+from ethogram_tom.report.results import Results, load_results
 from ethogram_tom.report.tables import TABLES
+from ethogram_tom.run import imports
 from ethogram_tom.run.bank import episodes
 from ethogram_tom.stats.findings import SIZE
-from ethogram_tom.store import Store
+from ethogram_tom.store import Experiment, Store
 from ethogram_tom.versions import current_versions
 
 MANIFEST_VERSION = 1
 
 
-def export(store: Store, results: Results, folder: Path, *, overwrite: bool = False) -> Path:
+def export(store: Store, experiment: Experiment, folder: Path, *, overwrite: bool = False) -> Path:
     with output_folder(folder, overwrite=overwrite, advice=ADVICE) as drafts:
-        write_report(store, results, drafts)
+        write_report(store, load_results(store, experiment), drafts)
+        if skipped := imports.skipped(store, experiment.spec):
+            (drafts / "skipped.txt").write_text("\n".join([*skipped, ""]), encoding="utf-8", errors="replace")
     return folder / "report.html"
 
 

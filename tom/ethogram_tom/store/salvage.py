@@ -52,7 +52,7 @@ _DANGLING = (
         f"DELETE FROM {table} WHERE experiment NOT IN (SELECT id FROM experiments)"
         for table in ("design", "batches", "endings", "moves", "rechecks", "looks")
     ),
-    "DELETE FROM imports WHERE json_valid(summary) AND json_type(summary, '$.snapshots') IS NOT NULL",  # some may be lost
+    """DELETE FROM imports WHERE summary LIKE '{"snapshots"%'""",  # some of those may be lost
     "UPDATE experiments SET state = 'interrupted', message = 'Salvaged from a damaged store.'",
 )
 

@@ -39,8 +39,10 @@ _ROWS = (
         FROM other.design d JOIN moved USING (cell) WHERE experiment = :id""",
     """INSERT OR IGNORE INTO main.moves SELECT experiment, here, agent
         FROM other.moves JOIN moved USING (cell) WHERE experiment = :id""",
-    """INSERT OR IGNORE INTO main.rechecks SELECT experiment, early.here, late.here, r.wanted, agent, snapshot, condition
-        FROM other.rechecks r JOIN moved early USING (cell) JOIN moved late ON late.cell = again WHERE experiment = :id""",
+    """INSERT OR IGNORE INTO main.rechecks
+        SELECT experiment, early.here, late.here, r.wanted, agent, snapshot, condition
+        FROM other.rechecks r JOIN moved early USING (cell) JOIN moved late ON late.cell = again
+        WHERE experiment = :id""",
     "INSERT OR IGNORE INTO main.endings SELECT * FROM other.endings WHERE experiment = :id",
 )
 _BORROWED = {
