@@ -20,7 +20,9 @@ def author(tmp_path, monkeypatch, no_plots):
     """An experiment that was extended once, its bundle, and the address that served it."""
     monkeypatch.setenv("A_KEY", KEY)
     with Loopback(sampler()) as server:
-        write_config(a=server.model(model="/home/alice/models/a.gguf", api_key_env="A_KEY"))
+        write_config(
+            a=server.model(model="/home/alice/models/a.gguf", api_key_env="A_KEY", price={"input": 0, "output": 0})
+        )
         lab = Lab(tmp_path / "author.sqlite")
         lab.onboard("a", Sampling())
         lab.run(lab.submit(load_spec(SPEC | {"name": "unrelated", "seed": 1, "episodes": 1, "conditions": "full"})))

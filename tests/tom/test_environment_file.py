@@ -60,7 +60,7 @@ def test_its_draws_follow_its_content_and_not_its_place(spec, tmp_path):
     ("addition", "fault"),
     [
         (
-            "import random\n_start = Auction.start\nAuction.start = lambda self, seed: _start(self, random.getrandbits(30))",
+            "import random\nold = Auction.start\nAuction.start = lambda self, _: old(self, random.getrandbits(30))",
             "seeded replay",
         ),
         ("raise KeyError('oops')", "did not load: KeyError"),

@@ -120,7 +120,7 @@ class Evidence:
         def packed(prompt: Prompt) -> dict[str, Any]:
             options = {action: f"- {action}: {text}" for action, text in prompt.options.items()}
             message = prompt.message(list(options))
-            before, _, after = message.text.partition("\n".join(options.values()))
+            before, _, after = message.text.partition("\n".join(options.values()) or "\n")
             texts = {"system": prompt.system, "before": message.prefix + before, "after": after}
             listed = [[action, places(text)] for action, text in options.items()]
             return {name: places(text) for name, text in texts.items()} | {"options": listed}
