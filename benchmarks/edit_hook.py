@@ -28,16 +28,19 @@ EDITS = {
     "a file that no claim cites": ("django/utils/text.py", "import re\n"),
     "a cited file, beside the cited lines": (CITED, "CSRF_SECRET_LENGTH = 32"),
     "cited lines": (CITED, '"csrf_exempt", False'),
+    "a cited class that is too long to pin line by line": ("django/contrib/auth/backends.py", "is_active"),
 }
+LONG_RULE = {"text": "An inactive user is refused.", "evidence": ["django/contrib/auth/backends.py::ModelBackend"]}
 
 
 def write_handbook(root: Path) -> None:
-    """One real unit, and copies of it that name another file."""
-    filler = [RULE | {"text": f"It is the view's {'very ' * n}last check."} for n in range(29)]
-    Handbook(root).submit_unit("csrf", title="CSRF", covers=RULE["evidence"], permission=[RULE], edge_cases=filler)
+    """One real unit, and copies of it that name other files."""
+    filler = [RULE | {"text": f"It is the view's {'very ' * n}last check."} for n in range(28)]
+    rules = [RULE, LONG_RULE]
+    Handbook(root).submit_unit("csrf", title="CSRF", covers=RULE["evidence"], permission=rules, edge_cases=filler)
     for file in list((root / ".ethogram").glob("*/csrf.*")):
         for number in range(29):
-            file.with_stem(f"copy{number}").write_bytes(file.read_bytes().replace(b"csrf.py", b"gzip.py"))
+            file.with_stem(f"copy{number}").write_bytes(file.read_bytes().replace(b".py", b"_copy.py"))
 
 
 def cpu_time(command: list[str], event: str = "") -> tuple[float, bytes]:

@@ -161,15 +161,13 @@ def test_a_bad_event_or_a_broken_handbook_disturbs_nobody(shop):
 
 def test_it_loads_no_reader_for_an_uncited_file_and_never_an_index(shop):
     shop.write({"other.py": "x = 1\n"})
-    script = (
-        "import sys; from ethogram.cli import main; main(['handbook-hook'], standalone_mode=False);"
-        "print(*sys.modules, file=sys.stderr)"
-    )
+    script = "import sys; from ethogram.__main__ import run; run(); print(*sys.modules, file=sys.stderr)"
+    command = [sys.executable, "-c", script, "handbook-hook"]
     for event, absent in [
-        (edited(shop, "claude", "1", "2", "other.py"), "msgspec charset_normalizer ethogram_handbook.claims"),
+        (edited(shop, "claude", "1", "2", "other.py"), "click msgspec charset_normalizer ethogram_handbook.claims"),
         (edited(shop, "claude", *NEW_ROLE), "pydantic ethogram_handbook.index ethogram_handbook.languages"),
     ]:
-        done = subprocess.run([sys.executable, "-c", script], input=json.dumps(event), text=True, capture_output=True)
+        done = subprocess.run(command, input=json.dumps(event), text=True, capture_output=True)
         assert (done.returncode, set(absent.split()) & set(done.stderr.split())) == (0, set())
 
 

@@ -1,7 +1,5 @@
 """`ethogram handbook-hook`."""
 
-import sys
-
 import click
 
 
@@ -11,6 +9,6 @@ def handbook_hook() -> None:
 
     After an edit it names the `together` claims and permission rules on the edited lines, once in a conversation.
     """
-    from ethogram.hook import respond
+    from ethogram.hook import main
 
-    click.echo(respond(sys.stdin.buffer.read()), nl=False)
+    main()

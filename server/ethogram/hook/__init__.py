@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 from ethogram.hook.claims import after_edit
@@ -9,7 +10,11 @@ from ethogram.hook.edits import Event
 from ethogram_core import EthogramError
 
 
-def respond(raw: bytes) -> str:
+def main() -> None:
+    sys.stdout.write(_respond(sys.stdin.buffer.read()))
+
+
+def _respond(raw: bytes) -> str:
     """The JSON to print for an event, or nothing. Whatever goes wrong, the agent's work goes on undisturbed."""
     try:
         event = json.loads(raw)
