@@ -219,11 +219,20 @@ class Handbook:
 
         return self._from_graph({"links": [], "unresolved": 0, "total": 0}, find, symbols.text, complete=True)
 
-    def get_writing_brief(self, unit: str | None = None) -> Result:
-        """What to write next, with the facts and source to write it from. `unit` may also be "overview"."""
-        from ethogram_handbook.authoring import briefs
+    def get_writing_brief(
+        self, unit: str | None = None, *, covers: Sequence[str] = (), review: bool = False, offset: int = 0
+    ) -> Result:
+        """What to write next, with the code that decides it. `unit` may also be "outline" or "overview".
 
-        return self._answer({"unit": None}, lambda snapshot: briefs.next_brief(snapshot, unit))
+        `covers` asks for the brief of any files, classes or functions. `review` gives the claims that the gate could
+        not check, each over its code.
+        """
+        from ethogram_handbook.authoring.briefs.choosing import brief_for
+        from ethogram_handbook.authoring.briefs.shapes import text
+
+        _check_counts(offset=offset)
+        refs = [covers] if isinstance(covers, str) else covers
+        return self._answer({"unit": None}, lambda now: brief_for(now, unit, refs, review=review, offset=offset), text)
 
     def submit_unit(
         self,

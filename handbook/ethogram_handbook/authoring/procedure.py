@@ -5,8 +5,9 @@ from typing import Final
 OUTLINE: Final = """\
 Name the behaviours that a user or a maintainer would ask about, such as "Approving a shell command" or "Retrying a
 failed request". A behaviour is something that the program does, and is not a module or a layer. Give each a short
-hyphenated `id`, a `title`, and in `covers` the one to four files, classes or functions that decide it. Take 5 to 12
-for a small project and 25 to 35 for a large one. Start from the main path of a request, and from the modules that
+hyphenated `id`, a `title`, and in `covers` the functions, classes or small files that decide it, from
+whichever modules. A brief has room for about 400 lines. Take 5 to 12 behaviours for a small project, and 25 to 30
+for a large one. Start from the main path of a request, and from the modules that
 most others use. Then take what limits, refuses, retries, stores, configures or extends it. Leave out tests, examples
 and build scripts. With more than 12, give each a `stage`, which is your own name for a group of them."""
 
@@ -58,7 +59,9 @@ REVIEWER_STEPS: Final = """\
 OUTLINE_STEPS: Final = """\
 1. Call `get_writing_brief` with `unit: "outline"`. It shows the project from facts, and any units and gaps that the
    handbook already has. Start from those gaps.
-2. Call `submit_unit` once, with the new behaviours in `units` and no claims."""
+2. If the modules are large, ask again with `unit: "outline"` and up to 20 of them in `covers`, which lists their
+   functions. Take all the modules that hold a behaviour, in as many calls as that needs, all in one turn.
+3. Call `submit_unit` once, with the new behaviours in `units` and no claims."""
 
 OVERVIEW_STEPS: Final = """\
 Call `get_writing_brief` with `unit: "overview"`, and then `submit_overview`."""

@@ -33,6 +33,14 @@ def numbered(file: File, numbers: Iterable[int], longest: int = _LONGEST) -> str
     return "\n".join(f"{number} {_cut(line, longest)}" for number, line in zip(kept, lines, strict=False))
 
 
+def outlined(file: File, numbers: Iterable[int], longest: int = _LONGEST) -> str:
+    """The same in less room: each level of indentation is one space."""
+    lines = {n: file.lines[n - 1].expandtabs(4).rstrip() for n in numbers if n <= len(file.lines)}
+    indents = {number: len(line) - len(line.lstrip()) for number, line in lines.items() if line}
+    levels = {indent: level for level, indent in enumerate(sorted(set(indents.values())))}
+    return "\n".join(f"{n} {' ' * levels[indent]}{shortened(lines[n], longest)}" for n, indent in indents.items())
+
+
 def quoted(file: File, span: "Span", claim: "Claim") -> str:
     """A short citation whole, and of a long one the few lines that the claim is about."""
     from ethogram_handbook.present.marks import key_lines

@@ -12,6 +12,7 @@ from ethogram_handbook.claims.units.stages import Stage
 from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result
+from ethogram_handbook.present.coverage import CoverageResult, coverage_lines, coverage_result
 from ethogram_handbook.present.naming import find_stage
 from ethogram_handbook.present.result import BUDGET, fitted, length, notes, section
 from ethogram_handbook.present.unit import Detail, Heading, card_lines, heading_of
@@ -70,6 +71,7 @@ class Overview(TypedDict):
     skipped: list[Skipped]
     more_skipped: NotRequired[str]
     gate: NotRequired[Tally]
+    coverage: NotRequired[CoverageResult]
     outdated: NotRequired[str]
     more: NotRequired[str]
     next: NotRequired[str]
@@ -137,6 +139,7 @@ def _add_state(snapshot: Snapshot, result: Overview) -> None:
     if statuses := [problem.status for reading in readings for problem in reading.problems]:
         stale, withdrawn = statuses.count("stale"), statuses.count("withdrawn")
         result["outdated"] = f"{stale} written claims are stale and {withdrawn} withdrawn."
+    result["coverage"] = coverage_result(snapshot)
     if not snapshot.written.paths:
         result["next"] = WAY_IN
 
@@ -219,6 +222,8 @@ def text(result: Overview) -> Iterator[str]:
     yield ""
     if (gate := result.get("gate")) and gate["links"]:
         yield f"{gate['accepted']} claims stand, and {gate['links_resolved']} of {gate['links']} links resolve."
+    if "coverage" in result:
+        yield from coverage_lines(result["coverage"])
     yield from notes(result, "more_skipped", "outdated", "more", "next")
 
 

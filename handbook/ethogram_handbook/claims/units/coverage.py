@@ -12,6 +12,7 @@ from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.claims.units.topics import setting_ids
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.ids import label
 

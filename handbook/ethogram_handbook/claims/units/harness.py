@@ -22,6 +22,7 @@ from ethogram_handbook.model.words import listing, whole
 
 _SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".js", ".mjs", ".cjs")
 _STEPS = 4  # calls between a function and what it is said to reach
+_LONGEST_WAY = 16
 _FADING = 0.8  # for each such call
 
 
@@ -87,8 +88,26 @@ def model_calls(graph: Graph) -> list[Shown]:
     ranked = sorted(ends, key=lambda end: (above[end].get(hub, _STEPS + 1), -len(above[end]), end))
     if not hub or hub in ends:
         return [ends[end] for end in ranked]
-    names = listing((f"`{label(end)}`" for _, end in sorted(nearest[hub].values())), 3)
-    return [Shown(f"The ways to {names} meet here.", _heading(graph, hub)), *(ends[end] for end in ranked)]
+    names = listing(dict.fromkeys(place(end).path.rpartition("/")[2] for _, end in sorted(nearest[hub].values())), 3)
+    return [
+        Shown(f"The ways to {len(nearest[hub])} model calls meet here, in {names}.", _heading(graph, hub)),
+        *(ends[end] for end in ranked),
+    ]
+
+
+def way_to_the_model(graph: Graph) -> list[str]:
+    """The fewest calls from the first entry to the first model call. Where no calls join them, just the two."""
+    import networkx as nx
+
+    ends = [found[0].span for found in shown_by_facts(graph).values()]
+    functions = [node(span.path, span.symbol) for span in ends]
+    if len(functions) < 2:
+        return [function.removesuffix("::") for function in functions]
+    calls: nx.DiGraph[str] = nx.DiGraph()
+    for function in _distances(functions[1], partial(_callers, graph), _LONGEST_WAY):
+        calls.add_edges_from((caller, function) for caller in _callers(graph, function))
+    is_joined = all(map(calls.has_node, functions)) and nx.has_path(calls, *functions)
+    return [one.removesuffix("::") for one in (nx.shortest_path(calls, *functions) if is_joined else functions)]
 
 
 def _provider_of(function: str) -> str:
@@ -147,10 +166,10 @@ def _callees(graph: Graph, function: str) -> list[str]:
     return [edge.target for edge in graph.links(path).of(index) if edge.kind == "calls"] if index is not None else []
 
 
-def _distances(start: str, step: Callable[[str], Iterable[str]]) -> dict[str, int]:
+def _distances(start: str, step: Callable[[str], Iterable[str]], most: int = _STEPS) -> dict[str, int]:
     """The functions within a few steps, nearest first."""
     distances, last = {start: 0}, [start]
-    for steps in range(1, _STEPS + 1):
+    for steps in range(1, most + 1):
         last = list(dict.fromkeys(other for function in last for other in step(function) if other not in distances))
         distances |= dict.fromkeys(last, steps)
     return distances

@@ -1,0 +1,135 @@
+"""The brief of one behaviour, or of any code: the lines that decide it, and what those lines do not show."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from ethogram_handbook.authoring.briefs import deciding, together
+from ethogram_handbook.authoring.briefs.shapes import Brief, text
+from ethogram_handbook.claims.units.coverage import cited_lines
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.values import Values
+from ethogram_handbook.claims.units.view import is_in_a_test
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.hierarchy import descendants
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.locate.pieces import LONGEST_LINE, Offer
+from ethogram_handbook.model.edges import INVOKING
+from ethogram_handbook.model.ids import kind_of, label, node
+from ethogram_handbook.model.words import listing
+from ethogram_handbook.present.code import code_at, outlined
+from ethogram_handbook.present.result import fitted, length
+
+Lines = dict[str, set[int]]
+_CALLERS, _OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 3, 3, 6, 3, 12
+_CHARACTERS_A_LINE = 25  # at the least, on average
+_LONGEST_OFFER = 900  # about, with its guards
+
+
+def with_code(snapshot: Snapshot, opening: Brief, scopes: Sequence[Span], offset: int, budget: int) -> Brief:
+    """Code that fits is given whole, with its comments. Otherwise the lines that decide the most are."""
+    graph, values = snapshot.graph, Values(snapshot.graph)
+    ranking = deciding.ranked(
+        graph, scopes, opening.get("title", ""), cited_lines(snapshot), 2 * budget + offset * _LONGEST_OFFER
+    )
+    opening = opening if offset else opening | _surroundings(graph, ranking.symbols)
+    groups = ranking.groups[offset:]
+
+    def showing(lines: Lines) -> Brief:
+        brief = opening.copy()
+        brief["source"] = {path: outlined(graph.files[path], sorted(lines[path]), LONGEST_LINE) for path in lines}
+        brief["values"] = _first(list(_values(graph, values, lines)), _VALUES)
+        return brief
+
+    def build(count: int) -> Brief:
+        lines = _lines_of(offer for group in groups[:count] for offer in (*group, *group[0].needs))
+        brief = showing(
+            {path: lines[path] for path in sorted(lines, key=lambda path: all(path != scope.path for scope in scopes))}
+        )
+        earlier = {offer for group in ranking.groups[: offset + count] for offer in group}
+        if left := [offer for offer in ranking.offers if offer not in earlier]:
+            brief["left_out"] = _left_out(graph, left, offset + count)
+        return brief
+
+    if not offset and sum(scope.end - scope.start for scope in scopes) < budget // _CHARACTERS_A_LINE:
+        lines = _lines_of(offer for group in groups for offer in group)
+        for scope in scopes:
+            lines[scope.path].update(range(scope.start, scope.end + 1))
+        if length(text(whole := showing(lines))) <= budget:
+            return whole
+    return fitted(build, text, len(groups), budget)
+
+
+def _lines_of(offers: Iterable[Offer]) -> Lines:
+    lines: Lines = defaultdict(set)
+    for offer in offers:
+        lines[offer.path].update(offer.lines)
+    return lines
+
+
+def _left_out(graph: Graph, offers: list[Offer], offset: int) -> str:
+    worth, lines = defaultdict[tuple[str, int], float](float), Counter[tuple[str, int]]()
+    for offer in offers:
+        worth[offer.path, offer.owner] += offer.worth
+        lines[offer.path, offer.owner] += len(offer.lines)
+    names = (
+        f"{graph.files[path].facts.symbols[index].name or path} {lines[path, index]}"
+        for path, index in sorted(worth, key=worth.__getitem__, reverse=True)
+    )
+    return f"{lines.total()} lines, in {listing(names, _LEFT_OUT)}. Name some in `covers`, or pass offset {offset}."
+
+
+def _values(graph: Graph, values: Values, lines: Lines) -> Iterator[str]:
+    """Of the settings and defaults that the lines read, and of constants that are computed from others."""
+    reads = (edge for path in lines for edge in graph.links(path).edges if edge.line in lines[path])
+    for edge in {
+        edge.target: edge for edge in reads if edge.kind == "reads" and kind_of(edge.target) != "env"
+    }.values():
+        if (value := values.of(edge)) and value.value and (home := value.set_at):
+            is_shown = home.start in lines.get(home.path, ())
+            if not is_shown or (home.start == home.end and _is_computed(graph, home, value.value)):
+                yield f"{value.name} is {value.value}{' by default' * value.is_default} [{home.path}:{home.start}]"
+
+
+def _is_computed(graph: Graph, home: Span, value: str) -> bool:
+    return value[0].isdigit() and value.partition(" ")[0] not in code_at(graph.files[home.path], home.start).replace(
+        "_", ""
+    )
+
+
+def _surroundings(graph: Graph, symbols: deciding.Symbols) -> Brief:
+    named = {(path, index): graph.files[path].facts.symbols[index] for path, index in symbols}
+    functions = [node(path, symbol.name) for (path, _), symbol in named.items() if symbol.kind == "function"]
+    overridden = ((method, descendants(graph, method, "overrides")) for method in functions)
+    return {
+        "called_from": _first(_callers(graph, functions, symbols), _CALLERS),
+        "overrides": _first([f"{label(m)}: {listing(others, 3)}" for m, others in overridden if others], _OVERRIDES),
+        "together": _first([_told(graph, one) for one in together.candidates(graph, symbols)], _CANDIDATES),
+    }
+
+
+def _callers(graph: Graph, functions: list[str], inside: deciding.Symbols) -> list[str]:
+    """One call from outside for each function, with its line. Those that reach into the most code come first."""
+    found = []
+    for function in functions:
+        edges = (edge for edge in graph.incoming(function, INVOKING) if (edge.path, edge.owner) not in inside)
+        if calls := [edge for edge in edges if edge.resolved and not is_in_a_test(graph, edge)]:
+            first, symbol = calls[0], graph.symbol(function)
+            others = f" (and {len(calls) - 1} more calls)" if calls[1:] else ""
+            call = f"{first.path}:{first.line} {label(graph.origin(first))}| {code_at(graph.files[first.path], first.line)}"
+            found.append((symbol.start - symbol.end if symbol else 0, call + others))
+    return [call for _, call in sorted(found)]
+
+
+def _told(graph: Graph, candidate: together.Candidate) -> str:
+    first, *others = candidate.elsewhere
+    code = code_at(graph.files[first.path], first.start)[:80]
+    rest = "".join(f", {_ref(span)}" for span in others)
+    return f"{candidate.what}: {_ref(candidate.here)} and {_ref(first)} `{code}`{rest}"
+
+
+def _ref(span: Span) -> str:
+    return f"{span.path}:{span.start}" + f"-{span.end}" * (span.end > span.start)
+
+
+def _first(entries: list[str], most: int) -> list[str]:
+    return [*entries[:most], *([f"and {len(entries) - most} more"] if entries[most:] else [])]

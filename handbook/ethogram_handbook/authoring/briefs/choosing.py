@@ -1,0 +1,160 @@
+"""What there is to write, and the brief for whichever part of it is asked for."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from ethogram_core import EthogramError
+from ethogram_handbook.authoring import procedure
+from ethogram_handbook.authoring.briefs.behaviour import with_code
+from ethogram_handbook.authoring.briefs.outline import OUTLINE, contents_brief, outline_brief
+from ethogram_handbook.authoring.briefs.review import review_brief
+from ethogram_handbook.authoring.briefs.shapes import Brief, Outdated
+from ethogram_handbook.claims.stored.folder import OVERVIEW
+from ethogram_handbook.claims.stored.membership import covers_now
+from ethogram_handbook.claims.stored.reading import Problem, Reading
+from ethogram_handbook.claims.units.harness import way_to_the_model
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.unwritten import Unit
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.refs import Span, look_up
+from ethogram_handbook.model.words import clip
+from ethogram_handbook.present.coverage import coverage_result
+from ethogram_handbook.present.naming import find_unit
+from ethogram_handbook.present.overview import system_summary
+from ethogram_handbook.present.result import BUDGET
+
+Why = Literal["stale", "review", "unwritten"]
+MOST_COVERS = 100
+_TODO_SHOWN, _COVERS_SHOWN, _PROBLEMS_SHOWN, _STANDING_SHOWN = 40, 8, 10, 25
+_RULES = (
+    "Write claims of one fact each: a value, default, order, condition or fallback. Cite the few lines that show it, "
+    "as path:10-14. Lines are cut by structure, so where their numbers jump, do not say only, always or never."
+)
+
+
+def is_unwritten(snapshot: Snapshot, unit_id: str) -> bool:
+    file = snapshot.written.overview if unit_id == OVERVIEW else snapshot.written.units.get(unit_id)
+    return file is None or not any(file.claims.values())
+
+
+def todo(snapshot: Snapshot) -> dict[str, Why]:
+    """Outdated claims come first, then units to review, then outlined units, and the overview last."""
+    found: dict[str, Why] = {id_: "stale" for id_, reading in snapshot.readings.items() if reading.problems}
+    found |= {id_: "review" for id_, reading in snapshot.readings.items() if reading.gains and id_ not in found}
+    outlined = [*snapshot.written.units, OVERVIEW] if snapshot.written.units else []
+    return found | {id_: "unwritten" for id_ in outlined if id_ not in found and is_unwritten(snapshot, id_)}
+
+
+def brief_for(
+    snapshot: Snapshot,
+    wanted: str | None,
+    covers: Sequence[str] = (),
+    *,
+    review: bool = False,
+    offset: int = 0,
+    budget: int = BUDGET,
+) -> Brief:
+    key = (wanted or "").strip().lower()
+    if review:
+        ids = [OVERVIEW if key == OVERVIEW else find_unit(snapshot, wanted).id] if wanted else list(snapshot.readings)
+        return review_brief(snapshot, ids, offset, budget)
+    if not wanted and not covers:
+        return _next(snapshot, offset, budget)
+    if key == OUTLINE and key not in snapshot.written.units:
+        scopes = _spans(snapshot.graph, covers)
+        return contents_brief(snapshot, scopes, budget) if scopes else outline_brief(snapshot, offset, budget)
+    if key == OVERVIEW:
+        return _overview_brief(snapshot, _spans(snapshot.graph, covers), offset, budget)
+    if covers:
+        file = snapshot.written.units.get(key)
+        opening: Brief = {"unit": key, "title": file.title} if file else {"unit": None, "rules": _RULES}
+        return with_code(snapshot, opening, _spans(snapshot.graph, covers), offset, budget)
+    return _unit_brief(snapshot, find_unit(snapshot, wanted or ""), offset, budget)
+
+
+def _next(snapshot: Snapshot, offset: int, budget: int) -> Brief:
+    left = todo(snapshot)
+    state: Brief = {"todo": [f"{id_} ({why})" for id_, why in left.items()][:_TODO_SHOWN], "remaining": len(left)}
+    if snapshot.written.broken:
+        state["broken"] = [clip(reason, 300) for reason in snapshot.written.broken.values()][:_PROBLEMS_SHOWN]
+    if snapshot.written.units and not left:
+        done = 'Every unit is written and current. To reach further, ask for the unit "outline".'
+        return state | {"unit": None, "coverage": coverage_result(snapshot), "next": done}
+    room = budget - sum(len(line) + 3 for line in (*state["todo"], *state.get("broken", ()))) - 50
+    return brief_for(snapshot, next(iter(left), OUTLINE), offset=offset, budget=room) | state
+
+
+def _spans(graph: Graph, refs: Sequence[str]) -> list[Span]:
+    if len(refs) > MOST_COVERS:
+        raise EthogramError(f"covers has {len(refs)} refs. Give at most {MOST_COVERS}, or name their classes or files.")
+    spans = []
+    for ref in refs:
+        if len((found := look_up(graph, ref)).matches) != 1:
+            raise EthogramError(f"{found.complaint(ref)}. `covers` takes files, classes and functions.")
+        spans.append(found.matches[0].span)
+    return spans
+
+
+def _present(graph: Graph, refs: Sequence[str]) -> list[Span]:
+    return [found.matches[0].span for ref in refs if len((found := look_up(graph, ref)).matches) == 1]
+
+
+def _unit_brief(snapshot: Snapshot, unit: Unit, offset: int, budget: int) -> Brief:
+    file, reading = snapshot.written.units.get(unit.id), snapshot.reading(unit.id)
+    covers = covers_now(snapshot.tracker, file) if file else []
+    refs = covers or [member.removesuffix("::") for member in unit.members or (unit.scope,)]
+    rest = [f"and {len(refs) - _COVERS_SHOWN} more"] if refs[_COVERS_SHOWN:] else []
+    opening: Brief = {"unit": unit.id, "title": unit.title, "summary": snapshot.written_summary(unit.id)}
+    opening |= {"covers": [*refs[:_COVERS_SHOWN], *rest], "rules": _RULES}
+    if reading and not offset:
+        opening |= _state(reading)
+    return with_code(snapshot, opening, _changed(snapshot, reading) or _present(snapshot.graph, refs), offset, budget)
+
+
+def _overview_brief(snapshot: Snapshot, scopes: list[Span], offset: int, budget: int) -> Brief:
+    reading, graph = snapshot.reading(OVERVIEW), snapshot.graph
+    route = way_to_the_model(graph) or [unit.members[0] for unit in snapshot.written_units() if unit.members]
+    opening: Brief = {
+        "unit": OVERVIEW,
+        "title": graph.root.name,
+        "summary": system_summary(snapshot),
+        "covers": route[:12],
+    }
+    opening["rules"] = " ".join(procedure.OVERVIEW.split())
+    opening["next"] = "Call submit_overview. The written units' claims, in get_unit_l3, have evidence to reuse."
+    if reading and not offset:
+        opening |= _state(reading)
+    return with_code(snapshot, opening, scopes or _changed(snapshot, reading) or _present(graph, route), offset, budget)
+
+
+def _changed(snapshot: Snapshot, reading: Reading | None) -> list[Span]:
+    """The functions in which claims have gone out of date, or exits and writes were gained."""
+    refs = [ref for problem in reading.problems for ref in problem.refs] if reading else []
+    spans = [*_present(snapshot.graph, refs), *(gain.span for gain in (reading.gains if reading else ()))]
+    return _present(snapshot.graph, list(dict.fromkeys(span.ref for span in spans)))
+
+
+def _state(reading: Reading) -> Brief:
+    standing = [claim for served in reading.claims.values() for claim in served if not claim.stale]
+    state: Brief = {"written": [f"{claim.id} {clip(claim.text, 70)}" for claim in standing[:_STANDING_SHOWN]]}
+    if standing[_STANDING_SHOWN:]:
+        state["written"].append(f"and {len(standing) - _STANDING_SHOWN} more, in get_unit_l3")
+    if reading.problems or reading.gains:
+        state["rewrite"] = [*map(_outdated, reading.problems[:_PROBLEMS_SHOWN])]
+        state["review"] = [f"{gain.text} See {gain.ref}" for gain in reading.gains[:_PROBLEMS_SHOWN]]
+        state["rules"] = " ".join(procedure.REFRESH.split())
+    if max(len(reading.problems), len(reading.gains)) > _PROBLEMS_SHOWN:
+        counts = f"{len(reading.problems)} claims to rewrite and {len(reading.gains)} gains"
+        state["more"] = f"There are {counts}. Submit these, and ask again."
+    return state
+
+
+def _outdated(problem: Problem) -> Outdated:
+    return {
+        "id": problem.id,
+        "field": problem.field,
+        "text": clip(problem.text, 400),
+        "status": problem.status,
+        "reason": clip(problem.reason, 300),
+        "evidence": list(problem.refs),
+    }

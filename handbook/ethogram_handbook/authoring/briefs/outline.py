@@ -1,0 +1,120 @@
+"""The first brief: the project from facts, for a writer to name its behaviours from."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from ethogram_handbook.authoring import procedure
+from ethogram_handbook.authoring.briefs import deciding
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.model.facts import Symbol
+from ethogram_handbook.authoring.briefs.shapes import Brief, Module, text
+from ethogram_handbook.claims.units.coverage import cited_lines, coverage_of
+from ethogram_handbook.claims.units.harness import Shown, entries, model_calls
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.stages import running_paths
+from ethogram_handbook.claims.units.topics import settings
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.model.words import clip, listing
+from ethogram_handbook.present.coverage import coverage_result
+from ethogram_handbook.present.overview import system_summary
+from ethogram_handbook.present.result import fitted
+from ethogram_handbook.source.paths import role_of, stem_of
+
+OUTLINE = "outline"
+_PLACES, _SETTINGS, _DOCUMENTS, _GAPS, _UNITS = 4, 30, 30, 8, 120
+_DESCRIBED = 20  # modules
+_FUNCTIONS = 30  # of a file
+_NEXT = "Then call submit_unit once, with the behaviours in `units`, and ask for each one's brief."
+
+
+def outline_brief(snapshot: Snapshot, offset: int, budget: int, paths: Sequence[str] = ()) -> Brief:
+    """Of the whole project, or of some of its files."""
+    opening: Brief = {"unit": OUTLINE, "title": snapshot.graph.root.name} if offset else _opening(snapshot, budget)
+    modules = _modules(snapshot, paths)
+
+    def build(count: int) -> Brief:
+        brief = opening.copy()
+        brief["modules"] = modules[offset : offset + count]
+        if (left := len(modules) - offset - count) > 0:
+            brief["more"] = f"{left} modules that are smaller or less used: ask again with offset {offset + count}."
+        return brief
+
+    return fitted(build, text, max(0, len(modules) - offset), budget)
+
+
+def contents_brief(snapshot: Snapshot, scopes: Sequence[Span], budget: int) -> Brief:
+    """The functions of some files or classes, so that a behaviour can cover just those that decide it."""
+    graph, worth = snapshot.graph, defaultdict[tuple[str, int], float](float)
+    for offer in deciding.ranked(graph, scopes, "", cited_lines(snapshot), 0).offers:
+        worth[offer.path, offer.owner] += offer.worth
+    ranked: dict[str, list[Symbol]] = {scope.path: [] for scope in scopes}
+    for path, index in sorted(worth, key=worth.__getitem__, reverse=True):
+        if (symbol := graph.files[path].facts.symbols[index]).kind == "function":
+            ranked[path].append(symbol)
+
+    def build(count: int) -> Brief:
+        functions = {path: _functions(symbols, count) for path, symbols in ranked.items()}
+        return {"unit": OUTLINE, "functions": functions, "next": _NEXT}
+
+    return fitted(build, text, min(_FUNCTIONS, max(map(len, ranked.values()))), budget)
+
+
+def _functions(ranked: list[Symbol], count: int) -> str:
+    """In the order of the source. A method's class is named once."""
+    names, owner = [], ""
+    for symbol in sorted(ranked[:count], key=lambda symbol: symbol.start):
+        name = f".{symbol.short}" if owner and symbol.parent == owner else symbol.name
+        names.append(f"{name} {symbol.end - symbol.start + 1}")
+        owner = symbol.parent
+    return ", ".join(names) + f", and {len(ranked) - count} that decide less" * (len(ranked) > count)
+
+
+def _opening(snapshot: Snapshot, budget: int) -> Brief:
+    graph, share = snapshot.graph, min(1.0, budget / 9_000)
+    prose = (path for path, file in graph.files.items() if file.language.name == "prose" and role_of(path) != "test")
+    documents = dict.fromkeys(
+        map(stem_of, sorted(prose, key=lambda path: (path.count("/"), -graph.files[path].summary.length)))
+    )
+    brief: Brief = {
+        "unit": OUTLINE,
+        "title": graph.root.name,
+        "summary": system_summary(snapshot),
+        "entry_points": _places(graph.summarised(entries)),
+        "model_calls": _places(graph.summarised(model_calls)),
+        "settings": listing((item.name for item in graph.summarised(settings)), round(_SETTINGS * share)),
+        "docs": listing(documents, round(_DOCUMENTS * share)),
+        "rules": " ".join(procedure.OUTLINE.split()),
+        "next": f"To list the functions of large modules, ask again with those in `covers`. {_NEXT}",
+    }
+    if snapshot.written.units:
+        brief["units"] = [listing(snapshot.written.units, _UNITS)]
+        brief["coverage"] = coverage_result(snapshot, _GAPS)
+    return brief
+
+
+def _places(found: list[Shown]) -> list[str]:
+    rest = [f"and {len(found) - _PLACES} more"] if found[_PLACES:] else []
+    return [*(f"{one.span.ref}: {one.text}" for one in found[:_PLACES]), *rest]
+
+
+def _modules(snapshot: Snapshot, paths: Sequence[str]) -> list[Module]:
+    """By what they decide that no claim cites yet, and by how many other files use them."""
+    graph = snapshot.graph
+    users, left = graph.summarised(_users), {gap.path: gap.guards + gap.writes for gap in coverage_of(snapshot).gaps}
+
+    def weight(path: str) -> float:
+        return math.sqrt(left.get(path, 0) + graph.files[path].functions) * math.log2(3 + users[path])
+
+    modules: list[Module] = []
+    for path in sorted(paths or graph.summarised(running_paths), key=weight, reverse=True):
+        symbols = graph.files[path].facts.symbols
+        if symbols[1:] or users[path] or graph.files[path].facts.operations(0):
+            modules.append({"path": path, "lines": symbols[0].end, "used_by": users[path]})
+            if len(modules) <= _DESCRIBED and symbols[0].doc:
+                modules[-1]["doc"] = clip(symbols[0].doc, 60).removesuffix(".")
+    return modules
+
+
+def _users(graph: Graph) -> Counter[str]:
+    return Counter(used for path in graph.summarised(running_paths) for used in graph.links(path).files_used)

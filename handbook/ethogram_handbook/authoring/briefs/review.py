@@ -1,0 +1,52 @@
+"""The brief of a second reader: each claim that the gate could not check, over the lines that it cites."""
+
+from collections.abc import Sequence
+
+from ethogram_handbook.authoring.briefs.shapes import Brief, ToReview, text
+from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.units.coverage import LONGEST_CITATION
+from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.index.files import File
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.locate.pieces import LONGEST_LINE
+from ethogram_handbook.present.claims import claim_result
+from ethogram_handbook.present.code import outlined
+from ethogram_handbook.present.result import fitted
+
+_NEXT = "Correct what is false with submit_unit: send the claim with its `id` and add: true, or its id in `remove`."
+
+
+def review_brief(snapshot: Snapshot, unit_ids: Sequence[str], offset: int, budget: int) -> Brief:
+    readings = {unit_id: reading for unit_id in unit_ids if (reading := snapshot.reading(unit_id))}
+    claims = [
+        (unit_id, field, claim)
+        for unit_id, reading in readings.items()
+        for field, served in reading.claims.items()
+        for claim in served
+        if claim.status == "cited"
+    ]
+
+    def build(count: int) -> Brief:
+        shown = [_to_review(snapshot, *entry) for entry in claims[offset : offset + count]]
+        brief: Brief = {"unit": unit_ids[0] if len(unit_ids) == 1 else None, "claims": shown}
+        if (left := len(claims) - offset - count) > 0:
+            brief["more"] = f"{left} more claims: ask again with offset {offset + count}."
+        brief["next"] = _NEXT if shown else "No claim is merely cited, so there is nothing to review."
+        return brief
+
+    return fitted(build, text, max(0, len(claims) - offset), budget)
+
+
+def _to_review(snapshot: Snapshot, unit_id: str, field: str, claim: Claim) -> ToReview:
+    result: ToReview = {**claim_result(claim), "unit": unit_id, "field": field}
+    for span, evidence in zip(claim.evidence, result["evidence"], strict=True):
+        evidence["code"] = _under_its_guards(snapshot.graph.files[span.path], span)
+    return result
+
+
+def _under_its_guards(file: File, span: Span) -> str:
+    last = min(span.end, span.start + LONGEST_CITATION - 1)
+    guards = (guard for guard in file.facts.guards_at(span.start) if guard.kind != "exit" and guard.test)
+    heads = {line for guard in guards for line in (guard.line, guard.start)}
+    rest = f"\nThe rest is {span.path}:{last + 1}-{span.end}" if last < span.end else ""
+    return outlined(file, sorted({*heads, *range(span.start, last + 1)}), LONGEST_LINE) + rest

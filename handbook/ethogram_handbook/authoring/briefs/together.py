@@ -1,0 +1,130 @@
+"""Places that may have to change with some code although no call joins them. A writer decides which do."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ethogram_handbook.analysis.constants import Constants
+from ethogram_handbook.claims.units.stages import running_paths
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.model.facts import FileFacts
+from ethogram_handbook.model.ids import node
+from ethogram_handbook.model.operations import Operation
+from ethogram_handbook.model.trees import Call, Compare, Constant, Expression, Items, Template, last_name, walk
+from ethogram_handbook.model.words import clip, parts
+
+_MATCHING = frozenset(
+    {"startswith", "endswith", "startsWith", "endsWith", "includes", "starts_with", "ends_with", "contains"}
+    | {"HasPrefix", "HasSuffix", "Contains"}
+)
+_SHORTEST = 6
+_MOST_PLACES = 4  # a string or a list that more places have is the project's vocabulary
+_FEWEST_MEMBERS = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    what: str
+    here: Span
+    elsewhere: list[Span]
+
+
+@dataclass(frozen=True)
+class _Project:
+    matched: dict[str, list[Span]]
+    written: dict[str, list[Span]]
+    """The strings that code tests for, and all its others."""
+    lists: list[tuple[frozenset[str], Span]]
+    constants: dict[tuple[str, str], list[Span]]
+    """By the last word of the name, and the value."""
+
+
+def candidates(graph: Graph, symbols: Iterable[tuple[str, int]]) -> list[Candidate]:
+    """Of each kind, the most distinctive first. The kinds take turns."""
+    inside = {(path, graph.files[path].facts.symbols[index].name) for path, index in symbols}
+    project = graph.summarised(_survey)
+    kinds = (_strings(project, inside), _lists(project, inside), _equal_constants(project, inside))
+    turns = [(at, one) for kind in kinds for at, one in enumerate(kind) if 0 < len(one.elsewhere) <= _MOST_PLACES]
+    return [one for _, one in sorted(turns, key=lambda turn: turn[0])]
+
+
+def _strings(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candidate]:
+    def own(table: dict[str, list[Span]]) -> dict[str, Span]:
+        return {text: at for text, spans in table.items() for at in spans if (at.path, at.symbol) in inside}
+
+    def having(text: str, table: dict[str, list[Span]], here: Span) -> list[Span]:
+        return [at for other, spans in table.items() if _is_in(text, other) for at in spans if at.ref != here.ref]
+
+    matched, written = own(project.matched), own(project.written)
+    for text in sorted(project.matched, key=len, reverse=True):
+        if here := matched.get(text):
+            if others := having(text, project.written, here):
+                yield Candidate(f'"{clip(text, 60)}" is matched here and written elsewhere', here, others)
+        elif here := next((at for other, at in written.items() if _is_in(text, other)), None):
+            yield Candidate(f'"{clip(text, 60)}" is written here and matched elsewhere', here, project.matched[text])
+
+
+def _is_in(matched: str, written: str) -> bool:
+    """One word is found inside too many sentences."""
+    return matched == written if matched.replace("_", "").isalnum() else matched in written
+
+
+def _lists(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candidate]:
+    own = [(members, at) for members, at in project.lists if (at.path, at.symbol) in inside]
+    for members, here in sorted(own, key=lambda entry: -len(entry[0])):
+        alike = (at for other, at in project.lists if 4 * len(members & other) >= 3 * len(members | other))
+        if copies := [at for at in alike if at.ref != here.ref]:
+            yield Candidate(f"the set of {clip(', '.join(sorted(members)), 50)} has a copy", here, copies)
+
+
+def _equal_constants(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candidate]:
+    for (_, value), spans in project.constants.items():
+        here = next((at for at in spans if (at.path, at.symbol) in inside), None)
+        if here and (others := [at for at in spans if at.path != here.path]):
+            yield Candidate(f"{here.symbol} is {clip(value, 40)}, as is a constant of a like name", here, others)
+
+
+def _survey(graph: Graph) -> _Project:
+    project, constants = _Project(defaultdict(list), defaultdict(list), [], defaultdict(list)), Constants(graph)
+    for path in graph.summarised(running_paths):
+        facts = graph.files[path].facts
+        _note_strings(project, path, facts)
+        for found in facts.enumerations:
+            members = frozenset((one.value or one.name).lower() for one in found.members)
+            if len(members) >= _FEWEST_MEMBERS and found.kind != "keys":
+                project.lists.append((members, Span(path, facts.symbols[found.owner].name, found.start, found.end)))
+        for symbol in (symbol for symbol in facts.symbols if symbol.kind == "variable" and parts(symbol.short)):
+            definition = constants.definition_of(node(path, symbol.name))
+            known = constants.value_of(definition) if definition and not definition.is_default else None
+            if known and len(known.sources) == 1 and known.value not in (None, (), "", 0, 1):
+                at = Span(path, symbol.name, symbol.start, symbol.end)
+                project.constants[parts(symbol.short)[-1], str(known)].append(at)
+    return project
+
+
+def _note_strings(project: _Project, path: str, facts: FileFacts) -> None:
+    for operation in (one for index in facts.code for one in facts.body(index).operations):
+        owner = facts.symbols[operation.owner]
+        matched = set(_matched_by(operation)) if not owner.is_test else set()
+        for text in dict.fromkeys(_texts(walk(operation.value))) if not owner.is_test else ():
+            spans = (project.matched if text in matched else project.written)[text]
+            if not spans or (spans[-1].path, spans[-1].symbol) != (path, owner.name):
+                spans.append(Span(path, owner.name, operation.start, operation.end))
+
+
+def _matched_by(operation: Operation) -> Iterator[str]:
+    for part in walk(operation.value):
+        operands: tuple[Expression, ...] = ()
+        if isinstance(part, Compare):
+            operands = (part.left, part.right)
+        elif isinstance(part, Call) and last_name(part.callee) in _MATCHING:
+            operands = part.arguments
+        yield from _texts(inner for one in operands for inner in (one.items if isinstance(one, Items) else (one,)))
+
+
+def _texts(expressions: Iterable[Expression]) -> Iterator[str]:
+    """Strings that are long enough not to meet by chance, which a single plain word does."""
+    for one in expressions:
+        pieces = one.parts if isinstance(one, Template) else (one.value,) if isinstance(one, Constant) else ()
+        yield from (text for text in pieces if isinstance(text, str) and len(text) >= _SHORTEST and not text.isalpha())
