@@ -1,70 +1,179 @@
-import json
+"""Unwritten code: how it is grouped, what its L3 says, and what the overview shows from facts."""
 
 import pytest
 
 from ethogram_core import EthogramError
-from ethogram_handbook.claims.units.view import FIELDS
+from ethogram_handbook.claims.claim import FIELDS
+
+OVEN = {
+    "kiln/limits.py": "HOTTEST = 12 * 100\nCOOLING = timedelta(minutes=90)\n",
+    "kiln/oven.py": '''
+        """Fires pottery."""
+        import os
+        import subprocess
+
+        from kiln.limits import HOTTEST
+
+
+        class Oven:
+            def __init__(self, shelves=4):
+                self.shelves, self.heat, self.log = shelves, 0, []
+
+            def fire(self, pots, heat, dry_run=False, verified=False):
+                if dry_run:
+                    return None
+                if verified:
+                    self.heat = heat
+                if heat > HOTTEST:
+                    raise ValueError("too hot")
+                for pot in pots[: self.shelves]:
+                    if pot.is_wet:
+                        continue
+                    self.log.append(pot)
+                try:
+                    vent(os.environ.get("KILN_VENT", "roof"))
+                except OSError:
+                    self.heat += 1
+                return self.log
+
+
+        def vent(name):
+            subprocess.run(["vent", name])
+    ''',
+    "kiln/cli.py": "from kiln.oven import Oven\n\n\ndef start():\n    oven = Oven()\n    oven.fire([], 900)\n    print(oven.heat)\n",
+    "pyproject.toml": '[project]\nname = "kiln"\ndescription = "Runs a kiln"\n[project.scripts]\nkiln = "kiln.cli:start"\n',
+}
 
 
 def texts(page, field):
-    return "\n".join(claim["text"] for claim in page[field])
+    return [claim["text"] for claim in page[field]]
 
 
-def test_the_overview_traces_a_request_through_units_that_cross_files(mailer):
-    overview = mailer.handbook.get_overview()
-    assert overview["trace"][0]["text"].startswith("A request enters at `main`")
-    assert "Sender.deliver" in texts(overview, "trace")
-    assert {step["unit"] for step in overview["trace"]} <= {unit["id"] for unit in overview["units"]}
-    assert sum(len(unit["files"]) > 1 for unit in overview["units"]) >= len(overview["units"]) / 2
-    assert overview["gate"]["links"] == overview["gate"]["links_resolved"] >= len(overview["trace"])
-    assert overview["gate"]["rejected"] == 0
-
-
-def test_the_trace_passes_wrappers_to_reach_the_loop(make):
-    wrappers = "".join(f"def wrap_{at}(agent: Agent):\n    wrap_{at + 1}(agent)\n" for at in range(8))
-    source = (
-        "class Agent:\n    def run(self): ...\n"
-        "class Looping(Agent):\n    def run(self):\n        while self.think():\n            pass\n"
-        "    def think(self):\n" + "        print(self)\n" * 60
-    )
-    source += f"{wrappers}def wrap_8(agent: Agent):\n    agent.run()\ndef main():\n    wrap_0(Looping())\n"
-    overview = make({"agent.py": source}).handbook.get_overview()
-    assert "`main` reaches" in texts(overview, "trace")
-    assert "`Looping.run` calls `Looping.think`" in texts(overview, "trace")
-    assert overview["gate"]["rejected"] == 0
+def test_unwritten_code_is_grouped_by_class_or_module_and_says_so(make):
+    handbook = make(OVEN).handbook
+    overview = handbook.get_overview()
+    assert {unit["id"]: unit["title"] for unit in overview["units"]} == {
+        "kiln.cli": "kiln/cli.py",
+        "kiln.oven": "kiln/oven.py",
+        "kiln.oven-oven": "Oven in kiln/oven.py",
+    }
+    assert all(unit["unwritten"] for unit in overview["units"]) and overview["trace"] == []
+    assert overview["summary"].startswith("Runs a kiln.") and "write-handbook" in overview["next"]
+    for name in ("kiln.oven-oven", "Oven", "Oven.fire", "Oven.heat"):
+        assert handbook.get_unit_l3(name)["id"] == "kiln.oven-oven"
+    assert handbook.get_unit_l3("HOTTEST")["id"] == "kiln.limits"
 
 
 def test_every_function_is_in_exactly_one_unit(mailer):
+    mailer.handbook.submit_unit("checks", "Checks", covers=["mailer/verifier.py", "Sender.deliver"])
     units = mailer.handbook.get_overview()["units"]
     members = [m for unit in units for m in mailer.handbook.get_unit_l3(unit["id"], field="members")["members"]]
     functions = {id_ for id_, kind in mailer.handbook.graph().nodes(data="kind") if kind == "function"}
     assert len(members) == len(set(members)) and functions <= set(members)
+    assert mailer.handbook.get_unit_l3("Sender.deliver")["id"] == "checks"
 
 
-def test_claims_say_something_specific(mailer):
-    send = mailer.handbook.get_unit_l3("Sender.send_batch")
-    write = next(claim for claim in send["state_changes"] if "next_touch_at" in claim["text"])
-    assert "timedelta(days=3)" in write["text"] and "Cadence.schedule_next_followup" in write["text"]
-    assert (write["author"], write["status"]) == ("derived", "verified")
-    assert write["evidence"][0]["symbol"] == "Sender.record_first_send"
-    assert "`run_round` calls `Sender.send_batch`" in texts(send, "trigger")
-    assert "when `self.dry_run`" in texts(send, "permission")
-    assert "catches `smtplib.SMTPRecipientsRefused` from `transmit`" in texts(send, "failure_paths")
-    assert "uses the network" in texts(send, "success_path")
-    assert "Auto-Submitted" in texts(mailer.handbook.get_unit_l3("handle_reply"), "edge_cases")
+def test_the_facts_of_unwritten_code_are_complete_and_state_the_whole_condition(make):
+    page = make(OVEN).handbook.get_unit_l3("Oven.fire")
+    past = "`not dry_run` and `heat <= HOTTEST`"
+    assert texts(page, "trigger")[0] == "`start` calls `Oven.fire`."
+    assert texts(page, "permission") == ["`Oven.fire` returns `None` when `dry_run`."]
+    assert texts(page, "state_changes")[:3] == [
+        "`Oven.fire` sets `self.heat` to `heat` when `not dry_run` and `verified`.",
+        f"`Oven.fire` writes `Oven.log` by `self.log.append(pot)` when {past}, "
+        "for each `pot` in `pots[:self.shelves]`, when `not pot.is_wet`.",
+        f"`Oven.fire` adds `1` to `self.heat` when {past}, after catching `OSError`.",
+    ]
+    assert len(page["state_changes"]) == 6  # with the constructor's three
+    assert texts(page, "failure_paths") == [
+        '`Oven.fire` raises `ValueError("too hot")` when `not dry_run` and `heat > HOTTEST`.',
+        f"`Oven.fire` catches `OSError` around `vent` when {past}.",
+    ]
+    assert "skips to the next turn" in texts(page, "edge_cases")[0]
+    assert texts(page, "success_path") == [
+        f"`Oven.fire` calls `vent` when {past}.",
+        f"`Oven.fire` returns `self.log` when {past}.",
+    ]
+    values = {setting["name"]: setting.get("value") for setting in page["settings"]}
+    assert (values["HOTTEST"], values["KILN_VENT"]) == ("1200", '"roof" by default')
+    assert (values["Oven.shelves"], values["Oven.fire.dry_run"]) == ("4 by default", "false by default")
+    assert page["shared"][0] == {"name": "Oven.heat", "with": ["start reads it: kiln/cli.py:7"], "total": 1}
 
 
-def test_ids_survive_small_edits(mailer):
-    def ids():
-        return {unit["id"] for unit in mailer.handbook.get_overview()["units"]}
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("till.ts", "export class Till {\n  total = 0;\n  ring(n: number) {\n    if (n < 0) throw new Error('no');\n    this.total = n;\n  }\n}\n"),
+        ("till.go", "package till\n\ntype Till struct{ total int }\n\nfunc (t *Till) ring(n int) {\n\tif n < 0 {\n\t\tpanic(\"no\")\n\t}\n\tt.total = n\n}\n"),
+        ("till.rs", "struct Till { total: i32 }\n\nimpl Till {\n    fn ring(&mut self, n: i32) {\n        if n < 0 {\n            panic!(\"no\");\n        }\n        self.total = n;\n    }\n}\n"),
+    ],
+)  # fmt: skip
+def test_each_lowered_language_has_the_same_facts(make, path, source):
+    page = make({path: source}).handbook.get_unit_l3("Till.ring")
+    assert page["title"] == f"Till in {path}"
+    assert texts(page, "state_changes")[0].endswith(".total` to `n` when `n >= 0`.")
+    assert texts(page, "failure_paths")[0].endswith("when `n < 0`.")
 
-    before = ids()
-    mailer.replace("mailer/sender.py", "        sent = 0\n", "        sent = 0\n        log.info('starting')\n")
-    mailer.replace(
-        "mailer/inbox.py", "def fetch_replies", "def is_spam(reply):\n    return False\n\n\ndef fetch_replies"
+
+def test_many_earlier_exits_are_told_by_their_lines_and_cost_no_more_room(make):
+    guards = "".join(f"    if x == {n}:\n        raise ValueError\n" for n in range(400))
+    handbook = make({"core.py": f"def core(x):\n{guards}    x.done = True\n"}).handbook
+    page = handbook.get_unit_l3("core")
+    assert texts(page, "state_changes") == [
+        "`core` sets `x.done` to `True`, if none of the 400 exits on lines 2-801 was taken."
+    ]
+    assert f"failure_paths {400 - len(page['failure_paths'])}" in page["more"]
+    assert len(handbook.get_unit_l3("core", field="failure_paths", offset=399)["failure_paths"]) == 1
+
+
+def test_topics_list_what_facts_show(make):
+    handbook = make(OVEN).handbook
+
+    def listed(topic):
+        return {item["name"]: item["text"] for item in handbook.get_overview(topic=topic)["items"]}
+
+    assert listed("limits") == {"HOTTEST": "`Oven.fire` tests `heat > HOTTEST`. It is 1200, set at kiln/limits.py:1."}
+    assert 'Its default is "roof"' in listed("settings")["KILN_VENT"]
+    assert listed("state")["Oven.heat"] == "Written by `Oven.fire`. Read by `start`."
+    assert listed("tools") == {} and "Only what is written" in handbook.get_overview(topic="tools")["note"]
+
+
+def first_of(project, part):
+    site = project.handbook.get_overview().get("harness", {}).get(part, [{}])[0]
+    return site and f"{site['path']}::{site['symbol']}"
+
+
+@pytest.mark.parametrize(
+    ("files", "entry"),
+    [
+        (OVEN | {"main.py": "def main(): pass\n"}, "kiln/cli.py::start"),
+        ({"setup.cfg": "[options.entry_points]\nconsole_scripts =\n  go = a.b:run\n", "a/b.py": "def run(): pass\n"}, "a/b.py::run"),
+        ({"setup.py": "setup(entry_points={'console_scripts': ['go = b:run']})\n", "b.py": "def run(): pass\n"}, "b.py::run"),
+        ({"package.json": '{"name": "go", "bin": "dist/cli.js"}', "src/cli.ts": "function main() {}\nmain();\n"}, "src/cli.ts::main"),
+        ({"cmd/tool/main.go": "package main\nfunc main() {}\n", "main.go": "package main\nfunc main() {}\n"}, "main.go::main"),
+        ({"pyproject.toml": "[project\n", "agent.py": "def run_agent_loop(): pass\n"}, {}),
+    ],
+)  # fmt: skip
+def test_the_entry_is_what_a_manifest_or_the_language_declares(make, files, entry):
+    assert first_of(make(files), "entry") == entry
+
+
+def test_the_model_call_is_an_sdk_or_an_endpoint_and_no_name_makes_a_part(make):
+    sdk = "import openai\n\n\ndef ask(text):\n    return openai.OpenAI().chat.completions.create(messages=text)\n"
+    project = make({"one.py": sdk, "agent.py": "def agent_loop():\n    while True:\n        approve_tool_call()\n"})
+    assert list(project.handbook.get_overview()["harness"]) == ["model_call"]
+    assert first_of(project, "model_call") == "one.py::ask"
+    project.write(
+        {
+            "two.py": "import httpx\n\n\ndef post(base):\n    return httpx.post(f'{base}/v1/messages')\n",
+            "route.py": "import one, two\n\n\ndef pick(x):\n    return one.ask(x) if x else two.post(x)\n",
+        }
     )
-    mailer.replace("mailer/inbox.py", '!= "no":', '!= "no" or is_spam(reply):')
-    assert ids() == before
+    assert [site["symbol"] for site in project.handbook.get_overview()["harness"]["model_call"]] == [
+        "pick",
+        "ask",
+        "post",
+    ]
 
 
 def test_a_large_project_has_stages_and_every_answer_fits(make):
@@ -83,21 +192,24 @@ def test_a_large_project_has_stages_and_every_answer_fits(make):
     page = handbook.get_unit_l3("core")
     callers = handbook.trace_symbol("core")
     source = handbook.resolve_evidence(["app/part0/mod0.py", "app/part0/mod1.py"])
-    assert all(len(json.dumps(answer)) < 10_000 for answer in (overview, stage, page, callers, source))
-    assert set(FIELDS) <= page.keys()
+    briefs = handbook.get_writing_brief(), handbook.get_writing_brief(covers=list(files))
+    assert all(len(answer.text) < 10_000 for answer in (overview, stage, page, callers, source, *briefs))
+    assert set(FIELDS) <= page.keys() and f"trigger {1800 - len(page['trigger'])}" in page["more"]
     assert callers["total"] == 1800 and f"offset {len(callers['links'])}" in callers["more"]
     assert handbook.trace_symbol("core", offset=1799)["links"][0]["path"] == "app/part5/mod4.py"
     assert "app/part0/mod1.py:" in source["results"][1]["more"]
 
 
 def test_wrong_names_get_the_nearest(mailer):
-    with pytest.raises(EthogramError, match="nearest are inbox"):
-        mailer.handbook.get_unit_l3("inbx")
+    mailer.write({"mailer/undo.py": "def _restore_draft(): pass\n"})
+    assert mailer.handbook.get_unit_l3("restore_draft")["id"] == "mailer.undo"
+    with pytest.raises(EthogramError, match=r"nearest are mailer\.inbox"):
+        mailer.handbook.get_unit_l3("mailer.inbx")
     with pytest.raises(EthogramError, match="no stages"):
         mailer.handbook.get_overview("core")
 
 
 def test_an_empty_project(make):
     handbook = make({}).handbook
-    assert handbook.get_overview()["units"] == []
+    assert handbook.get_overview()["units"] == [] and handbook.get_writing_brief()["modules"] == []
     assert handbook.find_change_sites("anything")["files"] == []

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from ethogram_handbook.claims.units.manifests import Command, commands
 from ethogram_handbook.claims.units.stages import running_paths
-from ethogram_handbook.claims.units.view import is_in_a_test, span_of
+from ethogram_handbook.claims.units.view import is_in_a_test, is_sure, span_of
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
@@ -23,7 +23,7 @@ from ethogram_handbook.model.words import listing, whole
 _SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".js", ".mjs", ".cjs")
 _STEPS = 4  # calls between a function and what it is said to reach
 _LONGEST_WAY = 16
-_FADING = 0.8  # for each such call
+_FADING = 0.7  # for each such call
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ def _strings(parts: Iterable[object]) -> Iterator[str]:
 def _callers(graph: Graph, function: str) -> list[str]:
     """With the method that it overrides, and the function that it is nested in."""
     running, (path, name) = graph.summarised(running_paths), place(function)
-    edges = (edge for edge in graph.incoming(function, INVOKING) if edge.path in running and edge.resolved)
+    edges = (edge for edge in graph.incoming(function, INVOKING) if edge.path in running and is_sure(graph, edge))
     outer = graph.symbol(node(path, name.rpartition(".")[0]))
     around = [node(path, outer.name)] if outer and outer.kind == "function" else []
     return [*ancestors(graph, function), *around, *(graph.origin(e) for e in edges if not is_in_a_test(graph, e))]

@@ -59,6 +59,11 @@ def is_in_a_test(graph: Graph, edge: Edge) -> bool:
     return role_of(edge.path) == "test" or graph.files[edge.path].facts.symbols[edge.owner].is_test
 
 
+def is_sure(graph: Graph, edge: Edge) -> bool:
+    """Whether it is resolved, or at least the only match of its name."""
+    return edge.resolved or sum(other.kind == edge.kind for other in graph.links(edge.path).at(edge.use)) <= 1
+
+
 def is_running_change(graph: Graph, edge: Edge) -> bool:
     """Whether a function changes something that has already been set up."""
     owner = graph.files[edge.path].facts.symbols[edge.owner]
