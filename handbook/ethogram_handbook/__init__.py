@@ -25,8 +25,9 @@ _MODULES = {
     "Folder": "folder",
     "Handbook": "api",
     "Result": "present.result",
+    "writing_procedure": "authoring.procedure",
     "Touched": "edited",
     "claims_touched": "edited",
 }
 
-__all__ = ["Evaluation", "Folder", "Handbook", "Result", "Touched", "claims_touched"]
+__all__ = ["Evaluation", "Folder", "Handbook", "Result", "Touched", "claims_touched", "writing_procedure"]

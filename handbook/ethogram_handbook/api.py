@@ -16,8 +16,7 @@ from ethogram_core import EthogramError
 from ethogram_handbook.index.live import StillIndexing
 from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.present import reports
-from ethogram_handbook.present.budget import Answer
-from ethogram_handbook.present.result import Result, View, as_json, deliver
+from ethogram_handbook.present.result import Answer, Result, View, as_json, deliver
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.worktree import WorkTree
 
@@ -91,7 +90,7 @@ class Handbook:
 
         `unit` is its id, its title, or a symbol that it holds.
         """
-        from ethogram_handbook.claims.units.view import FIELDS
+        from ethogram_handbook.claims.claim import FIELDS
         from ethogram_handbook.present.unit import text, unit_result
 
         _check_counts(offset=offset)
@@ -231,12 +230,12 @@ class Handbook:
         from ethogram_handbook.authoring.briefs.shapes import text
 
         _check_counts(offset=offset)
-        refs = [covers] if isinstance(covers, str) else covers
+        refs = _listed(covers)
         return self._answer({"unit": None}, lambda now: brief_for(now, unit, refs, review=review, offset=offset), text)
 
     def submit_unit(
         self,
-        id: str,
+        id: str = "",
         title: str = "",
         summary: str = "",
         *,
@@ -251,30 +250,40 @@ class Handbook:
 
         Each of the seven fields is a list of `{"text", "evidence", "facts"}`. One that is given replaces the stored
         one, or with `add` is added to it. A claim with an `id` takes that claim's place, and `remove` takes claims out
-        by id. `covers` names the functions, classes or files that the unit holds.
+        by id. `covers` names the functions, classes or files that the unit holds. Without an `id`, each claim is added
+        to the unit that covers its code.
         """
-        from ethogram_handbook.authoring import submitting
-        from ethogram_handbook.claims.claim import FIELDS
+        from ethogram_handbook.authoring.edits import submit_one
 
-        if unknown := fields.keys() - set(FIELDS):
-            raise EthogramError(f"A unit has no field {min(unknown)}. Choose from {', '.join(FIELDS)}.")
-        given = {name: drafts for name, drafts in fields.items() if drafts is not None}
-        options: Answer = {"covers": covers, "stage": stage, "add": add, "remove": remove, "author": author}
-        return self._edit(
-            lambda snapshot: submitting.submit_unit(
-                snapshot, self._session.store, id, *masker_of(snapshot.graph).hide(((title, summary), given)), **options
-            )
-        )
+        given: Answer = {"id": id, "title": title, "summary": summary, "stage": stage, "add": add, **fields}
+        given |= {"covers": covers and _listed(covers), "remove": _listed(remove)}
+        return self._edit(lambda now: submit_one(now, self._session.store, masker_of(now.graph).hide(given), author))
 
-    def submit_overview(self, summary: str, trace: Drafts, *, author: Writer = "agent") -> Result:
-        """Put L1 through the gate and save it: what the system is, and the steps of one request."""
-        from ethogram_handbook.authoring import submitting
+    def submit_units(self, units: Sequence[Mapping[str, Any]], *, author: Writer = "agent") -> Result:
+        """Several at once, each with the arguments of `submit_unit`. An outline is units that have no claims yet."""
+        from ethogram_handbook.authoring.edits import submit_many
 
-        return self._edit(
-            lambda snapshot: submitting.submit_overview(
-                snapshot, self._session.store, *masker_of(snapshot.graph).hide((summary, trace)), author
-            )
-        )
+        return self._edit(lambda now: submit_many(now, self._session.store, masker_of(now.graph).hide(units), author))
+
+    def submit_overview(
+        self,
+        summary: str = "",
+        trace: Drafts | None = None,
+        *,
+        harness: Mapping[str, Drafts] | None = None,
+        add: bool = False,
+        remove: Sequence[str] = (),
+        author: Writer = "agent",
+    ) -> Result:
+        """Put L1 through the gate and save it: what the system is, the steps of one request, and an agent's parts."""
+        from ethogram_handbook.authoring.submitting import submit_overview
+
+        def save(snapshot: Snapshot) -> Answer:
+            said, steps, parts = masker_of(snapshot.graph).hide((summary, trace, harness))
+            store, ids = self._session.store, _listed(remove)
+            return submit_overview(snapshot, store, said, steps, author, harness=parts, add=add, remove=ids)
+
+        return self._edit(save)
 
     def reorganise_units(
         self,
@@ -308,7 +317,7 @@ class Handbook:
     ) -> Result:
         """Have a model of the user's config write what is unwritten or outdated, as `ethogram write` does."""
         from ethogram_handbook.authoring.by_model import commission
-        from ethogram_handbook.authoring.by_model.pipeline import Scope
+        from ethogram_handbook.authoring.by_model.scope import Scope
 
         scope = Scope(tuple(stages), stale_only, brief_size, repairs, max_tokens)
         job = commission.Commission(self._session, scope, model, reviewer or model, cap)
@@ -323,6 +332,7 @@ class Handbook:
         claims with these ids. `accepted` and `reviewed` then list what it took.
         """
         from ethogram_handbook.authoring import verifying
+        from ethogram_handbook.present import verification
         from ethogram_handbook.review.difference import refuse_conflicts
 
         refuse_conflicts(self.root)
@@ -330,7 +340,7 @@ class Handbook:
         taken: Answer = {}
         if accept:
             taken = self._answer({}, lambda held: verifying.accept(held, self._session.store, only), editing=True)
-        return self._answer({}, lambda snapshot: taken | verifying.verification(snapshot), reports.verification)
+        return self._answer({}, lambda snapshot: taken | verifying.verification(snapshot), verification.text)
 
     def unit_ids(self, prefix: str = "") -> list[str]:
         """Ids to complete `prefix` with: those of written units, and of modules."""
@@ -438,6 +448,10 @@ class Handbook:
     def _skipped(self, snapshot: Snapshot) -> list[tuple[str, str]]:
         problems = [(path, file.facts.problem) for path, file in snapshot.graph.files.items() if file.facts.problem]
         return [*snapshot.written.broken.items(), *sorted(problems), *self._tree.left_out()]
+
+
+def _listed(given: Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _check_counts(*, limit: int | None = None, offset: int = 0) -> None:

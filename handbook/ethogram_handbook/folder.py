@@ -32,6 +32,12 @@ class Folder:
             return trouble
         return None if git.commit_of(self._path, "HEAD") else "git finds no commit here. See `git status`."
 
+    def way_in(self) -> str | None:
+        """How to get a handbook, if none is written here."""
+        from ethogram_handbook.present.reports import WAY_IN
+
+        return None if any(((self.git_root() or self._path) / ".ethogram" / "units").glob("*")) else WAY_IN
+
     def is_indexed(self) -> bool:
         from ethogram_handbook.index.store import store_path
 

@@ -127,6 +127,7 @@ def test_no_way_out_holds_a_secret(make, tmp_path):
     claims = [{"text": "It is set to hunter2-first-9f8e7d.", "evidence": ["config.yaml:1-3", "API_KEY", "connect"]}]
     said = {
         "submit_unit": book.submit_unit("db", "Connect", "Connects.", trigger=claims),
+        "submit_units": book.submit_units([{"id": "db", "add": True, "edge_cases": claims}]),
         "submit_overview": book.submit_overview("It connects.", claims),
         "reorganise_units": book.reorganise_units("rename", ["db"], title="Connecting"),
     }
@@ -154,7 +155,7 @@ def test_no_way_out_holds_a_secret(make, tmp_path):
         "dismiss": book.dismiss([finding["id"]], "Later."),
         "resolve_evidence": book.resolve_evidence(["key:password", "config.yaml", "app.py", ".env.yaml"]),
         "trace_symbol": [book.trace_symbol("API_KEY", "flow"), book.trace_symbol("connect")],
-        "get_writing_brief": book.get_writing_brief("db"),
+        "get_writing_brief": [book.get_writing_brief("db", review=review) for review in (False, True)],
         "verify": book.verify(),
         "export": book.export(out / "page.html", out / "page.md"),
         "graph": list(book.graph().nodes(data=True)),

@@ -40,8 +40,16 @@ OVEN = {
         def vent(name):
             subprocess.run(["vent", name])
     ''',
-    "kiln/cli.py": "from kiln.oven import Oven\n\n\ndef start():\n    oven = Oven()\n    oven.fire([], 900)\n    print(oven.heat)\n",
-    "pyproject.toml": '[project]\nname = "kiln"\ndescription = "Runs a kiln"\n[project.scripts]\nkiln = "kiln.cli:start"\n',
+    "kiln/cli.py": """
+        from kiln.oven import Oven
+
+
+        def start():
+            oven = Oven()
+            oven.fire([], 900)
+            print(oven.heat)
+    """,
+    "pyproject.toml": '[project]\ndescription = "Runs a kiln"\n[project.scripts]\nkiln = "kiln.cli:start"\n',
 }
 
 
@@ -100,16 +108,39 @@ def test_the_facts_of_unwritten_code_are_complete_and_state_the_whole_condition(
     assert page["shared"][0] == {"name": "Oven.heat", "with": ["start reads it: kiln/cli.py:7"], "total": 1}
 
 
-@pytest.mark.parametrize(
-    ("path", "source"),
-    [
-        ("till.ts", "export class Till {\n  total = 0;\n  ring(n: number) {\n    if (n < 0) throw new Error('no');\n    this.total = n;\n  }\n}\n"),
-        ("till.go", "package till\n\ntype Till struct{ total int }\n\nfunc (t *Till) ring(n int) {\n\tif n < 0 {\n\t\tpanic(\"no\")\n\t}\n\tt.total = n\n}\n"),
-        ("till.rs", "struct Till { total: i32 }\n\nimpl Till {\n    fn ring(&mut self, n: i32) {\n        if n < 0 {\n            panic!(\"no\");\n        }\n        self.total = n;\n    }\n}\n"),
-    ],
-)  # fmt: skip
-def test_each_lowered_language_has_the_same_facts(make, path, source):
-    page = make({path: source}).handbook.get_unit_l3("Till.ring")
+TILLS = {
+    "till.ts": """
+        export class Till {
+          total = 0;
+          ring(n: number) {
+            if (n < 0) throw new Error("no");
+            this.total = n;
+          }
+        }
+    """,
+    "till.go": """
+        package till
+        type Till struct{ total int }
+        func (t *Till) ring(n int) {
+            if n < 0 { panic("no") }
+            t.total = n
+        }
+    """,
+    "till.rs": """
+        struct Till { total: i32 }
+        impl Till {
+            fn ring(&mut self, n: i32) {
+                if n < 0 { panic!("no"); }
+                self.total = n;
+            }
+        }
+    """,
+}
+
+
+@pytest.mark.parametrize("path", TILLS)
+def test_each_lowered_language_has_the_same_facts(make, path):
+    page = make({path: TILLS[path]}).handbook.get_unit_l3("Till.ring")
     assert page["title"] == f"Till in {path}"
     assert texts(page, "state_changes")[0].endswith(".total` to `n` when `n >= 0`.")
     assert texts(page, "failure_paths")[0].endswith("when `n < 0`.")
@@ -143,17 +174,20 @@ def first_of(project, part):
     return site and f"{site['path']}::{site['symbol']}"
 
 
+RUN, GO = {"b.py": "def run(): pass\n"}, "package main\nfunc main() {}\n"
+
+
 @pytest.mark.parametrize(
     ("files", "entry"),
     [
         (OVEN | {"main.py": "def main(): pass\n"}, "kiln/cli.py::start"),
-        ({"setup.cfg": "[options.entry_points]\nconsole_scripts =\n  go = a.b:run\n", "a/b.py": "def run(): pass\n"}, "a/b.py::run"),
-        ({"setup.py": "setup(entry_points={'console_scripts': ['go = b:run']})\n", "b.py": "def run(): pass\n"}, "b.py::run"),
-        ({"package.json": '{"name": "go", "bin": "dist/cli.js"}', "src/cli.ts": "function main() {}\nmain();\n"}, "src/cli.ts::main"),
-        ({"cmd/tool/main.go": "package main\nfunc main() {}\n", "main.go": "package main\nfunc main() {}\n"}, "main.go::main"),
+        (RUN | {"setup.cfg": "[options.entry_points]\nconsole_scripts =\n  go = b:run\n"}, "b.py::run"),
+        (RUN | {"setup.py": "setup(entry_points={'console_scripts': ['go = b:run']})\n"}, "b.py::run"),
+        ({"package.json": '{"bin": "dist/cli.js"}', "src/cli.ts": "function main() {}\nmain();\n"}, "src/cli.ts::main"),
+        ({"cmd/tool/main.go": GO, "main.go": GO}, "main.go::main"),
         ({"pyproject.toml": "[project\n", "agent.py": "def run_agent_loop(): pass\n"}, {}),
     ],
-)  # fmt: skip
+)
 def test_the_entry_is_what_a_manifest_or_the_language_declares(make, files, entry):
     assert first_of(make(files), "entry") == entry
 

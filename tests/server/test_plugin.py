@@ -11,6 +11,7 @@ import mcp
 
 from ethogram.app import build_server
 from ethogram.projects import Projects
+from ethogram_handbook import writing_procedure
 
 CLIENTS = Path(__file__).parents[2] / "clients"
 PLUGIN = CLIENTS / "claude-code"
@@ -93,14 +94,20 @@ async def test_the_hook_is_silent_without_git(make):
 async def test_the_skills_name_only_what_the_server_has():
     tools = await build_server(Projects()).list_tools()
     described = json.dumps([tool.model_dump() for tool in tools])
-    for skill in PLUGIN.glob("skills/*/SKILL.md"):
+    for skill in (*PLUGIN.glob("skills/*/SKILL.md"), *PLUGIN.glob("agents/*.md")):
         text = skill.read_text("utf-8")
         allowed = set(re.findall(r"mcp__plugin_ethogram_ethogram__(\w+)", text))
         assert allowed
         assert allowed <= {tool.name for tool in tools}
-        for name in set(re.findall(r"`([a-z]+_\w+)`", text)) - {"index_complete", "still_true"}:
+        for name in set(re.findall(r"`([a-z]+_\w+)`", text)) - {"index_complete", "left_out"}:
             assert name in described
     assert json.loads((PLUGIN / ".claude-plugin" / "plugin.json").read_text())["version"] == version("ethogram")
+
+
+def test_the_plugin_gives_the_one_procedure_word_for_word():
+    said = " ".join(" ".join(file.read_text("utf-8").split()) for file in PLUGIN.rglob("*.md"))
+    paragraphs = (text for scope in ("all", "stale") for text in writing_procedure(scope).split("\n\n"))
+    assert [text for text in paragraphs if not text.startswith("##") and " ".join(text.split()) not in said] == []
 
 
 async def test_the_tool_list_is_inside_its_budget():

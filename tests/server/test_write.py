@@ -22,37 +22,46 @@ FAULTS = [RATE_LIMITED, CUT_OFF, OVERLOADED, REFUSAL, DROPPED]
 
 
 def tagged(call, tag):
-    return json.loads(re.search(f"<{tag}>\n(.*?)\n</{tag}>", call.messages[0], re.DOTALL)[1])
+    return re.search(f"<{tag}>\n(.*?)\n</{tag}>", call.messages[0], re.DOTALL)[1]
 
 
 def step(call):
-    return re.search(r"\n\n(ORGANISE|PROPOSE|REWRITE|TRACE|REVIEW|REPAIR)\. ", call.messages[0])[1]
+    return re.search(r"\n\n(OUTLINE|WRITE|REWRITE|TRACE|REVIEW|REPAIR)\. ", call.messages[0])[1]
 
 
 def scripted_writer(call):
-    """Merges two units, drafts a claim for each member and one with an invented name, and mends that when told."""
+    """Outlines by module, and drafts a claim on each function, one with an invented name, and one that overstates."""
     brief = tagged(call, "brief")
 
-    def page(*claims):
-        return {"title": f"About {brief['unit']}", "summary": "Scripted.", "claims": list(claims)}
+    def page(*claims, remove=()):
+        return {"summary": "Scripted.", "claims": list(claims), "remove": list(remove)}
 
-    def claim(text, ref, field="success_path"):
-        return {"field": field, "text": text, "evidence": [ref], "facts": []}
+    def claim(text, ref, field="success_path", id=""):
+        return {"id": id, "field": field, "text": text, "evidence": [ref], "facts": []}
 
     match step(call):
-        case "ORGANISE":
-            merged = {"id": "checks", "title": "Checks", "from_units": ["verify", "mandate", "none"], "members": ["x"]}
-            return {"units": [merged, merged | {"id": "../bad/"}]}
-        case "PROPOSE":
-            refs = [member["ref"] for member in brief["members"]]
-            return page(*(claim(f"On {ref}.", ref) for ref in refs), claim("Uses `made_up`.", refs[0], "edge_cases"))
+        case "OUTLINE":
+            folders = re.findall(r"^(\S+/): (.*)", brief, re.MULTILINE)
+            paths = [folder + name for folder, names in folders for name in re.findall(r"([a-z]\w*\.py) \d", names)]
+            units = [
+                {"id": path.rpartition("/")[2][:-3], "title": path, "stage": "", "covers": [path]} for path in paths
+            ]
+            return {"units": [*units, units[0] | {"id": "../bad/"}, units[0] | {"id": "lost", "covers": ["gone.py"]}]}
+        case "WRITE":
+            path = re.search(r"^covers: (\S+)", brief, re.MULTILINE)[1]
+            names = re.findall(r"^\d+ +def (\w+)", brief.partition(f"\n{path}\n")[2].partition("\n\n")[0], re.MULTILINE)
+            refs = [f"{path}::{name}" for name in names if name != "__init__"][:20]
+            doubtful = claim("Uses `made_up`.", refs[0], "edge_cases"), claim("Flawless.", refs[0], "edge_cases")
+            return page(*(claim(f"Part {'i' * at} of it.", ref) for at, ref in enumerate(refs)), *doubtful)
         case "REWRITE":
-            return page(*(claim(f"Now: {old['text']}", old["evidence"][0], old["field"]) for old in brief["rewrite"]))
+            outdated = re.findall(r"^- (\w+) (\w+), stale: (.*) \[(\S+?)[] ]", brief, re.MULTILINE)
+            return page(*(claim(f"Now: {text}", ref, field, id) for id, field, text, ref in outdated))
         case "TRACE":
-            return page(claim("It starts in `main`.", "main", "trace"))
+            return page(claim("It starts in `main`.", "main", "trace"), claim("It is `main`.", "main", "entry"))
         case "REVIEW":
-            return tagged(call, "draft")
-    return page(*(claim("Mended.", old["evidence"][0], old["field"]) for old in tagged(call, "rejected")))
+            return page(remove=re.findall(r"Flawless\. \[cited (\w+)", brief))
+    rejected = (json.loads(line) for line in tagged(call, "rejected").splitlines() if line.startswith("{"))
+    return page(*(old | {"text": "Mended."} for old in rejected))
 
 
 def run(project, *arguments):
@@ -62,7 +71,7 @@ def run(project, *arguments):
 
 
 def files(project):
-    return {path.name: path.read_bytes() for path in project.root.glob(".ethogram/**/*.json")}
+    return {path.name: path.read_bytes() for path in project.root.glob(".ethogram/**/*.md")}
 
 
 def billed(server):
@@ -79,8 +88,10 @@ def test_write_survives_faults_and_then_rewrites_only_what_is_stale(mailer, wire
         assert (code, outcome["rejected"], outcome["failed"]) == (0, 0, {})
         assert billed(server) <= outcome["cost_usd"] + 1e-6
         units = mailer.handbook.get_overview()["units"]
-        assert {unit["author"] for unit in units} == {"model"} and "checks" in outcome["written"]
-        assert mailer.handbook.get_unit_l3("checks")["edge_cases"][0]["text"] == "Mended."
+        assert {unit["author"] for unit in units} == {"model"} and "lost" not in outcome["outlined"]
+        edge_cases = mailer.handbook.get_unit_l3("verifier")["edge_cases"]
+        assert [claim["text"] for claim in edge_cases if claim["author"] == "model"] == ["Mended."]
+        assert mailer.handbook.get_overview()["harness"]["entry"][0]["text"] == "It is `main`."
         assert run(mailer, "verify")[0] == 0
 
         before, asked = files(mailer), len(server.calls)
@@ -90,8 +101,8 @@ def test_write_survives_faults_and_then_rewrites_only_what_is_stale(mailer, wire
         assert run(mailer, "write", "--model", "writer")[1]["written"] == ["inbox"]
         assert [step(call) for call in server.calls[asked:]] == ["REWRITE", "REVIEW"]
         changed = {name: data for name, data in files(mailer).items() if data != before[name]}
-        assert list(changed) == ["inbox.json"]
-        assert len(set(changed["inbox.json"].splitlines()) - set(before["inbox.json"].splitlines())) == 3
+        assert list(changed) == ["inbox.md"]
+        assert len(set(changed["inbox.md"].splitlines()) - set(before["inbox.md"].splitlines())) <= 2
         assert run(mailer, "verify")[0] == 0
 
 
@@ -129,7 +140,7 @@ def test_write_goes_on_after_being_killed(mailer):
 
 def test_a_unit_that_the_model_refuses_does_not_stop_the_rest(mailer):
     def respond(call):
-        return REFUSAL if tagged(call, "brief").get("unit") == "inbox" else scripted_writer(call)
+        return REFUSAL if tagged(call, "brief").startswith("inbox:") else scripted_writer(call)
 
     with Loopback(respond) as server:
         write_config(writer=server.model())
@@ -137,16 +148,28 @@ def test_a_unit_that_the_model_refuses_does_not_stop_the_rest(mailer):
     assert (code, list(outcome["failed"])) == (1, ["inbox"]) and "overview" in outcome["written"]
 
 
+@pytest.mark.parametrize(("failing", "reason"), [("OUTLINE", "no outline"), ("WRITE", "3 pages in a row")])
+def test_a_model_that_writes_nothing_usable_is_stopped_with_the_reason(mailer, failing, reason):
+    def respond(call):
+        useless = {"units": []} if failing == "OUTLINE" else {"summary": "", "claims": [], "remove": []}
+        return useless if step(call) == failing else scripted_writer(call)
+
+    with Loopback(respond) as server:
+        write_config(writer=server.model(concurrency=1))
+        code, outcome = run(mailer, "write", "--model", "writer")
+    assert (code, reason in outcome["stopped"], len(server.calls) <= 4) == (1, True, True)
+
+
 def test_a_large_project_is_written_a_stage_at_a_time(make):
     def module(n):
         return "".join(f"def work_{n}_{i}():\n    return work_{n}_{i - 1}()\n" for i in range(200))
 
     project = make({f"app/part{n}/mod.py": module(n) for n in range(8)})
-    stage = project.handbook.get_overview()["stages"][1]["id"]
+    stage = next(one["id"] for one in project.handbook.get_overview()["stages"] if one["folder"] == "app/part1/")
     with Loopback(scripted_writer) as server:
         write_config(writer=server.model())
         code, outcome = run(project, "write", "--model", "writer", "--stage", stage, "--brief-size", 6000)
-    assert all(name.startswith(f"{stage}.") for name in outcome["written"]) and outcome["written"]
+    assert outcome["written"] == ["mod"] and project.handbook.get_unit_l3("mod")["files"] == ["app/part1/mod.py"]
     assert list(outcome["failed"]) == ["overview"] and code == 1  # the script's trace cites a `main` that is not there
     assert max(len(call.messages[0]) for call in server.calls if step(call) != "REVIEW") < 7500
 
@@ -159,10 +182,10 @@ def scripted_planner(call):
     if "<handbook>" not in call.system:
         if len(call.messages) == 1:
             return move | {"tool": "search", "argument": "def "}
-        return move | {"tool": "finish", "files": [json.loads(call.messages[-1])[0].partition(":")[0]], "plan": "Edit."}
+        return move | {"tool": "finish", "files": [call.messages[-1].partition(":")[0]], "plan": "Edit."}
     if len(call.messages) == 1:
         return move | {"tool": "locate", "argument": request}
-    found = [file["path"] for file in json.loads(call.messages[-1])["files"] if file["tier"] == "likely"]
+    found = re.findall(r"^likely (\S+)", call.messages[-1], re.MULTILINE)
     return move | {"tool": "finish", "files": found, "plan": "Edit what the Handbook names."}
 
 
@@ -237,11 +260,17 @@ async def test_an_agent_writes_through_mcp(mailer):
     async with mcp.Client(build_server(Projects([mailer.root]))) as client:
         prompt = await client.get_prompt("write_handbook", {"scope": "stale"})
         assert "get_writing_brief" in prompt.messages[0].content.text
-        unit = (await client.call_tool("get_writing_brief", {})).structured_content["unit"]
+        assert "mailer/: " in (await client.call_tool("get_writing_brief", {})).content[0].text
+        outline = [{"id": "mail", "title": "Sending", "stage": "Out", "covers": ["mailer/sender.py"]}]
+        assert (await client.call_tool("submit_unit", {"units": outline})).structured_content["units"][0]["saved"]
+        assert (await client.call_tool("submit_unit", {"units": outline, "id": "other"})).is_error
+        assert "def transmit" in (await client.call_tool("get_writing_brief", {})).content[0].text
         claims = [{"text": "`transmit` sends.", "evidence": ["transmit"]}, {"text": "`x_y`", "evidence": ["transmit"]}]
-        arguments = {"id": unit, "title": "Sending", "summary": "Sends.", "success_path": claims}
-        result = (await client.call_tool("submit_unit", arguments)).structured_content
-        assert (result["accepted"], result["rejected"][0]["field"]) == (1, "success_path")
-        await client.call_tool("reorganise_units", {"action": "rename", "units": [unit], "id": "sending"})
-        await client.call_tool("submit_overview", {"summary": "Mail.", "trace": claims[:1]})
-        assert (await client.call_tool("get_overview", {})).structured_content["trace"][0]["unit"] == "sending"
+        result = (await client.call_tool("submit_unit", {"success_path": claims, "covers": None})).structured_content
+        assert (result["id"], result["accepted"], result["rejected"][0]["field"]) == ("mail", 1, "success_path")
+        await client.call_tool("reorganise_units", {"action": "rename", "units": ["mail"], "id": "sending"})
+        parts = {"model_call": claims[:1]}
+        await client.call_tool("submit_overview", {"summary": "Mail.", "trace": claims[:1], "harness": parts})
+        overview = (await client.call_tool("get_overview", {"compact": False})).structured_content
+        assert (overview["trace"][0]["unit"], overview["units"][0]["stage"]) == ("sending", "Out")
+        assert overview["harness"]["model_call"][0]["symbol"] == "transmit"

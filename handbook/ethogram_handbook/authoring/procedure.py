@@ -19,9 +19,11 @@ structure, so where their numbers jump, do not say "only", "always" or "never".
 - Work through all the code in the brief. Expect 15 to 25 claims for a unit, and fewer for a small one.
 - `evidence` is the lines that show it, as `path:10-14`: the guard with what it guards, and the line that sets a
   constant. Keep each range under 15 lines, and give several ranges where the claim rests on several places.
-- Put names from the code in backticks, and give numbers with their units. The gate checks both.
-- For a condition or an order, add `facts` in the code's own terms: `raises E when C`, `returns V when C`,
-  `writes X when C`, `calls F when C`, `A before B`, `X = 3` or `"a" in X`. The claim is then `verified`.
+- State numbers with their units, defaults and members plainly, beside the code's name for them in backticks. The
+  gate checks these from the text, and a backticked name must be in the evidence.
+- For a condition or an order, add `facts`, with the guard's own code as C: `raises E when C`, `returns V when C`,
+  `writes X when C`, `calls F when C` or `A before B`. A claim is `verified` when all that it says could be checked,
+  and otherwise `cited`. Both are kept. A fact that does not hold rejects the claim.
 - The fields are `trigger` (what starts it), `permission` (what must hold for it to go on), `state_changes`,
   `success_path` (in order), `failure_paths` and `edge_cases` (what a newcomer would not expect).
 - `together` is for places that must change together although no call joins them, such as a message and the code
@@ -54,7 +56,8 @@ REVIEWER_STEPS: Final = """\
 1. Call `get_writing_brief` with `review: true` for each of your units, all in one turn. Where the lines do not settle
    a claim, read on with `resolve_evidence`.
 2. Call `submit_unit` once, with `units`. Give each `add: true`, the corrected claims in their own fields, and the ids
-   of the others in `remove`. Leave out a unit that needs no change."""
+   of the others in `remove`. Leave out a unit that needs no change. For the overview, use `submit_overview` in the
+   same way."""
 
 OUTLINE_STEPS: Final = """\
 1. Call `get_writing_brief` with `unit: "outline"`. It shows the project from facts, and any units and gaps that the
@@ -79,7 +82,7 @@ REFRESH_STEPS: Final = """\
 3. Correct any rejected claim. Then tell the user which behaviours changed, and how."""
 
 
-def procedure(scope: str = "all") -> str:
+def writing_procedure(scope: str = "all") -> str:
     """The whole of it for one agent that works alone. With the scope `stale`, only what has changed is written."""
     if scope.strip().lower() == "stale":
         sections = {"Refresh this project's handbook, and write no new unit": (REFRESH_STEPS, REFRESH)}

@@ -25,13 +25,13 @@ from ethogram_handbook.claims.stored.membership import covers_now
 from ethogram_handbook.claims.stored.reading import unbacked
 from ethogram_handbook.claims.stored.review import record
 from ethogram_handbook.claims.stored.standing import stored_form
+from ethogram_handbook.claims.units.coverage import LONGEST_CITATION
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.refs import Span, look_up
 from ethogram_handbook.model.words import clip, listing
 
 Answer = dict[str, Any]
 Drafts = Sequence[Mapping[str, Any]]
-_LONG_CITATION = 40  # lines
 _MOST_LISTED = 20
 
 
@@ -95,20 +95,25 @@ class _Submission:
             self.replaced += (claim.text for claim in before if claim.id not in {one.id for one in fresh})
 
     def _judged(self, name: str, given: Mapping[str, Any]) -> StoredClaim | None:
+        if isinstance(outcome := self._admitted(name, given), str):
+            self.reject(name, str(given.get("text", "")), outcome)
+            return None
+        return outcome
+
+    def _admitted(self, name: str, given: Mapping[str, Any]) -> StoredClaim | str:
+        """The claim as it is stored, or why it is not."""
         try:
             draft = validated(_Submitted, given, "the claim")
         except EthogramError as error:
-            return self.reject(name, str(given.get("text", "")), " ".join(str(error).split()))
+            return " ".join(str(error).split())
         if draft.id and draft.id not in self._ids():
-            return self.reject(
-                name, draft.text, f"{self.unit_id} has no claim {draft.id[:40]}. Leave out the id to add it"
-            )
+            return f"{self.unit_id} has no claim {draft.id[:40]}. Leave out the id to add it"
         if any(len(one) > LONGEST_TEXT for one in draft.facts or ()):
-            return self.reject(name, draft.text, f"a fact has at most {LONGEST_TEXT:,} characters")
+            return f"a fact has at most {LONGEST_TEXT:,} characters"
         facts = tuple(" ".join(fact.split("\n")).strip() for fact in draft.facts or ())
         verdict = self.gate.judge(Draft(draft.text, tuple(draft.evidence), facts), self.author, name)
         if not isinstance(verdict, Claim):
-            return self.reject(name, verdict.text, verdict.reason)
+            return verdict.reason
         same = (claim.id for claim in self.claims[name] if claim.text == draft.text)
         claim = replace(verdict, id=draft.id or next(same, "") or new_id(self.unit_id, name, draft.text, self._ids()))
         self.accepted.append((name, claim))
@@ -152,9 +157,9 @@ class _Submission:
         if self.removed and path:
             answer["removed"] = self.removed
         spans = (span for _, claim in self.accepted for span in claim.evidence)
-        if broad := dict.fromkeys(span.ref for span in spans if span.end - span.start >= _LONG_CITATION):
+        if broad := dict.fromkeys(span.ref for span in spans if span.end - span.start >= LONGEST_CITATION):
             answer["advice"] = (
-                f"Over {_LONG_CITATION} lines of {listing(broad)} are cited, and an edit to any "
+                f"Over {LONGEST_CITATION} lines of {listing(broad)} are cited, and an edit to any "
                 "of them makes the claim stale. Cite the few that show it, as path:10-24."
             )
         if self.rejected:

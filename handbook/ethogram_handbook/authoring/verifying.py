@@ -16,6 +16,7 @@ from ethogram_handbook.claims.stored.review import Gain, record
 from ethogram_handbook.claims.stored.standing import stored_form
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.model.words import clip
+from ethogram_handbook.present.coverage import coverage_result
 from ethogram_handbook.source.checkout import absent_files
 
 Answer = dict[str, Any]
@@ -62,6 +63,7 @@ def verification(snapshot: Snapshot) -> Answer:
             if reading.unchecked
         ],
         "review": [gain_json(id_, gain) for id_, reading in readings.items() for gain in reading.gains],
+        "coverage": coverage_result(snapshot),
         "broken": [{"path": path, "reason": reason} for path, reason in snapshot.written.broken.items()],
     }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ethogram_core import EthogramError
 from ethogram_handbook.evaluate.tasks import mine, read_tasks
-from ethogram_handbook.present.budget import Answer
+from ethogram_handbook.present.result import Answer
 
 Progress = Callable[[int, int], None]
 

@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 
 from ethogram_handbook.evaluate.ab import Trial
 from ethogram_handbook.evaluate.tasks import Task, is_product_code, portable
-from ethogram_handbook.present.budget import Answer
+from ethogram_handbook.present.result import Answer
 
 MEASURES = ("precision", "recall", "f1", "quality", "tokens")
 

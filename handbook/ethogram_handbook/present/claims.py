@@ -5,6 +5,7 @@ from typing import NotRequired, TypedDict
 
 from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.model.words import listing
 
 
 class Evidence(TypedDict):
@@ -16,10 +17,16 @@ class Evidence(TypedDict):
 
 
 class ClaimResult(TypedDict):
+    id: str
     text: str
     author: str
     status: str
     evidence: list[Evidence]
+    proved: list[str]
+    change: NotRequired[str]
+    """Why it is stale."""
+    overrides: NotRequired[list[str]]
+    """The methods that override one that it cites, and that it does not cover."""
 
 
 def evidence_of(span: Span) -> Evidence:
@@ -27,13 +34,19 @@ def evidence_of(span: Span) -> Evidence:
 
 
 def claim_result(claim: Claim) -> ClaimResult:
-    status = claim.status
-    return {
+    result: ClaimResult = {
+        "id": claim.id,
         "text": claim.text,
         "author": claim.author,
-        "status": status,
+        "status": claim.status,
         "evidence": [*map(evidence_of, claim.evidence)],
+        "proved": claim.proved,
     }
+    if claim.change:
+        result["change"] = claim.change
+    if claim.overrides:
+        result["overrides"] = list(claim.overrides)
+    return result
 
 
 def lines_of(start: int, end: int) -> str:
@@ -50,7 +63,19 @@ def cited(evidence: Iterable[Evidence], home: str = "") -> str:
 
 def claim_lines(claim: ClaimResult, marker: str = "-", home: str = "") -> Iterator[str]:
     """A derived claim is a fact, and so needs no status."""
-    marks = [] if claim["author"] == "derived" else [claim["status"]]
+    marks = [] if claim["author"] == "derived" else [claim["status"], claim["id"]]
     yield f"{marker} {claim['text']} [{' '.join([*marks, cited(claim['evidence'], home)])}]"
+    if "change" in claim:
+        yield f"    stale: {claim['change']}"
+    if "overrides" in claim:
+        yield f"    it does not cover the overrides {listing(claim['overrides'], 4)}"
     for span in claim["evidence"]:
         yield from (f"    {line}" for line in span.get("code", "").splitlines())
+    if elsewhere := [proof for proof in claim["proved"] if not _is_cited(proof, claim["evidence"])]:
+        yield f"    proved by: {'; '.join(elsewhere)}"
+
+
+def _is_cited(proof: str, evidence: list[Evidence]) -> bool:
+    """A proof ends in `(path:line)`. One that the evidence holds is not said twice."""
+    path, _, line = proof.removesuffix(")").rpartition(":")
+    return any(path.endswith(f"({one['path']}") and one["start"] <= int(line) <= one["end"] for one in evidence)

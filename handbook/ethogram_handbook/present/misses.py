@@ -8,9 +8,8 @@ from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.words import clip
-from ethogram_handbook.present.budget import Answer
 from ethogram_handbook.present.reports import claim_problems
-from ethogram_handbook.present.result import fitted, notes
+from ethogram_handbook.present.result import Answer, fitted, notes
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.review import Missed, Report
 

@@ -1,6 +1,7 @@
 """Finds the unit or the stage that a caller names, or says what is nearest."""
 
 import difflib
+from collections.abc import Collection
 
 from ethogram_core import EthogramError
 from ethogram_handbook.claims.units.snapshot import Snapshot
@@ -39,11 +40,12 @@ def _but_for_underscores(graph: Graph, name: str) -> list[str]:
     return [match.node for spelling in spellings for match in look_up(graph, spelling).matches]
 
 
-def find_stage(stages: list[Stage], wanted: str) -> Stage:
+def find_stage(stages: list[Stage], wanted: str, written: Collection[str] = ()) -> Stage:
+    """A folder's. The names of the `written` stages are offered too, if there is none."""
     key = wanted.strip().strip("/").lower()
     if found := next((s for s in stages if key in (s.id, s.folder.strip("/").lower())), None):
         return found
-    if len(stages) == 1:
+    if len(stages) == 1 and not written:
         raise EthogramError("This project is small enough to have no stages. Ask for the overview without one.")
-    nearest = difflib.get_close_matches(key[:200], [stage.id for stage in stages], 5, 0)
+    nearest = difflib.get_close_matches(key[:200], [*written, *(stage.id for stage in stages if stage.id)], 5, 0)
     raise EthogramError(f"There is no stage {wanted[:200]!r}. The nearest are {listing(nearest, 5)}.")

@@ -1,8 +1,10 @@
 """The answer of `get_overview`: the system (L1), and its units (L2)."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NotRequired, TypedDict
 
+from ethogram_handbook.claims.claim import PARTS, Claim
 from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.harness import Shown, shown_by_facts
 from ethogram_handbook.claims.units.manifests import self_description
@@ -10,21 +12,19 @@ from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
 from ethogram_handbook.claims.units.unwritten import Unit
+from ethogram_handbook.model.ids import place
 from ethogram_handbook.model.words import listing
-from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result
+from ethogram_handbook.present.claims import ClaimResult, Evidence, cited, claim_lines, claim_result, evidence_of
 from ethogram_handbook.present.coverage import CoverageResult, coverage_lines, coverage_result
 from ethogram_handbook.present.naming import find_stage
+from ethogram_handbook.present.reports import WAY_IN
 from ethogram_handbook.present.result import BUDGET, fitted, length, notes, section
 from ethogram_handbook.present.unit import Detail, Heading, card_lines, heading_of
 from ethogram_handbook.source.paths import is_unreadable
 
-WAY_IN = (
-    "No handbook is written yet. To get one, run /ethogram:write-handbook in Claude Code, use the write_handbook "
-    "prompt in another client, or run `ethogram write --model NAME`."
-)
 _SKIPPED_SHOWN = 4
-_SITES_OF_A_PART = 3
-_ROOM_FOR_REFERENCE = 600
+_SITES_OF_A_PART, _STEPS_FOR_EACH_PART = 3, 12
+_ROOM_FOR_REFERENCE, _ROOM_FOR_TITLES, _ROOM_FOR_THE_FIRST_LEVEL = 600, 3_200, 5_400
 
 
 class Step(ClaimResult):
@@ -36,7 +36,10 @@ class PartSite(TypedDict):
     symbol: str
     line: int
     text: str
+    id: NotRequired[str]
     status: NotRequired[str]
+    evidence: NotRequired[list[Evidence]]
+    """A written one is a claim, and has these three."""
 
 
 class StageEntry(TypedDict):
@@ -70,6 +73,7 @@ class Overview(TypedDict):
     stages: NotRequired[list[StageEntry]]
     skipped: list[Skipped]
     more_skipped: NotRequired[str]
+    more_claims: NotRequired[str]
     gate: NotRequired[Tally]
     coverage: NotRequired[CoverageResult]
     outdated: NotRequired[str]
@@ -82,9 +86,7 @@ def overview(snapshot: Snapshot, stage_id: str | None, offset: int, skipped: Seq
     if stage_id == "skipped":
         return _all_skipped(result, skipped, offset)
     if stage_id:
-        stage = find_stage(snapshot.stages, stage_id)
-        result["stage"] = stage.id
-        return _with_lists(snapshot, result, [], snapshot.unwritten_units(stage), offset)
+        return _one_stage(snapshot, result, stage_id, offset)
     result["name"], result["summary"] = snapshot.graph.root.name, system_summary(snapshot)
     if not offset:
         _add_first_level(snapshot, result)
@@ -92,7 +94,33 @@ def overview(snapshot: Snapshot, stage_id: str | None, offset: int, skipped: Seq
     _add_state(snapshot, result)
     stages = snapshot.stages
     reference = stages if stages[1:] else snapshot.unwritten_units(stages[0])
-    return _with_lists(snapshot, result, snapshot.written_units(), reference, offset)
+    written = snapshot.written_units()
+    if named := _written_stages(snapshot, written):
+        result["stages"], written = named, [unit for unit in written if not snapshot.written.units[unit.id].stage]
+    return _with_lists(snapshot, result, written, reference, offset)
+
+
+def _one_stage(snapshot: Snapshot, result: Overview, wanted: str, offset: int) -> Overview:
+    """One that a writer has named, or a folder of a large project."""
+    files = snapshot.written.units
+    written = [unit for unit in snapshot.written_units() if files[unit.id].stage.lower() == wanted.strip().lower()]
+    if written:
+        result["stage"] = files[written[0].id].stage
+        return _with_lists(snapshot, result, written, [], offset)
+    stage = find_stage(snapshot.stages, wanted, {file.stage for file in files.values()} - {""})
+    paths = set(stage.paths)
+    written = [unit for unit in snapshot.written_units() if any(place(id_).path in paths for id_ in unit.members)]
+    result["stage"] = stage.id
+    return _with_lists(snapshot, result, written, snapshot.unwritten_units(stage), offset)
+
+
+def _written_stages(snapshot: Snapshot, written: list[Unit]) -> list[StageEntry]:
+    """They stand for their units, if there is no room for every title."""
+    titles = _written_lines([heading_of(Page(snapshot, unit), Detail.TITLE) for unit in written])
+    if length(titles) <= _ROOM_FOR_TITLES:
+        return []
+    counts = Counter(snapshot.written.units[unit.id].stage for unit in written)
+    return [{"id": stage, "units": count} for stage, count in counts.items() if stage]
 
 
 def system_summary(snapshot: Snapshot) -> str:
@@ -104,9 +132,32 @@ def system_summary(snapshot: Snapshot) -> str:
 
 
 def _add_first_level(snapshot: Snapshot, result: Overview) -> None:
-    result["trace"] = [{**claim_result(claim), "unit": unit} for unit, claim in snapshot.trace]
-    if parts := shown_by_facts(snapshot.graph):
-        result["harness"] = {part: _first_sites(found) for part, found in parts.items()}
+    """A part that is written takes the place of what facts show."""
+    reading = snapshot.reading(OVERVIEW)
+    shown = {part: _first_sites(found) for part, found in shown_by_facts(snapshot.graph).items()}
+    written = {part: reading.claims.get(part, []) if reading else [] for part in PARTS}
+    steps: list[Step] = [{**claim_result(claim), "unit": unit} for unit, claim in snapshot.trace]
+    total = len(steps) + sum(map(len, written.values()))
+
+    def build(count: int) -> Overview:
+        level = result.copy()
+        level["trace"] = steps[: _STEPS_FOR_EACH_PART * count]
+        parts = {part: [*map(_written_site, written[part][:count])] or shown.get(part, []) for part in PARTS}
+        if parts := {part: sites for part, sites in parts.items() if sites}:
+            level["harness"] = parts
+        if left := total - len(level["trace"]) - sum(len(claims[:count]) for claims in written.values()):
+            level["more_claims"] = (
+                f"{left} more claims of the trace and the harness are in {snapshot.written.paths[OVERVIEW]}."
+            )
+        return level
+
+    result.update(fitted(build, text, max(1, total), _ROOM_FOR_THE_FIRST_LEVEL))
+
+
+def _written_site(claim: Claim) -> PartSite:
+    first, evidence = claim.evidence[0], [*map(evidence_of, claim.evidence)]
+    site: PartSite = {"path": first.path, "symbol": first.symbol, "line": first.start, "text": claim.text}
+    return site | {"id": claim.id, "status": claim.status, "evidence": evidence}
 
 
 def _first_sites(found: list[Shown]) -> list[PartSite]:
@@ -172,7 +223,7 @@ def _with_lists(
         page = result.copy()
         page["units"] = [heading(entry) for entry in entries[:count] if isinstance(entry, Unit)]
         if stages := [_folder_entry(snapshot, entry) for entry in entries[:count] if isinstance(entry, Stage)]:
-            page["stages"] = stages
+            page["stages"] = [*result.get("stages", ()), *stages]
         if rest := entries[count:]:
             page["more"] = f"{_counted(rest)}: ask again with offset {offset + count}."
         return page
@@ -224,13 +275,14 @@ def text(result: Overview) -> Iterator[str]:
         yield f"{gate['accepted']} claims stand, and {gate['links_resolved']} of {gate['links']} links resolve."
     if "coverage" in result:
         yield from coverage_lines(result["coverage"])
-    yield from notes(result, "more_skipped", "outdated", "more", "next")
+    yield from notes(result, "more_claims", "more_skipped", "outdated", "more", "next")
 
 
 def _harness_lines(harness: dict[str, list[PartSite]]) -> Iterator[str]:
     for part, sites in harness.items():
         for site in sites:
-            where = " ".join(filter(None, [site.get("status"), f"{site['path']}:{site['line']}"]))
+            lines = cited(site["evidence"]) if "evidence" in site else f"{site['path']}:{site['line']}"
+            where = " ".join(filter(None, [site.get("status"), site.get("id"), lines]))
             yield f"- {part}: {site['symbol'] or 'top level'}. {site['text']} [{where}]"
 
 

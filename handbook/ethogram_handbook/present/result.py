@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
+Answer = dict[str, Any]
 R = TypeVar("R", bound=Mapping[str, Any])
 View = Callable[[R], Iterable[str]]
 """Gives the lines of a result's text."""

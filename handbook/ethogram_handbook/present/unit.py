@@ -86,6 +86,8 @@ def heading_of(page: Page, detail: Detail) -> Heading:
         heading["unwritten"] = True
     else:
         heading["author"] = page.author
+    if page.stage:
+        heading["stage"] = page.stage
     if detail >= Detail.SUMMARY:
         heading["summary"] = page.summary
     if detail >= Detail.FILES:

@@ -58,6 +58,7 @@ def install(
     from ethogram.connect.clients import CLIENTS, entry_for, hooks_file, own_command, user_file
     from ethogram.connect.config_file import ConfigFile
     from ethogram.connect.hooks_file import HooksFile, hooks_for
+    from ethogram_handbook import Folder
 
     if repo and scope == "user":
         raise click.UsageError("--repo goes with --scope project. A user's entry serves whichever project is open.")
@@ -90,6 +91,8 @@ def install(
         raise click.ClickException("Nothing was changed. Answer y, or pass --yes.")
     _apply(changes, undo)
     click.echo("Undone." if undo else f"Done. {known.next_step}\nTo take it back, run this again with --undo.")
+    if not undo and tools != "tom" and (way_in := Folder(repo or Path.cwd()).way_in()):
+        click.echo(way_in)
 
 
 def _apply(changes: "list[tuple[ConfigFile, ConfigFile]]", undo: bool) -> None:

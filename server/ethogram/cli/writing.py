@@ -9,9 +9,9 @@ from ethogram.cli.options import cap_option, json_option, opened, progress_bar, 
 
 
 @click.command()
-@click.option("--model", required=True, help="The proposer: a model's name in your config.")
-@click.option("--reviewer", help="The model that challenges the drafts. Default: the same.")
-@click.option("--stage", "stages", multiple=True, help="In a large project, write only this stage's units.")
+@click.option("--model", required=True, help="The writer: a model's name in your config.")
+@click.option("--reviewer", help="The model that reads the cited claims. Default: the same.")
+@click.option("--stage", "stages", multiple=True, help="Write only this stage, or this folder of a large project.")
 @click.option("--stale-only", is_flag=True, help="Rewrite outdated claims, and write nothing new.")
 @click.option("--repairs", type=click.IntRange(0, 5), default=1, show_default=True, help="Rounds for rejected claims.")
 @click.option(

@@ -40,6 +40,7 @@ L3Field = Literal[
     "success_path",
     "failure_paths",
     "edge_cases",
+    "together",
     "members",
     "settings",
     "shared",
@@ -61,9 +62,8 @@ def register(server: ToolServer, projects: Projects) -> None:
         offset: Offset = 0,
         repo: Repo = None,
     ) -> Answer:
-        """Start here in unfamiliar code: one request traced end to end, the behaviour units, and for an agent its
-        `harness`: entry, loop, model call, tool dispatch, approval, system prompt and limit. A large project lists
-        `stages`; pass one's id for its units. Next, open a unit with get_unit_l3."""
+        """The system: one request traced end to end, an agent's `harness`, the written behaviours with their
+        `coverage`, and unwritten code by class or module. Pass a stage's id for its units."""
         return shown(projects.get(repo).get_overview(stage, offset=offset, topic=topic), compact)
 
     def get_unit_l3(
@@ -73,9 +73,8 @@ def register(server: ToolServer, projects: Projects) -> None:
         offset: Offset = 0,
         repo: Repo = None,
     ) -> Answer:
-        """One behaviour in depth: its trigger, permission rules, state changes, success path, failure paths and edge
-        cases, its settings, and who shares its state. Each claim cites lines for resolve_evidence; a `stale` one cites
-        code that has changed since."""
+        """One behaviour in depth: its claims with their code, the values that it reads, and who shares its state.
+        For unwritten code: its callers, guards, writes and errors, each with its whole condition."""
         return shown(projects.get(repo).get_unit_l3(unit, field=field, offset=offset), compact)
 
     def explain_behaviour(

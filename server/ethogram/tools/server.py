@@ -162,11 +162,18 @@ async def _report(context: Context[None, Any], gauge: Callable[[], Progress | No
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
-    """The schema with every `$ref` written out, because some clients do not follow them."""
+    """The schema with every `$ref` written out, because some clients do not follow them.
+
+    An optional argument is shown by its own type alone, which takes less room. It may still be sent as null.
+    """
     if isinstance(schema, list):
         return [_inlined(item, definitions) for item in schema]
     if not isinstance(schema, dict):
         return schema
     if "$ref" in schema:
-        schema = definitions[schema["$ref"].rpartition("/")[2]] | schema
+        named = definitions[schema["$ref"].rpartition("/")[2]]
+        schema = {key: value for key, value in named.items() if key != "title"} | schema
+    if schema.get("default", ...) is None and schema.get("anyOf", [])[1:] == [{"type": "null"}]:
+        own = {key: value for key, value in schema.items() if key not in ("anyOf", "default")}
+        return _inlined(schema["anyOf"][0] | own, definitions)
     return {key: _inlined(value, definitions) for key, value in schema.items() if key not in ("$ref", "$defs")}

@@ -1,71 +1,89 @@
 """The tools and the prompt with which the connected agent writes the handbook."""
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from ethogram.projects import Projects
-from ethogram.tools.handbook import Answer, Repo
+from ethogram.tools.handbook import Answer, Compact, Offset, Repo, shown
 from ethogram.tools.server import ToolServer
+from ethogram_core import EthogramError
+from ethogram_handbook import writing_procedure
 
 
 class Claim(TypedDict):
     text: str
     evidence: list[str]
     facts: NotRequired[list[str]]
+    id: NotRequired[str]
 
 
-_STEPS = """\
-1. Call get_writing_brief. It names the next unit, with its facts and source. Read the rest with resolve_evidence \
-(numbered: true).
-2. Call submit_unit. Explain what the behaviour means and why, in claims that are short and specific, and cite \
-the few lines that show each. For a unit to review, check its claims against `review`. For a stale one, \
-send each field in `rewrite` again: its `still_true` claims, and the others corrected or left out.
-3. Each rejection gives its reason and the nearest real names. Correct those claims and send them with add: true.
-4. Repeat until the brief {until}. Then say what you wrote. The files in .ethogram/ are the user's to commit."""
+Claims = list[Claim] | None
+Part = Literal["entry", "loop", "model_call", "tool_dispatch", "approval", "system_prompt", "limit"]
+Covers = Annotated[list[str] | None, Field(description="Files, classes or functions, as path::symbol.")]
 
 
 def register(server: ToolServer, projects: Projects) -> None:
-    def get_writing_brief(unit: str | None = None, repo: Repo = None) -> Answer:
-        """Get the next unit to write or refresh, with its facts, its source and the rules. Pass a unit's id, or
-        "overview", to choose. Follow with submit_unit."""
-        return projects.get(repo).get_writing_brief(unit)
-
-    def submit_unit(
-        id: str,
-        title: str = "",
-        summary: str = "",
-        trigger: list[Claim] | None = None,
-        permission: list[Claim] | None = None,
-        state_changes: list[Claim] | None = None,
-        success_path: list[Claim] | None = None,
-        failure_paths: list[Claim] | None = None,
-        edge_cases: list[Claim] | None = None,
-        covers: Annotated[list[str] | None, Field(description="Its functions, classes or files, as refs.")] = None,
-        add: bool = False,
+    def get_writing_brief(
+        unit: Annotated[str | None, Field(description='A unit\'s id, "outline" or "overview".')] = None,
+        covers: Covers = None,
+        review: Annotated[bool, Field(description="Give the `cited` claims over their code, to check.")] = False,
+        offset: Offset = 0,
+        compact: Compact = True,
         repo: Repo = None,
     ) -> Answer:
-        """Save a unit to .ethogram/units/, keeping only claims that the code backs. `evidence` is refs (path::symbol or
-        path:10-24); `facts` are "writes X", "reads X", "calls F" or "raises E"; each `backticked` name must be in the
-        evidence. A field that you send replaces the written one, unless `add`. Derived claims stay behind yours."""
-        return projects.get(repo).submit_unit(
-            id,
-            title,
-            summary,
-            covers=covers,
-            add=add,
-            trigger=trigger,
-            permission=permission,
-            state_changes=state_changes,
-            success_path=success_path,
-            failure_paths=failure_paths,
-            edge_cases=edge_cases,
-        )
+        """What to write next: the project's outline, then each unit with the code that decides it, then the
+        overview. Outdated claims come first. Any `covers` can have a brief. Follow with submit_unit."""
+        brief = projects.get(repo).get_writing_brief(unit, covers=covers or (), review=review, offset=offset)
+        return shown(brief, compact)
 
-    def submit_overview(summary: str, trace: list[Claim], repo: Repo = None) -> Answer:
-        """Save what the system is, and one request traced through it in order. Steps are checked as in submit_unit."""
-        return projects.get(repo).submit_overview(summary, trace)
+    def submit_unit(
+        id: str = "",
+        title: str = "",
+        summary: str = "",
+        stage: str | None = None,
+        covers: Covers = None,
+        trigger: Claims = None,
+        permission: Claims = None,
+        state_changes: Claims = None,
+        success_path: Claims = None,
+        failure_paths: Claims = None,
+        edge_cases: Claims = None,
+        together: Claims = None,
+        add: bool = False,
+        remove: list[str] | None = None,
+        units: Annotated[
+            list[dict[str, Any]] | None, Field(description="Several units instead, each with these arguments.")
+        ] = None,
+        repo: Repo = None,
+    ) -> Answer:
+        """Save claims to .ethogram/, keeping those that the code backs. `evidence` is refs (path:10-14); `facts` are
+        "raises E when C" (or returns, writes, calls), "A before B" or "X = 3". `together` is for places that must
+        change together. A field replaces the written one, unless `add`. A claim with an `id` replaces that claim,
+        and `remove` takes ids. With no unit `id`, claims join the unit that covers their code: save what you learn."""
+        given: dict[str, Any] = {"id": id, "title": title, "summary": summary, "stage": stage, "covers": covers}
+        given |= {"trigger": trigger, "permission": permission, "state_changes": state_changes, "together": together}
+        given |= {"success_path": success_path, "failure_paths": failure_paths, "edge_cases": edge_cases}
+        given |= {"remove": remove or ()}
+        if units is None:
+            return projects.get(repo).submit_unit(**given, add=add)
+        if beside := [name for name, value in given.items() if value]:
+            raise EthogramError(f"With `units`, put {beside[0]} inside each of them. Nothing was saved.")
+        return projects.get(repo).submit_units([{"add": add} | unit for unit in units])
+
+    def submit_overview(
+        summary: str = "",
+        trace: Claims = None,
+        harness: dict[Part, list[Claim]] | None = None,
+        add: bool = False,
+        remove: list[str] | None = None,
+        repo: Repo = None,
+    ) -> Answer:
+        """Save what the system is, one request traced through it in order, and an agent's parts. Claims, `add` and
+        `remove` are as in submit_unit."""
+        parts = {str(part): claims for part, claims in (harness or {}).items()}
+        return projects.get(repo).submit_overview(summary, trace, harness=parts, add=add, remove=remove or ())
 
     def reorganise_units(
         action: Literal["rename", "merge", "split", "retire"],
@@ -76,7 +94,7 @@ def register(server: ToolServer, projects: Projects) -> None:
         repo: Repo = None,
     ) -> Answer:
         """Rename a unit or merge several under a new `id` and `title`, split `members` off into a new unit, or retire
-        written units so that derived ones return. Claims follow their code."""
+        written units. Claims follow their code."""
         return projects.get(repo).reorganise_units(action, units, id=id, title=title, members=members or ())
 
     server.offer(get_writing_brief, read_only=True)
@@ -88,12 +106,4 @@ def register(server: ToolServer, projects: Projects) -> None:
         scope: Annotated[str, Field(description="all, or stale for only what has changed")] = "all",
     ) -> str:
         """Write this project's handbook, or refresh its stale parts."""
-        if scope.strip().lower() == "stale":
-            return "Refresh the stale parts of this project's handbook.\n" + _STEPS.format(
-                until="lists nothing as stale or to review"
-            )
-        return (
-            "Write this project's handbook. First read get_overview. A unit should be one behaviour that a maintainer "
-            "would recognise, so use reorganise_units to merge, split and rename any that is not. Then:\n"
-            + _STEPS.format(until="has nothing left; its last item is the overview, for submit_overview")
-        )
+        return writing_procedure(scope)

@@ -115,7 +115,8 @@ def _callers(graph: Graph, functions: list[str], inside: deciding.Symbols) -> li
         if calls := [edge for edge in edges if edge.resolved and not is_in_a_test(graph, edge)]:
             first, symbol = calls[0], graph.symbol(function)
             others = f" (and {len(calls) - 1} more calls)" if calls[1:] else ""
-            call = f"{first.path}:{first.line} {label(graph.origin(first))}| {code_at(graph.files[first.path], first.line)}"
+            code = code_at(graph.files[first.path], first.line)
+            call = f"{first.path}:{first.line} {label(graph.origin(first))}| {code}"
             found.append((symbol.start - symbol.end if symbol else 0, call + others))
     return [call for _, call in sorted(found)]
 

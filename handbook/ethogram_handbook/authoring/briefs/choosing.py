@@ -108,7 +108,10 @@ def _unit_brief(snapshot: Snapshot, unit: Unit, offset: int, budget: int) -> Bri
     opening |= {"covers": [*refs[:_COVERS_SHOWN], *rest], "rules": _RULES}
     if reading and not offset:
         opening |= _state(reading)
-    return with_code(snapshot, opening, _changed(snapshot, reading) or _present(snapshot.graph, refs), offset, budget)
+    scopes = _changed(snapshot, reading) or _present(snapshot.graph, refs)
+    if not scopes:
+        opening["next"] = "It covers no code that exists. Give it `covers` with submit_unit, or retire it."
+    return with_code(snapshot, opening, scopes, offset, budget)
 
 
 def _overview_brief(snapshot: Snapshot, scopes: list[Span], offset: int, budget: int) -> Brief:

@@ -17,8 +17,8 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.locate.pieces import Offer, Piece, best_first, pieces_of
 from ethogram_handbook.model.edges import INVOKING, Edge
-from ethogram_handbook.model.ids import kind_of, place
 from ethogram_handbook.model.facts import Symbol
+from ethogram_handbook.model.ids import kind_of, place
 from ethogram_handbook.model.trees import Call, last_name
 from ethogram_handbook.model.words import stems
 

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 from ethogram_handbook.authoring import procedure
 from ethogram_handbook.authoring.briefs import deciding
-from ethogram_handbook.index.refs import Span
-from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.authoring.briefs.shapes import Brief, Module, text
 from ethogram_handbook.claims.units.coverage import cited_lines, coverage_of
 from ethogram_handbook.claims.units.harness import Shown, entries, model_calls
@@ -15,6 +13,8 @@ from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.claims.units.topics import settings
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.present.coverage import coverage_result
 from ethogram_handbook.present.overview import system_summary
@@ -107,7 +107,7 @@ def _modules(snapshot: Snapshot, paths: Sequence[str]) -> list[Module]:
         return math.sqrt(left.get(path, 0) + graph.files[path].functions) * math.log2(3 + users[path])
 
     modules: list[Module] = []
-    for path in sorted(paths or graph.summarised(running_paths), key=weight, reverse=True):
+    for path in sorted(paths or list(graph.summarised(running_paths)), key=weight, reverse=True):
         symbols = graph.files[path].facts.symbols
         if symbols[1:] or users[path] or graph.files[path].facts.operations(0):
             modules.append({"path": path, "lines": symbols[0].end, "used_by": users[path]})

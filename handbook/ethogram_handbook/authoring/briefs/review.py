@@ -25,10 +25,15 @@ def review_brief(snapshot: Snapshot, unit_ids: Sequence[str], offset: int, budge
         for claim in served
         if claim.status == "cited"
     ]
+    return claims_brief(snapshot, claims, offset, budget) | {"unit": unit_ids[0] if len(unit_ids) == 1 else None}
+
+
+def claims_brief(snapshot: Snapshot, claims: Sequence[tuple[str, str, Claim]], offset: int, budget: int) -> Brief:
+    """Each claim comes after its unit and its field."""
 
     def build(count: int) -> Brief:
         shown = [_to_review(snapshot, *entry) for entry in claims[offset : offset + count]]
-        brief: Brief = {"unit": unit_ids[0] if len(unit_ids) == 1 else None, "claims": shown}
+        brief: Brief = {"claims": shown}
         if (left := len(claims) - offset - count) > 0:
             brief["more"] = f"{left} more claims: ask again with offset {offset + count}."
         brief["next"] = _NEXT if shown else "No claim is merely cited, so there is nothing to review."

@@ -6,8 +6,9 @@ from dataclasses import asdict
 
 from ethogram_core import load_config
 from ethogram_core.providers import Budget, Model
-from ethogram_handbook.authoring.by_model.pipeline import Outcome, Pipeline, Scope, estimate
-from ethogram_handbook.present.budget import Answer
+from ethogram_handbook.authoring.by_model.pipeline import Outcome, Pipeline
+from ethogram_handbook.authoring.by_model.scope import Scope, estimate
+from ethogram_handbook.present.result import Answer
 from ethogram_handbook.session import Session
 
 

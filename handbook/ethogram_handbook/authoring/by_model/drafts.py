@@ -28,7 +28,8 @@ class Drafts:
         """A model may touch only the claims that it was asked to rewrite."""
         asked = {claim["id"] for claim in brief.get("rewrite", ()) if claim["id"]}
         claims = {
-            claim.id if claim.id in asked else f"new{at}": claim for at, claim in enumerate(page.claims[:MOST_CLAIMS], 1)
+            claim.id if claim.id in asked else f"new{at}": claim
+            for at, claim in enumerate(page.claims[:MOST_CLAIMS], 1)
         }
         return cls(unit_id, page.summary[:LONGEST_TEXT], claims, asked.intersection([*claims, *page.remove]))
 
@@ -56,7 +57,9 @@ class Drafts:
     def to_review(self, snapshot: Snapshot, budget: int) -> list[Brief]:
         """The claims that are only cited, in as many briefs as they need."""
         passed = ((id_, one) for id_, one in self.verdicts(snapshot).items() if isinstance(one, Claim))
-        cited = [(self.unit_id, self.claims[id_].field, replace(one, id=id_)) for id_, one in passed if one.status == "cited"]
+        cited = [
+            (self.unit_id, self.claims[id_].field, replace(one, id=id_)) for id_, one in passed if one.status == "cited"
+        ]
         briefs: list[Brief] = []
         while cited:
             briefs.append(claims_brief(snapshot, cited, 0, budget))

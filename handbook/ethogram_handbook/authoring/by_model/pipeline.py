@@ -47,7 +47,7 @@ class Pipeline:
         self, session: Session, scope: Scope, writer: Model, reviewer: Model, on_progress: Callable[[int, int], None]
     ) -> None:
         self._session, self._scope, self._writer, self._reviewer = session, scope, writer, reviewer
-        self._journal = Journal("write", session.root, scope.max_tokens)
+        self._journal = Journal("write", session.root, scope.max_tokens, lambda: masker_of(session.index.graph))
         self._slots = asyncio.Semaphore(writer.config.concurrency)  # so that units finish one by one, not all last
         self._on_progress, self._done, self._total = on_progress, 0, 0
         self._failures_in_a_row, self._is_interrupted = 0, False
@@ -107,7 +107,9 @@ class Pipeline:
             results = submit_many(snapshot, self._session.store, units, "model")["units"] if units else []
         self.outcome.outlined = [result["id"] for result in results if result["saved"]]
         if not self.outcome.outlined:
-            raise _Fruitless(f"None of its {len(outline.units)} behaviours has a usable id and covers code that exists.")
+            raise _Fruitless(
+                f"None of its {len(outline.units)} behaviours has a usable id and covers code that exists."
+            )
 
     async def _write(self, unit_id: str) -> None:
         with self._session.open() as snapshot:
@@ -131,7 +133,9 @@ class Pipeline:
                 with self._session.open() as snapshot:
                     rejected = drafts.rejected(snapshot)
                 if rejected:
-                    mended = await self._journal.parse(self._writer, prompts.repair(brief, rejected), PageDraft, str(round_))
+                    mended = await self._journal.parse(
+                        self._writer, prompts.repair(brief, rejected), PageDraft, str(round_)
+                    )
                     drafts.amend(mended, {claim.id for claim, _ in rejected})
 
     async def _review(self, drafts: Drafts) -> None:

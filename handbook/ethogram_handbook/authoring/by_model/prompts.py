@@ -97,4 +97,6 @@ def repair(brief: Brief, rejected: Iterable[tuple[ClaimDraft, str]]) -> Request:
 
 
 def review(brief: Brief) -> Request:
-    return _request(brief, f"REVIEW. {procedure.REVIEW} Return only the claims that you correct, and the ids to remove.")
+    return _request(
+        brief, f"REVIEW. {procedure.REVIEW} Return only the claims that you correct, and the ids to remove."
+    )

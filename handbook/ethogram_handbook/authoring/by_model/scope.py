@@ -56,7 +56,9 @@ class Scope:
         wanted = set() if self.stale_only else {*self._units(snapshot), OVERVIEW}
         broken = {id_ for id_, path in snapshot.written.paths.items() if path in snapshot.written.broken}
         left = todo(snapshot).items()
-        return [id_ for id_, why in left if (why == "stale" or (why == "unwritten" and id_ in wanted)) and id_ not in broken]
+        return [
+            id_ for id_, why in left if (why == "stale" or (why == "unwritten" and id_ in wanted)) and id_ not in broken
+        ]
 
 
 def estimate(snapshot: Snapshot, scope: Scope, writer: ModelConfig, reviewer: ModelConfig) -> dict[str, Any]:
@@ -66,7 +68,9 @@ def estimate(snapshot: Snapshot, scope: Scope, writer: ModelConfig, reviewer: Mo
         return estimate_tokens(request.system + request.messages[0].prefix + request.messages[0].text, writer)
 
     briefs = [brief_for(snapshot, id_, budget=scope.brief_size) for id_ in scope.pages(snapshot)]
-    pages = [(tokens(prompts.draft(one)), _TYPICAL_CORRECTION if one.get("rewrite") else _TYPICAL_REPLY) for one in briefs]
+    pages = [
+        (tokens(prompts.draft(one)), _TYPICAL_CORRECTION if one.get("rewrite") else _TYPICAL_REPLY) for one in briefs
+    ]
     writing = reviewing = Usage()
     if outline := scope.to_outline(snapshot):
         writing += Usage(tokens(prompts.outline(outline)), _TYPICAL_REPLY)

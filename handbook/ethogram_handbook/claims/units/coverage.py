@@ -75,7 +75,7 @@ def citations(snapshot: Snapshot) -> Iterator[Span]:
 
 
 def cited_lines(snapshot: Snapshot) -> dict[str, set[int]]:
-    lines = defaultdict(set)
+    lines: dict[str, set[int]] = defaultdict(set)
     for span in citations(snapshot):
         if span.end - span.start < LONGEST_CITATION:
             lines[span.path].update(range(span.start, span.end + 1))

@@ -21,6 +21,10 @@ class Page:
         return "derived" if self.unit.is_unwritten else self.snapshot.written.units[self.unit.id].author
 
     @property
+    def stage(self) -> str:
+        return "" if self.unit.is_unwritten else self.snapshot.written.units[self.unit.id].stage
+
+    @property
     def summary(self) -> str:
         if self.unit.is_unwritten:
             return own_summary(self.snapshot.graph, self.unit.scope)

@@ -51,7 +51,12 @@ class Snapshot:
         return replace(group, members=tuple(m for m in group.members if self._membership.owner(m) is None))
 
     def written_units(self) -> list[Unit]:
-        return list(filter(None, map(self.find, self.written.units)))
+        """Stage by stage. The stages that a request passes through come first, in its order."""
+        files = self.written.units
+        passed = (files[unit_id].stage for unit_id, _ in self.trace if unit_id in files)
+        order = list(dict.fromkeys([*passed, *sorted(file.stage for file in files.values())]))
+        ids = sorted(files, key=lambda unit_id: (not files[unit_id].stage, order.index(files[unit_id].stage)))
+        return list(filter(None, map(self.find, ids)))
 
     def unwritten_units(self, stage: Stage) -> list[Unit]:
         """The classes and modules, less the functions that written units hold. The largest come first."""

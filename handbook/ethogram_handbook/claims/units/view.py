@@ -14,8 +14,6 @@ from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
 from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.source.paths import role_of
 
-FIELDS = ("trigger", "permission", "state_changes", "success_path", "failure_paths", "edge_cases")
-
 
 @dataclass(frozen=True)
 class Body:

@@ -6,12 +6,12 @@ from pathlib import Path
 from ethogram_core import Edit, EthogramError, write_outputs
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.masking import masker_of
-from ethogram_handbook.present.budget import Answer
 from ethogram_handbook.present.export.contents import MARK, Contents, gather
 from ethogram_handbook.present.export.digest import SMALLEST_BUDGET, as_digest
 from ethogram_handbook.present.export.markdown import as_markdown
 from ethogram_handbook.present.export.page import as_page
 from ethogram_handbook.present.export.section import END, START, Section, section_of
+from ethogram_handbook.present.result import Answer
 
 _PAGES, _MARKDOWN = (".html", ".htm"), (".md", ".markdown")
 _ADVICE = f"Choose another name, or pass --overwrite. Markdown can also go between the lines {START} and {END}."
