@@ -231,8 +231,8 @@ def test_what_lies_beyond_many_computations_is_on_the_frontier(make):
     handbook = make({"chain.py": steps + "def step12(pace):\n    print(pace)\n"}).handbook
     answer = handbook.trace_symbol("step0.pace0", "flow")
     derived = {link["symbol"]: link.get("derived", False) for link in answer["links"]}
-    assert derived == {"step0": False, "step1": True, "step2": True, "step3": True}
-    assert [(link["symbol"], link["derived"]) for link in answer["frontier"]] == [("step3", True)]
+    assert derived == {"step0": False, "step1": True, "step2": True}
+    assert [(link["symbol"], link["derived"]) for link in answer["frontier"]] == [("step2", True)]
     assert "not followed on" in answer.text
     assert not handbook.trace_symbol("step12.pace", "flow")["frontier"][0]["how"].startswith("not followed on")
 

@@ -13,6 +13,7 @@ def test_a_flag_in_typescript_through_lists_properties_and_state(make):
             import { Tree } from './tree';
             parser.option('extra-dirs', { type: 'array' });
             function main(argv) {
+              const defaults = [];
               const roots = defaults.concat((argv.extraDirs || []).map(resolve)).filter(Boolean);
               return <Tree folders={roots} title={argv.title} />;
             }

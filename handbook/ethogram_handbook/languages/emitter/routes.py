@@ -1,0 +1,176 @@
+"""The HTTP routes that a file declares, and those that it calls. Servers and clients of most libraries look alike."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from typing import Final
+
+from ethogram_handbook.languages.conventions import words
+from ethogram_handbook.languages.emitter.core import Emitter
+from ethogram_handbook.model import trees
+from ethogram_handbook.model.chains import Chain, Root
+from ethogram_handbook.model.routes import ANY_METHOD, HOLE, ROUTE, ROUTES, Route
+from ethogram_handbook.model.trees import Call, Expression, last_name, text_of
+from ethogram_handbook.model.uses import Named, Use, UseKind
+from ethogram_handbook.model.words import parts
+
+_METHODS: Final = words("get post put patch delete head options")
+_DECLARERS: Final = words("route api_route websocket add_url_rule add_api_route Route Handle HandleFunc path all Any")
+_CLIENTS: Final = words("fetch request axios ky got api http urlopen eventsource websocket")
+"""With the methods, the words in the names of calls that send a request."""
+_PREFIX_OPTIONS: Final = words("prefix url_prefix")
+_PREFIX_CALLS: Final = words("Group Controller basePath PathPrefix")
+_ADDRESS: Final = re.compile(r"(?:([A-Z]+) +)?(?:(?:https?|wss?)://(?:localhost|127\.0\.0\.1|\{})[^/]*|\{})?(/?[^\s?#]*)")
+_PARAMETER: Final = re.compile(r"\{[^/]*}|<[^/]*>|:\w+|\*\w*|%[sdvq]")
+_HOLDS_AN_ADDRESS: Final = re.compile(r"url|uri|path|endpoint|route", re.IGNORECASE)
+_ATTRIBUTE: Final = re.compile(r'(?:#\[)?(get|post|put|patch|delete)\("(/[^"]*)"')
+
+
+def finish(out: Emitter) -> None:
+    routes = _Routes(out)
+    for call in out.calls:
+        if call.arguments and call.use != trees.NO_USE and _may_be_http(last_name(call.callee)):
+            routes.add(call)
+    for owner, symbol in enumerate(out.facts.symbols) if out.facts.dialect == "rust" else ():
+        for found in filter(None, map(_ATTRIBUTE.match, symbol.decorators)):
+            routes.declare(found[1].upper(), found[2], owner, symbol.start, Chain(Root.FUNCTION, symbol.name))
+
+
+@lru_cache(maxsize=1 << 12)
+def _may_be_http(name: str) -> bool:
+    return name in _DECLARERS or name.lower() in _CLIENTS or not (_METHODS | _CLIENTS).isdisjoint(parts(name))
+
+
+class _Routes:
+    def __init__(self, out: Emitter) -> None:
+        self._out = out
+
+    def add(self, call: Call) -> None:
+        """Only the linker can tell whether the second argument of `api.post("/a", b)` is a handler or a body."""
+        use, name = self._out.facts.uses[call.use], last_name(call.callee)
+        is_decorator = use.kind is UseKind.DECORATE
+        texts = [self._text(argument) for argument in call.arguments[:3]]
+        address = texts[0] if is_decorator or name in _DECLARERS else next((one for one in texts if "/" in one), "")
+        if not address or not (address.startswith(("/", HOLE)) or is_decorator or name == "path" or ":" in address or " /" in address):
+            return
+        methods = _methods_of(call)
+        handlers = list(self._handlers(call, use, methods)) if name in _DECLARERS or methods else []
+        for method, handler in handlers:
+            self.declare(method, f"{self._prefix(call, use)}/{address}" if " " not in address else address, use.owner, call.line, handler)
+        is_a_server = is_decorator or name in _DECLARERS or any(one.root is not Root.NAME for _, one in handlers)
+        default = "GET" if name == "fetch" and not call.arguments[1:] else ANY_METHOD
+        if not is_a_server and (route := _route(next(iter(methods), default), address)):
+            self._use(UseKind.READ, route, use.owner, call.line)
+
+    def declare(self, method: str, address: str, owner: int, line: int, handler: Chain) -> None:
+        if route := _route(method, address):
+            self._use(UseKind.DEFINE, route, owner, line)
+            self._out.bind(ROUTES, str(route), [handler])
+            self._out.publish(ROUTE, route.fixed[-1], str(route))
+
+    def _use(self, kind: UseKind, route: Route, owner: int, line: int) -> None:
+        self._out.facts.uses.append(Use(kind, line, owner, "", Named("route", str(route))))
+
+    def _handlers(self, call: Call, use: Use, methods: list[str]) -> Iterator[tuple[str, Chain]]:
+        """A closure has no symbol, and is `OPAQUE`."""
+        out, owner = self._out, self._out.facts.symbols[use.owner]
+        named = [one.value for one in call.keywords if one.name in ("view_func", "endpoint", "handler")]
+        last = (named or call.arguments[1:] or [None])[-1]
+        if use.kind is UseKind.DECORATE:
+            handlers = [Chain(Root.FUNCTION, owner.name)] if owner.kind == "function" else []
+        elif type(last) is trees.Closure:
+            handlers = [Chain(Root.OPAQUE)]
+        elif type(last) is Call and (by_method := list(_by_method(last))):
+            yield from ((method, Chain(Root.OPAQUE) if type(one) is trees.Closure else out.chain(one)) for method, one in by_method)
+            return
+        else:
+            inner = _unwrapped(last)
+            handlers = [out.chain(inner)] if isinstance(inner, trees.Name | trees.Attribute) else []
+        yield from ((method, handler) for handler in handlers for method in methods or [ANY_METHOD])
+
+    def _text(self, node: Expression, depth: int = 0) -> str:
+        """A string, with a hole for whatever is filled in."""
+        match node:
+            case trees.Constant(str(text)):
+                return text
+            case trees.Template(pieces) | trees.Binary("+", pieces):
+                return "".join(one if isinstance(one, str) else self._text(one, depth + 1) or HOLE for one in pieces)
+            case trees.Unary("&", inner) | trees.Binary("%", (inner, _)):
+                return self._text(inner, depth)
+            case Call(trees.Attribute(inner, "format")):
+                return self._text(inner, depth)
+            case Call(callee, (first, *_)) if last_name(callee) in ("Sprintf", "format", "URL"):
+                return self._text(first, depth)
+            case trees.Name(name) if not depth and _HOLDS_AN_ADDRESS.search(name):
+                given = self._assigned.get((node.scope, name), [])
+                earlier = [one for one in given if one.line <= node.line] or given
+                return self._text(earlier[-1], 1) if earlier else ""
+        return ""
+
+    def _prefix(self, call: Call, use: Use) -> str:
+        """That of the router that a route is added to, or of the controller around it."""
+        router = getattr(call.callee, "value", None)
+        makers = self._assigned.get((router.scope, router.name), []) if type(router) is trees.Name else []
+        if router is None and use.kind is UseKind.DECORATE:
+            facts = self._out.facts
+            klass = facts.named.get(facts.symbols[use.owner].parent)
+            makers = [one for one in self._out.calls if one.use >= 0 and facts.uses[one.use].owner == klass]
+        for maker in (one for one in makers if type(one) is Call):
+            given = [one.value for one in maker.keywords if one.name in _PREFIX_OPTIONS]
+            given += maker.arguments[:1] if last_name(maker.callee) in _PREFIX_CALLS else ()
+            if given:
+                return text_of(given[0])
+        return ""
+
+    @cached_property
+    def _assigned(self) -> dict[tuple[str, str], list[Expression]]:
+        found: dict[tuple[str, str], list[Expression]] = {}
+        closures = (one for call in self._out.calls for one in call.arguments if type(one) is trees.Closure)
+        for code in (*self._out.facts.code.values(), *(closure.code for closure in closures)):
+            for statement in _assignments(code):
+                if type(statement.target) is trees.Name and statement.value:
+                    found.setdefault((statement.target.scope, statement.target.name), []).append(statement.value)
+        return found
+
+
+def _assignments(code: Iterable[trees.Statement]) -> Iterator[trees.Assignment]:
+    for statement in code:
+        if type(statement) is trees.Assignment:
+            yield statement
+        elif type(statement) is trees.Fork:
+            yield from (one for arm in statement.arms for one in _assignments(arm.code))
+
+
+def _route(method: str, address: str) -> Route | None:
+    found = _ADDRESS.match(address)
+    if found is None or "//" in found[2].lstrip("/").replace("//", "/", 1 if ":" not in found[2] else 0):
+        return None
+    path = _PARAMETER.sub(HOLE, found[2])
+    # A hole that ends a segment's fixed text is a query, as in `/items{query}`.
+    segments = [one if one == HOLE else one.removesuffix(HOLE) for one in path.split("/") if one]
+    route = Route(found[1] or method, tuple(HOLE if HOLE in one else one for one in segments))
+    return route if route.fixed else None
+
+
+def _methods_of(call: Call) -> list[str]:
+    """From the call's name, its first arguments, or its `method` or `methods`."""
+    records = (entry for one in call.arguments if type(one) is trees.Record for entry in one.entries)
+    options = [one.value for one in (*call.keywords, *records) if one.name in ("method", "methods")]
+    stated = (part for one in (*options, *call.arguments[:2]) for part in (one.items if type(one) is trees.Items else [one]))
+    texts = [text_of(one) or (last_name(one)[6:] if last_name(one).startswith("Method") else "") for one in stated]
+    found = [word for word in (*map(str.lower, texts), *parts(last_name(call.callee))) if word in _METHODS]
+    return [method.upper() for method in dict.fromkeys(found)]
+
+
+def _by_method(router: Expression | None) -> Iterator[tuple[str, Expression]]:
+    """The handlers in `get(list).post(create)`."""
+    while type(router) is Call and last_name(router.callee) in _METHODS and router.arguments:
+        yield last_name(router.callee).upper(), router.arguments[0]
+        router = getattr(router.callee, "value", None)
+
+
+def _unwrapped(handler: Expression | None) -> Expression | None:
+    """`View` in `View.as_view()`, and `list` in `authenticated(list)`."""
+    while type(handler) is Call:
+        handler = handler.arguments[-1] if handler.arguments else getattr(handler.callee, "value", None)
+    return handler
