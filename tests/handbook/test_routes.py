@@ -31,7 +31,10 @@ SERVERS = {
 CLIENTS = {
     "fetch": ("web/a.ts", 'function halt(id) { fetch(`/api/firings/${id}/abort`, { method: "POST" }); }'),
     "axios": ("web/a.js", 'function halt(id, body) { axios.post(BASE + "/api/firings/" + id + "/abort", body); }'),
-    "requests": ("client/a.py", 'def halt(id):\n    url = f"{BASE}/api/firings/{id}/abort?now=1"\n    requests.post(url)\n'),
+    "requests": (
+        "client/a.py",
+        'def halt(id):\n    url = f"{BASE}/api/firings/{id}/abort?now=1"\n    requests.post(url)\n',
+    ),
     "go": (
         "client/a.go",
         'package b\nfunc halt(id int) { http.NewRequest(http.MethodPost, fmt.Sprintf("%s/api/firings/%d/abort", b, id), nil) }',

@@ -25,6 +25,7 @@ from ethogram_handbook.source.paths import may_reach, role_of
 
 Relation = Literal["callers", "callees", "readers", "writers", "overrides", "uses", "flow"]
 
+_MANNERS = {"in a string": "names it in a string", "over HTTP": "sends a request to its route"}
 _VERBS: dict[EdgeKind, str] = {"constructs": "calls", "refers": "names", "decorated": "is decorated by"}
 
 
@@ -87,7 +88,7 @@ def callers(graph: Graph, target: str) -> list[Site]:
         ):
             continue  # naming a class, as a type does, is no call
         how = {"refers": "passes it as a value", "decorated": "is decorated by it"}.get(edge.kind, "")
-        links.append(_site(edge, "names it in a string" if edge.manner == "in a string" else how))
+        links.append(_site(edge, _MANNERS.get(edge.manner, how)))
     links += _through_a_base(graph, target)
     if symbol and symbol.kind == "function" and not links:
         path, name = place(target)

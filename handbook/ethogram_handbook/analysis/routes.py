@@ -15,8 +15,13 @@ from ethogram_handbook.model.uses import Named, UseKind
 def requests_left(graph: Graph, path: str, old: FileFacts) -> Iterator[tuple[int, Site]]:
     """For each route that a file had and no longer has: its old line, and a request that no other route serves."""
     kept = set(graph.files[path].facts.declared(ROUTE)) if path in graph.files else set()
-    for gone in (one for one in old.declared(ROUTE) if one not in kept and _had_a_handler(graph, path, old, one.detail)):
-        route, line = Route.parse(gone.detail), next(use.line for use in old.uses if use.subject == Named("route", gone.detail))
+    for gone in (
+        one for one in old.declared(ROUTE) if one not in kept and _had_a_handler(graph, path, old, one.detail)
+    ):
+        route, line = (
+            Route.parse(gone.detail),
+            next(use.line for use in old.uses if use.subject == Named("route", gone.detail)),
+        )
         for client in sorted(graph.mentioning(gone.name)):
             for index, use in enumerate(graph.files[client].facts.uses):
                 is_request = type(use.subject) is Named and use.subject.kind == "route" and use.kind is UseKind.READ

@@ -16,10 +16,12 @@ from ethogram_handbook.link.fields import Fields
 from ethogram_handbook.link.inference import Owner, guess
 from ethogram_handbook.link.keywords import Access, Keywords
 from ethogram_handbook.link.named_state import flags_read_as, is_key, targets_of
+from ethogram_handbook.link.routes import is_served_here, serving
 from ethogram_handbook.model.chains import Chain, Op, Prefixed, Root
 from ethogram_handbook.model.edges import Edge, EdgeKind, Links, Manner, Unresolved
 from ethogram_handbook.model.flows import NO_USE
 from ethogram_handbook.model.ids import node, state_node
+from ethogram_handbook.model.routes import Route
 from ethogram_handbook.model.scopes import UNBOUND
 from ethogram_handbook.model.uses import Arguments, Named, Use, UseKind
 from ethogram_handbook.model.values import (
@@ -147,7 +149,19 @@ class Linker:
                     edges.append(Edge("overrides", self.path, index, symbol.start, above.node, certain))
         return edges
 
+    def _route(self, route: Route) -> None:
+        is_own = is_served_here(self.lookup, route)
+        if self.use.kind is UseKind.DEFINE and is_own:
+            self._add("defines", state_node("route", str(route)))
+        for served in serving(self.lookup, route) if self.use.kind is _READ and not is_own else ():
+            self._add("reads", state_node("route", str(served.route)), False, "over HTTP")
+            for handler in served.handlers:
+                self._add("calls", handler, False, "over HTTP")
+
     def _named(self, state: Named) -> None:
+        if state.kind == "route":
+            self._route(Route.parse(state.name))
+            return
         is_new_key = state.kind == "key" and state.holder is None and self.use.kind is UseKind.WRITE
         manner: Manner = "in a template" if state.within == "template" else "fills" if is_new_key else ""
         for target in targets_of(self.resolver, self.use, state):

@@ -33,6 +33,7 @@ Manner = Literal[
     "by prefix",  # the name is put together at run time
     "in a template",
     "in a string",  # a dotted path names the target
+    "over HTTP",
     "implied",  # the language or a framework makes it, and the code does not spell the target
 ]
 

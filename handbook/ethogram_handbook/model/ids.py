@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, get_args
 
-StateKind = Literal["env", "key", "flag", "table", "column", "file", "tag"]
+StateKind = Literal["env", "key", "flag", "table", "column", "file", "tag", "route"]
 STATE_KINDS: tuple[StateKind, ...] = get_args(StateKind)
 
 

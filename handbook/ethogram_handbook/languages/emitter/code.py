@@ -5,7 +5,7 @@ from typing import Final, Literal
 
 from msgspec.structs import replace
 
-from ethogram_handbook.languages.emitter import enumerations, wiring
+from ethogram_handbook.languages.emitter import enumerations, routes, wiring
 from ethogram_handbook.languages.emitter.core import Emitter, stamp
 from ethogram_handbook.languages.strings import KEY_NAME, uses_in
 from ethogram_handbook.model.facts import FLAG, FileFacts
@@ -50,6 +50,7 @@ def finish(out: Emitter, problem: str) -> FileFacts:
     if out.code:
         out.facts.code[0] = out.code
     wiring.finish(out)
+    routes.finish(out)
     out.facts.problem = problem
     return out.facts
 

@@ -20,8 +20,11 @@ _CLIENTS: Final = words("fetch request axios ky got api http urlopen eventsource
 """With the methods, the words in the names of calls that send a request."""
 _PREFIX_OPTIONS: Final = words("prefix url_prefix")
 _PREFIX_CALLS: Final = words("Group Controller basePath PathPrefix")
-_ADDRESS: Final = re.compile(r"(?:([A-Z]+) +)?(?:(?:https?|wss?)://(?:localhost|127\.0\.0\.1|\{})[^/]*|\{})?(/?[^\s?#]*)")
-_PARAMETER: Final = re.compile(r"\{[^/]*}|<[^/]*>|:\w+|\*\w*|%[sdvq]")
+_ADDRESS: Final = re.compile(
+    r"(?:([A-Z]+) +)?(?:(?:https?|wss?)://(?:localhost|127\.0\.0\.1|\{})[^/]*|\{})?(/?[^\s?#]*)"
+)
+_PARAMETER: Final = re.compile(r"\{[^/]*}|<[^/]*>|:\w+|\*\w*")
+_PRINTF: Final = re.compile("%[sdvq]")
 _HOLDS_AN_ADDRESS: Final = re.compile(r"url|uri|path|endpoint|route", re.IGNORECASE)
 _ATTRIBUTE: Final = re.compile(r'(?:#\[)?(get|post|put|patch|delete)\("(/[^"]*)"')
 
@@ -51,13 +54,14 @@ class _Routes:
         is_decorator = use.kind is UseKind.DECORATE
         texts = [self._text(argument) for argument in call.arguments[:3]]
         address = texts[0] if is_decorator or name in _DECLARERS else next((one for one in texts if "/" in one), "")
-        if not address or not (address.startswith(("/", HOLE)) or is_decorator or name == "path" or ":" in address or " /" in address):
+        if not (address.startswith(("/", HOLE, "http", "ws")) or (address and (is_decorator or name in _DECLARERS))):
             return
         methods = _methods_of(call)
         handlers = list(self._handlers(call, use, methods)) if name in _DECLARERS or methods else []
         for method, handler in handlers:
-            self.declare(method, f"{self._prefix(call, use)}/{address}" if " " not in address else address, use.owner, call.line, handler)
-        is_a_server = is_decorator or name in _DECLARERS or any(one.root is not Root.NAME for _, one in handlers)
+            whole = address if " " in address else f"{self._prefix(call, use)}/{address}"  # as in `GET /items`
+            self.declare(method, whole, use.owner, call.line, handler)
+        is_a_server = is_decorator or name in _DECLARERS or any(one.root is Root.OPAQUE for _, one in handlers)
         default = "GET" if name == "fetch" and not call.arguments[1:] else ANY_METHOD
         if not is_a_server and (route := _route(next(iter(methods), default), address)):
             self._use(UseKind.READ, route, use.owner, call.line)
@@ -81,7 +85,10 @@ class _Routes:
         elif type(last) is trees.Closure:
             handlers = [Chain(Root.OPAQUE)]
         elif type(last) is Call and (by_method := list(_by_method(last))):
-            yield from ((method, Chain(Root.OPAQUE) if type(one) is trees.Closure else out.chain(one)) for method, one in by_method)
+            yield from (
+                (method, Chain(Root.OPAQUE) if type(one) is trees.Closure else out.chain(one))
+                for method, one in by_method
+            )
             return
         else:
             inner = _unwrapped(last)
@@ -92,7 +99,7 @@ class _Routes:
         """A string, with a hole for whatever is filled in."""
         match node:
             case trees.Constant(str(text)):
-                return text
+                return _PRINTF.sub(HOLE, text) if "%" in text else text
             case trees.Template(pieces) | trees.Binary("+", pieces):
                 return "".join(one if isinstance(one, str) else self._text(one, depth + 1) or HOLE for one in pieces)
             case trees.Unary("&", inner) | trees.Binary("%", (inner, _)):
@@ -143,7 +150,7 @@ def _assignments(code: Iterable[trees.Statement]) -> Iterator[trees.Assignment]:
 
 def _route(method: str, address: str) -> Route | None:
     found = _ADDRESS.match(address)
-    if found is None or "//" in found[2].lstrip("/").replace("//", "/", 1 if ":" not in found[2] else 0):
+    if found is None or "://" in found[2]:  # it is another host's
         return None
     path = _PARAMETER.sub(HOLE, found[2])
     # A hole that ends a segment's fixed text is a query, as in `/items{query}`.
@@ -156,7 +163,9 @@ def _methods_of(call: Call) -> list[str]:
     """From the call's name, its first arguments, or its `method` or `methods`."""
     records = (entry for one in call.arguments if type(one) is trees.Record for entry in one.entries)
     options = [one.value for one in (*call.keywords, *records) if one.name in ("method", "methods")]
-    stated = (part for one in (*options, *call.arguments[:2]) for part in (one.items if type(one) is trees.Items else [one]))
+    stated = (
+        part for one in (*options, *call.arguments[:2]) for part in (one.items if type(one) is trees.Items else [one])
+    )
     texts = [text_of(one) or (last_name(one)[6:] if last_name(one).startswith("Method") else "") for one in stated]
     found = [word for word in (*map(str.lower, texts), *parts(last_name(call.callee))) if word in _METHODS]
     return [method.upper() for method in dict.fromkeys(found)]
