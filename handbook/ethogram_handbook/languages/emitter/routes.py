@@ -26,7 +26,7 @@ _ADDRESS: Final = re.compile(
 _PARAMETER: Final = re.compile(r"\{[^/]*}|<[^/]*>|:\w+|\*\w*")
 _PRINTF: Final = re.compile("%[sdvq]")
 _HOLDS_AN_ADDRESS: Final = re.compile(r"url|uri|path|endpoint|route", re.IGNORECASE)
-_ATTRIBUTE: Final = re.compile(r'(?:#\[)?(get|post|put|patch|delete)\("(/[^"]*)"')
+_ATTRIBUTE: Final = re.compile(r'#\[(get|post|put|patch|delete)\("(/[^"]*)"')
 
 
 def finish(out: Emitter) -> None:
@@ -34,9 +34,12 @@ def finish(out: Emitter) -> None:
     for call in out.calls:
         if call.arguments and call.use != trees.NO_USE and _may_be_http(last_name(call.callee)):
             routes.add(call)
-    for owner, symbol in enumerate(out.facts.symbols) if out.facts.dialect == "rust" else ():
-        for found in filter(None, map(_ATTRIBUTE.match, symbol.decorators)):
-            routes.declare(found[1].upper(), found[2], owner, symbol.start, Chain(Root.FUNCTION, symbol.name))
+
+
+def attribute(out: Emitter, text: str, line: int) -> None:
+    """An attribute such as `#[get("/items")]` stands above the function that is being read."""
+    for found in _ATTRIBUTE.finditer(text):
+        _Routes(out).declare(found[1].upper(), found[2], out.owner, line, Chain(Root.FUNCTION, out.current.name))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -7,7 +7,7 @@ from typing import Final
 from msgspec.structs import replace
 from tree_sitter import Node
 
-from ethogram_handbook.languages.emitter import code, enumerations
+from ethogram_handbook.languages.emitter import code, enumerations, routes
 from ethogram_handbook.languages.emitter.core import class_of, stamp
 from ethogram_handbook.languages.old.bridge import bridged
 from ethogram_handbook.languages.old.rust import extractor as old
@@ -264,6 +264,8 @@ def _function(out: Rust, node: Node) -> None:
         out.define(short, Chain(Root.FUNCTION, name), _visibility(out, node))
     with out.symbol(name, "function", node):
         _apply(out, node)
+        attributes = _attributes(out, node)
+        routes.attribute(out, attributes.text, attributes.line)
         out.scope, out.in_function = name, True
         _generics(out, node)
         out.describe(filter(None, [_parameter(out, one) for one in parts_of(field(node, "parameters"))]))
