@@ -168,7 +168,8 @@ def test_config_files_give_values_and_sets_and_survive_faults():
         "{{- if .On }}\nkiln:\n  hours: 12\n  fuels: [gas, wood]\n  bad: {{ x }} y\nlast: true\n"
     )
     assert {"kiln.hours", "kiln.fuels", "last"} <= facts.named.keys()
-    assert [(flow.line, flow.source.value) for flow in facts.flows] == [(3, 12), (4, "gas"), (4, "wood"), (6, True)]
+    given = [(one.start, one.target.name, facts.render(one.value)) for one in facts.body(0).operations]
+    assert given == [(3, "hours", "12"), (4, "fuels", '["gas", "wood"]'), (6, "last", "true")]
     assert ["gas", "wood"] in [[member.name for member in one.members] for one in facts.enumerations]
     for extract in (config.extract_yaml, config.extract_json, config.extract_toml, config.extract_ini):
         assert extract("a = " + "[" * 5000).symbols[0].end == 1

@@ -22,9 +22,9 @@ from ethogram_handbook.languages.lookup import Declared, Lookup, Question, Recal
 from ethogram_handbook.link.dependencies import keys_of
 from ethogram_handbook.model.edges import Edge, EdgeKind, Links
 from ethogram_handbook.model.facts import Symbol, SymbolKind
-from ethogram_handbook.model.flows import NO_USE
 from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.model.tree import FileTree
+from ethogram_handbook.model.trees import NO_USE
 from ethogram_handbook.model.uses import Use
 from ethogram_handbook.model.words import whole
 

@@ -141,6 +141,12 @@ class Conventions:
     """Functions that make a collection of the items that they are given."""
     capitals_mark_members: bool = False
     """Whether only a name that begins in upper case can be a member of an enumeration."""
+    operators: Mapping[str, str] = field(default_factory=dict)
+    """The method that each operator calls."""
+    built_ins: frozenset[str] = frozenset()
+    """Types and functions whose values are never the project's."""
+    flag_libraries: frozenset[str] = frozenset()
+    """The only outside packages whose results may be a parsed command line."""
     key_holders: frozenset[str] = frozenset()
     """The last words of names that hold loaded settings, in a language where `config.server.port` reads keys."""
     flag_makers: frozenset[str] = frozenset()

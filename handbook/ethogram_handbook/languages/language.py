@@ -32,6 +32,7 @@ class Language:
     checker: str = "checks:Checks"
     """What the check of a change can prove in it."""
     is_code: bool = True
+    is_prose: bool = False
     imports_by_dots: bool = False
     """Whether people name its code as it is imported: `package.module.function`."""
     has_long_lines: bool = False

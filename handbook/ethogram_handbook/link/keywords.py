@@ -1,16 +1,14 @@
 """Keywords that name something other than a parameter: a template's variables, or the fields of an ORM's model."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from ethogram_handbook.languages.conventions import Orm
 from ethogram_handbook.languages.resolver import Resolver
 from ethogram_handbook.link.fields import Fields
 from ethogram_handbook.model.edges import EdgeKind, Manner
-from ethogram_handbook.model.flows import Argument, Computed, Entry, Flow, LiteralValue
 from ethogram_handbook.model.ids import state_node
+from ethogram_handbook.model.trees import OMITTED, Call, Record, text_of, walk
 from ethogram_handbook.model.uses import Use
 from ethogram_handbook.model.values import ClassId, External, Function, Instance, Rows, State, Value
 
@@ -35,19 +33,16 @@ class Keywords:
     def __init__(self, resolver: Resolver, fields: Fields) -> None:
         self.resolver, self._fields = resolver, fields
 
-    @cached_property
-    def _arguments(self) -> dict[int, list[tuple[Argument, Flow]]]:
-        found = defaultdict(list)
-        for flow in self.resolver.lookup.home_facts.flows:
-            sink = flow.sink
-            while type(sink) is Entry or type(sink) is Computed:
-                sink = sink.into
-            if type(sink) is Argument:
-                found[sink.call].append((sink, flow))
-        return found
+    def _call(self, index: int, use: Use) -> Call:
+        return self.resolver.lookup.home_facts.body(use.owner).calls.get(index) or Call(OMITTED)
 
     def line_of(self, call: int, use: Use, keyword: str) -> int:
-        return next((flow.line for sink, flow in self._arguments.get(call, ()) if sink.keyword == keyword), use.line)
+        assert use.arguments is not None
+        return (
+            use.line + use.arguments.offsets[use.arguments.keywords.index(keyword)]
+            if use.arguments.offsets
+            else use.line
+        )
 
     def accesses(self, call: int, use: Use, callees: list[Value], receivers: list[Value]) -> Iterator[Access]:
         assert use.chain is not None and use.arguments is not None
@@ -77,11 +72,15 @@ class Keywords:
         is_writing = method in orm.writing or method in orm.creating
         for keyword in use.arguments.keywords if is_writing or method in orm.reading else ():
             yield _Name(keyword, self.line_of(call, use, keyword), is_writing)
-        for sink, flow in self._arguments.get(call, ()) if with_strings else ():
-            if type(flow.sink) is Entry and flow.sink.key and is_writing:
-                yield _Name(flow.sink.key, flow.line, is_written=True)
-            elif type(flow.source) is LiteralValue and not sink.keyword and method in orm.naming | orm.expressions:
-                yield _Name(str(flow.source.value).lstrip("-"), flow.line, is_written=False)
+        if not with_strings or not (is_writing or method in orm.naming | orm.expressions):
+            return
+        tree = self._call(call, use)
+        for argument in (*tree.arguments, *(keyword.value for keyword in tree.keywords if is_writing)):
+            for one in walk(argument) if not isinstance(argument, Call) else ():
+                if is_writing and type(one) is Record:
+                    yield from (_Name(entry.name, entry.line, is_written=True) for entry in one.entries if entry.name)
+                elif not is_writing and text_of(one):
+                    yield _Name(text_of(one).lstrip("-"), one.line, is_written=False)
 
     def _of_model(self, orm: Orm, models: list[ClassId], name: _Name, *, is_new: bool) -> Iterator[Access]:
         """`author__name__startswith` reads `author`, and then the `name` of whatever model that leads to."""

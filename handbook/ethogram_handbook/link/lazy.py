@@ -6,7 +6,7 @@ from functools import cached_property
 from ethogram_handbook.languages.lookup import Project
 from ethogram_handbook.link.linker import Linker
 from ethogram_handbook.model.edges import Edge, Links, Unresolved
-from ethogram_handbook.model.flows import NO_USE
+from ethogram_handbook.model.trees import NO_USE
 
 
 class LazyLinks(Links):

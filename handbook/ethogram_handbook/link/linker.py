@@ -19,10 +19,10 @@ from ethogram_handbook.link.named_state import flags_read_as, is_key, targets_of
 from ethogram_handbook.link.routes import is_served_here, serving
 from ethogram_handbook.model.chains import Chain, Op, Prefixed, Root
 from ethogram_handbook.model.edges import Edge, EdgeKind, Links, Manner, Unresolved
-from ethogram_handbook.model.flows import NO_USE
 from ethogram_handbook.model.ids import node, state_node
 from ethogram_handbook.model.routes import Route
 from ethogram_handbook.model.scopes import UNBOUND
+from ethogram_handbook.model.trees import NO_USE
 from ethogram_handbook.model.uses import Arguments, Named, Use, UseKind
 from ethogram_handbook.model.values import (
     OPAQUE,
@@ -185,7 +185,10 @@ class Linker:
             self._called(listeners_of(self.resolver, self.use.scope, self.chain.receiver), certain=False)
             return
         values = self.resolver.evaluate(self.path, self.use.scope, self.chain)
-        self._called([value for value in values if isinstance(value, Function | Type)], certain=len(values) == 1)
+        callees: list[Value] = [value for value in values if isinstance(value, Function | Type)]
+        # An operator on a class itself, as in `Box[int]`, runs none of its methods.
+        bound = [one for one in callees if type(one) is not Function or type(one.receiver) is not Type]
+        self._called(bound if self.chain.last_name.endswith("__") else callees, certain=len(values) == 1)
 
     def _import(self) -> None:
         for value in self.resolver.evaluate(self.path, self.use.scope, self.chain):
@@ -350,11 +353,9 @@ class Linker:
             return
         receiver = next(reversed(self.chain.up_to(taken - 1).names), "")
         is_parsed = made_by.endswith(PARSED_FLAGS)
-        if (
-            not is_called
-            and (is_parsed or HOLDS_FLAGS.search(receiver))
-            and (flags := flags_read_as(self.lookup, name))
-        ):
+        may_be_parsed = is_untyped or made_by.partition(".")[0].partition("(")[0] in self.conventions.flag_libraries
+        holds_flags = is_parsed or (may_be_parsed and HOLDS_FLAGS.search(receiver))
+        if not is_called and holds_flags and (flags := flags_read_as(self.lookup, name)):
             for flag in flags:
                 self._add(access, flag, is_parsed and len(flags) == 1, manner)
             return

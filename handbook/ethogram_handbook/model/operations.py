@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ethogram_handbook.model.trees import Closure, Expression, Name, negated, walk
+from ethogram_handbook.model.trees import Call, Closure, Expression, Name, negated, walk
 
 OperationKind = Literal["copy", "derive", "load", "store", "call", "return", "test"]
 GuardKind = Literal["if", "else", "case", "loop", "try", "handler", "finally", "closure", "exit"]
@@ -161,6 +161,11 @@ class Body:
         for operation in self.operations:
             found.setdefault(operation.owner, []).append(operation)
         return found
+
+    @cached_property
+    def calls(self) -> dict[int, Call]:
+        """By their uses."""
+        return {one.value.use: one.value for one in self.operations if one.kind == "call" and type(one.value) is Call}
 
     @cached_property
     def _by_line(self) -> dict[int, list[Operation]]:

@@ -1,7 +1,7 @@
 """Lays a symbol's statements out as operations, and works out the guards of each and what can run just before it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final, NamedTuple
 
 from ethogram_handbook.model.operations import Body, Guard, GuardKind, Guards, Operation, OperationKind, listed
@@ -71,7 +71,8 @@ class _Layout:
         self._jumps: list[_Jump] = []
         self._closure: Closure | None = None
         self._owner = 0
-        self._called: set[int] = set()  # one call may stand in several statements, as in `a = b = f()`
+        self._done: dict[int, Expression] = {}  # by id. One value may stand in several statements, as in `a = b = f()`
+        self._called: set[int] = set()  # the same, by use, since a stored call is loaded once for each
 
     def run(self, code: Sequence[Statement]) -> None:
         for statement in code:
@@ -115,12 +116,15 @@ class _Layout:
             return
         last, is_alone = guards[-1], len(guards) == 1
         test = last.test if is_alone else joined("and", [one for guard in guards if (one := guard.condition)])
-        self._assume(Guard("exit", last.line, leave.exit.end, test, is_alone and not last.holds, leave.exit))
+        self._assume(
+            Guard("exit", last.line, leave.exit.end, test, is_alone and not last.holds, leave.exit), leave.exit
+        )
 
-    def _assume(self, guard: Guard, *, is_implied: bool = False) -> None:
+    def _assume(self, guard: Guard, past: Operation | None = None) -> None:
+        """`past` is an exit that is taken unless the guard holds. A loop's own are not told outside it."""
         self._under = Guards(guard, self._under)
-        if not is_implied and (guard.exit is None or guard.exit.how in _JUMPS):
-            self._within = Guards(guard, self._within)
+        if past is None or past.how in _JUMPS:
+            self._within = Guards(replace(guard, exit=past) if past else guard, self._within)
 
     def _branch(self, guard: Guard, code: Sequence[Statement] = (), value: Expression | None = None) -> _Ends:
         """Run code or evaluate a value under one more guard. Returns where that ends, and goes back to its start."""
@@ -188,10 +192,11 @@ class _Layout:
     # Expressions
 
     def _evaluate(self, node: Expression | None) -> None:
+        if node is None or type(node) is Name or type(node) is Constant or id(node) in self._done:
+            return
+        self._done[id(node)] = node
         match node:
-            case None | Name() | Constant():
-                pass
-            case Call() if id(node) in self._called or node.use in self._called:
+            case Call() if node.use != NO_USE and node.use in self._called:
                 pass
             case Binary("and" | "or" | "??"):
                 self._short_circuit(node)
@@ -215,7 +220,7 @@ class _Layout:
 
     def _evaluated(self, node: Expression) -> None:
         if type(node) is Call:
-            self._called.add(id(node) if node.use == NO_USE else node.use)
+            self._called.add(node.use)
             self._add("call", (node.line, max(node.line, node.end)), node)
         elif type(node) is Unary and node.operator.startswith("yield"):
             value = node.operand if node.operator == "yield" else Unary("each", node.operand, node.line)
@@ -279,6 +284,7 @@ class _Layout:
         for at, arm in enumerate(arms):
             assert arm.test is not None
             self._test(arm.test, arm.line, "if")
+            known = len(self._leaves)
             taken = self._branch(Guard("if", arm.line, arm.end, arm.test), (*_captures(arm, self._owner), *arm.code))
             ends += taken
             otherwise = Guard("else", arm.line, arms[-1].end, arm.test, holds=False)
@@ -286,7 +292,7 @@ class _Layout:
                 otherwise.start = arms[at + 1].line
                 self._ends = self._branch(otherwise, arms[at + 1].code)
                 break
-            self._assume(otherwise, is_implied=not taken and not self._jumps)
+            self._assume(otherwise, self._leaves[-1].exit if not taken and self._leaves[known:] else None)
         self._ends, (self._under, self._within) = ends + self._ends, saved
 
     def _cases(self, fork: Fork) -> None:

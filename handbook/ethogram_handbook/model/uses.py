@@ -32,11 +32,12 @@ class Named(Fact, frozen=True, tag=2):
 
 
 class Arguments(Fact, frozen=True):
-    """The shape of a call. What each argument is given is a `Flow` into an `Argument`."""
+    """The shape of a call. What each argument is given is in its `Call`."""
 
     positional: int
     keywords: tuple[str, ...] = ()
     unpacks: bool = False  # it may pass more than can be seen
+    offsets: tuple[int, ...] = ()  # how many lines below the call each keyword stands, if any does
 
 
 class Use(Fact, frozen=True):

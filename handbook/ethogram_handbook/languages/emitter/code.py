@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ethogram_handbook.languages.emitter import enumerations, routes, wiring
 from ethogram_handbook.languages.emitter.core import Emitter, stamp
 from ethogram_handbook.languages.strings import KEY_NAME, uses_in
+from ethogram_handbook.model.chains import Chain, Op, Root
 from ethogram_handbook.model.facts import FLAG, FileFacts
 from ethogram_handbook.model.ids import StateKind
 from ethogram_handbook.model.trees import (
@@ -33,12 +34,14 @@ from ethogram_handbook.model.trees import (
     dotted,
     joined,
     last_name,
+    parts,
     text_of,
 )
 from ethogram_handbook.model.uses import Arguments, Named, UseKind
 from ethogram_handbook.model.words import clip
 
 ANY_ARGUMENTS: Final = Arguments(0, unpacks=True)
+_CONTAINERS: Final = (Op.LIST_OF, Op.DICT_OF)
 _SHORTEST_NAMING_TEXT = 4
 _LONGEST_DECORATOR = 110
 _LARGEST_STORED_INTEGER = 2**63 - 1
@@ -92,9 +95,28 @@ def binary(operator: str, left: Expression, right: Expression) -> Expression:
     return joined(operator, (left, right)) if operator in ("and", "or") else Binary(operator, (left, right), left.line)
 
 
+def operate(out: Emitter, operator: str, operand: Expression) -> None:
+    """An operator calls a method of its operand, which matters where that may be of one of the project's classes."""
+    method = out.conventions.operators.get(operator)
+    if method and isinstance(operand, Name | Attribute | Call) and _may_be_ours(out, chain := out.chain(operand)):
+        out.imply(operand.line, chain.then(method))
+
+
+def _may_be_ours(out: Emitter, chain: Chain) -> bool:
+    """As far as this file can tell, from what the local that a chain starts at has been given so far."""
+    placed = out.placed(chain)
+    binding = out.facts.scope(placed.scope).names.get(placed.chain.name)
+    if binding is None or placed.chain.name not in out.locals:
+        return chain.name not in out.conventions.built_ins
+    held = (source.chain for source in binding.sources if source.chain.root in (Root.NAME, Root.SELF, Root.PROVIDED))
+    return any(one.name not in out.conventions.built_ins and one.last not in _CONTAINERS for one in held)
+
+
 def compare(out: Emitter, operator: str, left: Expression, right: Expression) -> Compare:
     if operator in ("in", "not in") and type(left) is Constant:
         keyed(out, UseKind.READ, left, right)
+    if operator in ("in", "not in") or type(right) is not Constant:
+        operate(out, operator, right if operator in ("in", "not in") else left)
     wiring.tested(out, left, right)
     wiring.tested(out, right, left)
     return Compare(operator, left, right, left.line)
@@ -163,6 +185,8 @@ def fill(out: Emitter, target: Expression, source: Setting) -> None:
 
 def index(out: Emitter, holder: Expression, key: Expression, line: int, kind: UseKind = UseKind.READ) -> Index:
     node = Index(holder, key, line, keyed(out, kind, key, holder))
+    if out.in_function:  # elsewhere it is nearly always a generic type
+        operate(out, "[]=" if kind is UseKind.WRITE else "[]", holder)
     if kind is UseKind.WRITE:
         node.write = mutated(out, holder, line)
     return node
@@ -189,7 +213,7 @@ def reads_too(out: Emitter, target: Expression) -> None:
 def mutated(out: Emitter, holder: Expression, line: int) -> int:
     """Record a change to a value or to one of its items, if it is more than a local."""
     while type(holder) is Index or (type(holder) is Unary and holder.operator in ("*", "&", "&mut")):
-        holder = holder.value if type(holder) is Index else holder.operand
+        holder = parts(holder)[0]
     if not isinstance(holder, Name | Attribute) or out.is_local(holder):
         return NO_USE
     return out.use(UseKind.WRITE, line, out.chain(holder))
@@ -211,7 +235,9 @@ def call(
     if shape is None and kind is UseKind.CALL:
         names = tuple([keyword.name for keyword in keywords if keyword.name]) if keywords else ()
         unpacks = len(names) < len(keywords) or (Unary in map(type, arguments) and any(map(_is_spread, arguments)))
-        shape = Arguments(len(arguments), names, unpacks)
+        is_spread_out = names and keywords[-1].line > lines[0]
+        offsets = tuple([keyword.line - lines[0] for keyword in keywords if keyword.name]) if is_spread_out else ()
+        shape = Arguments(len(arguments), names, unpacks, offsets)
     node = Call(callee, tuple(arguments), *lines, out.use(kind, lines[0], out.chain(callee), shape), tuple(keywords))
     stamp(callee, node.use)
     out.calls.append(node)

@@ -92,7 +92,9 @@ def _key_of(node: Expression) -> str:
     match node:
         case Name() | Attribute():
             return node.name
-        case Index(_, key) | Call(_, (key, *_)) if type(node) is Index or node.state != NO_USE:
+        case Index(_, key):
+            return text_of(key)
+        case Call(_, (key, *_)) if node.state != NO_USE:
             return text_of(key)
         case Call(Attribute(inner), ()) | Unary(_, inner):
             return _key_of(inner)

@@ -233,11 +233,9 @@ def _assign(out: Go, names: list[str], node: Node, repeated: Expression | None, 
         # A typed constant may still name a key or a variable of the environment.
         held = [one] if not declared or (declared == [OPAQUE_CHAIN] and one.root is Root.STRING) else declared
         targets.append(out.declare(name, line, held) if out.in_function else out.state("", name, line, held))
-    if value is None and repeated:
-        value = rewritten(repeated, lambda one: Constant(position, line, "iota") if _is_iota(one) else one)
-    for one in walk(value):
-        if type(one) is Constant and _is_iota(one):
-            one.value = position
+    value = value or repeated
+    if value and any(map(_is_iota, walk(value))):
+        value = rewritten(value, lambda one: Constant(position, line, "iota") if _is_iota(one) else one)
     code.assign(out, statements.several(targets), value, rows(node), "=" if value else "declare")
 
 

@@ -7,7 +7,7 @@ from ethogram_handbook.languages.conventions import words
 from ethogram_handbook.languages.emitter import code, wiring
 from ethogram_handbook.languages.emitter.core import is_naming_text
 from ethogram_handbook.languages.python.conventions import CONVENTIONS, ENVIRONMENT_FUNCTIONS
-from ethogram_handbook.languages.python.expressions import operate, path, spread
+from ethogram_handbook.languages.python.expressions import path, spread
 from ethogram_handbook.languages.python.state import Flag, Handlers, Python
 from ethogram_handbook.languages.python.types import declared
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Prefixed, Root
@@ -54,7 +54,7 @@ def _names_state(out: Python, tree: Call, name: str) -> None:
     elif given[1:] and name in _BY_NAME and (attribute := _attribute_named_by(given[1])):
         tree.state = out.use(_BY_NAME[name], tree.line, out.chain(given[0]).then(attribute))
     elif given and name == "len":
-        operate(out, name, given[0])
+        code.operate(out, name, given[0])
 
 
 def _built_in(out: Python, tree: Call, name: str) -> Chain | None:

@@ -21,6 +21,21 @@ from ethogram_handbook.languages.conventions import (
 from ethogram_handbook.model.uses import UseKind
 
 _EVERYDAY_TYPES = (str, bytes, list, dict, set, io.StringIO, pathlib.PurePath, re.Match, re.Pattern, threading.Thread)
+_ARITHMETIC = {
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "/": "truediv",
+    "//": "floordiv",
+    "%": "mod",
+    "**": "pow",
+    "@": "matmul",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+    "<<": "lshift",
+    ">>": "rshift",
+}
 
 CONVENTIONS = Conventions(
     effects={
@@ -65,6 +80,25 @@ CONVENTIONS = Conventions(
     exits=words("sys.exit os._exit os.abort exit quit"),
     collectors=words("list tuple set frozenset dict sorted OrderedDict MappingProxyType"),
     capitals_mark_members=True,
+    operators={
+        **{sign: f"__{name}__" for sign, name in _ARITHMETIC.items()},
+        **{f"{sign}=": f"__i{name}__" for sign, name in _ARITHMETIC.items()},
+        **{f"reflected {sign}": f"__r{name}__" for sign, name in _ARITHMETIC.items()},
+        **dict.fromkeys(("in", "not in"), "__contains__"),
+        "==": "__eq__",
+        "!=": "__ne__",
+        "<": "__lt__",
+        "<=": "__le__",
+        ">": "__gt__",
+        ">=": "__ge__",
+        "[]": "__getitem__",
+        "[]=": "__setitem__",
+        "unary -": "__neg__",
+        "unary ~": "__invert__",
+        "len": "__len__",
+    },
+    built_ins=words("str bytes int float bool list dict set frozenset tuple len range repr sorted isinstance"),
+    flag_libraries=words("argparse optparse configargparse jsonargparse click typer docopt absl copy"),
     flag_makers=words("add_argument add_option addoption option Option"),
     renderers=words(
         """format render render_async render_template render_template_string render_to_string render_prompt substitute
@@ -135,7 +169,8 @@ CONVENTIONS = Conventions(
 
 TRIMMERS = words("strip lstrip rstrip removeprefix removesuffix")
 """Methods that give their receiver back even when they are given an argument."""
-OPERATOR_METHODS: dict[str, str] = {}
+STAND_INS = {"__ne__": "__eq__", **{f"__i{name}__": f"__{name}__" for name in _ARITHMETIC.values()}}
+"""The method that an operator calls when a class lacks its own."""
 ENVIRONMENT_FUNCTIONS = {"getenv": UseKind.READ, "putenv": UseKind.WRITE, "unsetenv": UseKind.WRITE}
 DURATIONS = words("timedelta relativedelta Timedelta duration")
 SECONDS_IN = {

@@ -5,7 +5,6 @@ from typing import Any, Final, Literal
 
 from ethogram_handbook.languages.emitter import code, enumerations
 from ethogram_handbook.languages.emitter.core import stamp
-from ethogram_handbook.languages.python.conventions import OPERATOR_METHODS
 from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
 from ethogram_handbook.languages.strings import code_named_by, format_fields_in, uses_in
 from ethogram_handbook.languages.text.lists import lists_in
@@ -82,6 +81,7 @@ _COMPREHENSIONS: Final[dict[type, Literal["list", "set", "dict", "generator"]]] 
 _PLAIN_ITERABLES: Final = frozenset(
     {"", "range", "enumerate", "zip", "sorted", "reversed", "items", "values", "keys", "split"}
 )
+_NONE: Final = Constant(None)
 _SHORTEST_NAMING_TEXT = 4
 _NAME, _READ, _WRITE = Root.NAME, UseKind.READ, UseKind.WRITE
 
@@ -122,7 +122,6 @@ def _subscript(out: Python, node: ast.Subscript) -> Expression:
         tree = Index(holder, Items("tuple", options, node.lineno), node.lineno)
         enumerations.collection(out, "union", tree, enumerations.members_of(out, options), lines_of(node))
         return tree
-    operate(out, "[]", holder)
     return code.index(out, holder, out.value(node.slice), node.lineno)
 
 
@@ -141,7 +140,6 @@ def target(out: Python, node: ast.expr, values: list[Chain], marks: Marks = PLAI
         return out.read(path(out, node), _WRITE)
     if type(node) is ast.Subscript:
         holder = path(out, node.value)
-        operate(out, "[]=", holder)
         tree = code.index(out, holder, out.value(node.slice), node.lineno, _WRITE)
         stamp(holder, tree.write)
         return tree
@@ -176,21 +174,19 @@ def _named_expression(out: Python, node: ast.NamedExpr) -> Expression:
 # Operators
 
 
-def operate(out: Python, operator: str, operand: Expression) -> None:
-    """An operator calls a method of its operand, which matters where that may be of one of the project's classes."""
-    if out.in_function and operator in OPERATOR_METHODS and isinstance(operand, Name | Attribute | Call):
-        out.imply(operand.line, out.chain(operand).then(OPERATOR_METHODS[operator]))
-
-
 def _binary(out: Python, node: ast.BinOp) -> Expression:
     """A long sum is nested to the left, so that side is followed by a loop."""
     rungs = [node]
     while type(left := rungs[-1].left) is ast.BinOp:
         rungs.append(left)
     tree = out.value(left)
-    operate(out, OPERATORS[type(rungs[-1].op)], tree)
     for rung in reversed(rungs):
-        tree = code.binary(OPERATORS[type(rung.op)], tree, out.value(rung.right))
+        sign, right = OPERATORS[type(rung.op)], out.value(rung.right)
+        if type(tree) is Constant and type(tree.value) is not str:
+            code.operate(out, f"reflected {sign}", right)
+        elif right != _NONE:  # `Kind | None` is a type
+            code.operate(out, sign, tree)
+        tree = code.binary(sign, tree, right)
     return tree
 
 
@@ -199,7 +195,9 @@ def _boolean(out: Python, node: ast.BoolOp) -> Expression:
 
 
 def _unary(out: Python, node: ast.UnaryOp) -> Expression:
-    return code.unary(OPERATORS[type(node.op)], out.value(node.operand), node.lineno)
+    sign, operand = OPERATORS[type(node.op)], out.value(node.operand)
+    code.operate(out, f"unary {sign}", operand)
+    return code.unary(sign, operand, node.lineno)
 
 
 def _prefixed(out: Python, node: ast.Await | ast.Starred | ast.YieldFrom) -> Expression:
@@ -210,8 +208,6 @@ def _compare(out: Python, node: ast.Compare) -> Expression:
     left, tests = out.value(node.left), list[Expression]()
     for operator, other in zip(node.ops, node.comparators, strict=True):
         right, sign = out.value(other), OPERATORS[type(operator)]
-        if sign.endswith("in") or type(right) is not Constant:
-            operate(out, sign, right if sign.endswith("in") else left)
         tests.append(code.compare(out, sign, left, right))
         left = right
     return tests[0] if len(tests) == 1 else joined("and", tests)
@@ -257,7 +253,7 @@ def _written(out: Python, node: ast.Constant) -> str:
 
 def _template(out: Python, node: Any) -> Expression:
     pieces = [
-        code.storable(part.value) if type(part) is ast.Constant else out.value(part.value) for part in node.values
+        code.storable(str(part.value)) if type(part) is ast.Constant else out.value(part.value) for part in node.values
     ]
     _named_in(out, "".join(piece if type(piece) is str else "{}" for piece in pieces), node)
     formats = tuple(_format_of(out, part) for part in node.values if type(part) is not ast.Constant)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ethogram_handbook.languages.conventions import Orm, words
 from ethogram_handbook.languages.lookup import Lookup
 from ethogram_handbook.languages.python import modules
-from ethogram_handbook.languages.python.conventions import CONVENTIONS
+from ethogram_handbook.languages.python.conventions import CONVENTIONS, STAND_INS
 from ethogram_handbook.languages.python.frameworks import PROVIDER
 from ethogram_handbook.languages.python.protocols import protocols_met
 from ethogram_handbook.languages.resolver import DEEPEST, Resolver
@@ -178,6 +178,8 @@ class PythonResolver(Resolver):
         if name == "__class__" and not isinstance(value, Super):
             return [Type(value.klass, value.is_self)]
         found = super().class_member(value, name)
+        if name in STAND_INS and type(found[0]) is not Function:
+            return super().class_member(value, STAND_INS[name])
         if (
             name in CONVENTIONS.managers
             and type(value) is Type

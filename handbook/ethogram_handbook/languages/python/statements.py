@@ -9,7 +9,7 @@ from ethogram_handbook.languages.emitter import code, enumerations
 from ethogram_handbook.languages.python import frameworks
 from ethogram_handbook.languages.python.calls import call
 from ethogram_handbook.languages.python.conventions import ENUM_BASES
-from ethogram_handbook.languages.python.expressions import OPERATORS, operate, path, target
+from ethogram_handbook.languages.python.expressions import OPERATORS, path, target
 from ethogram_handbook.languages.python.frameworks import Function
 from ethogram_handbook.languages.python.protocols import PROTOCOL
 from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
@@ -196,7 +196,7 @@ def _augmented(out: Python, node: ast.AugAssign) -> None:
     sign, value = OPERATORS[type(node.op)], out.value(node.value)
     tree = target(out, node.target, [], PLAIN if out.in_function else STATE)
     code.reads_too(out, tree)
-    operate(out, f"{sign}=", tree)
+    code.operate(out, f"{sign}=", tree)
     code.assign(out, tree, value, lines_of(node), f"{sign}=")
 
 

@@ -37,6 +37,7 @@ OVER_ITEMS = words("map filter filter_map flat_map find find_map for_each any al
 """Methods that call a closure with each item, or with what an option holds."""
 MAPPERS = words("map and_then")
 """Methods that give their receiver to a closure, and give back its result."""
+_ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "rem", "&": "bitand", "|": "bitor", "^": "bitxor"}
 
 CONVENTIONS = Conventions(
     effects={
@@ -68,6 +69,15 @@ CONVENTIONS = Conventions(
         **dict.fromkeys(("get_mut", "insert", "remove"), UseKind.WRITE),
     },
     exits=words("std.process.exit process.exit std.process.abort process.abort"),
+    operators={
+        **_ARITHMETIC,
+        **{f"{sign}=": f"{name}_assign" for sign, name in _ARITHMETIC.items()},
+        **dict.fromkeys(("==", "!="), "eq"),
+        **dict.fromkeys(("<", "<=", ">", ">="), "partial_cmp"),
+        "[]": "index",
+        "[]=": "index_mut",
+    },
+    flag_libraries=words("clap structopt argh"),
     collectors=words("from Some"),
     conversions=words("String.from PathBuf.from Path.new Cow.Borrowed Cow.Owned"),
     keepers=_SAME_VALUE

@@ -107,6 +107,7 @@ def _assignment(out: Rust, node: Node) -> None:
         statements.into(out, field(node, "right"), lambda value, lines: code.assign(out, target, value, lines), node)
     else:
         code.reads_too(out, target)
+        code.operate(out, how, target)
         code.assign(out, target, out.value(field(node, "right")), rows(node), how)
 
 

@@ -58,12 +58,14 @@ def _macro(out: Rust, node: Node) -> Expression | None:
     tree = Call(Name(name, lines[0], out.module, use), tuple(arguments), *lines, use, tuple(keywords), form="macro")
     if name in ("env", "option_env") and arguments:
         tree.state = code.keyed(out, UseKind.READ, arguments[0], None, "env")
-    elif name in LEAVING_MACROS:
-        return code.leave(out, LEAVING_MACROS[name], tree, lines)
+    if name in LEAVING_MACROS:
+        code.leave(out, LEAVING_MACROS[name], tree, lines)
     elif name in CHECKING_MACROS and arguments:
         failure = (Exit(CHECKING_MACROS[name], tree, *lines, out.owner),)
-        return code.fork(out, Fork("if", (Arm("if", negated(arguments[0]), failure, *lines),), out.owner))
-    return tree
+        code.fork(out, Fork("if", (Arm("if", negated(arguments[0]), failure, *lines),), out.owner))
+    else:
+        return tree
+    return None
 
 
 def _special(out: Rust, name: str, inside: Node) -> Expression | None:

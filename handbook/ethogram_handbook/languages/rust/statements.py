@@ -54,12 +54,13 @@ def into(out: Rust, node: Node | None, take: Taker, statement: Node | None = Non
     if node.type in _BLOCKS:
         return into(out, first_part(node), take)
     if node.type == "match_expression":
-        return _match(out, node, take)
-    if node.type == "if_expression" and not (statement and _is_choice(node)):
-        return common.ladder(out, node, lambda branch: into(out, branch, take))
-    if value := out.lower(node):
+        _match(out, node, take)
+    elif node.type == "if_expression" and not (statement and _is_choice(node)):
+        common.ladder(out, node, lambda branch: into(out, branch, take))
+    elif value := out.lower(node):
         take(value, rows(statement or node))
-    return value
+        return value
+    return None
 
 
 def returned(out: Rust, value: Expression, lines: code.Lines) -> None:

@@ -27,4 +27,6 @@ LANGUAGES = [
     ),
     _script("vue", "script.components:extract_vue", extensions=("vue",)),
     _script("svelte", "script.components:extract_svelte", extensions=("svelte",)),
+    _script("astro", "script.components:extract_astro", extensions=("astro",)),
+    _script("mdx", "script.components:extract_mdx", ("mdx",), checker="checks:Checks", is_code=False, is_prose=True),
 ]

@@ -1,12 +1,14 @@
-"""Vue's and Svelte's components: their scripts, and the expressions in their markup, read as one TypeScript file."""
+"""Vue, Svelte, Astro and MDX: a file's scripts, and the expressions in its markup, read as one TypeScript file."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from tree_sitter import Parser
 
-from ethogram_handbook.languages.script.extractor import extract_tsx, extract_typescript, typescript_grammar
+from ethogram_handbook.languages.script.extractor import extract_tsx, extract_typescript, grammar_for
+from ethogram_handbook.languages.text.outline import extract_prose
 from ethogram_handbook.model.facts import FileFacts
 
 _BLOCK = re.compile(
@@ -19,6 +21,9 @@ _VUE_EXPRESSION = re.compile(
 )
 _VUE_LOOP = re.compile(r"^\s*(?:\w+|[({][^()]*[)}])\s+(?:in|of)\s")
 _SVELTE_BLOCK = re.compile(r"^\s*(?:[#@]\w+|:else if|\.\.\.)|\s(?:as|then)\s[^\n]{0,200}$")
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?P<body>.*?)^---", re.DOTALL | re.MULTILINE)
+_QUOTED_CODE = re.compile(r"^[ \t]*(```+|~~~+).*?(?:^[ \t]*\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+_IMPORT = re.compile(r"""^import\s[^'"]{0,2000}['"][^'"\n]+['"];?[ \t]*$""", re.MULTILINE)
 _BRACE = re.compile(r"[{}]")
 
 
@@ -36,6 +41,24 @@ def extract_vue(text: str) -> FileFacts:
 def extract_svelte(text: str) -> FileFacts:
     pieces = _in_braces(_markup(text))
     return _extract(text, (_Piece(piece.offset, _SVELTE_BLOCK.sub(_blank, piece.code)) for piece in pieces))
+
+
+def extract_astro(text: str) -> FileFacts:
+    front = _FRONT_MATTER.match(text)
+    markup = _FRONT_MATTER.sub(_blank, text, 1)
+    scripts = [_Piece(front.start("body"), front["body"])] if front else []
+    return _extract(markup, _in_braces(_markup(markup)), scripts, has_jsx=True)
+
+
+def extract_mdx(text: str) -> FileFacts:
+    """It is prose, which may import code and use it."""
+    facts, markup = extract_prose(text), _QUOTED_CODE.sub(_blank, text)
+    if imports := [_Piece(found.start(), found.group()) for found in _IMPORT.finditer(markup)]:
+        markup = _IMPORT.sub(_blank, markup)
+        script = _extract(markup, _in_braces(_markup(markup)), imports)
+        facts.scopes = script.scopes
+        facts.uses += (replace(use, owner=facts.owner_of(use.line, use.line)) for use in script.uses)
+    return facts
 
 
 def _blank(found: re.Match[str]) -> str:
@@ -58,12 +81,15 @@ def _in_braces(markup: str) -> Iterator[_Piece]:
                 yield _Piece(start, markup[start : brace.start()])
 
 
-def _extract(text: str, expressions: Iterable[_Piece]) -> FileFacts:
+def _extract(
+    text: str, expressions: Iterable[_Piece], given: Iterable[_Piece] = (), *, has_jsx: bool = False
+) -> FileFacts:
     """Every piece of code stays on its line. An expression that does not parse is left out."""
     scripts = [block for block in _BLOCK.finditer(text) if block["tag"] == "script"]
-    pieces = [_Piece(script.start("body"), script["body"]) for script in scripts]
+    pieces = [*given, *(_Piece(script.start("body"), script["body"]) for script in scripts)]
     pieces += (_Piece(tag.start(), f";{tag['name']}(...[]);") for tag in _COMPONENT.finditer(_markup(text)))
-    parser = Parser(typescript_grammar())
+    has_jsx |= any(re.search(r"lang=.[jt]sx", script["attributes"]) for script in scripts)
+    parser = Parser(grammar_for(has_jsx=has_jsx))
     for offset, expression in expressions:
         statement = f";({expression});"
         if not parser.parse(statement.encode()).root_node.has_error:
@@ -73,5 +99,4 @@ def _extract(text: str, expressions: Iterable[_Piece]) -> FileFacts:
         lines_ahead -= text.count("\n", position, offset)
         code += ["\n" * -lines_ahead, piece]
         position, lines_ahead = offset, max(lines_ahead, 0) + piece.count("\n")
-    has_jsx = any(re.search(r"lang=.[jt]sx", script["attributes"]) for script in scripts)
     return (extract_tsx if has_jsx else extract_typescript)("".join(code))

@@ -44,6 +44,7 @@ CONVENTIONS = Conventions(
     },
     environments=words("process.env Bun.env Deno.env import.meta.env"),
     exits=words("process.exit Deno.exit"),
+    flag_libraries=words("yargs commander cac meow minimist util"),
     collectors=words("Set Map freeze from"),
     key_holders=words("config cfg conf settings preferences"),
     dispatchers=(
@@ -97,6 +98,12 @@ FRAMEWORK_ALIASES = {
 }
 """What an import may begin with, when the `tsconfig.json` that says so is generated, or a bundler's config says it."""
 
+PLATFORM_PACKAGES = words("react-native expo")
+PLATFORM_SUFFIXES = (".ios", ".android", ".native", ".web")
+"""Where one of those is a dependency, `./buzz` also means `buzz.ios.ts` and its kin."""
+AUTO_IMPORT_MARKERS = ("nuxt.config.ts", "nuxt.config.js", "nuxt.config.mjs")
+AUTO_IMPORTED = re.compile(r"(?:(?:app|src|shared|server)/)?(?:composables|utils|stores)/")
+"""In a project with one of those files, what these folders export needs no import, or comes from `#imports`."""
 FLAG_MAKERS = words("option requiredOption Option createOption")
 """Of yargs, commander and cac, all of which hand a flag over in camel case."""
 FLAG_TABLES = words("options option parseArgs meow")

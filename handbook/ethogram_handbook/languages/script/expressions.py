@@ -25,6 +25,7 @@ from ethogram_handbook.model.trees import (
     Record,
     Template,
     Unary,
+    parts,
 )
 from ethogram_handbook.model.uses import UseKind
 
@@ -114,7 +115,7 @@ def _keys(out: Script, tree: Record) -> None:
 
 def _options(tree: Expression | None) -> Iterator[Expression]:
     if type(tree) is Choice or (type(tree) is Binary and tree.operator in ("or", "??")):
-        for option in (tree.then, tree.otherwise) if type(tree) is Choice else tree.operands:
+        for option in parts(tree)[type(tree) is Choice :]:
             yield from _options(option)
     elif tree:
         yield tree
@@ -165,8 +166,8 @@ def _may_have_fields(type_: Chain) -> bool:
 
 
 def _cast(out: Script, node: Node) -> Expression:
-    parts = [*parts_of(node), None]
-    value, type_ = (parts[1], first_part(parts[0])) if node.type == "type_assertion" else parts[:2]
+    first, second, *_ = [*parts_of(node), None, None]
+    value, type_ = (second, first_part(first)) if node.type == "type_assertion" else (first, second)
     expected, tree = types(out, type_), out.value(value)
     if value and value.type != "as_expression":  # `as unknown as Config` says that it need not fit
         fills(out, tree, expected)

@@ -46,16 +46,16 @@ def _language(name: str) -> Language:
     return Language(resolve_name(name)())
 
 
-def typescript_grammar() -> Language:
-    return _language("tree_sitter_typescript:language_typescript")
+def grammar_for(*, has_jsx: bool) -> Language:
+    return _language(f"tree_sitter_typescript:language_{'tsx' if has_jsx else 'typescript'}")
 
 
 def extract_typescript(text: str) -> FileFacts:
-    return _extract(typescript_grammar(), text)
+    return _extract(grammar_for(has_jsx=False), text)
 
 
 def extract_tsx(text: str) -> FileFacts:
-    return _extract(_language("tree_sitter_typescript:language_tsx"), text)
+    return _extract(grammar_for(has_jsx=True), text)
 
 
 def extract_javascript(text: str) -> FileFacts:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ethogram_handbook.languages.script.conventions import FRAMEWORK_ALIASES
+from ethogram_handbook.languages.script.conventions import FRAMEWORK_ALIASES, PLATFORM_PACKAGES, PLATFORM_SUFFIXES
 from ethogram_handbook.languages.typed_resolver import TypedResolver
 from ethogram_handbook.source.paths import folder_of, joined, role_of
 
@@ -24,7 +24,25 @@ class _Option(NamedTuple):
 
 
 class ScriptFiles(TypedResolver):
-    def find(self, written: str, folder: str) -> str | None:
+    def find(self, written: str, folder: str) -> list[str]:
+        """The file, and those that stand in for it on each platform."""
+        stem = _EXTENSION.sub("", written)
+        variants = (
+            f"{start}{suffix}"
+            for suffix in self.recall(ScriptFiles._suffixes, folder)
+            for start in (stem, f"{stem}/index")
+        )
+        return list(dict.fromkeys(found for one in (written, *variants) if (found := self._find(one, folder))))
+
+    def _suffixes(self, folder: str) -> list[str]:
+        for config in self.recall(ScriptFiles._configs_for, folder):
+            if option := self.recall(ScriptFiles._options, config).get("moduleSuffixes"):
+                return [suffix for suffix in _texts(option.value) if suffix]
+        manifest = self.recall(ScriptFiles._json, self.nearest(folder, "package.json"))
+        needed = (name for key in ("dependencies", "peerDependencies") for name in _table(manifest.get(key)))
+        return [] if PLATFORM_PACKAGES.isdisjoint(needed) else list(PLATFORM_SUFFIXES)
+
+    def _find(self, written: str, folder: str) -> str | None:
         written = written.partition("?")[0]
         if written.partition("/")[0] in (".", ".."):
             is_folder = written.rpartition("/")[2] in ("", ".", "..")
@@ -34,7 +52,7 @@ class ScriptFiles(TypedResolver):
 
     def _file(self, place: str) -> str | None:
         """An import of `x.js` means `x.ts` if that is there, since it names the compiled file."""
-        if place.endswith((".vue", ".svelte")) and self.lookup.exists(place):
+        if place.endswith((".vue", ".svelte", ".astro")) and self.lookup.exists(place):
             return place
         found = _EXTENSION.search(place)
         stem, mode = (place[: found.start()], found[1]) if found else (place, "")
@@ -49,7 +67,7 @@ class ScriptFiles(TypedResolver):
         except (ValueError, RecursionError):
             return {}
 
-    def _nearest(self, folder: str, *names: str) -> str:
+    def nearest(self, folder: str, *names: str) -> str:
         while True:
             if found := next((path for name in names if self.lookup.exists(path := joined(folder, name))), None):
                 return found
@@ -78,7 +96,7 @@ class ScriptFiles(TypedResolver):
 
     def _configs_for(self, folder: str) -> list[str]:
         """The nearest, then those that it refers to and that may cover the folder, where Vite keeps its aliases."""
-        config = self._nearest(folder, "tsconfig.json", "jsconfig.json")
+        config = self.nearest(folder, "tsconfig.json", "jsconfig.json")
         if not config:
             return []
         settings = self.recall(ScriptFiles._json, config)
@@ -97,7 +115,7 @@ class ScriptFiles(TypedResolver):
             if base is not None:
                 yield joined(base, written)
         for alias, (marker, target) in FRAMEWORK_ALIASES.items():
-            if f"{written}/".startswith(f"{alias}/") and (found := self._nearest(folder, marker)):
+            if f"{written}/".startswith(f"{alias}/") and (found := self.nearest(folder, marker)):
                 yield joined(folder_of(found), target + written.removeprefix(alias))
 
     def _packages(self, _: str) -> dict[str, list[str]]:
@@ -111,7 +129,7 @@ class ScriptFiles(TypedResolver):
         cut = 2 if written.startswith("@") else 1
         name, inner = "/".join(pieces[:cut]), "/".join([".", *pieces[cut:]])
         if written.startswith("#"):
-            manifests, inner = [self._nearest(folder, "package.json")], written
+            manifests, inner = [self.nearest(folder, "package.json")], written
         else:
             manifests = self.recall(ScriptFiles._packages, "").get(name, [])
             manifests = [p for p in manifests if role_of(p) == "product" or role_of(p) == role_of(f"{folder}/")]

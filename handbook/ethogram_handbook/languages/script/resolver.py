@@ -1,10 +1,17 @@
 """JavaScript and TypeScript: a module is a file, and others see only what it exports."""
 
 from ethogram_handbook.languages.conventions import HOLDS_FLAGS
-from ethogram_handbook.languages.script.conventions import CONVENTIONS, ONE_ITEM, PARSED_COMMAND_LINES, SAME_ITEMS
+from ethogram_handbook.languages.script.conventions import (
+    AUTO_IMPORT_MARKERS,
+    AUTO_IMPORTED,
+    CONVENTIONS,
+    ONE_ITEM,
+    PARSED_COMMAND_LINES,
+    SAME_ITEMS,
+)
 from ethogram_handbook.languages.script.declarations import EXPORT, STORE
 from ethogram_handbook.languages.script.imports import ScriptFiles
-from ethogram_handbook.model.chains import Op
+from ethogram_handbook.model.chains import Chain, Op, Root
 from ethogram_handbook.model.facts import MEMBER
 from ethogram_handbook.model.scopes import EXPORTS, Slot
 from ethogram_handbook.model.values import (
@@ -23,9 +30,10 @@ from ethogram_handbook.model.values import (
     Type,
     Value,
 )
-from ethogram_handbook.source.paths import folder_of
+from ethogram_handbook.source.paths import folder_of, joined
 
 _OUT_OF_SIGHT = ""
+_AUTO_IMPORTS = "#imports"
 
 
 class ScriptResolver(ScriptFiles):
@@ -34,21 +42,39 @@ class ScriptResolver(ScriptFiles):
 
     # Modules
 
-    def _located(self, about: tuple[str, str]) -> Value:
+    def _located(self, about: tuple[str, str]) -> list[Value]:
         folder, written = about
-        if path := self.find(written, folder):
-            return Module(path)
-        return UNKNOWN if self.is_ours(written) else External(written.removeprefix("node:"))
+        if paths := self.find(written, folder):
+            return [Module(path) for path in paths]
+        if written == _AUTO_IMPORTS and (marker := self._auto_import_marker(folder)):
+            return [Module(marker, _AUTO_IMPORTS)]
+        return [UNKNOWN if self.is_ours(written) else External(written.removeprefix("node:"))]
 
     def module(self, written: str, importer: str) -> Value:
-        return self.recall(ScriptResolver._located, (folder_of(importer), written))
+        return self.root(importer, "", Chain(Root.IMPORT, written))[0]
+
+    def root(self, path: str, scope: str, chain: Chain) -> list[Value]:
+        if chain.root is Root.IMPORT:
+            return self.recall(ScriptResolver._located, (folder_of(path), chain.name))
+        return super().root(path, scope, chain)
+
+    def _auto_import_marker(self, folder: str) -> str:
+        return self.nearest(folder, *AUTO_IMPORT_MARKERS)
+
+    def _auto_imported(self, marker: str, name: str) -> list[Value]:
+        start = joined(folder_of(marker), "_").removesuffix("_")
+        paths = (found.path for found in self.lookup.declared(EXPORT, name) if found.path.startswith(start))
+        return [
+            value for path in paths if AUTO_IMPORTED.match(path, len(start)) for value in self.slot(path, EXPORTS, name)
+        ]
 
     def elsewhere(self, path: str, scope: str, name: str) -> list[Value]:
         while scope:
             scope = scope.rpartition(".")[0]
             if self.binding(path, scope, name):
                 return self.slot(path, scope, name)
-        return []
+        marker = self.recall(ScriptResolver._auto_import_marker, folder_of(path))
+        return self._auto_imported(marker, name) if marker else []
 
     def _passed_on(self, path: str) -> dict[str, int]:
         """The files that `export *` reaches from this one, each with its place in the order of nearness."""
@@ -71,6 +97,8 @@ class ScriptResolver(ScriptFiles):
 
     def module_member(self, module: Module, name: str) -> list[Value]:
         path = module.location
+        if module.scope == _AUTO_IMPORTS:
+            return self._auto_imported(path, name) or [External(name)]
         if self.binding(path, module.scope or EXPORTS, name):
             return self.slot(path, module.scope or EXPORTS, name)
         if module.scope:

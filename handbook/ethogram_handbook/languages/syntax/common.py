@@ -134,7 +134,11 @@ def binary(out: Walker, node: Node) -> Expression:
     for rung in reversed(rungs):
         sign, right = out.text(field(rung, "operator")), out.value(field(rung, "right"))
         operator = (out.facts.dialect == "script" and _LOOSE.get(sign)) or _OPERATORS.get(sign, sign)
-        tree = code.compare(out, operator, tree, right) if sign in _COMPARISONS else code.binary(operator, tree, right)
+        if sign in _COMPARISONS:
+            tree = code.compare(out, operator, tree, right)
+        else:
+            code.operate(out, operator, tree)
+            tree = code.binary(operator, tree, right)
     return tree
 
 

@@ -31,5 +31,5 @@ LANGUAGES = [
         file_names=("dockerfile", "makefile"),
         is_code=False,
     ),
-    Language("prose", "text.outline:extract_prose", extensions=("md", "mdx", "rst", "txt"), is_code=False),
+    Language("prose", "text.outline:extract_prose", extensions=("md", "rst", "txt"), is_code=False, is_prose=True),
 ]
