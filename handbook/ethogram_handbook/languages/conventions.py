@@ -109,14 +109,6 @@ class SettingsModule:
 
 
 @dataclass(frozen=True)
-class Setter:
-    """A call that gives an object, or a copy of it, the fields that its keywords or a mapping name."""
-
-    takes_subject: bool = False  # the object is its first argument, and not its receiver
-    mapping: str = ""  # the keyword that takes a mapping
-
-
-@dataclass(frozen=True)
 class Conventions:
     effects: Mapping[EffectKind, str] = field(default_factory=dict)
     """A pattern for the dotted names of the outside calls that have each effect."""
@@ -126,11 +118,6 @@ class Conventions:
     """Names that the standard library uses so widely that a match by name alone is more often wrong than right."""
     mutators: frozenset[str] = frozenset()
     """Methods that change their receiver."""
-    conversions: frozenset[str] = frozenset()
-    """Functions that give their first argument back in another form, such as `int` or `Path`."""
-    keepers: frozenset[str] = frozenset()
-    """Methods that give their receiver back in another form, such as `strip` or `clone`."""
-    setters: Mapping[str, Setter] = field(default_factory=dict)
     keyed_methods: Mapping[str, UseKind] = field(default_factory=dict)
     """Methods whose first argument is a key."""
     environments: frozenset[str] = frozenset()

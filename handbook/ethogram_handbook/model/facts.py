@@ -12,7 +12,6 @@ from functools import cached_property
 from typing import Final, Literal
 
 from ethogram_handbook.model.chains import Fact
-from ethogram_handbook.model.flows import Flow
 from ethogram_handbook.model.operations import Body, Guard, Operation
 from ethogram_handbook.model.ordering import ordered
 from ethogram_handbook.model.rendering import Dialect, render
@@ -22,8 +21,6 @@ from ethogram_handbook.model.uses import Use
 
 CONSTRUCTORS: Final = ("__init__", "constructor")
 SymbolKind = Literal["module", "class", "function", "variable", "section"]
-Action = Literal["return", "raise", "fail", "exit", "skip", "stop", "retry", "ignore", "continue"]
-"""How control leaves the main path. `fail` returns an error, `skip` and `stop` are a loop's, and `continue` goes on."""
 
 
 class ParameterKind(IntEnum):
@@ -34,7 +31,7 @@ class ParameterKind(IntEnum):
 
 
 class Parameter(Fact, frozen=True):
-    """As a caller sees it, so a method's receiver is none. Its default is a `Flow` into the local of its name."""
+    """As a caller sees it, so a method's receiver is none. Its default is the value of its operation."""
 
     name: str
     kind: ParameterKind = ParameterKind.POSITIONAL
@@ -66,35 +63,6 @@ class Symbol(Fact, frozen=True):
     @property
     def parent(self) -> str:
         return self.name.rpartition(".")[0]
-
-
-class Note(Fact, frozen=True):
-    """A place where control leaves the main path."""
-
-    kind: Literal["guard", "raise", "handler"]
-    owner: int
-    start: int
-    end: int
-    subject: str  # the condition, or for a handler the errors that it catches
-    action: Action
-    detail: str = ""  # the returned value or the raised error
-    message: str = ""  # what the user is told
-    attempt: str = ""  # the call that a handler protects, or the call that a guard's condition stands for
-
-
-BranchKind = Literal["if", "else", "case", "loop", "try", "handler", "closure"]
-
-
-class Branch(Fact, frozen=True):
-    """Lines that run only under a condition, or again and again. A `closure` is a function that has no symbol."""
-
-    kind: BranchKind
-    owner: int
-    line: int  # where the condition is written
-    start: int
-    end: int
-    test: str = ""
-    """The code of the condition, which for `else` does not hold. For a handler, the errors that it catches."""
 
 
 class Member(Fact, frozen=True):
@@ -149,13 +117,11 @@ class FileFacts:
     code: dict[int, list[Statement]] = field(default_factory=dict)
     """By the index of the function, class or module. Read it through `body` and `operations`."""
     dialect: Dialect = field(default_factory=lambda: "python")  # no class attribute, so that it loads as a part
-    flows: list[Flow] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-    branches: list[Branch] = field(default_factory=list)
     enumerations: list[Enumeration] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
     problem: str = ""
     skipped: bool = False
+    flows = ()
 
     @staticmethod
     def refused(reason: str) -> "FileFacts":
@@ -179,13 +145,6 @@ class FileFacts:
         for index, symbol in enumerate(self.symbols):
             owners[symbol.start : symbol.end + 1] = [index] * (symbol.end + 1 - symbol.start)
         return owners
-
-    @cached_property
-    def _branches_by_owner(self) -> dict[int, list[Branch]]:
-        found: dict[int, list[Branch]] = {}
-        for branch in sorted(self.branches, key=lambda branch: (branch.start, -branch.end)):
-            found.setdefault(branch.owner, []).append(branch)
-        return found
 
     def owner_of(self, start: int, end: int) -> int:
         """The index of the innermost symbol that holds these lines."""
@@ -237,13 +196,6 @@ class FileFacts:
 
     def render(self, node: Expression | None) -> str:
         return render(node, self.dialect)
-
-    def conditions_at(self, line: int) -> list[Branch]:
-        """The branches of its own function that a line stands in, outermost first."""
-        owner = self.owner_of(line, line)
-        if self.symbols and self.symbols[owner].kind == "variable":
-            owner = self.named.get(self.symbols[owner].parent, 0)
-        return [branch for branch in self._branches_by_owner.get(owner, ()) if branch.start <= line <= branch.end]
 
     def scope(self, name: str) -> Scope:
         """The scope of this name, which is made if it is not there. It is for extractors."""

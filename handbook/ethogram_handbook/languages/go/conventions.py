@@ -27,19 +27,9 @@ CONVENTIONS = Conventions(
         Next Scan Value Do Type"""
     ),
     mutators=words("Store Swap CompareAndSwap Set Delete Del"),
-    conversions=words(
-        """string int int32 int64 uint uint16 uint32 uint64 float32 float64 bool time.Duration strconv.Atoi strconv.Itoa
-        strconv.ParseBool strconv.ParseInt strconv.ParseFloat time.ParseDuration strings.TrimSpace strings.ToLower
-        strings.ToUpper filepath.Clean filepath.Abs slices.Clone slices.Compact maps.Clone"""
-    ),
-    keepers=words("Load"),
     exits=words("os.Exit log.Fatal log.Fatalf log.Fatalln"),
 )
 
-SETTERS = words("Store")
-"""Methods whose only argument becomes what their receiver holds."""
-CHOICES = words("cmp.Or min max")
-"""Functions that give one of their arguments."""
 ENVIRONMENT_FUNCTIONS = {
     "Getenv": UseKind.READ,
     "LookupEnv": UseKind.READ,

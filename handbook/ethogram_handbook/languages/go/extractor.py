@@ -12,8 +12,6 @@ from ethogram_handbook.languages.go import expressions, statements
 from ethogram_handbook.languages.go.conventions import CONVENTIONS, ENVIRONMENT_TAGS, FIELD_TAGS
 from ethogram_handbook.languages.go.declarations import PACKAGE, PACKAGE_MEMBER
 from ethogram_handbook.languages.go.expressions import Go, types
-from ethogram_handbook.languages.old.bridge import bridged
-from ethogram_handbook.languages.old.go import extractor as old
 from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.comments import first_sentence
 from ethogram_handbook.languages.syntax.nodes import field, first_part, parts_of, row, rows
@@ -45,7 +43,7 @@ def extract(text: str) -> FileFacts:
     for name, binding in out.facts.scope("").names.items():
         if not any(source.chain.root is Root.IMPORT for source in binding.sources):
             out.publish(PACKAGE_MEMBER, name)
-    return bridged(code.finish(out, problem), old.extract(text))
+    return code.finish(out, problem)
 
 
 def _accepted(line: bytes) -> bytes:

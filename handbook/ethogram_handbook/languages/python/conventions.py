@@ -13,7 +13,6 @@ from ethogram_handbook.languages.conventions import (
     Forwarder,
     Injector,
     Orm,
-    Setter,
     SettingsClass,
     SettingsModule,
     words,
@@ -68,13 +67,6 @@ CONVENTIONS = Conventions(
         """append extend insert add update pop popitem remove discard clear setdefault sort appendleft popleft put
         put_nowait"""
     ),
-    conversions=words("str int float bool list tuple set frozenset dict sorted Path copy deepcopy expanduser abspath"),
-    keepers=words("strip lstrip rstrip lower upper copy resolve expanduser absolute model_copy get_secret_value"),
-    setters={
-        **dict.fromkeys(("replace", "evolve", "setattr"), Setter(takes_subject=True)),
-        **dict.fromkeys(("model_copy", "copy"), Setter(mapping="update")),
-        **dict.fromkeys(("_replace", "model_validate", "model_construct", "parse_obj"), Setter()),
-    },
     keyed_methods={"get": UseKind.READ, "pop": UseKind.WRITE, "setdefault": UseKind.WRITE},
     environments=words("environ"),
     exits=words("sys.exit os._exit os.abort exit quit"),
@@ -167,12 +159,9 @@ CONVENTIONS = Conventions(
     settings_modules=(SettingsModule("Django", "django.conf.settings", "settings"),),
 )
 
-TRIMMERS = words("strip lstrip rstrip removeprefix removesuffix")
-"""Methods that give their receiver back even when they are given an argument."""
 STAND_INS = {"__ne__": "__eq__", **{f"__i{name}__": f"__{name}__" for name in _ARITHMETIC.values()}}
 """The method that an operator calls when a class lacks its own."""
 ENVIRONMENT_FUNCTIONS = {"getenv": UseKind.READ, "putenv": UseKind.WRITE, "unsetenv": UseKind.WRITE}
-DURATIONS = words("timedelta relativedelta Timedelta duration")
 SECONDS_IN = {
     "days": 86400.0,
     "seconds": 1.0,

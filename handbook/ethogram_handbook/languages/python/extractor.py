@@ -4,12 +4,9 @@ import ast
 import warnings
 
 from ethogram_handbook.languages.emitter import code
-from ethogram_handbook.languages.old.bridge import bridged
-from ethogram_handbook.languages.old.python.statements import Walker
 from ethogram_handbook.languages.python import calls, control, expressions, frameworks, statements
 from ethogram_handbook.languages.python.state import Python
 from ethogram_handbook.model.facts import FileFacts
-from ethogram_handbook.source.text import line_count
 
 _HANDLERS = {**expressions.HANDLERS, **calls.HANDLERS, **control.HANDLERS, **statements.HANDLERS}
 
@@ -21,7 +18,7 @@ def extract(text: str) -> FileFacts:
     out = Python(_HANDLERS, text, statements.first_sentence(tree))
     out.run(tree.body)
     frameworks.module(out)
-    return bridged(code.finish(out, problem), Walker(text).module(tree, line_count(text)))
+    return code.finish(out, problem)
 
 
 def parse(text: str) -> tuple[ast.Module | None, str]:

@@ -18,10 +18,6 @@ PLAIN_TRAITS = words("Default Display Debug From Drop Send Sync Copy")
 
 EXPLAINERS = words("context with_context map_err ok_or ok_or_else")
 """Methods that only say more about a failure."""
-SETTERS = words("store")
-"""Methods whose first argument becomes what their receiver holds."""
-FALLBACKS = words("unwrap_or unwrap_or_else or or_else min max")
-"""Methods that give their receiver or else their argument."""
 _SAME_VALUE = EXPLAINERS | words(
     """unwrap expect unwrap_or unwrap_or_else unwrap_or_default clone cloned copied to_owned as_ref as_mut as_deref
     as_deref_mut borrow borrow_mut take ok"""
@@ -35,8 +31,6 @@ SAME_ITEMS = UNWRAPPERS | words("iter iter_mut into_iter filter rev skip drain t
 ONE_ITEM = words("first last first_mut last_mut get get_mut pop pop_front remove next find recv")
 OVER_ITEMS = words("map filter filter_map flat_map find find_map for_each any all")
 """Methods that call a closure with each item, or with what an option holds."""
-MAPPERS = words("map and_then")
-"""Methods that give their receiver to a closure, and give back its result."""
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "rem", "&": "bitand", "|": "bitor", "^": "bitxor"}
 
 CONVENTIONS = Conventions(
@@ -79,11 +73,6 @@ CONVENTIONS = Conventions(
     },
     flag_libraries=words("clap structopt argh"),
     collectors=words("from Some"),
-    conversions=words("String.from PathBuf.from Path.new Cow.Borrowed Cow.Owned"),
-    keepers=_SAME_VALUE
-    | FALLBACKS
-    | words("into try_into to_string as_str to_vec as_slice to_path_buf as_path trim to_lowercase parse flatten")
-    | words("iter into_iter collect"),
 )
 
 ENVIRONMENT_FUNCTIONS = {

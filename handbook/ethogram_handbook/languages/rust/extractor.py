@@ -9,8 +9,6 @@ from tree_sitter import Node
 
 from ethogram_handbook.languages.emitter import code, enumerations, routes
 from ethogram_handbook.languages.emitter.core import class_of, stamp
-from ethogram_handbook.languages.old.bridge import bridged
-from ethogram_handbook.languages.old.rust import extractor as old
 from ethogram_handbook.languages.rust import expressions, macros, statements
 from ethogram_handbook.languages.rust.attributes import Attributes, flag_of, serialised_name, variable_of
 from ethogram_handbook.languages.rust.conventions import CONVENTIONS
@@ -47,7 +45,7 @@ def extract(text: str) -> FileFacts:
         names[name] = replace(names[name], marks=replace(names[name].marks, is_private=False))
     if found := re.match(rb"(?:\s*//!.*\n)+", source[:2000]):
         out.amend(doc=first_sentence(found.group()))
-    return bridged(code.finish(out, problem), old.extract(text))
+    return code.finish(out, problem)
 
 
 def _declarations(out: Rust, body: Node | None) -> None:

@@ -1,4 +1,4 @@
-"""Lowers a macro's arguments, which have no grammar: each is parsed again as an expression, or else read by its names."""
+"""Lowers a macro's arguments, which have no grammar: each is parsed again, or else read by its names alone."""
 
 import re
 from collections.abc import Iterator, Sequence

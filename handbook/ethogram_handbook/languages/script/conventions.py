@@ -33,11 +33,6 @@ CONVENTIONS = Conventions(
         next read send get find filter slice sort pop shift concat apply call bind"""
     ),
     mutators=words("push pop shift unshift splice sort set add delete clear"),
-    conversions=words(
-        """String Number Boolean BigInt parseInt parseFloat Number.parseInt Number.parseFloat structuredClone Set
-        Array.from Buffer.from Object.freeze Promise.resolve path.normalize"""
-    ),
-    keepers=words("trim toLowerCase toUpperCase toString valueOf filter slice concat sort toSorted flat bind"),
     keyed_methods={
         **dict.fromkeys(("get", "has", "getItem"), UseKind.READ),
         **dict.fromkeys(("set", "delete", "setItem"), UseKind.WRITE),
@@ -68,12 +63,6 @@ FUNCTION_WRAPPERS = re.compile(
     r"(?:React\.)?(?:useCallback|memo|forwardRef)|useEffectEvent|debounce|throttle|memoize|observer|withRouter"
 )
 """Calling what they give calls their first argument."""
-CHOICES = words("Math.min Math.max")
-"""They give one of their arguments."""
-BOXES = {"useState": "0", "useRef": "current", "ref": "value", "signal": "value"}
-"""They give something that holds their first argument under this key."""
-EVALUATORS = words("useMemo")
-"""They give what their first argument returns."""
 LAZY_LOADERS = words("lazy React.lazy dynamic defineAsyncComponent")
 """They give the default export of the module that their first argument imports."""
 STORE_MAKERS = words("create createStore createWithEqualityFn defineStore")

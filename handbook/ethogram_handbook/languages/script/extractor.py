@@ -8,8 +8,6 @@ from typing import Final
 from tree_sitter import Language
 
 from ethogram_handbook.languages.emitter import code
-from ethogram_handbook.languages.old.bridge import bridged
-from ethogram_handbook.languages.old.script import extractor as old
 from ethogram_handbook.languages.script import (
     calls,
     classes,
@@ -66,7 +64,7 @@ def _extract(language: Language, text: str) -> FileFacts:
     root, source, problem = parse(language, text.encode(), _accepted)
     out = Script(_GRAMMAR, source)
     out.run_all(root)
-    return bridged(code.finish(out, problem), old._Script.extract(language, text))
+    return code.finish(out, problem)
 
 
 def _accepted(line: bytes) -> bytes:

@@ -184,9 +184,7 @@ def _export_value(out: Script, name: str, node: Node, value: Node) -> None:
     elif value.type in ("identifier", "shorthand_property_identifier"):
         _exported(out, name, out.chain(out.path(value)))
         out.use(UseKind.IMPORT, row(value), out.chain(out.path(value)))
-    elif (
-        name == "default" or value.type == "member_expression" or out.source.startswith(_LOADS_MODULE, value.start_byte)
-    ):
+    elif name == "default" or value.type == "member_expression" or out.text(field(value, "function")) == "require":
         code.evaluate(out, tree := out.value(value), rows(value))
         _exported(out, name, out.chain(tree))
     else:  # it is a variable, as `export const` would make it

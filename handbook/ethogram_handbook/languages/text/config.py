@@ -8,11 +8,19 @@ from ethogram_handbook.languages.text.entries import MOST_ENTRIES, ConfigEntry, 
 from ethogram_handbook.languages.text.lists import lists_in
 from ethogram_handbook.languages.text.outline import MOST_SECTIONS, extract_plain
 from ethogram_handbook.languages.text.resolver import TextResolver
-from ethogram_handbook.model import trees
 from ethogram_handbook.model.chains import Chain, named
 from ethogram_handbook.model.facts import Enumeration, EnumerationKind, FileFacts, Member, Symbol
-from ethogram_handbook.model.flows import LONGEST_LITERAL, Assigned, Entry, Flow, LiteralValue, Sink
-from ethogram_handbook.model.trees import Assignment, Constant, Expression, Items, Record, Setting, Statement, text_of
+from ethogram_handbook.model.trees import (
+    Assignment,
+    Constant,
+    Entry,
+    Expression,
+    Items,
+    Record,
+    Setting,
+    Statement,
+    text_of,
+)
 from ethogram_handbook.model.uses import Named, Use, UseKind
 
 _DEEPEST_SECTION: Final = 4
@@ -76,7 +84,7 @@ def _tree(entry: ConfigEntry) -> Expression | None:
     if not inner:
         return None if entry.value is None else _constant(entry.value, entry.value_line)
     if any(child.key for child, _ in inner):
-        return Record(tuple(trees.Entry(child.key, value, child.line) for child, value in inner), entry.line, entry.end)
+        return Record(tuple(Entry(child.key, value, child.line) for child, value in inner), entry.line, entry.end)
     return Items("list", tuple(value for _, value in inner), entry.line)
 
 
@@ -91,7 +99,6 @@ class _Place(NamedTuple):
     owner: int = 0
     depth: int = 0
     keys: Chain | None = None  # those above it
-    into: Sink | None = None  # where its value goes
     key: Setting | None = None  # the nearest above it
 
 
@@ -117,7 +124,7 @@ class _Config:
             if _is_key(entry):
                 self._key(entry, place)
             else:
-                self._value(entry, place._replace(into=Entry(entry.key, place.into) if place.into else None))
+                self._value(entry, place)
 
     def _key(self, entry: ConfigEntry, place: _Place) -> None:
         symbols, uses, owner = self._facts.symbols, self._facts.uses, place.owner
@@ -132,7 +139,7 @@ class _Config:
         setting = Setting("key", key.name, entry.line, len(uses) - 1)
         if value := _tree(entry):
             self._statements.append(Assignment(setting, value, entry.line, max(_last_line(entry), value.line), owner))
-        self._value(entry, _Place(owner, place.depth + 1, path, Assigned("", key, len(uses) - 1), setting))
+        self._value(entry, _Place(owner, place.depth + 1, path, setting))
         if key.name.lower() in TextResolver.conventions.tag_keys and TAG.fullmatch(tag := text_of(value)):
             uses.append(Use(UseKind.WRITE, entry.value_line, owner, "", Named("tag", tag)))
         if rest:
@@ -144,8 +151,6 @@ class _Config:
             self._collection(entry.children, place)
         if isinstance(value, str):
             self._text(value, entry, place)
-        if place.into and value is not None and not (isinstance(value, str) and len(value) > LONGEST_LITERAL):
-            self._facts.flows.append(Flow(entry.value_line, place.owner, "", LiteralValue(value), place.into))
 
     def _text(self, value: str, entry: ConfigEntry, place: _Place) -> None:
         """A value may be a template, a prompt, the name of a file or of code, or a variable of the environment."""
@@ -161,8 +166,6 @@ class _Config:
             if place.key:
                 source = Setting("env", found[1], line, len(facts.uses) - 1)
                 self._statements.append(Assignment(place.key, source, line, line, place.owner, "fill"))
-            if place.into:
-                facts.flows.append(Flow(line, place.owner, "", variable, place.into, len(facts.uses) - 1))
         if " " in text and text.count("\n") <= entry.end - first + 1:
             facts.enumerations += lists_in(text, first, place.owner)
 

@@ -1,1 +1,0 @@
-"""The extractors of flows, notes and branches, which go with their last reader."""
