@@ -79,7 +79,7 @@ def test_functions_that_a_factory_adds_to_its_object_or_that_a_library_wraps(mak
             """,
         }
     )
-    assert [project.links(name) for name in ("ring", "close", "refund")] == [["sell"], ["leave"], ["undo"]]
+    assert [project.links(name) for name in ("ring", "close", "refund")] == [["sell"], ["leave", "open"], ["undo"]]
 
 
 def test_an_import_means_the_file_of_each_platform(make):

@@ -353,7 +353,8 @@ class Linker:
             return
         receiver = next(reversed(self.chain.up_to(taken - 1).names), "")
         is_parsed = made_by.endswith(PARSED_FLAGS)
-        may_be_parsed = is_untyped or made_by.partition(".")[0].partition("(")[0] in self.conventions.flag_libraries
+        maker = made_by.replace("()", "").split(".")
+        may_be_parsed = is_untyped or maker[0] in self.conventions.flag_libraries or HOLDS_FLAGS.search(maker[-1])
         holds_flags = is_parsed or (may_be_parsed and HOLDS_FLAGS.search(receiver))
         if not is_called and holds_flags and (flags := flags_read_as(self.lookup, name)):
             for flag in flags:
