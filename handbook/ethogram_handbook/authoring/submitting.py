@@ -171,10 +171,8 @@ class _Submission:
         entry: Answer = {"id": claim.id, "field": name, "text": clip(claim.text, 60), "status": claim.status}
         if claim.proofs:
             entry["proved"] = claim.proved
-        if claim.doubts:
-            entry["unchecked"] = list(claim.doubts)
-        elif not claim.proofs:
-            entry["unchecked"] = [self.gate.nothing_checked(claim)]
+        if claim.status == "cited":
+            entry["unchecked"] = self.gate.advice(claim)
         if claim.overrides:
             entry["overrides"] = list(claim.overrides)
         return entry

@@ -17,6 +17,8 @@ _DENYING = ("!=", "not in", "is not", "loosely !=", ">=", "<=")
 _EQUALS = ("==", "is", "loosely ==", "matches")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 _PREFIXES = ("un", "in", "dis", "non", "non-", "mis")
+SURE = 4  # the score of a match on whose account a claim may be rejected
+_QUOTED = 10  # the score of a test that a claim quotes as code
 _ERRORS = frozenset({"err", "error"})
 
 Truths = Mapping[Expression, bool]
@@ -92,10 +94,9 @@ class Atom:
         """What a piece of prose says of this test, if it speaks of it at all."""
         quoted = {squeezed(term.text) for term in piece if term.kind == "code" and not term.name}
         denials = sum(map(is_negation, piece)) + sum(term.kind == "truth" and not term.value for term in piece)
-        if spelled := next((truth for text, truth in self.spellings() if text in quoted), None) if quoted else None:
-            return Match(self, spelled == (denials % 2 == 0), 10)
-        if quoted and any(text in quoted for text, _ in self.spellings()):
-            return Match(self, denials % 2 == 1, 10)
+        for text, truth in self.spellings() if quoted else ():
+            if text in quoted:
+                return Match(self, truth == (denials % 2 == 0), _QUOTED)
         test = self.test
         if type(test) is trees.Compare and test.operator in ("<", ">") and not self._is_empty_test:
             return self._match_bound(test, piece, denials)
@@ -172,17 +173,17 @@ class Atom:
             stated += bool(last_name(test.right)[:1].isupper() and set(stems(last_name(test.right))) & words_of(piece))
             verbs = english.CONTAINING if test.operator == "in" else english.EQUALLING - {"is"}
             is_linked = bool(words & verbs) and (test.operator == "in" or not listed)
-            return shared + 3 * stated if stated or is_linked else 0
+            return shared + SURE * stated if stated or is_linked else 0
         head = {stem(word) for word in self._head} & set(stems(" ".join(self._head)))
         of_head, _ = self._shared(piece, head)
         is_plain = self._is_empty_test or type(self._subject) is not trees.Call
         rest = words_of(piece) - self._words - {stem(word) for word in english.PRESENCES | english.ABSENCES}
         says_presence = any(word in english.PRESENCES | english.ABSENCES | english.NEGATIONS for word in words - {"is"})
         says_presence = says_presence or any(term.kind == "truth" for term in piece)
-        if of_head and (2 * of_head >= len(head) or says_presence) and (says_presence or not is_plain or len(rest) < 3):
-            return shared + 2 * of_head
+        if of_head and 2 * of_head >= len(head) and (says_presence or not is_plain or len(rest) < 3):
+            return shared + (SURE if of_head == len(head) else 0)
         is_lookup = self._is_empty_test or (is_plain and len(self._head) == 1 and type(self._subject) is trees.Name)
-        return shared if is_lookup and says_presence else 0
+        return min(shared, SURE - 1) if is_lookup and says_presence else 0
 
     def _match_bound(self, test: trees.Compare, piece: Terms, denials: int) -> Match | None:
         """`a > b`, or with its negation `a <= b`. Which side is the bound is told by what follows "more than"."""
@@ -202,10 +203,14 @@ class Atom:
         if straight == crossed:
             return None
         is_above = (marker.word in english.ABOVE) == (denials % 2 == 0)
-        return Match(self, (is_above == (straight > crossed)) == (test.operator == ">"), max(straight, crossed))
+        truth = (is_above == (straight > crossed)) == (test.operator == ">")
+        words = {term.word for term in piece}
+        is_inclusive = bool(words & english.INCLUSIVE) or {"or", marker.word} <= words
+        # The test is strict, so "at least" can only be its opposite.
+        return Match(self, truth, max(straight, crossed)) if (is_inclusive == (denials % 2 == 1)) == truth else None
 
 
 def _states(term: Term, known: Known) -> bool:
-    if term.kind == "number" and known.number is not None and isinstance(term.value, int | float):
-        return are_equal(term.value, term.unit, known.number, None) or term.value == known.number
+    if term.number is not None and known.number is not None:
+        return are_equal(term.number, term.unit, known.number, None) or term.number == known.number
     return isinstance(known.value, str) and bool(known.value) and known.value.lower() == term.text.lower()

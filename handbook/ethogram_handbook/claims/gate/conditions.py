@@ -3,65 +3,28 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
-from ethogram_handbook.claims.claim import Proof
 from ethogram_handbook.claims.gate import english
-from ethogram_handbook.claims.gate.atoms import Atom, Match, Truths, evaluated, leaves
-from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect, Finding, Shown
-from ethogram_handbook.claims.gate.order import called, event_of
-from ethogram_handbook.claims.gate.outcomes import told
-from ethogram_handbook.claims.gate.prose import Clause, Sentence, Term, Terms, is_negation, words_of
-from ethogram_handbook.claims.gate.scene import Scene, Step
+from ethogram_handbook.claims.gate.atoms import SURE, Atom, Match, Truths, leaves
+from ethogram_handbook.claims.gate.effects import (
+    NEAREST,
+    Meaning,
+    condition_shown,
+    conditions_of,
+    facts_for,
+    holds_when,
+    meaning_of,
+    other_condition,
+)
+from ethogram_handbook.claims.gate.findings import Doubt, Effect, Finding, Shown
+from ethogram_handbook.claims.gate.prose import Clause, Sentence, Term, Terms, is_negation
+from ethogram_handbook.claims.gate.scene import Scene
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import Expression
-from ethogram_handbook.model.words import clip
 
 _MOST_ATOMS = 400
-_SURE = 3  # the score of a match on whose account a claim may be rejected
-_NEAREST = 8  # guards of one operation
-
-
-def conditions_of(effect: Effect) -> list[Expression]:
-    return [*effect.step.conditions[-_NEAREST:], *effect.given]
-
-
-def holds_when(effect: Effect, truths: Truths) -> bool | None:
-    """False if these keep it from happening. True if they settle each of its guards that they bear on."""
-    touched = [one for one in conditions_of(effect) if evaluated(one, truths) is not None or _bears_on(one, truths)]
-    found = [evaluated(one, truths) for one in touched]
-    return False if False in found else None if None in found or not found else True
-
-
-def _bears_on(condition: Expression, truths: Truths) -> bool:
-    return any(leaf in truths for leaf in leaves(condition))
-
-
-def guard_text(effect: Effect) -> str:
-    """Its innermost condition."""
-    conditions = conditions_of(effect)
-    return effect.step.facts.render(trees.normalised(conditions[-1])) if conditions else ""
-
-
-def described(effect: Effect) -> str:
-    step = effect.step
-    if step.is_exit:
-        return told(step).replace("`", "")
-    return f"calls {called(step)}" if step.operation.kind == "call" else f"writes {called(step)}"
-
-
-def condition_shown(said: str, effect: Effect, truths: Truths) -> Shown:
-    step = effect.step
-    relevant = [one for one in conditions_of(effect) if evaluated(one, truths) is not None or _bears_on(one, truths)]
-    guard = " and ".join(f"`{clip(step.facts.render(trees.normalised(one)), 120)}`" for one in relevant)
-    found = f"it {described(effect)} " + (f"when {guard}" if guard else "when nothing else is given")
-    return Shown(Proof(said, found, step.path, step.line, "", f"{described(effect)}: {guard}; {step.ground}"))
-
-
-def other_condition(said: str, effect: Effect, truths: Truths) -> Contradiction:
-    step = effect.step
-    failed = [one for one in conditions_of(effect) if evaluated(one, truths) is False] or conditions_of(effect)[-1:]
-    guard = f"when `{clip(step.facts.render(trees.normalised(failed[-1])), 200)}`" if failed else "under no condition"
-    return Contradiction(f"it says '{said}', but the code {described(effect)} {guard} ({step.place})")
+_MOST_OFFERED = 6
 
 
 @dataclass
@@ -74,113 +37,87 @@ class Conditions:
         for step in self.scene.steps:
             choices = (part.test for part in trees.walk(step.operation.value) if type(part) is trees.Choice)
             own = (step.operation.value,) if step.operation.kind == "test" and step.operation.how == "if" else ()
-            for condition in filter(None, (*step.conditions[-_NEAREST:], *choices, *own)):
+            for condition in filter(None, (*step.conditions[-NEAREST:], *choices, *own)):
                 for leaf in leaves(condition):
                     found.setdefault(leaf, Atom(leaf, step, self.scene.constants))
             if len(found) > _MOST_ATOMS:
                 break
         return list(found.values())
 
-    def in_sentence(self, sentence: Sentence, shown: Sequence[Shown]) -> Iterator[Finding]:
-        stated = [one for found in shown if set(found.terms) & set(sentence.main) for one in found.effects]
-        clauses = sentence.conditions or self._implied(sentence, stated)
-        for clause in clauses:
-            main = [term for term in sentence.main if term not in clause.terms]
-            yield self._judge(clause, _own_part(sentence, clause, main), shown)
-        aside = {term for clause in clauses for term in clause.terms}
-        accounted = {term for found in shown for term in found.terms}
-        for term in (term for term in sentence.main if term not in aside):
-            is_marker = term.word == "only" and any(clause.is_necessary for clause in clauses)
-            is_read = any(one in accounted for one in sentence.terms[term.at : term.at + 4]) and term.word != "only"
-            is_effect = bool(clauses) and is_negation(term)
-            if (is_negation(term) or term.word in english.SWEEPING) and not (is_marker or is_read or is_effect):
-                yield Doubt("condition", f"What '{term}' says", self.suggestion(stated))
-                return
+    def facts(self, effects: Sequence[Effect] = ()) -> tuple[str, ...]:
+        """Those that would state the guard of these effects, or else of what the cited branches do."""
+        own = (step for step in self.scene.steps if step.operation.kind != "test")
+        steps = sorted(own, key=lambda step: not step.is_exit)
+        cited = (Effect(s) for s in steps if any(self.scene.cites(s.path, g.line) for g in s.operation.guards))
+        return tuple(islice(facts_for([one for one in (*effects, *cited) if conditions_of(one)]), _MOST_OFFERED))
 
-    def _implied(self, sentence: Sentence, effects: list[Effect]) -> list[Clause]:
+    def in_sentence(self, sentence: Sentence, shown: Sequence[Shown]) -> Iterator[Finding]:
+        for clause in sentence.conditions:
+            yield self._judge(clause, meaning_of(self.scene, sentence.governed_by(clause), shown))
+        stated = [one for found in shown if any(map(sentence.is_main, found.terms)) for one in found.effects]
+        if not sentence.conditions and (implied := self._implied(sentence, stated)):
+            yield self._judge(implied, Meaning([one for one in stated if one.step.is_exit] or stated))
+        elif word := _unread_word(sentence, shown):
+            yield Doubt("condition", f"What '{word}' says", self.facts(stated))
+
+    def _implied(self, sentence: Sentence, effects: list[Effect]) -> Clause | None:
         """An outcome in a cited branch has a condition, which "a hook that times out" gives with no "when"."""
-        exits = [one for one in effects if one.step.is_exit]
-        guards = [guard for one in exits for guard in one.step.operation.guards if guard.test and guard.kind != "exit"]
-        is_guarded = any(self.scene.cites(exits[0].step.path, guard.line) for guard in guards)
+        exits = [one.step for one in effects if one.step.is_exit]
+        guards = ((step.path, guard) for step in exits for guard in step.operation.guards if guard.test)
+        is_guarded = any(self.scene.cites(path, guard.line) and guard.kind != "exit" for path, guard in guards)
         is_default = any(one.is_fallback for one in effects) and any(map(is_negation, sentence.main))
         if not is_guarded and not is_default:
-            return []
-        verb = next((t.at for t in sentence.terms if t.word in english.LEAVING and t.at > 1), len(sentence.terms))
-        return [Clause(Term("word", "", at=-1), [t for t in sentence.terms[:verb] if t.kind != "mark"])]
+            return None
+        verbs = (term.at for term in sentence.terms[2:] if term.word in english.LEAVING | english.RECEIVING)
+        return Clause(Term("word", "", at=-1), [t for t in sentence.terms[: next(verbs, None)] if t.kind != "mark"])
 
-    def suggestion(self, effects: Sequence[Effect]) -> str:
-        steps = (Effect(step) for step in self.scene.steps if step.operation.kind != "test")
-        guarded = [one for one in effects or sorted(steps, key=lambda one: not one.step.is_exit) if guard_text(one)]
-        fact = f"{described(guarded[0])} when {guard_text(guarded[0])}" if guarded else ""
-        return fact if len(fact) < 200 else ""
-
-    def _judge(self, clause: Clause, main: Terms, shown: Sequence[Shown]) -> Finding:
-        effects, is_withheld, is_sure = self._effects(main, shown)
-        doubt = Doubt("condition", f"The condition '{str(clause).strip()}'", self.suggestion(effects))
-        pieces, is_choice = _pieces(clause)
+    def _judge(self, clause: Clause, meaning: Meaning) -> Finding:
+        effects, said = meaning.effects, str(clause)
+        doubt = Doubt("condition", f"The condition '{said}'", self.facts(effects))
         if clause.marker.word in ("until", "while") or not effects:
             return doubt
-        own = [
-            Atom(leaf, one.step, self.scene.constants) for one in effects for test in one.given for leaf in leaves(test)
-        ]
-        matches = [self._best(piece, own, effects) for piece in pieces]
+        pieces, is_choice = clause.pieces
+        matches = self._matches(pieces, effects)
         fallback = next((one for one in effects if one.is_fallback), None)
-        if fallback and not is_withheld and all(_says_absent(piece) != clause.is_opposite for piece in pieces):
-            truths = {match.atom.test: match.truth != clause.is_opposite for match in matches if match}
+        if fallback and not meaning.is_withheld and all(_says_absent(one) != clause.is_opposite for one in pieces):
+            truths = {match.atom.test: match.truth != clause.is_opposite for match in matches}
             if holds_when(fallback, truths) is not False:
-                return condition_shown(str(clause), fallback, truths)
-        found = [match for match in matches if match]
-        if len(found) < len(pieces) or len({match.atom.test for match in found}) < len(found):
+                return condition_shown(said, fallback, truths)
+        if len(matches) < len(pieces):
             return doubt
         # "Only when C" and "unless C" both say that it does not happen in the other case.
-        is_needed = clause.is_necessary or clause.is_opposite
-        flips = clause.is_necessary and not clause.is_opposite
-        each = [{match.atom.test: match.truth != flips} for match in found]
-        cases = each if is_choice != flips else [{test: truth for case in each for test, truth in case.items()}]
-        expected = is_needed == is_withheld
+        cases = _cases(matches, is_choice=is_choice, is_denied=clause.is_necessary and not clause.is_opposite)
+        happens = (clause.is_necessary or clause.is_opposite) == meaning.is_withheld
         verdicts = [[holds_when(effect, case) for effect in effects] for case in cases]
-        if all(_is_so(row, happens=expected) for row in verdicts):
-            return condition_shown(str(clause), effects[verdicts[0].index(expected)], cases[0])
-        wrong = next((at for at, row in enumerate(verdicts) if _is_so(row, happens=not expected)), None)
-        if wrong is not None and is_sure and not is_withheld and min(match.score for match in found) >= _SURE:
-            is_alone = not expected or all(verdict is False for verdict in verdicts[wrong])
-            flipped = {test: truth != (not expected) for test, truth in cases[wrong].items()}
-            return other_condition(str(clause), effects[0], flipped) if is_alone else doubt
+        if all(_is_so(row, happens=happens) for row in verdicts):
+            return condition_shown(said, effects[verdicts[0].index(happens)], cases[0])
+        wrong = next((case for case, row in zip(cases, verdicts, strict=True) if set(row) == {not happens}), None)
+        if wrong and meaning.is_sure and not meaning.is_withheld and min(one.score for one in matches) >= SURE:
+            return other_condition(said, effects[0], wrong)
         return doubt
 
-    def _best(self, piece: Terms, own: list[Atom], effects: list[Effect]) -> Match | None:
-        """Of two tests that fit equally, one that guards the effect is meant."""
+    def _matches(self, pieces: Sequence[Terms], effects: list[Effect]) -> list[Match]:
+        """The test that each piece means. Of two that fit equally, it is the one that guards the effect."""
+        own = (Atom(x, one.step, self.scene.constants) for one in effects for test in one.given for x in leaves(test))
+        atoms = {atom.test: atom for atom in (*own, *self.atoms)}
         guarding = {leaf for effect in effects for one in conditions_of(effect) for leaf in leaves(one)}
-        atoms = {atom.test: atom for atom in (*own, *self.atoms)}.values()
-        matches = [match for atom in atoms if (match := atom.match(piece))]
-        matches.sort(key=lambda match: (match.score, match.atom.test in guarding), reverse=True)
-        ranks = [(match.score, match.atom.test in guarding) for match in matches[:2]]
-        return matches[0] if matches and len(set(ranks)) == len(ranks) else None
 
-    def _effects(self, main: Terms, shown: Sequence[Shown]) -> tuple[list[Effect], bool, bool]:
-        """What a clause says happens, whether it says that this is withheld, and whether that is beyond doubt."""
-        words, is_denied = {term.word for term in main}, sum(map(is_negation, main)) % 2 == 1
-        stated = [found for found in shown if set(found.terms) & set(main) and found.effects]
-        if stated:
-            outcomes = [found for found in stated if found.effects[0].step.is_exit] or stated
-            is_exit = outcomes[0].effects[0].step.is_exit
-            return list(outcomes[0].effects), is_denied or (not is_exit and bool(words & english.WITHHOLDING)), True
-        names = [term.name for term in main if term.name and not self.scene.is_own_name(term.name)]
-        named = next(filter(None, (self.scene.calling(name) or self.scene.writing(name) for name in names)), None)
-        if not named and words & english.LEAVING and not is_denied:
-            exits = [step for step in self.scene.steps if step.is_exit and _leaves_early(step)]
-            return (
-                list(map(Effect, exits)),
-                False,
-                len(exits) == 1 and bool(words & (english.RAISING | english.RETURNING)),
-            )
-        steps = named or [step for step in event_of(self.scene, main).steps if step.operation.kind != "test"]
-        is_withheld = is_denied != bool(words & english.WITHHOLDING)
-        return list(map(Effect, steps)), is_withheld, bool(named) and not words & english.ABSENCES
+        def rank(match: Match) -> tuple[int, bool]:
+            return match.score, match.atom.test in guarding
+
+        options = [sorted(filter(None, (a.match(piece) for a in atoms.values())), key=rank) for piece in pieces]
+        found: dict[Expression, Match] = {}
+        for fitting in sorted(filter(None, options), key=lambda fitting: rank(fitting[-1]), reverse=True):
+            free = [match for match in fitting if match.atom.test not in found][-2:]
+            if free and len(set(map(rank, free))) == len(free):
+                found[free[-1].atom.test] = free[-1]
+        return list(found.values())
 
 
-def _leaves_early(step: Step) -> bool:
-    return any(guard.test and guard.kind not in ("exit", "loop") for guard in step.operation.guards)
+def _cases(matches: list[Match], *, is_choice: bool, is_denied: bool) -> list[Truths]:
+    """The ways for a condition to hold, or not to."""
+    each = {match.atom.test: match.truth != is_denied for match in matches}
+    return [{test: truth} for test, truth in each.items()] if is_choice != is_denied else [each]
 
 
 def _is_so(verdicts: list[bool | None], *, happens: bool) -> bool:
@@ -189,35 +126,21 @@ def _is_so(verdicts: list[bool | None], *, happens: bool) -> bool:
 
 
 def _says_absent(piece: Terms) -> bool:
-    denials = sum(
-        is_negation(term) or term.word in english.ABSENCES or (term.kind == "truth" and not term.value)
-        for term in piece
-    )
-    return denials % 2 == 1
+    denials = (is_negation(t) or t.word in english.ABSENCES or (t.kind == "truth" and not t.value) for t in piece)
+    return sum(denials) % 2 == 1
 
 
-def _pieces(clause: Clause) -> tuple[list[Terms], bool]:
-    """The parts of a condition, and whether "or" joins them. A list of values is one part."""
-    pieces: list[list[Term]] = [[clause.marker] if clause.marker.word == "without" else []]
-    joiners = set()
-    for at, term in enumerate(clause.terms):
-        rest = clause.terms[at + 1 :]
-        is_list = all(one.is_value or one.word in english.JOINERS for one in rest) or len(rest) < 2
-        if term.word in ("and", "or", "but") and words_of(pieces[-1]) and not is_list:
-            joiners.add(term.word)
-            pieces.append([])
+def _unread_word(sentence: Sentence, shown: Sequence[Shown]) -> Term | None:
+    """A "never", an "only" or the like that no check has accounted for."""
+    accounted = {term for found in shown for term in found.terms}
+    for term in sentence.main:
+        following = sentence.after(term).word
+        if term.word == "only":
+            is_read = any(one.is_necessary for one in sentence.conditions) or following in english.NEXT | english.LATER
+        elif is_negation(term):
+            is_read = bool(sentence.conditions) or not accounted.isdisjoint(sentence.terms[term.at : term.at + 4])
         else:
-            pieces[-1].append(term)
-    return list(pieces), joiners == {"or"}
-
-
-def _own_part(sentence: Sentence, clause: Clause, main: Terms) -> Terms:
-    """Of a sentence with several conditions, what is said between this one and its neighbour."""
-    others = [other.marker.at for other in sentence.conditions if other is not clause]
-    low = max((at for at in others if at < clause.marker.at), default=-1)
-    high = min((at for at in others if at > clause.marker.at), default=len(sentence.terms))
-    before = [term for term in main if low < term.at < clause.marker.at]
-    after = [term for term in main if clause.marker.at < term.at < high]
-    if clause.marker.word in ("if", "when", "whenever", "once", "unless") and len(words_of(before)) > 1:
-        return before
-    return [*before, *after]
+            is_read = term.word not in english.SWEEPING
+        if not is_read:
+            return term
+    return None

@@ -33,7 +33,6 @@ LEAVING: Final = (RAISING | RETURNING) | _words(
     """refuse refuses refused reject rejects rejected abort aborts aborted stop stops stopped exit exits end ends fail
     fails cancel cancels cancelled canceled skip skips skipped bails"""
 )
-RUNNING: Final = _words("call calls called run runs invoke invokes invoked set sets write writes written add adds")
 WITHHOLDING: Final = LEAVING - RAISING - RETURNING | _words(
     "drop drops dropped omit omits omitted ignore ignores ignored bypass bypasses bypassed left leaves blocked denied"
 )
@@ -42,10 +41,14 @@ HOLDING: Final = _words(
     "include includes included including contain contains contained among list lists listed holds in one also accepts"
 )
 
+RECEIVING: Final = _words("get gets receive receives answered becomes become into")
+REPEATS: Final = _words("times attempts retries tries")
+TOTALS: Final = _words("total altogether overall sum together combined")
+EXAMPLES: Final = _words("e.g such like example say about roughly around approximately")
+
 CONDITIONS: Final = _words("if when whenever once unless until while without provided whose except where")
 OPPOSITE_CONDITIONS: Final = _words("unless except")
 AFTER_ONLY: Final = _words("on for in with under after")
-RELATIVES: Final = _words("that which with")
 NEGATIONS: Final = _words("no not never nothing neither nor none cannot non without")
 ABSENCES: Final = _words(
     """empty missing absent unset unknown omitted blank lack lacks lacking false off null nil undefined disabled disable
@@ -62,7 +65,8 @@ ABOVE: Final = _words(
     past least reach reaches reached hit hits full already"""
 )
 BELOW: Final = _words("less fewer under below smaller shorter lower earlier before within most")
-SWEEPING: Final = _words("only always otherwise else instead rather regardless unconditionally whether depending even")
+INCLUSIVE: Final = _words("least most reach reaches reached hit hits full already within")
+SWEEPING: Final = _words("only always otherwise else instead rather regardless unconditionally depending even")
 
 EARLIER: Final = _words("before prior ahead precedes")
 LATER: Final = _words("after following")

@@ -7,19 +7,16 @@ from dataclasses import replace
 
 from ethogram_handbook.claims.claim import Proof
 from ethogram_handbook.claims.gate.atoms import Truths, squeezed
-from ethogram_handbook.claims.gate.conditions import (
-    Conditions,
-    condition_shown,
-    holds_when,
-    other_condition,
-)
+from ethogram_handbook.claims.gate.comparing import is_same
+from ethogram_handbook.claims.gate.conditions import Conditions
+from ethogram_handbook.claims.gate.effects import condition_shown, holds_when, other_condition
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect, Finding, Shown
 from ethogram_handbook.claims.gate.members import collections_in, judge_members
 from ethogram_handbook.claims.gate.order import judge_order, named_event
 from ethogram_handbook.claims.gate.outcomes import errors_of, exits_returning, raising, told
 from ethogram_handbook.claims.gate.prose import literal
 from ethogram_handbook.claims.gate.scene import Scene, Step, edges_in, is_called
-from ethogram_handbook.claims.gate.values import Values, contradicted, is_same, shown
+from ethogram_handbook.claims.gate.values import Values, contradicted, shown
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.ids import kind_of, label, place
 from ethogram_handbook.model.trees import Expression
@@ -58,7 +55,7 @@ def _missing(fact: str, instead: str) -> Contradiction:
 
 
 def _value(values: Values, fact: str, name: str, written: str) -> Finding:
-    term, named = literal(written), values.named(name.lstrip("-"))
+    term, named = literal(written), values.named(name)
     spelled = (one for one in named if squeezed(written) in _spellings(one.step, str(one.known)))
     if matches := [*(one for one in named if is_same(term, one)), *spelled]:
         return replace(shown(term, matches, fact), terms=(), settles="value")

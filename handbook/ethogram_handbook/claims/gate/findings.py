@@ -32,12 +32,7 @@ class Shown:
 class Doubt:
     kind: DoubtKind
     said: str
-    fact: str = ""  # one that would prove what the code has there
-
-    def __str__(self) -> str:
-        return f"{self.said} was not checked" + (
-            f". If it is what you mean, add the fact: {self.fact}" * bool(self.fact)
-        )
+    facts: tuple[str, ...] = ()  # any of which may prove what the code has there
 
 
 @dataclass(frozen=True)

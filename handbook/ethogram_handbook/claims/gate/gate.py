@@ -9,7 +9,9 @@ from functools import cached_property
 
 from ethogram_handbook.analysis.constants import Constants
 from ethogram_handbook.claims.claim import TOGETHER, Author, Claim, Draft, Rejection
-from ethogram_handbook.claims.gate.conditions import Conditions, described
+from ethogram_handbook.claims.gate.comparing import is_trivial
+from ethogram_handbook.claims.gate.conditions import Conditions
+from ethogram_handbook.claims.gate.effects import facts_for
 from ethogram_handbook.claims.gate.facts import check_fact
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect, Finding, Shown
 from ethogram_handbook.claims.gate.members import check_members
@@ -18,13 +20,15 @@ from ethogram_handbook.claims.gate.order import check_order
 from ethogram_handbook.claims.gate.outcomes import check_outcomes
 from ethogram_handbook.claims.gate.prose import Sentence, sentences
 from ethogram_handbook.claims.gate.scene import Scene
-from ethogram_handbook.claims.gate.values import Values, fact_of, is_trivial
+from ethogram_handbook.claims.gate.values import Values, fact_of
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
 from ethogram_handbook.languages.tokens.secrets import secrets_by_line, stand_in
 from ethogram_handbook.model.ids import node
 
 _LONGEST_KEPT = 60  # characters of a watched value
+_LONGEST_OFFERED = 240  # characters of a fact
+_MOST_TRIED = 20
 _MOST_WATCHED = 20
 
 
@@ -83,19 +87,31 @@ class Gate:
         if reason := missing_name(self.graph, draft.text, spans, {term.text for one in shown for term in one.terms}):
             return Rejection(draft.text, reason)
         settled = {one.settles for one in shown}
-        doubts = tuple(
-            dict.fromkeys(str(one) for one in findings if isinstance(one, Doubt) and one.kind not in settled)
-        )
+        unsettled = [one for one in findings if isinstance(one, Doubt) and one.kind not in settled]
+        doubts = tuple(dict.fromkeys(one.said for one in unsettled))
         proofs = tuple(dict.fromkeys(one.proof for one in shown))
         return Claim(draft.text, "agent", tuple(spans), draft.facts, "", proofs, doubts, "", self._overrides(spans))
 
-    def nothing_checked(self, claim: Claim) -> str:
-        """Says so, with a fact that the cited lines would prove."""
+    def advice(self, claim: Claim) -> list[str]:
+        """What was not checked in a `cited` claim, each with a fact that its lines would prove, if there is one."""
         scene = Scene(self.graph, claim.evidence, self._constants)
-        own = (one for one in Values(scene, {}).given if not (one.is_remote or one.known.is_name or is_trivial(one)))
-        acts = (described(Effect(step)) for step in scene.steps if step.operation.kind in ("call", "store"))
-        fact = Conditions(scene).suggestion(()) or next(filter(None, map(fact_of, own)), "") or next(acts, "")
-        return str(Doubt("value", "What it says", fact))
+        values, conditions = Values(scene, {}), Conditions(scene)
+        findings = (one for sentence in sentences(claim.text) for one in _findings(values, conditions, sentence))
+        doubts = [one for one in findings if isinstance(one, Doubt) and one.said in claim.doubts]
+        doubts += (Doubt("value", said) for said in claim.doubts if said not in {one.said for one in doubts})
+        if not claim.proofs and not doubts:
+            own = (one for one in values.given if not (one.is_remote or one.known.is_name or is_trivial(one)))
+            acts = facts_for([Effect(step) for step in reversed(scene.steps) if step.operation.kind != "test"])
+            doubts = [Doubt("value", "What it says", (*conditions.facts(), *map(fact_of, own), *acts))]
+
+        def holds(fact: str) -> bool:
+            return 0 < len(fact) <= _LONGEST_OFFERED and isinstance(check_fact(values, conditions, fact), Shown)
+
+        offered = {one.said: next(filter(holds, one.facts[:_MOST_TRIED]), "") for one in doubts}
+        return [
+            f"{said} was not checked." + (f" If this is what it means, add the fact: {fact}" if fact else "")
+            for said, fact in offered.items()
+        ]
 
     def values_used(self, spans: Sequence[Span]) -> dict[str, str]:
         """The plain values that these lines take from constants and defaults that they do not cite, by their ref."""

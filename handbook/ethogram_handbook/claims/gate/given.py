@@ -180,7 +180,9 @@ def _inner(node: Expression, outer: Given) -> Iterator[tuple[Expression, Given]]
                 yield entry.value, replace(outer, names=_with(name, ()), beside=beside, whole=None)
         case trees.Compare(_, left, right):
             for side, other in ((left, right), (right, left)):
-                names = tuple(filter(None, (last_name(part) for part in trees.walk(other))))
+                callees = {id(part.callee) for part in trees.walk(other) if type(part) is trees.Call}
+                plain = (last_name(part) or text_of(part) for part in trees.walk(other) if id(part) not in callees)
+                names = tuple(sorted(filter(None, plain), key=str.isupper, reverse=True))
                 yield side, replace(apart, names=names[:3], whole=node)
         case trees.Binary("or" | "??", (*tried, last)):
             absent = tuple(map(trees.negated, tried))

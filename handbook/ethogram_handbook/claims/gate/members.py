@@ -1,15 +1,15 @@
 """Checks what a claim says a list, a set, a table or an enumeration holds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from ethogram_handbook.analysis.constants import Known
 from ethogram_handbook.claims.claim import Proof
 from ethogram_handbook.claims.gate import english
+from ethogram_handbook.claims.gate.comparing import is_same
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
 from ethogram_handbook.claims.gate.prose import Sentence, Term, said
 from ethogram_handbook.claims.gate.scene import is_called
-from ethogram_handbook.claims.gate.values import Values, is_same
+from ethogram_handbook.claims.gate.values import Values
 from ethogram_handbook.model.words import listing, parts
 
 
@@ -49,9 +49,10 @@ def collections_in(values: Values) -> list[Collection]:
         facts = values.scene.graph.files[span.path].facts
         for one in (one for one in facts.enumerations if span.meets(one.start, one.end)):
             if one.kind not in ("list", "keys"):
-                spellings = (text for member in one.members for text in (member.name, member.value) if text)
-                known = Known(tuple(Known(text, is_name=True) for text in spellings), is_open=one.kind == "cases")
-                known = replace(known, value=(*known.value, *(Known(m.name) for m in one.members if m.is_text)))  # type: ignore[misc]
+                spelled = (
+                    Known(text, is_name=not m.is_text) for m in one.members for text in (m.name, m.value) if text
+                )
+                known = Known(tuple(spelled), is_open=one.kind == "cases")
                 found.append(Collection((one.name, facts.symbols[one.owner].short), known, span.path, one.start))
     return found
 
@@ -60,7 +61,6 @@ def check_members(values: Values, sentence: Sentence) -> Iterator[Finding]:
     runs = list(_runs(sentence))
     collections = collections_in(values) if runs else []
     names = [term for term in sentence.terms if term.name and any(one.is_named(term.name) for one in collections)]
-    says_holds = any(term.word in english.HOLDING for term in sentence.terms)
     for run in ([term for term in run if term not in names] for run in runs):
         subject = min(names, key=lambda name: abs(name.at - run[0].at)) if names and run else None
         pool = [one for one in collections if subject is None or one.is_named(subject.name)]
@@ -68,6 +68,7 @@ def check_members(values: Values, sentence: Sentence) -> Iterator[Finding]:
         if best is None or not run:
             continue
         held = sum(map(best.has, run))
+        says_holds = any(one.word in english.HOLDING - {"in"} for one in sentence.terms[: run[0].at][-5:])
         is_plain = subject is not None and _links(sentence, subject, run)
         if is_plain or (held and 2 * held >= len(run) and (len(run) > 1 or says_holds)):
             is_denied = sentence.is_denied(run[0]) or (subject is not None and sentence.is_denied(subject))
@@ -98,7 +99,7 @@ def judge_members(values: Values, held: Collection, run: Sequence[Term], *, is_d
     if held.is_open or is_elsewhere or is_piece:
         return Doubt("member", f"That {held} {verb} {listing(map(str, wrong or run))}")
     members = listing(dict.fromkeys(map(str, held.members)), 12)
-    return Contradiction(f"it says that {held} has {listing(map(str, wrong))}, but it has only {members} {place}")
+    return Contradiction(f"it says that {held} has {listing(map(str, wrong))}, but its members are {members} {place}")
 
 
 def _runs(sentence: Sentence) -> Iterator[list[Term]]:

@@ -38,14 +38,14 @@ def event_of(scene: Scene, phrase: Terms) -> Event:
     shared = {step: _words(step) & wanted for step in scene.steps if step.operation.how != "parameter"}
     lines = Counter(word for word, _ in {(word, step.line) for step, words in shared.items() for word in words})
     scores = {
-        step: sum((1 + (word in _own_words(step))) / lines[word] for word in words) for step, words in shared.items()
+        step: sum((1 + (word in own_words(step))) / lines[word] for word in words) for step, words in shared.items()
     }
     best = max(scores.values(), default=0)
     steps = [step for step, score in scores.items() if score == best and score]
     return Event(steps, bool(steps) and best >= _SURE and len(shared[steps[0]]) >= _SURE)
 
 
-def _own_words(step: Step) -> set[str]:
+def own_words(step: Step) -> set[str]:
     value = step.operation.value
     return set(stems(last_name(value.callee if type(value) is trees.Call else step.operation.target)))
 
@@ -59,7 +59,9 @@ def called(step: Step) -> str:
     if step.operation.kind == "call" and type(value) is trees.Call:
         return dotted(value.callee) or last_name(value.callee)
     first = next((name for part in trees.walk(value) if (name := dotted(part))), "")
-    return dotted(step.operation.target) or first or step.operation.how
+    target = step.operation.target
+    key = trees.text_of(target.index) or dotted(target.value) if type(target) is trees.Index else ""
+    return dotted(target) or key or first or step.operation.how
 
 
 def judge_order(text: str, first: Event, second: Event) -> Finding:
@@ -78,7 +80,7 @@ def judge_order(text: str, first: Event, second: Event) -> Finding:
         true = f"`{called(other)}` ({other.place}) comes before `{called(one)}` ({one.place})"
         if first.is_sure and second.is_sure:
             return Contradiction(f"it says '{text}', but {true}")
-        return Doubt("order", f"The order in '{text}'", f"{called(other)} before {called(one)}")
+        return Doubt("order", f"The order in '{text}'", (f"{called(other)} before {called(one)}",))
     return Doubt("order", f"`{called(other)}` can be reached without `{called(one)}` ({one.place}), so '{text}'")
 
 
@@ -96,11 +98,16 @@ def check_order(scene: Scene, sentence: Sentence) -> Iterator[Finding]:
             yield Doubt("order", f"What '{ranking}' says of the order")
         return
     for earlier, later in _pairs(sentence, markers):
-        text = f"{said(earlier)} < {said(later)}".replace(" < ", ", and then ")
+        text = f"{said(_trimmed(earlier))}, then {said(_trimmed(later))}"
         if any(map(is_negation, (*earlier[-5:], *later[:1]))):
             yield Doubt("order", f"The order in '{said(sentence.main)}'")
         else:
             yield judge_order(text, event_of(scene, earlier), event_of(scene, later))
+
+
+def _trimmed(phrase: Terms) -> Terms:
+    kept = [at for at, term in enumerate(phrase) if term.word not in ("and", "only", "first", "that", ",")]
+    return phrase[kept[0] : kept[-1] + 1] if kept else phrase
 
 
 def _ranks(sentence: Sentence, term: Term) -> bool:
@@ -129,6 +136,7 @@ def _pairs(sentence: Sentence, markers: Sequence[Term]) -> Iterator[tuple[Terms,
             comma = next((at for at, term in enumerate(right) if term.word == ","), len(right))
             left, right = right[comma + 1 :], right[:comma]
         elif not words_of(right):  # "It saves, and checks afterwards"
-            comma = max((at for at, term in enumerate(left) if term.word in (",", "and")), default=0)
+            commas = [at for at, term in enumerate(left) if term.word == ","]
+            comma = max(commas or [at for at, term in enumerate(left) if term.word == "and"], default=0)
             left, right = left[:comma], left[comma:]
         yield (left, right) if goes_on or marker.word in english.EARLIER else (right, left)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from ethogram_handbook.claims.claim import Proof
 from ethogram_handbook.claims.gate import english
+from ethogram_handbook.claims.gate.comparing import is_same
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect, Finding, Shown
 from ethogram_handbook.claims.gate.given import Given
 from ethogram_handbook.claims.gate.prose import Sentence, Term
 from ethogram_handbook.claims.gate.scene import Scene, Step, is_called
-from ethogram_handbook.claims.gate.values import Values, is_same
+from ethogram_handbook.claims.gate.values import Values
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import Expression, dotted, last_name
 from ethogram_handbook.model.words import clip, listing
@@ -126,7 +127,7 @@ def _not_raised(scene: Scene, term: Term) -> Finding:
     )
     by_callee = any(_is_error(name, term.name) for step in scene.callee_steps for name in errors_of(step))
     if not is_known or by_callee or term.name in _ANY_ERROR or _may_inherit(scene, raised, term.name):
-        return Doubt("outcome", f"That it raises {term}", f"raises {raised[0]}" if raised else "")
+        return Doubt("outcome", f"That it raises {term}", tuple(f"raises {name}" for name in raised))
     true = listing(dict.fromkeys(f"`{name}`" for name in raised))
     return Contradiction(f"it says that {term} is raised, but the cited lines raise {true} ({own[0].place})")
 
@@ -141,18 +142,27 @@ def _may_inherit(scene: Scene, raised: list[str], base: str) -> bool:
 
 
 def _not_returned(values: Values, term: Term) -> Finding:
-    """It is wrong only if every cited exit gives a value that is known, and is of a kind that was checked."""
-    exits = [step for step in values.scene.steps if step.operation.how in ("return", "fail")]
-    known = (values.scene.constants.value(step.path, step.operation.value, step.operation) for step in exits)
-    is_fixed = [
-        step.operation.value is None or bool(one and not any(s.is_default for s in one.sources))
-        for step, one in zip(exits, known, strict=True)
-    ]
-    may_end = term.kind == "truth" and term.value is None and not _ends_in_an_exit(values.scene)
-    if not exits or not all(is_fixed) or may_end or term.kind == "code":
-        return Doubt("outcome", f"That it returns {term}", f"returns {clip(_result(exits[0]), 60)}" if exits else "")
+    """It is wrong only if what every cited exit gives is known."""
+    scene = values.scene
+    exits = [step for step in scene.steps if step.operation.how in ("return", "fail")]
+    may_end = term.kind == "truth" and term.value is None and exits and not _ends_in_an_exit(scene)
+    is_checkable = term.kind != "code" or (term.name[:1].isupper() and term.name.rpartition(".")[2] not in scene.tokens)
+    if not exits or may_end or not is_checkable or not all(_is_fixed(scene, step, term) for step in exits):
+        return Doubt("outcome", f"That it returns {term}", tuple(f"returns {_result(step)}" for step in exits))
     true = listing(dict.fromkeys(f"`{clip(_result(step), 60)}`" for step in exits))
     return Contradiction(f"it says that {term} is returned, but the cited lines return {true} ({exits[0].place})")
+
+
+def _is_fixed(scene: Scene, step: Step, term: Term) -> bool:
+    """Whether an exit gives a constant. A name such as `Deny` is also ruled out by one that gives only such names."""
+    value = step.operation.value
+    if term.kind == "code":
+        names = [last_name(part) for part in trees.walk(value) if isinstance(part, trees.Name | trees.Attribute)]
+        is_made = any(type(part) is trees.Call for part in trees.walk(value))
+        return bool(names) and not is_made and all(name[:1].isupper() for name in names)
+    results = value.items if type(value) is trees.Items and value.kind == "tuple" else (value,)
+    known = [scene.constants.value(step.path, one, step.operation) for one in results]
+    return value is None or all(one and not any(source.is_default for source in one.sources) for one in known)
 
 
 def _ends_in_an_exit(scene: Scene) -> bool:

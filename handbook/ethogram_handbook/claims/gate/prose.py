@@ -43,6 +43,10 @@ class Term:
         return self.text.removesuffix("()").rstrip("!").lstrip("$@").replace("::", ".") if is_name else ""
 
     @property
+    def number(self) -> float | None:
+        return self.value if self.kind == "number" and isinstance(self.value, int | float) else None
+
+    @property
     def is_value(self) -> bool:
         return self.kind in ("code", "string", "number", "truth")
 
@@ -66,7 +70,22 @@ class Clause:
         return self.marker.word in english.OPPOSITE_CONDITIONS
 
     def __str__(self) -> str:
-        return said([self.marker, *self.terms])
+        return ("only " if self.is_necessary else "") + said([self.marker, *self.terms]).strip()
+
+    @property
+    def pieces(self) -> tuple[list[Terms], bool]:
+        """Its parts, and whether "or" joins them. A list of values is one part."""
+        pieces: list[list[Term]] = [[self.marker] if self.marker.word == "without" else []]
+        joiners = set()
+        for at, term in enumerate(self.terms):
+            rest = self.terms[at + 1 :]
+            is_list = all(one.is_value or one.word in english.JOINERS for one in rest) or len(rest) < 2
+            if term.word in ("and", "or", "but") and words_of(pieces[-1]) and not is_list:
+                joiners.add(term.word)
+                pieces.append([])
+            else:
+                pieces[-1].append(term)
+        return list(pieces), joiners == {"or"}
 
 
 @dataclass(frozen=True)
@@ -88,6 +107,20 @@ class Sentence:
         aside = {term for clause in self.conditions for term in (clause.marker, *clause.terms)}
         return [term for term in self.terms if term not in aside]
 
+    def is_main(self, term: Term) -> bool:
+        return any(one.at == term.at for one in self.main)
+
+    def governed_by(self, clause: Clause) -> list[Term]:
+        """What a condition is the condition of: the words between it and any other."""
+        others = [other.marker.at for other in self.conditions if other is not clause]
+        low = max((at for at in others if at < clause.marker.at), default=-1)
+        high = min((at for at in others if at > clause.marker.at), default=len(self.terms))
+        before = [term for term in self.main if low < term.at < clause.marker.at]
+        after = [term for term in self.main if clause.marker.at < term.at < high]
+        is_trailing = clause.marker.word in ("if", "when", "whenever", "once", "unless") and len(words_of(before)) > 1
+        both = before if is_trailing else [*before, *after]
+        return [term for term in both if term.word != "without"]
+
     def before(self, term: Term, steps: int = 1) -> Term:
         return self.terms[term.at - steps] if term.at >= steps else _NOTHING
 
@@ -107,7 +140,12 @@ class Sentence:
             in_list = self.before(term).is_value and (following.is_value or self.after(term, 2).is_value)
             is_break = term.word in _BREAKS and not (term.word == "," and in_list and self._is_list(term))
             goes_on = term.word in ("and", "but") and following.word in english.LEAVING | {"otherwise", "then"}
-            if found and (is_break or goes_on or term.word in ("then", "so", "because", "if", "when", "unless")):
+            is_main_verb = term.word in english.LEAVING | english.RECEIVING | {"is", "are"} and (
+                marker.word in ("whose", "with") and sum(one.word in ("is", "are", "no") for one in found) > 0
+            )
+            if found and (
+                is_break or goes_on or is_main_verb or term.word in ("then", "so", "because", "if", "when", "unless")
+            ):
                 break
             found.append(term)
         return found
@@ -119,7 +157,7 @@ class Sentence:
         return list(self.terms[start + 1 : stop])
 
     def is_denied(self, term: Term) -> bool:
-        earlier = [one for one in self.around(term) if one.at < term.at and (one in self.main) == (term in self.main)]
+        earlier = [one for one in self.around(term) if one.at < term.at and self.is_main(one) == self.is_main(term)]
         return any(is_negation(one) or one.word in ("instead", "rather", "than") for one in earlier[-4:])
 
     def _is_list(self, comma: Term) -> bool:
@@ -168,8 +206,14 @@ def sentences(text: str) -> list[Sentence]:
         if term.kind == "mark" and term.text in ".!?;":
             found.append([])
         else:
-            found[-1].append(replace(term, at=len(found[-1])))
-    return [Sentence(terms) for terms in found if terms]
+            found[-1].append(term)
+    joined: list[list[Term]] = []
+    for terms in filter(None, found):  # "It saves first; it tells the user afterwards" is one statement
+        if joined and (terms[0].word in english.NEXT or terms[-1].word in english.NEXT):
+            joined[-1] += [Term("mark", ","), *terms]
+        else:
+            joined.append(terms)
+    return [Sentence([replace(term, at=at) for at, term in enumerate(terms)]) for terms in joined]
 
 
 def literal(text: str) -> Term:
@@ -198,9 +242,11 @@ def _quoted(code: str) -> Term:
         term = _number(code, found[1], found[2] or "")
     elif found := re.fullmatch(r"""(["'])((?:(?!\1).)*)\1""", code):
         term = Term("string", found[2], found[2])
+    elif code.lower() in english.TRUTHS:
+        term = Term("truth", code, english.TRUTHS[code.lower()])
     else:
-        term = Term("truth", code, english.TRUTHS[code.lower()]) if code.lower() in english.TRUTHS else None  # type: ignore[assignment]
-    return replace(term, is_quoted=True) if term and term.kind != "word" else Term("code", code, code, is_quoted=True)
+        term = Term("code", code, code)
+    return replace(term, is_quoted=True) if term.is_value else Term("code", code, code, is_quoted=True)
 
 
 def _number(text: str, digits: str, suffix: str) -> Term:

@@ -1,68 +1,21 @@
 """Checks a number, a string, a truth value or a named value that a claim gives to something."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
 
 from ethogram_handbook.claims.claim import Proof
-from ethogram_handbook.claims.gate import english
+from ethogram_handbook.claims.gate import english, units
+from ethogram_handbook.claims.gate.comparing import excludes, is_loosely_so, is_same, is_same_kind, is_trivial
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
 from ethogram_handbook.claims.gate.given import Given, values_in, values_of_callees
 from ethogram_handbook.claims.gate.prose import Sentence, Term, words_of
-from ethogram_handbook.claims.gate.scene import Scene, is_called
-from ethogram_handbook.claims.gate.units import are_equal
+from ethogram_handbook.claims.gate.scene import Scene
 from ethogram_handbook.model.words import parts, stems
 
-_NEAR = 4  # terms
+_NEAR = 3  # terms
 _FURTHEST_SUBJECT = 7
-_MOST_COMBINED = 30  # numbers whose sums and products are tried
-
-
-def is_same(term: Term, given: Given) -> bool:
-    known = given.known
-    if term.kind == "number" and isinstance(term.value, int | float):
-        if known.number is None:
-            return not known.is_name and known.value == term.text.split()[0]
-        unit = given.unit
-        if term.unit is None:  # "30" for `30 * time.Second` is as people say it
-            return math.isclose(term.value, known.number)
-        return not (given.is_part and unit is None) and are_equal(term.value, term.unit, known.number, unit)
-    if term.kind == "truth":
-        return known.value is term.value or (isinstance(known.value, str) and known.value.lower() == term.text.lower())
-    if not isinstance(known.value, str):
-        return False
-    if known.is_name:
-        return term.kind == "code" and (is_called(known.value, term.name) or is_called(term.name, known.value))
-    return _has_text(known.value, term.text)
-
-
-def _has_text(value: str, quoted: str) -> bool:
-    """A message may be quoted in part, and with anything for its holes."""
-    pieces = [piece.strip(" .:") for piece in quoted.replace("...", "…").split("…")]
-    return value.strip() == quoted.strip() or (" " in quoted.strip() and all(piece in value for piece in pieces))
-
-
-def _is_same_kind(term: Term, given: Given) -> bool:
-    known = given.known
-    if term.kind == "number":
-        return known.number is not None and (not term.unit or not given.unit or term.unit.measure == given.unit.measure)
-    if term.kind == "truth":
-        return type(known.value) is bool or (known.value is None) == (term.value is None) == True  # noqa: E712
-    if known.is_name:
-        return bool(term.name) and str(known.value).rpartition(".")[2][:1].isupper() and term.name[:1].isupper()
-    return isinstance(known.value, str)
-
-
-def is_trivial(given: Given) -> bool:
-    return given.known.value in ("", None) or (given.known.number in (0, 1, -1) and not given.known.is_duration)
-
-
-def is_named(given: Given, name: str) -> bool:
-    """In any spelling, since a key of a config file is a field of a struct."""
-    last = parts(name.rpartition(".")[2])
-    return bool(last) and any(parts(own) == last for own in given.names)
+_UNIT_NAMES = {units.SECONDS: " seconds", units.MILLISECONDS: " milliseconds"}
 
 
 def shown(term: Term, matches: Sequence[Given], said: str = "") -> Shown:
@@ -73,13 +26,23 @@ def shown(term: Term, matches: Sequence[Given], said: str = "") -> Shown:
 
 def contradicted(said: str, given: Given) -> Contradiction:
     path, line = given.place
-    unit = "" if given.known.is_duration or not given.unit else _in_unit(given)
+    is_bare = given.known.number and not given.known.is_duration
+    unit = _UNIT_NAMES.get(given.unit, "") if given.unit and is_bare else ""
     return Contradiction(f"it says {said}, but {given}{unit} ({path}:{line})")
 
 
-def _in_unit(given: Given) -> str:
-    names = {("time", 1): " seconds", ("time", 1e-3): " milliseconds"}
-    return names.get((given.unit.measure, given.unit.sizes[0]), "") if given.unit and given.known.number else ""
+def fact_of(given: Given) -> str:
+    return f"{given.subject} = {given.known}" if given.subject else ""
+
+
+def _fit(sentence: Sentence, term: Term, given: Given) -> int:
+    """How well the words around a term say what the code gives this value to."""
+    others = [one for one in sentence.terms if one.at != term.at]
+    every, near = words_of(others), words_of(one for one in others if abs(one.at - term.at) <= _NEAR)
+    beside = words_of([sentence.after(term), sentence.before(term)])
+    is_exact = any(set(stems(name)) == beside & given.words for name in given.names if stems(name))
+    own = len(given.words & every) + 2 * len(given.words & near) + 2 * is_exact
+    return own + len((given.words | given.beside | given.guard_words) & every)
 
 
 @dataclass
@@ -93,20 +56,17 @@ class Values:
     def given(self) -> list[Given]:
         return values_in(self.scene)
 
-    @cached_property
-    def remote(self) -> list[Given]:
-        return values_of_callees(self.scene)
-
     def named(self, name: str) -> list[Given]:
-        """With a name such as `server.port`, those beside a `server` come first and alone."""
-        found = [one for one in self.given if is_named(one, name)]
-        owner = set(stems(name.rpartition(".")[0]))
-        return [one for one in found if owner & one.beside] or found
+        """In any spelling, since a config's key is a struct's field. `server.port` prefers those beside `server`."""
+        owner, _, last = name.lstrip("-").rpartition(".")
+        found = [one for one in self.given if parts(last) and any(parts(own) == parts(last) for own in one.names)]
+        return [one for one in found if one.beside.intersection(stems(owner))] or found
 
     def in_sentence(self, sentence: Sentence, taken: set[Term]) -> Iterator[Finding]:
-        for term in sentence.terms:
-            if term not in taken and (value := self._as_value(sentence, term)):
-                yield from self._check(sentence, value, term)
+        for written in sentence.terms:
+            if written not in taken and (term := self._as_value(sentence, written)):
+                for finding in self._check(sentence, term):
+                    yield replace(finding, terms=(written,)) if isinstance(finding, Shown) else finding
 
     def _as_value(self, sentence: Sentence, term: Term) -> Term | None:
         if term.word in english.SWITCHES and not english.DEFAULTING.isdisjoint(t.word for t in sentence.terms):
@@ -115,160 +75,137 @@ class Values:
         if term.kind == "code":
             return term if term.is_quoted and not self.scene.is_own_name(term.name) else None
         # In a condition, a truth value is its polarity.
-        return term if term.is_value and (term.kind != "truth" or term in sentence.main) else None
+        return term if term.is_value and (term.kind != "truth" or sentence.is_main(term)) else None
 
-    def _check(self, sentence: Sentence, term: Term, written: Term) -> Iterator[Finding]:
-        subjects = self._subjects(sentence, written)
-        is_stated = bool(subjects) or term.kind != "code" or sentence.lead(written).word in english.VALUE_LEADS
-        matches = [one for one in self.given if is_same(term, one)]
-        if term.kind == "code" and not subjects:  # a name that is merely there says nothing of a value
-            matches = [one for one in matches if not one.known.is_name]
-            if not matches and (not is_stated or self._is_code(term)):
-                return
-        if sentence.is_denied(written) and written in sentence.main and term.kind != "number":
+    def _check(self, sentence: Sentence, term: Term) -> Iterator[Finding]:
+        subjects = self._subjects(sentence, term)
+        matches = [one for one in self.given if is_same(term, one) and (subjects or not one.known.is_name)]
+        if term.kind == "code" and not subjects and not self._is_a_string(sentence, term, matches):
+            return
+        if sentence.is_denied(term) and sentence.is_main(term) and term.kind != "number":
             yield Doubt("value", f"That it is not {term}")
         elif subjects:
             yield from (self._of_subject(sentence, term, subject) for subject in subjects)
-        elif finding := self._as_before(term, matches) or self._by_words(sentence, term, matches, is_stated):
-            yield replace(finding, terms=(written,)) if isinstance(finding, Shown) else finding
+        else:
+            yield self._as_before(term, matches) or self._by_words(sentence, term, matches)
 
-    def _is_code(self, term: Term) -> bool:
-        """Whether it is a name or a piece of code, and no string."""
+    def _is_a_string(self, sentence: Sentence, term: Term, matches: list[Given]) -> bool:
+        """Whether something in backticks is given as a value. A name that is merely there says nothing."""
+        following = stems(sentence.after(term).text)
+        if any(following and stems(one.subject) == following for one in matches):  # "the `read` scope"
+            return True
+        is_led = sentence.lead(term).word in english.VALUE_LEADS and sentence.before(term).word not in ("the", "its")
+        if matches or not is_led:
+            return is_led
         last = term.name.rpartition(".")[2]
-        return (
-            last in self.scene.tokens
-            or any(mark in term.text for mark in "(=<>[")
-            or (
-                is_called(term.name, last)
-                and (not last.islower() or "_" in last or self.scene.graph.definitions(last) != [])
-            )
-        )
+        is_name = last and (not last.islower() or "_" in last or self.scene.graph.definitions(last))
+        return not (is_name or last in self.scene.tokens or any(mark in term.text for mark in "(=<>[{"))
 
     def _subjects(self, sentence: Sentence, term: Term) -> list[str]:
-        """The names that the value is plainly said of: "`a` and `b` default to 3", or "3 (`a`)"."""
-        following = sentence.after(term, 2)
-        closed = [t for t in sentence.terms[term.at + 1 : term.at + _NEAR + 1] if t.word == "("]
-        if closed and (following := sentence.after(closed[0])).name and sentence.after(following).word == ")":
-            is_nearest = not any(one.is_value for one in sentence.terms[term.at + 1 : closed[0].at])
-            if is_nearest and self._has_kind(following, term):
-                return [following.name]
+        """The names that the value is plainly said of: "`a` and `b` default to 3", or "3 tries (`a`)"."""
+        for following in sentence.terms[term.at + 1 : term.at + _NEAR + 2]:
+            is_aside = following.word == "(" and sentence.after(following, 2).word == ")"
+            if is_aside and self._can_have(sentence.after(following), term):
+                return [sentence.after(following).text]
+            if following.is_value:
+                break
         found: list[str] = []
         links: set[str] = set()
         for earlier in reversed(sentence.terms[max(term.at - _FURTHEST_SUBJECT, 0) : term.at]):
             is_linked = not links <= english.JOINERS or (not links and term.kind != "code")
-            if earlier.kind == "code" and is_linked and self._has_kind(earlier, term):
-                found.append(earlier.name or earlier.text.lstrip("-"))
-            elif found and earlier.word not in ("and", ","):
-                break
-            elif not found and (earlier.word in english.COPULAS | english.ARTICLES):
-                links.add(earlier.word)
-            elif not found and not (earlier.name and sentence.before(earlier).word in ("of", "on", "in")):
+            if is_linked and self._can_have(earlier, term):
+                found.append(earlier.name or earlier.text)
+            elif earlier.word in (("and", ",") if found else english.COPULAS | english.ARTICLES):
+                links |= set() if found else {earlier.word}
+            elif found or not (earlier.name and sentence.before(earlier).word in ("of", "on", "in")):
                 break
         return found if links.isdisjoint({",", "and"}) or "which" in links else []
 
-    def _has_kind(self, name: Term, term: Term) -> bool:
-        named = self.named(name.name or name.text.lstrip("-"))
-        return any(_is_same_kind(term, one) or is_same(term, one) or _is_plain(one, term) for one in named)
+    def _can_have(self, name: Term, term: Term) -> bool:
+        named = self.named(name.name or name.text) if name.kind == "code" else []
+        return any(excludes(term, one) or is_same(term, one) for one in named)
 
     def _of_subject(self, sentence: Sentence, term: Term, subject: str) -> Finding:
-        named = [one for one in self.named(subject) if not one.known.is_name or is_same(term, one) or term.name]
+        named = [one for one in self.named(subject) if excludes(term, one) or is_same(term, one)]
         is_default = not english.DEFAULTING.isdisjoint(one.word for one in sentence.around(term))
         named = [one for one in named if one.is_fallback and is_default] or named
         said = f"`{subject}` is {term}"
         if matches := [one for one in named if is_same(term, one)]:
             return shown(term, matches, said)
-        rivals = [one for one in named if _is_same_kind(term, one) or _is_plain(one, term)]
-        is_tested = term not in sentence.main
-        if not rivals or self._is_loosely_so(term, rivals) or (is_tested and not any(one.whole for one in rivals)):
-            return Doubt("value", f"That {said}", fact_of(rivals[0]) if rivals else "")
+        # In a condition it is only compared, and what it is given elsewhere does not matter.
+        rivals = [one for one in named if sentence.is_main(term) or one.whole or one.known.sources]
+        if not rivals or is_loosely_so(term, rivals) or _is_inverted(term, rivals[0]):
+            return Doubt("value", f"That {said}", (fact_of(named[0]),))
         return contradicted(f"that {said}", rivals[0])
 
     def _as_before(self, term: Term, matches: list[Given]) -> Finding | None:
-        subject = self.subjects.get(str(term))
-        own = [one for one in self.given if one.subject == subject and _is_same_kind(term, one)] if subject else []
+        if not (subject := self.subjects.get(str(term))):
+            return None
         if still := [one for one in matches if one.subject == subject]:
             return shown(term, still)
-        return contradicted(str(term), own[0]) if own and len({str(one.known) for one in own}) == 1 else None
+        own = [one for one in self.given if one.subject == subject and is_same_kind(term, one)]
+        return contradicted(str(term), own[0]) if len({str(one.known) for one in own}) == 1 else None
 
-    def _by_words(self, sentence: Sentence, term: Term, matches: list[Given], is_stated: bool) -> Finding | None:
+    def _by_words(self, sentence: Sentence, term: Term, matches: list[Given]) -> Finding:
         """With no name to go by, the value meant is the one whose names share most words with the sentence."""
-        others = [one for one in sentence.terms if one.at != term.at]
-        near = words_of(one for one in others if abs(one.at - term.at) <= _NEAR)
-        every = words_of(others)
 
-        def score(given: Given) -> int:
-            own = given.words | given.beside
-            return 2 * len(given.words & near) + len(given.words & every) + len((own | given.guard_words) & every)
+        def fit(given: Given) -> int:
+            return _fit(sentence, term, given)
 
-        stated = [one for one in others if one.is_value]
-        pool = (one for one in self.given if _is_same_kind(term, one) and not (one.is_remote or one.is_part))
-        rivals = [one for one in pool if not is_same(term, one) and (term.kind == "truth" or not is_trivial(one))]
-        rivals = [one for one in rivals if not any(is_same(other, one) and other.kind == "code" for other in stated)]
-        matches, rivals = sorted(matches, key=score, reverse=True), sorted(rivals, key=score, reverse=True)
-        lead = score(rivals[0]) if rivals else -1
-        needs_words = term.kind in ("truth", "code") or term.text.isalpha() or all(map(is_trivial, matches))
-        if matches and score(matches[0]) >= max(lead + (term.kind == "truth"), int(needs_words)):
-            return None if _is_inverted(term, matches[0]) else shown(term, matches)
-        if not is_stated:
-            return None
-        unclaimed = [one for one in rivals if not any(is_same(other, one) for other in stated)]
-        is_meant = bool(unclaimed) and (score(unclaimed[0]) > 0 or len({str(one.known) for one in rivals}) == 1)
-        if is_meant and not matches and self._can_be_wrong(sentence, term, unclaimed[0]):
-            return contradicted(str(term), unclaimed[0])
-        return Doubt("value", f"The value {term}", fact_of((matches or rivals)[0]) if matches or rivals else "")
+        matches = sorted(matches, key=fit, reverse=True)
+        rivals = sorted(self._rivals(sentence, term, matches), key=fit, reverse=True)
+        # A string is seldom right by chance, and a truth value or a small count often is.
+        margin = {"truth": 1, "number": 0}.get(term.kind, -3)
+        is_common = term.kind == "truth" or (term.kind == "number" and (term.text.isalpha() or term.value in (0, 1)))
+        least = max(int(is_common), fit(rivals[0]) + margin if rivals else 0)
+        if matches and fit(matches[0]) >= least and not _is_inverted(term, matches[0]):
+            return shown(term, matches)
+        is_meant = bool(rivals) and (fit(rivals[0]) > 0 or len({str(one.known) for one in rivals}) == 1)
+        if is_meant and not matches and self._can_be_wrong(sentence, term, rivals[0]):
+            return contradicted(str(term), rivals[0])
+        return Doubt("value", f"The value {term}", tuple(map(fact_of, (*matches[:1], *rivals[:1]))))
+
+    def _rivals(self, sentence: Sentence, term: Term, matches: list[Given]) -> Iterator[Given]:
+        """The other values that it could be about, less those that the sentence gives elsewhere and more aptly."""
+        others = [one for one in sentence.terms if one.is_value and one.at != term.at]
+        for given in self.given:
+            is_own = not given.is_part and (given.origin or not given.is_remote)
+            if not is_own or not is_same_kind(term, given) or is_same(term, given):
+                continue
+            other = next((one for one in others if is_same(one, given)), None)
+            if other is None:
+                yield from [given] if term.kind == "truth" or not is_trivial(given) else []
+            elif matches and is_same_kind(other, matches[0]) and (other.kind, other.unit) == (term.kind, term.unit):
+                swapped = _fit(sentence, term, given) + _fit(sentence, other, matches[0])
+                yield from [given] if swapped > _fit(sentence, term, matches[0]) + _fit(sentence, other, given) else []
 
     def _can_be_wrong(self, sentence: Sentence, term: Term, rival: Given) -> bool:
         """Whether nothing else could account for a value that the cited code does not have."""
-        if term.kind == "truth" or (term.kind == "number" and _is_a_count(sentence, term)):
+        words = {one.word for one in sentence.around(term)}
+        if term.kind == "truth" or _is_a_count(sentence, term) or words & english.EXAMPLES:
             return False
-        if term.kind != "number" and not (rival.words | rival.beside) & words_of(sentence.terms) - words_of([term]):
+        if term.kind != "number" and not (rival.words | rival.beside) & (words_of(sentence.terms) - words_of([term])):
             return False
-        is_example = any(one.word in ("e.g", "such", "like", "example", "say") for one in sentence.around(term))
-        return not (
-            is_example or any(is_same(term, one) for one in self.remote) or self._is_loosely_so(term, self.given)
-        )
+        least = _fit(sentence, term, rival) if term.kind == "number" else 0
+        pool = [one for one in self.given if one.known.number is None or _fit(sentence, term, one) >= least]
+        if is_loosely_so(term, pool, is_total=bool(words & english.TOTALS)) or self._is_unread(term):
+            return False
+        return not any(is_same(term, one) and _fit(sentence, term, one) for one in values_of_callees(self.scene))
 
-    def _is_loosely_so(self, term: Term, pool: Iterable[Given]) -> bool:
-        """It may be the same in another unit, one off at a bound, a count, a sum, or a piece of a longer text."""
-        pool = list(pool)
-        texts = [str(one.known.value).lower() for one in pool if isinstance(one.known.value, str)]
-        if term.kind != "number" or not isinstance(term.value, int | float):
-            pieces = [piece.lower() for piece in term.text.replace("/", " ").split() if any(map(str.isalnum, piece))]
-            return all(any(piece.strip("<>{}$.,:") in text for text in texts) for piece in pieces)
-        written, numbers = term.text.split()[0], [(one, one.known.number) for one in pool if one.known.number]
-        loose = [len(one.known.value) for one in pool if isinstance(one.known.value, tuple)]
-        loose += (number + step for one, number in numbers if one.whole and number < _MOST_COMBINED for step in (-1, 1))
-        loose += (number for one, number in numbers if not one.unit)
-        for (_, first), (_, second) in combinations(numbers[:_MOST_COMBINED], 2):
-            loose += (first * second, first + second) if 1 not in (first, second) else ()
-        is_spelled = any(written in parts(text) for text in texts) or (pool == self.given and self._is_unread(written))
-        return is_spelled or any(
-            math.isclose(term.value, n) or are_equal(term.value, term.unit, n, None) for n in loose
-        )
-
-    def _is_unread(self, number: str) -> bool:
-        """Whether it stands in the cited code as a token that gave no value, as in a type or a macro."""
-        is_read = any(number in (one.step.facts.render(one.step.operation.value)) for one in self.given)
-        return not is_read and any(number in parts(token) for token in self.scene.tokens)
-
-
-def _is_plain(given: Given, term: Term) -> bool:
-    """Whether the name has this value and no other, so that one of another kind contradicts it too."""
-    is_scalar = not given.known.is_name and not isinstance(given.known.value, tuple)
-    return is_scalar and given.whole is None and term.kind == "truth" and term.value is None
+    def _is_unread(self, term: Term) -> bool:
+        """Whether a number stands in the cited code as a token that gave no value, as in a type or a macro."""
+        written = term.text.split()[0]
+        is_read = any(written in step.statement for step in self.scene.steps)
+        return term.kind == "number" and not is_read and any(written in parts(token) for token in self.scene.tokens)
 
 
 def _is_inverted(term: Term, given: Given) -> bool:
-    """ "Off" says nothing sure of a name such as `no_cache`."""
+    """Whether "on" or "off" is said of a name such as `no_cache`, which could be meant either way."""
     words = {word for name in given.names for word in parts(name)}
     return term.text in english.SWITCHES and not words.isdisjoint(english.NEGATIONS | english.ABSENCES)
 
 
 def _is_a_count(sentence: Sentence, term: Term) -> bool:
-    """ "Two lists" and "version 2" need not be any value of the code."""
-    is_measure = term.unit is not None or sentence.after(term).word in ("times", "attempts", "retries", "tries")
-    return not is_measure and (term.text.isalpha() or term.value in (0, 1))
-
-
-def fact_of(given: Given) -> str:
-    return f"{given.subject} = {given.known}" if given.subject and len(str(given.known)) < 80 else ""
+    """The "two" of "two lists" need not be any value of the code."""
+    is_measure = term.unit is not None or sentence.after(term).word in english.REPEATS
+    return term.kind == "number" and not is_measure and (term.text.isalpha() or term.value in (0, 1))
