@@ -14,7 +14,7 @@ from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import listing, parts, whole
 from ethogram_handbook.source.paths import role_of
 
-_NEARBY = Bounds(cost=12.0, steps=150, finds_functions=False)
+_NEARBY = Bounds(cost=6.5, steps=250, computing=1.0, finds_functions=False)
 _MOST_SINKS = 12
 _MOST_TWINS = 8
 _MOST_NAMESAKE_FILES = 30

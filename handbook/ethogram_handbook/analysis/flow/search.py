@@ -15,7 +15,6 @@ from ethogram_handbook.source.paths import role_of
 
 _INFERRED: Final = 1.0
 _UNKNOWN_KEY: Final = 2.5
-_COMPUTED: Final = 3.0
 _PART: Final = 1.0  # of what is already derived
 _BY_KEYWORD: Final = 2.0
 _CALL: Final = 0.1
@@ -28,6 +27,7 @@ _CALLS_TOLD_APART: Final = 2
 class Bounds(NamedTuple):
     cost: float = 10.0
     steps: int = 8000
+    computing: float = 3.0  # the cost of going on beyond a computation
     derives: bool = True  # whether to go on beyond a computation
     finds_functions: bool = True  # whether to search for what a variable that is called may hold
 
@@ -138,7 +138,7 @@ class Search:
         is_inferred = site is not None and not site.resolved
         slot = transfer.target if self.forwards else transfer.source
         is_doubtful = crossing.is_doubtful and slot.kind is not Kind.END and position.slot.kind is not Kind.OUTSIDE
-        computing = _PART if position.is_derived and transfer.effect == "copies" else _COMPUTED
+        computing = _PART if position.is_derived and transfer.effect == "copies" else self.bounds.computing
         cost = transfer.cost + computing * is_computed + _UNKNOWN_KEY * is_doubtful + _INFERRED * is_inferred
         calls = () if slot.kind in (Kind.STATE, Kind.UNTYPED) else position.calls
         return Step(

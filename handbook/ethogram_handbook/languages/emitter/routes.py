@@ -61,9 +61,10 @@ class _Routes:
             return
         methods = _methods_of(call)
         handlers = list(self._handlers(call, use, methods)) if name in _DECLARERS or methods else []
+        if handlers and " " not in address and (prefix := self._prefix(call, use)):  # `GET /items` has none
+            address = f"{prefix}/{address}"
         for method, handler in handlers:
-            whole = address if " " in address else f"{self._prefix(call, use)}/{address}"  # as in `GET /items`
-            self.declare(method, whole, use.owner, call.line, handler)
+            self.declare(method, address, use.owner, call.line, handler)
         is_a_server = is_decorator or name in _DECLARERS or any(one.root is Root.OPAQUE for _, one in handlers)
         default = "GET" if name == "fetch" and not call.arguments[1:] else ANY_METHOD
         if not is_a_server and (route := _route(next(iter(methods), default), address)):
