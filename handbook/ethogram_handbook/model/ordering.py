@@ -166,8 +166,8 @@ class _Layout:
         inner = value
         while type(inner) is Unary and inner.operator in ("await", "?", "void"):
             inner = inner.operand
-        if len(every) > known and every[-1].value is inner:
-            every[-1].how, every[-1].start = statement.how, min(every[-1].start, statement.start)
+        if call := next((one for one in every[known:] if one.kind == "call" and one.value is inner), None):
+            call.how, call.start = statement.how, min(call.start, statement.start)
         elif not _is_operation(inner):
             self._add("derive", (statement.start, statement.end), value, statement.how)
 
