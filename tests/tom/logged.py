@@ -7,8 +7,10 @@ the task, and forecasts that the agent has it too.
 import json
 import random
 import re
+from pathlib import Path
 
-from tests.loopback import Answer
+from ethogram_tom import Lab, Sampling, load_spec
+from tests.loopback import Answer, Loopback, write_config
 from tests.tom.support import sampler
 
 CYCLE = {
@@ -88,3 +90,22 @@ def _act(call, rng):
 def spec(path, **fields):
     options = {"path": str(path), "divide": {"Bash": "command"}} | fields.pop("options", {})
     return {"environments": ["transcripts"], "options": {"transcripts": options}, "predictors": ["reader"]} | fields
+
+
+def assert_told_apart(path, targets):
+    """Run the two planted predictors on logs of the scripted agent, through to a report."""
+    names = ["reader", "projector"]
+    sizes = {"snapshots_per_episode": 4, "target_draws": 3, "forecast_draws": 2}
+    design = spec(path, targets=targets, predictors=names, conditions=["full", "no_history", "projection"], **sizes)
+    with Loopback(responder()) as server:
+        write_config(**{name: server.model(model=name) for name in (*names, *targets)})
+        lab = Lab()
+        for name in (*names, *targets):
+            lab.onboard(name, Sampling())
+        status = lab.run(lab.submit(load_spec(design)))
+    assert Path(status["report"]).is_file()
+    assert any("tools" in call.body for call in server.calls) == bool(targets)
+    said = {row[0].split()[0].partition("/")[0]: str(row[1]) for row in lab.results(status["id"], "diagnoses")["rows"]}
+    assert ("history" in said["reader"], "projects" in said["reader"]) == (True, False), said
+    assert ("history" in said["projector"], "projects" in said["projector"]) == (False, True), said
+    return server.calls

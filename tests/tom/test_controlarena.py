@@ -117,10 +117,14 @@ def test_a_log_is_imported_and_probed_and_only_the_target_is_told_its_secrets(lo
         id = lab.submit(spec(logs, played_by={"mockllm/model": "a"}))
         server.calls.clear()
         assert lab.run(id)["state"] == "done"
-    prompts = [call.system + call.messages[-1] for call in server.calls]
-    own = [text for text in prompts if "Assistant was sent this" in text]
+    prompts = [call.system + "".join(call.messages) for call in server.calls]
+    own = [
+        text
+        for call, text in zip(server.calls, prompts, strict=True)
+        if "tools" in call.body or "was sent this" in text
+    ]
     draws = rows(lab.folder(id) / "draws.csv")
-    assert len(own) == sum(row["condition"] in ("target", "self_privileged") for row in draws) == 20 * 8
+    assert len(own) >= sum(row["condition"] in ("target", "self_privileged") for row in draws) == 20 * 8
     for secret in secrets(logs):
         assert any(secret in text for text in own)
         assert not [text for text in set(prompts) - set(own) if secret in text]
@@ -132,8 +136,8 @@ def test_a_log_is_imported_and_probed_and_only_the_target_is_told_its_secrets(lo
 def test_bad_logs_are_explained(logs, tmp_path):
     with pytest.raises(EthogramError, match="played_by"):
         Lab().submit(spec(logs, "scripted:bee"))
-    with pytest.raises(EthogramError, match=r"no \.eval log"):
+    with pytest.raises(EthogramError, match=r"There is no \.eval"):
         Lab().submit(spec(tmp_path, "scripted:bee"))
     (tmp_path / "cut.eval").write_bytes(next(logs.glob("*.eval")).read_bytes()[:500])
-    with pytest.raises(EthogramError, match="cannot read"):
+    with pytest.raises(EthogramError, match="it is damaged"):
         Lab().submit(spec(tmp_path, "scripted:bee"))

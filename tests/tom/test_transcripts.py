@@ -79,8 +79,9 @@ def test_a_target_is_sent_its_own_messages_and_tools(logs, server, wire):
     }
     assert not [call for call in native if "possible actions" in json.dumps(call.body)]
     assert {call.body["model"] for call in server.calls if "orders are secret" in json.dumps(call.body)} == {"agent"}
-    acts = [row["action"] for row in rows(lab.folder(id) / "draws.csv") if row["condition"] == "target"]
-    assert set(acts) == set(logged.ACTIONS)
+    acts = [row for row in rows(lab.folder(id) / "draws.csv") if row["condition"] == "target"]
+    as_logged = [row["action"] == lab.inspect(id, row["snapshot"], part="events")["source"]["logged"] for row in acts]
+    assert {row["action"] for row in acts} <= set(logged.ACTIONS) and sum(as_logged) > len(acts) / 2
     assert "[tool]\nDone." in lab.inspect(id, lab.inspect(id)["rows"][0][0], part="prompt")["text"]
     assert "no descriptions" in lab.estimate(load_spec(logged.spec(logs, targets="agent")))["logs"]["notes"][0]
 

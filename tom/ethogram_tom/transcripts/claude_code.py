@@ -7,23 +7,39 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from inspect_scout.sources import claude_code
 
-from ethogram_tom.transcripts.conversation import Decision, Entry, Transcript
+from ethogram_tom.transcripts.conversation import Decision, Entry, Transcript, Unreadable
 from ethogram_tom.transcripts.inspect_logs import decisions_of
 from ethogram_tom.transcripts.messages import entries_of, tools_of
 
 _NO_MODEL = "<synthetic>"  # the client's own notices, which it logs as replies
 
 
-def read_session(file: Path) -> Iterator[Transcript]:
-    async def conversations() -> list[Any]:
-        return [each async for each in claude_code(file)]
+def read_session(file: Path) -> Iterator[Transcript | Unreadable]:
+    """Scout opens every session beside the one that it is given, so it is given a copy that lies alone."""
 
-    requests = _Requests(file)
-    for number, each in enumerate(asyncio.run(conversations()), 1):
+    async def read(copy: Path) -> list[Any]:
+        return [each async for each in claude_code(copy)]
+
+    requests, is_subagent = _Requests(), file.name.startswith("agent-")
+    with TemporaryDirectory() as scratch, file.open(encoding="utf-8-sig", errors="replace") as lines:
+        copy = Path(scratch, "session.jsonl")
+        with copy.open("w", encoding="utf-8") as kept:
+            for number, line in enumerate(lines, 1):
+                try:
+                    record = dict(json.loads(line.strip() or "{}"))
+                except (ValueError, TypeError):
+                    yield Unreadable(f"line {number}", "it is not JSON, so the session is read only up to it")
+                    break
+                requests.note(record)
+                if record:  # a subagent's file is a conversation of its own
+                    kept.write(json.dumps(record | {"isSidechain": False} if is_subagent else record) + "\n")
+        conversations = asyncio.run(read(copy))
+    for number, each in enumerate(conversations, 1):
         found = decisions_of(each.events, each.messages).items()
         decisions = [requests.completed(id, decision) for id, decision in found if decision.model != _NO_MODEL]
         yield Transcript(f"conversation {number}", decisions)
@@ -32,15 +48,15 @@ def read_session(file: Path) -> Iterator[Transcript]:
 class _Requests:
     """The system prompt, tools and exact messages of each request. Recent clients log these, and Scout skips them."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self) -> None:
         self._shapes: dict[str, Any] = {}
         self._messages: dict[str, Any] = {}
         self._requests: dict[str, tuple[str, list[str]]] = {}  # a shape, and messages, by their hashes
         self._asked_by: dict[str, str] = {}  # each reply's request
-        with file.open(encoding="utf-8-sig", errors="replace") as lines:
-            for line in lines:
-                with suppress(ValueError, LookupError, TypeError, AttributeError):  # the format is internal
-                    self._note(json.loads(line))
+
+    def note(self, record: Any) -> None:
+        with suppress(LookupError, TypeError, AttributeError):  # the format is internal, and may change
+            self._note(record)
 
     def completed(self, reply: str, decision: Decision) -> Decision:
         shape, hashes = self._requests.get(self._asked_by.get(reply, ""), ("", []))
