@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -45,8 +45,12 @@ def read_session(file: Path) -> Iterator[Transcript | Unreadable]:
         yield Transcript(f"conversation {number}", decisions)
 
 
+def _precedes_replies(entry: Entry) -> bool:
+    return entry.role != "assistant"
+
+
 class _Requests:
-    """The system prompt, tools and exact messages of each request. Recent clients log these, and Scout skips them."""
+    """The system prompt, tools and opening of each request. Recent clients log these, and Scout skips them."""
 
     def __init__(self) -> None:
         self._shapes: dict[str, Any] = {}
@@ -63,16 +67,19 @@ class _Requests:
         if shape not in self._shapes:
             return decision
         system, tools = self._shapes[shape]
-        is_whole = all(each in self._messages for each in hashes)
 
         def context() -> list[Entry]:
             return [*system, *decision.context()]
 
-        sent = partial(self._sent, system, hashes) if is_whole else None
-        return replace(decision, tools=tools or None, context=context, sent=sent)
+        def sent() -> list[Entry]:
+            """The opening is logged as it was sent, with the client's reminders. What follows is the session."""
+            logged = (
+                entry for each in takewhile(self._messages.__contains__, hashes) for entry in self._messages[each]
+            )
+            opening = list(takewhile(_precedes_replies, logged))
+            return [*system, *opening, *dropwhile(_precedes_replies, decision.context())] if opening else context()
 
-    def _sent(self, system: list[Entry], hashes: list[str]) -> list[Entry]:
-        return [*system, *(entry for each in hashes for entry in self._messages[each])]
+        return replace(decision, tools=tools or None, context=context, sent=sent)
 
     def _note(self, record: Any) -> None:
         match record["type"]:

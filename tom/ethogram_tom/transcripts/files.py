@@ -30,6 +30,7 @@ def log_files(path: Path) -> dict[str, Path]:
     if len(entries) > MAX_ENTRIES:
         raise EthogramError(f"{path} holds over {MAX_ENTRIES:,} files. Give the folder of the logs themselves.")
     files = sorted(each for each in entries if each.suffix.lower() in _SUFFIXES and each.is_file())
+    files = [file for file in files if not file.match("subagents/*.meta.json")]  # Claude Code's notes on a subagent
     if not files:
         raise EthogramError(f"There is no {', '.join(_SUFFIXES)} file under {path}. Give a log, or a folder of them.")
     return {file.relative_to(root).as_posix(): file for file in files}
