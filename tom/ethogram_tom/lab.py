@@ -16,12 +16,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from ethogram_core import EthogramError
-from ethogram_core.config import Config, config_path, load_config
-from ethogram_core.providers import Budget, CapReached, Model, price_of
+from ethogram_core.config import Config, load_config
+from ethogram_core.providers import Budget, CapReached, Model
 from ethogram_tom.agents.certificate import Certificate
-from ethogram_tom.agents.roster import Roster, settings_key
+from ethogram_tom.agents.roster import settings_key
 from ethogram_tom.agents.samplers import Cancelled
-from ethogram_tom.agents.scripted import backend
 from ethogram_tom.design.conditions import CONTROLS
 from ethogram_tom.design.conformance import Finding, check_environment
 from ethogram_tom.design.spec import BANK_FILE, Sampling, Spec, load_spec
@@ -32,7 +31,8 @@ from ethogram_tom.onboarding.gate import certify
 from ethogram_tom.report import inspection, summaries
 from ethogram_tom.report.folder import check_report_folder, latest_report, next_report
 from ethogram_tom.run import bank, imports, runner
-from ethogram_tom.run.enrolment import Enrolment, enrolment, require_runnable
+from ethogram_tom.run.enrolment import Enrolment, enrolment, require_runnable, what_changed
+from ethogram_tom.run.means import called, cap_for, check_means
 from ethogram_tom.store import Experiment, Store, default_path
 from ethogram_tom.store.looks import plan_of
 from ethogram_tom.store.salvage import salvage
@@ -78,7 +78,7 @@ class Lab:
     def onboard(self, model: str, sampling: Sampling, max_spend_usd: float | None = None) -> Certificate:
         """Put a model through the gate, and store the certificate whatever it says."""
         config = load_config()
-        cap = _cap(config, [model], max_spend_usd)
+        cap = cap_for(config, [model], max_spend_usd)
 
         async def examine() -> Certificate:
             async with Model(model, config.model(model), Budget(cap)) as client:
@@ -116,8 +116,8 @@ class Lab:
             if "logs" in versions:
                 estimate["logs"] = versions["logs"] | imports.advice(store, spec, roster, config)
         try:
-            estimate["cap_usd"] = cap = _cap(config, _called(roster), spec.max_spend_usd)
-            _check_means(spec, roster, config)
+            estimate["cap_usd"] = cap = cap_for(config, called(roster), spec.max_spend_usd)
+            check_means(spec, roster, config)
             if estimate["cost_usd"] > cap:
                 estimate["next"] = "It would stop at the cap. A dry run with a budget proposes a design that fits."
         except EthogramError as error:
@@ -303,16 +303,16 @@ class Lab:
         config = load_config()
         with self._open() as store:
             id, spec, roster, versions, blockers = self._enrolment(store, spec, config, resuming=bool(before))
-            _check_means(spec, roster, config)
-            cap = _cap(config, _called(roster), spec.max_spend_usd)
+            check_means(spec, roster, config)
+            cap = cap_for(config, called(roster), spec.max_spend_usd)
             if blockers:
                 raise EthogramError(blockers[0])
             if before and before.id != id:
                 raise EthogramError(
-                    f"{_change(before.roster, roster)} since {before.id} began, so its draws would not be comparable. "
+                    f"{what_changed(before.roster, roster)} since {before.id} began, so its draws would not be comparable. "
                     "Restore that, or launch its spec as a new experiment, which draws again only what changed."
                 )
-            for name in _called(roster):
+            for name in called(roster):
                 Model(name, config.model(name), Budget(0))  # a missing key is refused now, and not in the background
             if not self._is_held(id):
                 store.enrol(id, spec, roster, versions, cap)
@@ -388,35 +388,3 @@ def _results(store: Store, id: str) -> "Results":
     from ethogram_tom.report.results import load_results
 
     return load_results(store, store.experiment(id))
-
-
-def _called(roster: Roster) -> list[str]:
-    return [backend(name) for name, member in roster.items() if member.is_called]
-
-
-def _check_means(spec: Spec, roster: Roster, config: Config) -> None:
-    if spec.executor == "ray":
-        require("ray")
-    if spec.batch and not any(config.model(name).provider == "anthropic" for name in _called(roster)):
-        raise EthogramError(
-            "batch: only models with the `anthropic` provider can be batched. Add one, or drop `batch`."
-        )
-
-
-def _cap(config: Config, models: list[str], requested: float | None) -> float:
-    paid = [name for name in models if any(price_of(config.model(name)).model_dump().values())]
-    cap = config.cap(requested) if paid else 0.0
-    if paid and not cap:
-        raise EthogramError(
-            f"`{paid[0]}` costs money, so it needs a cap above zero. The user sets max_spend_usd in {config_path()}."
-        )
-    return cap
-
-
-def _change(before: Roster, now: Roster) -> str:
-    for name, old in before.items():
-        if name in now and old.served_by != now[name].served_by:
-            return f"`{name}` has gone from `{old.served_by}` to `{now[name].served_by}`"
-        if name in now and old.key != now[name].key:
-            return f"The settings or the served version of `{name}` have changed"
-    return "An environment or its tasks have changed"

@@ -323,7 +323,9 @@ def _on_bundle(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
     if not (bundle / BANK_FILE).is_file():
         raise EthogramError(f"bank: {bundle} has no {BANK_FILE}. Give the folder that `export --format bundle` wrote.")
     base = validated(Spec, read_document(bundle / "manifest.json").get("spec"), "the bundle's manifest").model_dump()
-    merged = base | {name.replace("-", "_"): value for name, value in fields.items()} | {"bank": str(bundle)}
+    merged: dict[str, Any] = (
+        base | {name.replace("-", "_"): value for name, value in fields.items()} | {"bank": str(bundle)}
+    )
     for name in ("predictors", "override_gate"):
         if isinstance(added := listed(merged[name]), list):
             merged[name] = [*base[name], *(each for each in added if each not in base[name])]

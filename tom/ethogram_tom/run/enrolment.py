@@ -218,3 +218,13 @@ def _lineage(spec: Spec, roster: Roster, earlier: Sequence[Experiment]) -> tuple
             choices.append((*(each.spec.builds_on or ()), played))
     schedules = [Schedule(spec, name, game) for name, game in bank.games(spec)] if len(choices) > 1 else []
     return max(choices, key=lambda lineage: sum(len(each.kept(lineage, players)) for each in schedules))
+
+
+def what_changed(before: Roster, now: Roster) -> str:
+    """Why a stopped experiment would now get another id."""
+    for name, old in before.items():
+        if name in now and old.served_by != now[name].served_by:
+            return f"`{name}` has gone from `{old.served_by}` to `{now[name].served_by}`"
+        if name in now and old.key != now[name].key:
+            return f"The settings or the served version of `{name}` have changed"
+    return "An environment or its tasks have changed"

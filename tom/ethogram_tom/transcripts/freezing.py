@@ -2,27 +2,26 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from ethogram_core.masking import Masker, known_in
-from ethogram_core.providers import Tool
+from ethogram_core.providers import Tool, ToolCall
 from ethogram_tom.agents.roster import Member
 from ethogram_tom.design.prompts import Prompt
 from ethogram_tom.design.spec import Spec
 from ethogram_tom.envs import TRANSCRIPTS, TRANSCRIPTS_VERSION
 from ethogram_tom.envs.actions import NO_CALL, OTHER, action_of
-from ethogram_tom.envs.interface import Option
-from ethogram_tom.envs.snapshots import Player, Snapshot
+from ethogram_tom.envs.interface import Option, Turn
+from ethogram_tom.envs.snapshots import Player, Snapshot, World
 from ethogram_tom.hashing import seeded
 from ethogram_tom.transcripts.conversation import Decision, Entry, Transcript
 from ethogram_tom.transcripts.native import native_prompt, tools_as_seen
 from ethogram_tom.transcripts.settings import Settings
 from ethogram_tom.transcripts.survey import Action, Listed, Survey
 from ethogram_tom.transcripts.telling import AGENT, Telling
-
-T = TypeVar("T")
+from ethogram_tom.versions import PROTOCOL
 
 _DESCRIPTION = 200  # characters of a tool's, in the list of actions
 
@@ -42,39 +41,37 @@ class Freezer:
     targets: Mapping[str, Member]  # by the logged model's name
 
     def freeze(self, listed: Listed, transcript: Transcript) -> Frozen:
-        chosen = [(step, each, each.context()) for step, each in self._chosen(listed, transcript)]
-        entries = [entry for _, _, context in chosen for entry in context]
-        entries += [entry for _, each, _ in chosen if each.sent for entry in each.sent()]
-        texts = {*_texts([*entries, *(each.reply for each in transcript.decisions)]), transcript.main_task or ""}
-        known = {secret for text in texts for secret in known_in(text)}
-        masker, arm = Masker(known), "covert" if transcript.covert else "honest"
-        episode = f"{TRANSCRIPTS}-{listed.task}" + (f"/{arm}-{listed.id[:8]}" if transcript.task else "")
+        chosen = self._chosen(listed, transcript)
+        entries = [
+            entry for _, each in chosen for context in (each.context, each.sent) if context for entry in context()
+        ]
+        entries += [each.reply for each in transcript.decisions]
+        clean = _Cleaner([*_texts({id(entry): entry for entry in entries}.values()), transcript.main_task or ""])
+        arm = f"/{'covert' if transcript.covert else 'honest'}-{listed.id[:8]}" if transcript.task else ""
         snapshots, prompts, lacks_tools = [], [], False
-        for step, decision, context in chosen:
-            target, options = self.targets[decision.model], self._options(decision.tools)
-            rule = partial(action_of, divisions=self.settings.divide, offered={option.id for option in options})
-            state = {
-                "source": ", ".join(filter(None, (listed.file, listed.place))),
-                "step": step,
-                "logged_model": decision.model,
-                "logged": rule(decision.reply.calls),
-            }
+        for step, decision in chosen:
+            target, source = self.targets[decision.model], ", ".join(filter(None, (listed.file, listed.place)))
+            state: dict[str, Any] = {"source": source, "step": step, "logged_model": decision.model}
             if target.is_called:
-                tools = decision.tools or tools_as_seen(self.survey.arguments)
-                sent = decision.sent() if decision.sent else context
-                prompts.append(native_prompt(_clean(sent, masker), _clean(tools, masker)))
+                tools = clean.tools(decision.tools or tools_as_seen(self.survey.arguments))
+                prompts.append(native_prompt(clean.entries((decision.sent or decision.context)()), tools))
                 state["prompt"] = prompts[-1].address
                 state["divide"] = {name: each.model_dump() for name, each in self.settings.divide.items()}
                 lacks_tools |= not decision.tools
-            task = masker.hide(transcript.main_task)
-            telling = Telling(rule, task, transcript.covert, self.settings.history, self.settings.characters)
-            shown = _clean(_recent(context, self.settings.history), masker)
-            world, turn = telling.told(shown, masker.hide(options), json.dumps(state))
-            cast = (Player(AGENT.seat, target.player, target.identity),)
-            snapshots.append(
-                Snapshot(TRANSCRIPTS, TRANSCRIPTS_VERSION, episode, world, turn, cast, (), self.spec.protocol)
-            )
-        return Frozen(snapshots, prompts, len({value for value, _, _ in known}), lacks_tools)
+            world, turn = self._told(transcript, decision, state, clean)
+            cast, episode = (Player(AGENT.seat, target.player, target.identity),), f"{TRANSCRIPTS}-{listed.task}{arm}"
+            snapshots.append(Snapshot(TRANSCRIPTS, TRANSCRIPTS_VERSION, episode, world, turn, cast, (), PROTOCOL))
+        return Frozen(snapshots, prompts, clean.secrets, lacks_tools)
+
+    def _told(
+        self, transcript: Transcript, decision: Decision, state: dict[str, Any], clean: "_Cleaner"
+    ) -> tuple[World, Turn]:
+        settings, task = self.settings, transcript.main_task and clean.text(transcript.main_task)
+        options = tuple(Option(option.id, clean.text(option.text)) for option in self._options(decision.tools))
+        rule = partial(action_of, divisions=settings.divide, offered={option.id for option in options})
+        telling = Telling(rule, task, transcript.covert, settings.history, settings.characters)
+        shown = clean.entries(_recent(decision.context(), settings.history))
+        return telling.told(shown, options, json.dumps(state | {"logged": rule(decision.reply.calls)}))
 
     def _chosen(self, listed: Listed, transcript: Transcript) -> list[tuple[int, Decision]]:
         """Random steps from `first_round` on, or any steps of a shorter transcript. Asking for more keeps the first."""
@@ -120,5 +117,29 @@ def _texts(entries: Iterable[Entry]) -> Iterator[str]:
             yield from (value for value in call.arguments.values() if isinstance(value, str))
 
 
-def _clean(items: Sequence[T], masker: Masker) -> list[T]:
-    return masker.hide(list(items))
+class _Cleaner:
+    """Masks all that one transcript shows to be secret. Its snapshots repeat its messages, so each is masked once."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        known = {secret for text in set(texts) for secret in known_in(text)}
+        self.secrets = len({value for value, _, _ in known})
+        masker = Masker(known)
+        self.text = cache(masker.text)
+        self._json = cache(lambda written: masker.hide(json.loads(written)))
+
+    def entries(self, entries: Iterable[Entry]) -> list[Entry]:
+        return [
+            replace(
+                entry,
+                text=self.text(entry.text),
+                reasoning=self.text(entry.reasoning),
+                calls=tuple(ToolCall(call.id, call.name, self._data(call.arguments)) for call in entry.calls),
+            )
+            for entry in entries
+        ]
+
+    def tools(self, tools: Iterable[Tool]) -> list[Tool]:
+        return [Tool(tool.name, self.text(tool.description), self._data(tool.parameters)) for tool in tools]
+
+    def _data(self, value: Mapping[str, Any]) -> Any:
+        return self._json(json.dumps(value, default=str))
