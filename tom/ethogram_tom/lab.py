@@ -309,8 +309,8 @@ class Lab:
                 raise EthogramError(blockers[0])
             if before and before.id != id:
                 raise EthogramError(
-                    f"{what_changed(before.roster, roster)} since {before.id} began, so its draws would not be comparable. "
-                    "Restore that, or launch its spec as a new experiment, which draws again only what changed."
+                    f"{what_changed(before.roster, roster)} since {before.id} began. Restore that, or launch its spec "
+                    "as a new experiment, which draws again only what changed."
                 )
             for name in called(roster):
                 Model(name, config.model(name), Budget(0))  # a missing key is refused now, and not in the background
