@@ -27,23 +27,24 @@ FIRST = """density title_words title_bm25 words best_symbol -compounds whole_fil
     guessed:4 handles_flags holds_settings functions -size well_known -support_file -package_index
     commit_words similar_commits last_edit often_edited -ever_edited"""
 REPORT = "defines_name title_words density best_symbol -often_edited -commit_words -size"
-SECOND = """first_pass:1 -same_words callee caller shares_state mirror used_by_leader
-    shares_rare_names similar_file like_the_field near_in_tree changes_only_with changes_with changed_with_for_this
+SECOND = """first_pass:1 callee caller shares_state mirror
+    shares_rare_names near_in_tree changes_only_with
     -words -title_words -folder_name -commit_words -often_edited -size defines_name
-    -best_symbol -field_of -caller_at_home in_flow in_family twin has_name handles_fields parallel"""
-PROSE = """best_symbol title_words title_bm25 words same_words mirror shares_state in_flow in_family handles_fields
-    -last_edit -often_edited -changes_only_with -handles_flags -size -whole_file_name -near_in_tree -like_the_field
-    -similar_file -used_by_leader"""
+    -best_symbol -field_of -caller_at_home in_flow in_family twin handles_fields"""
+PROSE = """best_symbol title_words title_bm25 words mirror shares_state in_flow in_family handles_fields
+    -last_edit -often_edited -changes_only_with -handles_flags -size -whole_file_name -near_in_tree"""
 SYMBOLS = """words name class_name length defines_name in_named_class uses_name traceback:1 message:1 related
     written_prose:3 guessed:4 ~constructor ~is_class ~is_variable ~is_section ~is_module"""
+LINES = """fit near wide found share -size ends_a_list ~is_branch ~is_continued ~is_default ~is_exit ~is_guard ~is_heading
+    ~is_import ~is_message ~is_remark ~is_write"""
+GUIDED = "ranked evidence"
 FAMILIES = {
-    "graph": "callee caller field_of caller_at_home shares_state mirror used_by_leader handles_flags",
-    "footprints": "in_flow in_family twin has_name handles_fields parallel",
-    "shared names": "shares_rare_names similar_file like_the_field",
+    "graph": "callee caller field_of caller_at_home shares_state mirror handles_flags",
+    "footprints": "in_flow in_family twin handles_fields",
+    "shared names": "shares_rare_names",
     "quoted names": "defines_name uses_name traceback message path_named",
 }
-HISTORY = """commit_words similar_commits last_edit often_edited ever_edited changes_only_with changes_with
-    changed_with_for_this"""
+HISTORY = """commit_words similar_commits last_edit often_edited ever_edited changes_only_with"""
 
 
 def fit(table: Table, spec: str, used: np.ndarray, without: str) -> tuple[dict, np.ndarray]:
@@ -137,15 +138,15 @@ def main() -> None:
     parser.add_argument("--ablate", action="store_true", help="also leave out each family of signals")
     args = parser.parse_args()
     examples = load(args.tasks, args.clones, args.keep)
-    kinds = ("locate", "locate_without_history", "symbols")
-    locate, blind, symbols = (Table([e for e in examples if e.kind == kind]) for kind in kinds)
+    locate, blind = (Table([e for e in examples if e.kind == kind]) for kind in ("locate", "locate_without_history"))
 
     models = json.loads(SHIPPED.read_text(encoding="utf-8"))
     for suffix, table, without in (("", locate, ""), ("_without_history", blind, HISTORY)):
         fitted = fit_locate(table, np.ones(len(table.examples), bool), without)[0]
         models |= {name + suffix: model for name, model in fitted.items()}
-    if any(example.gold for example in symbols.examples):
-        models["symbols"] = fit(symbols, SYMBOLS, np.ones(len(symbols.examples), bool), "")[0]
+    for kind, spec in (("symbols", SYMBOLS), ("lines", LINES), ("guided", GUIDED)):
+        if (table := Table([e for e in examples if e.kind == kind and e.gold])).examples:
+            models[kind] = fit(table, spec, np.ones(len(table.examples), bool), "")[0]
     if args.write:
         SHIPPED.write_text(json.dumps(dict(sorted(models.items())), indent=2) + "\n", encoding="utf-8", newline="\n")
 

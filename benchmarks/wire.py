@@ -10,7 +10,7 @@ class Connection:
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env, encoding="utf-8")
         self.watcher = on_start(self.process.pid) if on_start else None
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
-        self._sent = 0
+        self._sent, self._two_views = 0, None
         self.request("initialize", hello)
         print(
             json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=self.process.stdin, flush=True
@@ -34,7 +34,11 @@ class Connection:
 
     def complete(self, tool: str, **arguments) -> dict:
         """A tool's answer, asked for until the index is complete."""
+        if self._two_views is None:
+            tools = self.request("tools/list")["tools"]
+            self._two_views = {one["name"] for one in tools if "compact" in one["inputSchema"].get("properties", {})}
+        view = {"compact": False} if tool in self._two_views else {}
         while True:
-            answer = self.request("tools/call", {"name": tool, "arguments": arguments})["structuredContent"]
+            answer = self.request("tools/call", {"name": tool, "arguments": arguments | view})["structuredContent"]
             if answer["index_complete"]:
                 return answer

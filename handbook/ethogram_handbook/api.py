@@ -129,25 +129,24 @@ class Handbook:
         `names` are identifiers or fragments that may be involved, and `like` is an existing field, member or option
         that a new one should follow. The footprint of each is included.
         """
-        from ethogram_handbook.locate.answer import DEFAULT_FILES, locate
-        from ethogram_handbook.locate.guided import locate_guessed
-        from ethogram_handbook.locate.lines import with_surroundings
+        from ethogram_handbook.locate.answer import locate
+        from ethogram_handbook.locate.guided import Guesses
         from ethogram_handbook.locate.ranking import Ranking
         from ethogram_handbook.locate.request import checked_names, parse_request, with_words_of
+        from ethogram_handbook.locate.spellings import occurrences_outside
         from ethogram_handbook.locate.weights import shipped
         from ethogram_handbook.present import sites
 
         _check_counts(limit=limit)
-        guesses, model = checked_names(names), "".join(checked_names(like))
-        parsed = with_words_of(parse_request(request), [*guesses, model])
+        model = "".join(checked_names(like))
+        guessed = list(dict.fromkeys(filter(None, [model, *checked_names(names)])))
+        parsed = with_words_of(parse_request(request), guessed)
 
         def find(snapshot: Snapshot) -> sites.Sites:
-            ranking = Ranking(snapshot, self._session.log.history(), parsed, shipped())
-            if guesses or model:
-                found = locate_guessed(ranking, guesses, model, limit)
-            else:
-                found = locate(ranking, limit or DEFAULT_FILES)
-            return sites.located(snapshot, with_surroundings(ranking.search, found), limit)
+            ranking, guesses = Ranking(snapshot, self._session.log.history(), parsed, shipped()), None
+            if guessed:
+                guesses = Guesses(ranking, guessed, model, occurrences_outside(snapshot.graph, self._tree, guessed))
+            return sites.located(ranking, locate(ranking, limit, guesses), limit)
 
         return self._answer({"files": [], "tests": []}, find, sites.text, complete=False)
 

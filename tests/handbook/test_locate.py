@@ -100,3 +100,68 @@ def test_history_links_words_to_files_that_never_use_them(make):
     answer = project.handbook.find_change_sites("billing invoice rounding")
     assert "m5.py" in [file["path"] for file in answer["files"][:2]]
     assert "Correct the billing invoice rounding" in whys(answer, "m5.py")
+
+
+def test_every_file_with_a_name_is_named_or_counted(make):
+    code = "def load(crate_limit=9):\n    return range(crate_limit)\n"
+    source = [
+        f"{folder}/m{n}.py" for folder, count in (("depot", 3), ("examples", 16), ("scripts", 15)) for n in range(count)
+    ]
+    files = dict.fromkeys(source, code) | {f"tests/test_{n}.py": code for n in range(20)}
+    files |= {f"docs/page{n}.md": "Set `crate_limit`.\n" for n in range(15)}
+    files |= {f"locales/{name}.json": '{"crate_limit": "x"}\n' for name in ("de", "fr", "it", "nl", "pl", "sv")}
+    files |= {"depot/big.json": '{"crateLimit": [\n' + "1,\n" * 200_000 + "1]}\n", "web/app.min.js": "crate_limit=1"}
+    answer = make(files).handbook.find_change_sites("rename crate_limit", names=["crate_limit"])
+    (footprint,) = answer["footprints"]
+    assert footprint["sites"] == 2 * (34 + 20) + 15 + 6 + 2 and footprint["files"] == len(files)
+    assert [path for path in files if path not in answer.text and not path.startswith(("tests/", "docs/"))] == []
+    assert (answer["totals"]["tests"], answer["totals"]["docs"]) == (20, 15)
+    assert f"{20 - len(answer['tests'])} more tests, {15 - len(answer['docs'])} more docs" in answer.text
+    assert len(answer.text) < 10_000
+
+
+def test_a_site_has_each_line_of_a_name_with_its_guard(make):
+    code = """
+        def ship(order, express):
+            note(order)
+            if express:
+                hurry(order)
+            else:
+                book(
+                    order,
+                    weight_cap=30,
+                )
+            archive(order)
+            return order.weight_cap
+    """
+    (file,) = make({"post.py": code}).handbook.find_change_sites("raise the cap", names=["weight_cap"])["files"]
+    lines = {one["line"]: one["code"].strip() for one in file["sites"][0]["lines"]}
+    assert lines.items() >= {3: "if express:", 5: "else:", 6: "book(", 8: "weight_cap=30,"}.items() and 11 in lines
+
+
+def test_an_equal_number_or_a_broad_guess_makes_nothing_likely(make):
+    files = {f"lib/part{n}.py": f"def part{n}(size):\n    return size\n" for n in range(8)}
+    files |= {"lib/queue.py": "QUEUE = dict(backlog_size=4096)\n", "lib/font.py": "GLYPHS = 4096\n"}
+    answer = make(files).handbook.find_change_sites(
+        "double the queue's backlog", names=["backlog_size", "4096", "size"]
+    )
+    assert likely(answer) == ["lib/queue.py"] and "lib/font.py" in answer.text
+
+
+def test_the_other_side_of_a_together_claim_is_likely_and_no_other_claim_is(make):
+    project = make(
+        {
+            "app/wire.py": "def encode_frame(body):\n    return b'v2' + body\n\ndef checksum(body):\n    return 7\n",
+            "web/reader.js": "export const MAGIC = 'v2';\n",
+            "web/sums.js": "export const SEED = 7;\n",
+        }
+    )
+    claims = [
+        {"text": "The browser expects the same prefix.", "evidence": ["encode_frame", "web/reader.js:1"]},
+        {"text": "Both ends start from the same seed.", "evidence": ["checksum", "web/sums.js:1"]},
+    ]
+    project.handbook.submit_unit("wire", "Wire", "Frames.", together=claims)
+    answer = project.handbook.find_change_sites("bump the version in each frame", names=["encode_frame"])
+    assert likely(answer) == ["app/wire.py", "web/reader.js"]
+    assert [claim["text"] for claim in answer["claims"]] == [claims[0]["text"]]
+    assert "export const MAGIC = 'v2';" in answer.text

@@ -15,7 +15,7 @@ from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.languages.registry import is_code
-from ethogram_handbook.locate.answer import DEFAULT_FILES, locate
+from ethogram_handbook.locate.answer import locate
 from ethogram_handbook.locate.ranking import Ranking
 from ethogram_handbook.locate.request import parse_request
 from ethogram_handbook.locate.weights import shipped
@@ -82,8 +82,8 @@ def arm_for(name: str, snapshot: Snapshot, history: History, turns: int) -> Arm:
         return "\n".join(f"{path}:{number}: {line.strip()[:150]}" for path, number, line in islice(hits, 50))
 
     def find(request: str) -> str:
-        found = locate(Ranking(snapshot, history, parse_request(request), shipped()), DEFAULT_FILES)
-        return deliver(sites.located(snapshot, found), sites.text).text
+        ranking = Ranking(snapshot, history, parse_request(request), shipped())
+        return deliver(sites.located(ranking, locate(ranking)), sites.text).text
 
     def trace(argument: str) -> str:
         relation, _, ref = argument.strip().partition(" ")

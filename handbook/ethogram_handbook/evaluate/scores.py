@@ -10,7 +10,7 @@ from typing import Any
 from ethogram_handbook.evaluate.replay import Replay, absent_tasks, clone_for
 from ethogram_handbook.evaluate.tasks import Task, is_product_code
 from ethogram_handbook.locate.answer import locate
-from ethogram_handbook.locate.clues import best
+from ethogram_handbook.locate.order import best
 from ethogram_handbook.locate.ranking import Ranking
 from ethogram_handbook.locate.request import read_request
 from ethogram_handbook.locate.search import Corpus, Search
@@ -52,7 +52,7 @@ def score_tasks(
         replay = Replay(root)
         for task in group:
             with replay.at(task) as (snapshot, history):
-                found = locate(Ranking(snapshot, history, read_request(task.request), shipped()), 20).files
+                found = locate(Ranking(snapshot, history, read_request(task.request), shipped()), 20).files.items
                 plain = Search(Corpus.of(snapshot.graph), dict.fromkeys(stems(task.request), 1.0)).files()
 
             def counts(path: str, gold: list[str] = task.files) -> bool:

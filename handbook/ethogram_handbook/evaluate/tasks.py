@@ -36,6 +36,8 @@ class Task(BaseModel):
     request: str = Field(min_length=1)
     files: list[str] = Field(min_length=1)
     symbols: list[str] = []
+    names: list[str] = []
+    """What a caller might guess from the request alone."""
 
     @field_validator("files")
     @classmethod

@@ -8,7 +8,6 @@ from ethogram_core.masking import known_in
 from ethogram_handbook.index.packing import Packed, Summary, pack
 from ethogram_handbook.languages.language import Language
 from ethogram_handbook.languages.registry import language_in, language_of
-from ethogram_handbook.languages.wiring import add_wiring
 from ethogram_handbook.model.chains import Chain
 from ethogram_handbook.model.facts import COLUMN, FLAG, MEMBER, Declaration, FileFacts
 from ethogram_handbook.model.terms import TermCounts
@@ -58,8 +57,6 @@ def _facts(language: Language, text: str) -> FileFacts:
     if len(text) > 50_000 and len(text) > 1000 * (text.count("\n") + 1) and not language.has_long_lines:
         return FileFacts.refused("minified or generated: its lines average over 1,000 characters")
     facts = language.extract(text)
-    if facts.flows:
-        add_wiring(facts, language.resolver_class.conventions)
     found = facts.declarations
     for name, scope in facts.scopes.items():
         if scope.is_class:
@@ -74,7 +71,7 @@ def _facts(language: Language, text: str) -> FileFacts:
 def _summary(language: Language, facts: FileFacts, terms: TermCounts) -> Summary:
     flags = len({declaration.name for declaration in facts.declared(FLAG)})
     chains = (use.subject for use in facts.uses) if terms.by_symbol("arg") else ()
-    reads_of_args = sum(type(chain) is Chain and chain.name == "args" and bool(chain.steps) for chain in chains)
+    read = {chain.steps[0] for chain in chains if type(chain) is Chain and chain.name == "args" and chain.steps}
     return Summary(
         language.name,
         facts.problem,
@@ -84,5 +81,5 @@ def _summary(language: Language, facts: FileFacts, terms: TermCounts) -> Summary
         functions=sum(symbol.kind == "function" for symbol in facts.symbols),
         classes=sum(symbol.kind == "class" for symbol in facts.symbols),
         flags=flags,
-        may_handle_flags=flags > 0 or reads_of_args > 1,
+        flags_read=len(read) if len(read) > 1 else 0,
     )

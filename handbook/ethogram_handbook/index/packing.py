@@ -1,16 +1,19 @@
 """How facts are packed for the cache: each field on its own, so that an answer loads only what it reads."""
 
 import dataclasses
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, get_type_hints
 
-from msgspec import Struct, msgpack, structs
+from msgspec import Raw, Struct, msgpack, structs
 
 from ethogram_core.masking import Known
 from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.terms import TermCounts
+from ethogram_handbook.model.trees import Statement
 
 SUMMARY, TEXT, TERMS = "summary", "text", "terms"
+_CODE, _BODIES, _BODY = "code", "bodies", "body"
 FACT_PARTS = tuple(field.name for field in dataclasses.fields(FileFacts) if field.name not in ("problem", "skipped"))
 Packed = dict[str, bytes]
 """The parts of one file, by name. An empty one is left out."""
@@ -31,7 +34,7 @@ class Summary(Struct, frozen=True, array_like=True, gc=False):
     functions: int = 0
     classes: int = 0
     flags: int = 0  # that it defines
-    may_handle_flags: bool = False  # as far as can be told without linking it
+    flags_read: int = 0  # as far as can be told without linking it
     secrets: tuple[Known, ...] = ()
 
     @property
@@ -48,12 +51,35 @@ def pack(summary: Summary, facts: FileFacts, text: str, terms: TermCounts) -> Pa
 
 def unpack(name: str, data: bytes | None) -> Any:
     """One part. With no data it is the empty one."""
+    if data is not None and name == _CODE:
+        return _Bodies(_decoder(_BODIES).decode(data))
     if data is not None:
         return _decoder(name).decode(data)
     return {TEXT: "", TERMS: TermCounts()}[name] if name in (TEXT, TERMS) else getattr(FileFacts(), name)
 
 
+class _Bodies(Mapping[int, list[Statement]]):
+    """A file's code. An answer reads few of its functions, so each is unpacked when it is first asked for."""
+
+    def __init__(self, packed: dict[int, Raw]) -> None:
+        self._packed, self._unpacked = packed, dict[int, list[Statement]]()
+
+    def __getitem__(self, symbol: int) -> list[Statement]:
+        if symbol not in self._unpacked:
+            self._unpacked[symbol] = _decoder(_BODY).decode(self._packed[symbol])
+        return self._unpacked[symbol]
+
+    def __contains__(self, symbol: object) -> bool:
+        return symbol in self._packed
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)
+
+
 @cache
 def _decoder(name: str) -> "msgpack.Decoder[Any]":
-    types = {SUMMARY: Summary, TEXT: str, TERMS: TermCounts}
+    types = {SUMMARY: Summary, TEXT: str, TERMS: TermCounts, _BODIES: dict[int, Raw], _BODY: list[Statement]}
     return msgpack.Decoder(types[name] if name in types else get_type_hints(FileFacts)[name])

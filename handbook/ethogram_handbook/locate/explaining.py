@@ -8,8 +8,9 @@ from itertools import islice
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.refs import Span
-from ethogram_handbook.locate.clues import Spot, best
-from ethogram_handbook.locate.lines import fit_of_lines, remark_above
+from ethogram_handbook.languages.lines import is_comment
+from ethogram_handbook.locate.clues import Spot
+from ethogram_handbook.locate.order import best
 from ethogram_handbook.locate.pieces import Kind, Offer, Piece, best_first, pieces_of
 from ethogram_handbook.locate.prose import Bearing
 from ethogram_handbook.locate.question import Question
@@ -101,7 +102,7 @@ class _Offers:
         if spot not in self._pieces:
             file = self._graph.files[spot[0]]
             pieces = self._pieces[spot] = pieces_of(file, spot[1])
-            fits = [fit_of_lines(self._search, file, remark_above(file, one.start), one.end) for one in pieces]
+            fits = [self._search.fit_of_text(_with_its_comment(file, one)) for one in pieces]
             by_piece, named = dict(zip(pieces, fits, strict=True)), self._search.fit(file.facts.symbols[spot[1]].short)
             for at, piece in enumerate(pieces):
                 around = [by_piece.get(one, 0.0) for one in (*islice(piece.heads, 2), *piece.inside)]
@@ -154,9 +155,16 @@ class _Offers:
         """Of a long statement, its start and the lines that speak of the question."""
         lines, most = range(piece.start, piece.end + 1), _MOST_LINES.get(piece.kind, _WHOLE)
         if len(lines) > most:
-            fits = {line: fit_of_lines(self._search, file, line, line) for line in lines[1:200]}
+            fits = {line: self._search.fit_of_text(file.source(line, line)) for line in lines[1:200]}
             return sorted([piece.start, *best(fits, most - 1)])
         return list(lines)
+
+
+def _with_its_comment(file: File, piece: Piece) -> str:
+    start = piece.start
+    while start > 1 and is_comment(file.lines[start - 2]):
+        start -= 1
+    return file.source(start, piece.end)
 
 
 def _prior(piece: Piece) -> float:

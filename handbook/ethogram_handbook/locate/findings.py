@@ -1,65 +1,39 @@
-"""What an answer about a change holds: files, the sites in each, and what else to look at."""
+"""What an answer about a change holds: files, and what else to look at."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
-from ethogram_handbook.analysis.footprint import Footprint
-from ethogram_handbook.index.files import File
-from ethogram_handbook.locate.clues import Role
+from ethogram_handbook.analysis.footprint import Kind
+from ethogram_handbook.locate.clues import Clue
+from ethogram_handbook.locate.order import Top
+from ethogram_handbook.locate.prose import Bearing
 
 
-@dataclass(frozen=True)
-class Site:
-    symbol: int
-    score: float
-    role: Role
-    why: str
-    line: int = 0
-    words: Sequence[str] = ()
-
-    def line_in(self, file: File) -> int:
-        """The line of the finding, or where the request's words gather, or else the symbol's first."""
-        symbol = file.facts.symbols[self.symbol]
-        if self.line:
-            return self.line
-        text, scores = file.source(symbol.start, symbol.end).lower(), Counter[int]()
-        for at, word in enumerate(self.words[:4]):
-            line = last = 0
-            for found in islice(re.finditer(re.escape(word.strip('"')[:6]) + ".*", text), 200):
-                line, last = line + text.count("\n", last, found.start()), found.start()
-                scores[line] += 12 // (1 + at)
-        return symbol.start + min(scores, key=lambda line: (-scores[line], line), default=0)
-
-
-class Line(NamedTuple):
-    """A line of code that the answer may show."""
-
-    number: int
-    worth: float  # beside the other lines of its file, the best of which has 1
-    told: str = ""  # what the code does not show by itself
-    is_found: bool = True  # and not only the surroundings of one that is
-
-
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     path: str
     chance: float
     likely: bool
-    sites: list[Site]
-    """One for each symbol, the best first."""
-    lines: Sequence[Line] = ()
-    """Those that are in one of the answer's footprints."""
+    found: Sequence[Clue] = ()
+    """The lines that a name or a footprint leads to. The best of a file has a strength of about 1."""
+
+
+class Tally(NamedTuple):
+    """Every line that one name or footprint has, whether or not the answer has room for it."""
+
+    name: str
+    kind: Kind
+    lines: Mapping[str, Collection[int]]
+    unsearched: str = ""  # what was not looked through
+    is_guess: bool = False
 
 
 @dataclass
 class Located:
-    files: list[Finding] = field(default_factory=list)
-    tests: list[tuple[str, str]] = field(default_factory=list)
+    files: Top[Finding] = field(default_factory=Top)
+    tests: Top[tuple[str, str]] = field(default_factory=Top)
     """Each path, with why."""
-    docs: list[str] = field(default_factory=list)
+    docs: Top[str] = field(default_factory=Top)
+    claims: list[Bearing] = field(default_factory=list)
+    tallies: list[Tally] = field(default_factory=list)
     note: str = ""
-    footprints: list[Footprint] = field(default_factory=list)

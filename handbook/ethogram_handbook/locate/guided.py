@@ -1,4 +1,4 @@
-"""Ranks by the caller's own guesses. Each is found in the text and followed through the graph.
+"""Follows the caller's own guesses. Each is found in the text, and then through the graph.
 
 A guess counts for more the fewer files have it, and the better those files fit the request and the other guesses.
 """
@@ -6,8 +6,7 @@ A guess counts for more the fewer files have it, and the better those files fit 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from ethogram_core import EthogramError
 from ethogram_handbook.analysis.families import tables_without
@@ -15,45 +14,37 @@ from ethogram_handbook.analysis.footprint import Footprint, Kind
 from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.analysis.subjects import subjects_for
 from ethogram_handbook.index.excerpts import defining_line
+from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.lines import is_import, is_remark
 from ethogram_handbook.locate import suspects
-from ethogram_handbook.locate.answer import DEFAULT_FILES, locate
-from ethogram_handbook.locate.clues import Clue, best, scaled
-from ethogram_handbook.locate.findings import Finding, Line, Located, Site
-from ethogram_handbook.locate.joining import ROLES, why
-from ethogram_handbook.locate.lines import distinct, fit_of_line, told_of, weight_of_text, worth_of
+from ethogram_handbook.locate.clues import Clue
+from ethogram_handbook.locate.findings import Tally
+from ethogram_handbook.locate.joining import why, worth_of
+from ethogram_handbook.locate.order import best, scaled
 from ethogram_handbook.locate.ranking import Ranking
-from ethogram_handbook.locate.spellings import Occurrence, occurrences_of
-from ethogram_handbook.model.sites import Site as FootprintSite
+from ethogram_handbook.locate.spellings import Occurrence, Outside, occurrences_of
+from ethogram_handbook.locate.weights import chances, weigh_rows
+from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import listing, parts
 from ethogram_handbook.source.paths import role_of
 
 _MOST_FILES = 24
-_FEWEST_FILES = 6
-_MOST_SITES = 8
-_MOST_OTHERS = 4
+_FEWEST_FILES = 4
+_MOST_CLUES = 8
 _MOST_LINES_WEIGHED = 40
 _NARROW = 12
 """A name in at most so many of the product's files can make each of them likely."""
 _OF_THE_MODEL = 1.5
 _OF_ONE_WORD = 0.7
+_IN_AN_IMPORT = 0.15
+_IN_A_REMARK = 0.3
 _OUTSIDE_THE_CODE = 0.3
 _OUTSIDE_THE_PRODUCT = 0.15
 _NEXT_GUESS = 0.7
-_REPETITION = 0.04
-_IN_THE_SAME_SYMBOL = 1.3
 _UNCONFIRMED = 0.3
 _BY_ABSENCE = 0.55
-_BY_RANKER = 0.3
 _TRUSTED = 0.9
-_LIKELY = 0.4
-_WORTH_LISTING = 0.05
-
-
-class _Hit(NamedTuple):
-    site: FootprintSite
-    strength: float
-    why: str
-    told: str = ""
+_WORTH_LISTING = 0.03
 
 
 @dataclass
@@ -61,54 +52,135 @@ class _Guess:
     name: str
     is_model: bool
     kind: Kind = "text"
-    is_cut: bool = False
-    hits: dict[str, list[_Hit]] = field(default_factory=lambda: defaultdict(list))
+    unread: int = 0
+    trust: float = 1.0
+    hits: dict[str, list[Clue]] = field(default_factory=lambda: defaultdict(list))
     sure: set[str] = field(default_factory=set)
     """The files that have the very thing, if they are few."""
-    lacking: set[str] = field(default_factory=set)
-    """The files with a table from which it is missing, if they are few."""
+    twins: set[str] = field(default_factory=set)
+    """Those in which its value is set again."""
 
     def strength_in(self, path: str) -> float:
         first, second, *_ = sorted([*(hit.strength for hit in self.hits[path]), 0.0, 0.0], reverse=True)
         return first + second / 4
 
 
-def locate_guessed(ranking: Ranking, names: Sequence[str], like: str, limit: int | None) -> Located:
-    graph, follower = ranking.graph, _Follower(ranking)
-    guesses = [_Guess(name, name == like) for name in dict.fromkeys(filter(None, [like, *names]))]
-    occurrences = [follower.search(guess) for guess in guesses]
-    ranking.note(_clues(guesses))
-    ranking.consider(best(_evidence(guesses, {}), 2 * _MOST_FILES))
-    for guess, found in zip(guesses, occurrences, strict=True):
-        follower.follow(guess, found)
-    if like and not any(guess.hits for guess in guesses):
-        raise EthogramError(f"{subjects_for(graph, like)[1].complaint(like)}. `like` names something that exists.")
-    ranked = locate(ranking, DEFAULT_FILES)
-    missing = [guess.name for guess in guesses if not guess.hits]
-    note = f"Nowhere in the project: {listing(missing, len(missing))}." if missing else ""
-    if len(missing) == len(guesses):
-        return replace(ranked, files=ranked.files[:limit], note=f"{note} {ranked.note}".strip())
-    return replace(_Merger(ranking, [one for one in guesses if one.hits], ranked).answer(limit), note=note)
+class Guesses:
+    def __init__(self, ranking: Ranking, names: Sequence[str], like: str, outside: Outside) -> None:
+        self._ranking, self._graph, self._outside, follower = ranking, ranking.graph, outside, _Follower(ranking)
+        self._all = [_Guess(name, name == like) for name in names]
+        occurrences = [follower.search(guess) for guess in self._all]
+        self.evidence = self._evidence()
+        ranking.note(self._leading_clues())
+        ranking.consider(best(self.evidence, 2 * _MOST_FILES))
+        for guess, found in zip(self._all, occurrences, strict=True):
+            follower.follow(guess, found)
+        self.hit = [guess for guess in self._all if guess.hits]
+        if like and not self.hit:
+            complaint = subjects_for(self._graph, like)[1].complaint(like)
+            raise EthogramError(f"{complaint}. `like` names something that exists.")
+        ranking.consider(best(self._evidence(), 2 * _MOST_FILES))
+
+    @property
+    def note(self) -> str:
+        missing = [one.name for one in self._all if not one.hits and not self._outside.lines.get(one.name)]
+        where = "Not in the files that were searched" if self._outside.unsearched else "Nowhere in the project"
+        notes = [f"{where}: {listing(missing, len(missing))}."] if missing else []
+        return " ".join([*notes, *([f"Not searched: {self._outside.unsearched}."] if self._outside.unsearched else [])])
+
+    def _evidence(self) -> dict[str, float]:
+        """Guesses overlap, so each further one counts for less."""
+        found: dict[str, list[float]] = defaultdict(list)
+        for guess in self._all:
+            for path in guess.hits:
+                found[path].append(guess.trust * guess.strength_in(path))
+        return {
+            path: sum(one * _NEXT_GUESS**at for at, one in enumerate(sorted(strengths, reverse=True)))
+            for path, strengths in found.items()
+        }
+
+    def _leading_clues(self) -> Iterator[Clue]:
+        top = max(self.evidence.values(), default=1.0)
+        for hits in (hits for guess in self._all for hits in guess.hits.values()):
+            for hit in sorted(hits, key=lambda hit: -hit.strength)[:_MOST_CLUES]:
+                yield hit._replace(strength=hit.strength / top)
+
+    def rows(self) -> dict[str, dict[str, float]]:
+        """The signals of each file that a change could touch. A guess is trusted as far as its best file fits."""
+        ranked = self._ranking.second_pass()
+        fits = {path: chance**0.5 for path, chance in scaled(ranked).items()}
+        for guess in self.hit:
+            guess.trust = 1.0 if guess.is_model else _UNCONFIRMED + (1 - _UNCONFIRMED) * _fit_of(guess, fits)
+        self.evidence = self._evidence()
+        own = scaled({path: value for path, value in self.evidence.items() if self._is_a_site(path)})
+        return {
+            path: {
+                "ranked": math.log(ranked.get(path, 0.0) + 0.002),
+                "evidence": own.get(path, 0.0) ** 0.5,
+            }
+            for path in (*ranked, *own)
+        }
+
+    def chances(self) -> dict[str, float]:
+        return chances(weigh_rows(self._ranking.models["guided"], self.rows()), self._ranking.files_expected)
+
+    def _is_a_site(self, path: str) -> bool:
+        """Prose is documentation, unless it is a prompt."""
+        language = self._graph.files[path].language
+        if language.is_code:
+            return role_of(path) != "test"
+        return role_of(path) == "product" and (not language.is_prose or "prompt" in path.lower())
+
+    def sure(self, chances: Mapping[str, float]) -> set[str]:
+        """The files of the model and of a rare name that the request itself spells out, and any that repeat a value."""
+        spelled, found = {"".join(parts(name)) for name in self._ranking.request.names}, set[str]()
+        for guess in (guess for guess in self.hit if guess.trust > _TRUSTED):
+            found |= guess.sure if guess.is_model or "".join(parts(guess.name)) in spelled else guess.twins
+        return found & chances.keys()
+
+    def worth_listing(self, order: Sequence[str], chances: Mapping[str, float]) -> int:
+        """How many files, from the best. Those of a rare name are listed whatever their chance."""
+        narrow = {path for guess in self.hit for path in guess.sure}
+        wanted = [
+            at for at, path in enumerate(order[:_MOST_FILES], 1) if chances[path] > _WORTH_LISTING or path in narrow
+        ]
+        return max([_FEWEST_FILES, *wanted])
+
+    def clues(self) -> Iterator[Clue]:
+        tops = {path: value or 1.0 for path, value in self.evidence.items()}
+        for guess in self.hit:
+            for path, hits in guess.hits.items():
+                yield from (
+                    hit._replace(strength=min(1.0, 1.25 * guess.trust * hit.strength / tops[path])) for hit in hits
+                )
+
+    def names_in(self, path: str) -> list[str]:
+        return [guess.name for guess in self.hit if path in guess.hits]
+
+    def tallies(self, chances: Mapping[str, float]) -> list[Tally]:
+        found = []
+        for guess in self._all:
+            paths = best({path: chances.get(path, 0.0) for path in guess.hits})
+            lines = {path: {hit.site.line for hit in guess.hits[path]} for path in paths}
+            unread = f"{guess.unread} more files that may have it" if guess.unread else ""
+            found.append(Tally(guess.name, guess.kind, lines | self._outside.lines.get(guess.name, {}), unread, True))
+        return [tally for tally in found if tally.lines]
 
 
-def _clues(guesses: list[_Guess]) -> Iterator[Clue]:
-    top = max(_evidence(guesses, {}).values(), default=1.0)
-    for guess in guesses:
-        for path, hits in guess.hits.items():
-            for hit in sorted(hits, key=lambda hit: -hit.strength)[:_MOST_SITES]:
-                yield Clue("guessed", path, hit.site.owner, hit.strength / top, "wiring", hit.why, hit.site.line)
+def _fit_of(guess: _Guess, fits: Mapping[str, float]) -> float:
+    """How well the best file that has it fits everything else."""
+    top = max(map(guess.strength_in, guess.hits)) or 1.0
+    return max(fits.get(path, 0.0) * math.pow(guess.strength_in(path) / top, 0.3) for path in guess.hits)
 
 
-def _evidence(guesses: list[_Guess], trust: Mapping[str, float]) -> dict[str, float]:
-    """Guesses overlap, so each further one counts for less."""
-    found: dict[str, list[float]] = defaultdict(list)
-    for guess in guesses:
-        for path in guess.hits:
-            found[path].append(trust.get(guess.name, 1.0) * guess.strength_in(path))
-    return {
-        path: sum(one * _NEXT_GUESS**at for at, one in enumerate(sorted(strengths, reverse=True)))
-        for path, strengths in found.items()
-    }
+def _weight_of_line(file: File, number: int) -> float:
+    """An import or a comment says less about a file than its code does."""
+    text = file.source(number, number)
+    if not file.language.is_code:
+        return 1.0
+    if is_import(text, at_top_level=not file.facts.owner_of(number, number)):
+        return _IN_AN_IMPORT
+    return _IN_A_REMARK if is_remark(text) else 1.0
 
 
 class _Follower:
@@ -119,7 +191,7 @@ class _Follower:
 
     def search(self, guess: _Guess) -> list[Occurrence]:
         """As it is written. Of `Trip.start_time`, the last name is sought too: near the class, if it is one word."""
-        found, guess.is_cut = occurrences_of(self._graph, guess.name)
+        found, guess.unread = occurrences_of(self._graph, guess.name)
         self._add_occurrences(guess, guess.name, found)
         subjects = subjects_for(self._graph, guess.name)[0] if not guess.name.isidentifier() else []
         if not subjects or parts(name := subjects[0].name) in ([], parts(guess.name)):
@@ -133,37 +205,39 @@ class _Follower:
         return found + more
 
     def _add_occurrences(self, guess: _Guess, text: str, found: list[Occurrence]) -> None:
-        by_path: dict[str, list[Occurrence]] = defaultdict(list)
+        files, by_path = self._graph.files, defaultdict[str, list[Occurrence]](list)
         for one in found:
             by_path[one.path].append(one)
         closest = [
-            max(one.closeness * weight_of_text(self._graph.files[path], one.line) for one in occurrences)
+            max(one.closeness * _weight_of_line(files[path], one.line) for one in occurrences[:_MOST_LINES_WEIGHED])
             for path, occurrences in by_path.items()
             if suspects.is_product_code(self._graph, path)
         ]
         spread = max(1.0, sum(closeness**2 for closeness in closest))
-        is_one_word = len(parts(text)) < 2 and text.isalpha()
-        weight = (_OF_ONE_WORD if is_one_word else 1.0) / spread**0.5
+        is_one_word = len(parts(text)) < 2 and text.isalnum()
+        weight, reason = (_OF_ONE_WORD if is_one_word else 1.0) / spread**0.5, f"has `{text}`"
+        # An equal number proves nothing, and nor does a word that several files use.
+        is_rare = any(map(str.isalpha, text)) and spread <= (3 if is_one_word else _NARROW)
         for path, occurrences in by_path.items():
-            facts = self._graph.files[path].facts
-            for one in occurrences[:1] if role_of(path) == "test" else occurrences:
-                site = FootprintSite(path, facts.owner_of(one.line, one.line), one.line, "mentions")
-                is_code = self._add(guess, _Hit(site, weight * one.closeness, f"has `{text}`"))
-                if is_code and one.closeness == 1 and spread <= _NARROW and (not is_one_word or spread <= 3):
+            is_test = role_of(path) == "test"
+            for _, line, closeness in occurrences:
+                site = Site(path, 0 if is_test else files[path].facts.owner_of(line, line), line, "mentions")
+                if self._add(guess, site, weight * closeness, reason) and closeness == 1 and is_rare:
                     guess.sure.add(path)
 
-    def _add(self, guess: _Guess, hit: _Hit) -> bool:
+    def _add(self, guess: _Guess, site: Site, strength: float, reason: str) -> bool:
         """Returns whether the line is the product's own code, and no comment or import."""
-        path, line = hit.site.path, hit.site.line
-        file, strength, weight = self._graph.files[path], hit.strength, 0.0
-        if role_of(path) != "product":
+        file, weight = self._graph.files[site.path], 0.0
+        if role_of(site.path) != "product":
             strength *= _OUTSIDE_THE_PRODUCT
         else:
-            weight = weight_of_text(file, line) if hit.site.role == "mentions" else 1.0
-            is_weighed = len(guess.hits[path]) < _MOST_LINES_WEIGHED or hit.site.role != "mentions"
-            fit = fit_of_line(self._ranking.search, file, line) if is_weighed else 0.0
+            weight = _weight_of_line(file, site.line) if site.role == "mentions" else 1.0
+            is_weighed = len(guess.hits[site.path]) < _MOST_LINES_WEIGHED or site.role != "mentions"
+            fit = self._ranking.search.fit_of_text(file.source(site.line, site.line)) if is_weighed else 0.0
             strength *= weight * (1 + fit) * (1.0 if file.language.is_code else _OUTSIDE_THE_CODE)
-        guess.hits[path].append(hit._replace(strength=strength * (_OF_THE_MODEL if guess.is_model else 1.0)))
+        guess.hits[site.path].append(
+            Clue("guessed", strength * (_OF_THE_MODEL if guess.is_model else 1.0), site, reason)
+        )
         return weight == 1 and file.language.is_code
 
     def follow(self, guess: _Guess, found: list[Occurrence]) -> None:
@@ -174,129 +248,29 @@ class _Follower:
         is_plain = len(subjects) == 1 and (len(parts(guess.name)) > 1 or guess.is_model or in_code <= _NARROW)
         subjects.sort(key=lambda subject: -fits.get(suspects.home_of(subject), 0.0))
         for subject in subjects[: suspects.MOST_MEANINGS]:
-            home = suspects.home_of(subject)
-            is_telling = in_code <= _NARROW and len(parts(subject.name)) > 1
-            trust = 1.0 if is_plain else max(0.6 * is_telling, fits.get(home, 0.0) ** 0.5 * _OF_ONE_WORD)
+            is_rare = in_code <= _NARROW and len(parts(subject.name)) > 1
+            trust = (
+                1.0 if is_plain else max(0.6 * is_rare, fits.get(suspects.home_of(subject), 0.0) ** 0.5 * _OF_ONE_WORD)
+            )
             for footprint in suspects.footprints_of(self._reader, subject) if trust > 0.2 else ():
                 self._add_footprint(guess, footprint, trust)
         for family in suspects.families_with(self._reader, guess.name) if in_code <= suspects.BROAD else ():
             trust = 1.0 if guess.is_model and not subjects else fits.get(family.sites[0].path, 0.0) ** 0.5
             self._add_footprint(guess, family, trust * (0.5 if subjects else 1.0))
         if len(parts(guess.name)) > 1 and guess.name.isidentifier() and in_code <= suspects.BROAD:
-            self._add_absences(guess)
-
-    def _add_absences(self, guess: _Guess) -> None:
-        tables = tables_without(self._reader, guess.name)
-        paths = {site.path for site in tables.sites}
-        if len(paths) <= _NARROW:
-            guess.lacking = paths - guess.hits.keys()
-            self._add_footprint(guess, tables, _BY_ABSENCE)
+            tables = tables_without(self._reader, guess.name)
+            if len({site.path for site in tables.sites}) <= _NARROW:
+                self._add_footprint(guess, tables, _BY_ABSENCE)
 
     def _add_footprint(self, guess: _Guess, footprint: Footprint, trust: float) -> None:
         sites = [site for site in footprint.sites if role_of(site.path) != "test"]
         sites = [site._replace(line=defining_line(self._graph.files[site.path], site.line)) for site in sites]
         spread = max(1, len({site.path for site in sites if suspects.is_product_code(self._graph, site.path)}))
-        named = {(path, hit.site.line) for path, hits in guess.hits.items() for hit in hits}
         for site in sites:
-            is_named = (site.path, site.line) in named
-            told = "" if is_named and site.role == "lists" and site.distance == 1 else told_of(site)
-            if not told and not is_named and footprint.kind in ("setting", "field"):
-                told = f"{site.role} {footprint.name.rpartition('.')[2]}"
-            strength = trust * worth_of(site) / spread**0.5
-            is_code = self._add(guess, _Hit(site, strength, why(footprint, site), told))
-            is_whole = site.role != "implements" and (site.role != "lists" or site.distance < 3)
+            is_code = self._add(guess, site, trust * worth_of(site) / spread**0.5, why(footprint, site))
+            is_whole = site.role != "implements" and (site.role != "lists" or site.distance < 3) and not site.derived
             if is_code and is_whole and trust > 0.55 and spread <= _NARROW:
                 guess.sure.add(site.path)
+                guess.twins.update([site.path] if site.role == "repeats" else [])
         if sites and (guess.kind == "text" or (guess.kind == "symbol" and footprint.kind == "family")):
             guess.kind = footprint.kind
-
-
-class _Merger:
-    """Makes one answer of the guesses' hits and what the ranker found."""
-
-    def __init__(self, ranking: Ranking, guesses: list[_Guess], ranked: Located) -> None:
-        self._ranking, self._graph, self._guesses, self._ranked = ranking, ranking.graph, guesses, ranked
-        self._findings = {finding.path: finding for finding in ranked.files}
-        fits = {path: chance**0.5 for path, chance in scaled(ranking.chances).items()}
-        self._trust = {
-            guess.name: 1.0 if guess.is_model else _UNCONFIRMED + (1 - _UNCONFIRMED) * _fit_of(guess, fits)
-            for guess in guesses
-        }
-        self._evidence = _evidence(guesses, self._trust)
-        own = scaled({path: value for path, value in self._evidence.items() if self._is_a_site(path)})
-        self._scores = scaled(
-            {
-                path: own.get(path, 0.0) * (1 + fits.get(path, 0.0)) / 2 + _BY_RANKER * fits.get(path, 0.0) ** 2
-                for path in dict.fromkeys([*own, *filter(self._is_a_site, self._findings)])
-            }
-        )
-
-    def _is_a_site(self, path: str) -> bool:
-        """Prose is documentation, unless it is a prompt."""
-        language = self._graph.files[path].language
-        if language.is_code:
-            return role_of(path) != "test"
-        is_loaded = path in self._findings and self._findings[path].likely
-        return role_of(path) == "product" and (language.name != "prose" or is_loaded or "prompt" in path.lower())
-
-    def answer(self, limit: int | None) -> Located:
-        scores = self._scores
-        likely = {path for path, score in scores.items() if score >= _LIKELY and role_of(path) == "product"}
-        likely.update(path for guess in self._guesses if self._trust[guess.name] > _TRUSTED for path in guess.sure)
-        narrow = (path for guess in self._guesses if self._is_narrow(guess) for path in guess.hits)
-        kept = likely | {path for path in narrow if role_of(path) == "product"}
-        kept.update(best(scores, _FEWEST_FILES))
-        listed = [path for path in best(scores, len(scores)) if scores[path] >= _WORTH_LISTING or path in kept]
-        surplus = [path for path in listed if not suspects.is_product_code(self._graph, path)][_MOST_OTHERS:]
-        listed = [path for path in listed if path in likely or path not in surplus]
-        listed.sort(key=lambda path: path not in likely)
-        files = [self._finding(path, path in likely) for path in listed[: limit or max(_MOST_FILES, len(likely))]]
-        others = best({path: value for path, value in self._evidence.items() if path not in scores}, _MOST_FILES * 10)
-        tests = [path for path in others if role_of(path) == "test" and self._graph.files[path].language.is_code]
-        docs = [path for path in others if role_of(path) != "test" and self._graph.files[path].language.name == "prose"]
-        named = [(path, f"has {listing(self._names_in(path), 2)}") for path in tests[:_MOST_OTHERS]]
-        footprints = [footprint for guess in self._guesses if (footprint := self._footprint(guess)).sites]
-        return Located(files, named or self._ranked.tests[:_MOST_OTHERS], docs[:_MOST_OTHERS], "", footprints)
-
-    def _is_narrow(self, guess: _Guess) -> bool:
-        return sum(suspects.is_product_code(self._graph, path) for path in guess.hits.keys() - guess.lacking) <= _NARROW
-
-    def _names_in(self, path: str) -> list[str]:
-        return [guess.name for guess in self._guesses if path in guess.hits]
-
-    def _footprint(self, guess: _Guess) -> Footprint:
-        """Tests, examples and documentation are not counted."""
-        paths = [path for path in guess.hits if path in self._scores and role_of(path) == "product"]
-        paths.sort(key=lambda path: (-self._scores[path], path))
-        return Footprint(guess.name, guess.kind, [hit.site for path in paths for hit in guess.hits[path]], guess.is_cut)
-
-    def _finding(self, path: str, is_likely: bool) -> Finding:
-        worths: dict[int, float] = defaultdict(float)
-        hits: list[_Hit] = []
-        for guess in (guess for guess in self._guesses if path in guess.hits):
-            own = [hit._replace(strength=hit.strength * self._trust[guess.name]) for hit in guess.hits[path]]
-            lines = distinct(Line(hit.site.line, hit.strength) for hit in own)
-            for at, line in enumerate(lines):  # the twentieth call of one function says nothing new
-                worths[line.number] += line.worth / (1 + _REPETITION * at * len(lines) ** 0.5)
-            hits += own
-        top, score = max(worths.values(), default=0.0) or 1.0, self._scores[path]
-        hits.sort(key=lambda hit: (-worths[hit.site.line], hit.site.role == "mentions", hit.site.line))
-        sites: dict[int, Site] = {}
-        lines = []
-        for site, _, reason, told in hits:
-            worth = worths[site.line] / top
-            lines.append(Line(site.line, worth / _IN_THE_SAME_SYMBOL ** (site.owner in sites), told))
-            sites.setdefault(site.owner, Site(site.owner, score * worth, ROLES[site.role], reason, site.line))
-        ranked = self._findings.get(path)
-        for line in ranked.lines if ranked else ():
-            if line.number not in worths and (line.told or not hits):
-                lines.append(line._replace(worth=line.worth / 3, is_found=False))
-        for other in ranked.sites[:2] if ranked else ():
-            sites.setdefault(other.symbol, replace(other, score=other.score * score / 2))
-        return Finding(path, score, is_likely, list(sites.values())[:_MOST_SITES], distinct(lines))
-
-
-def _fit_of(guess: _Guess, fits: Mapping[str, float]) -> float:
-    """How well the best file that has it fits everything else."""
-    top = max(map(guess.strength_in, guess.hits)) or 1.0
-    return max(fits.get(path, 0.0) * math.pow(guess.strength_in(path) / top, 0.3) for path in guess.hits)

@@ -1,148 +1,118 @@
-"""Which lines of a file let a reader judge it without opening it."""
+"""Which lines let a reader judge a change's sites without opening their files."""
 
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from heapq import nlargest
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
-from ethogram_handbook.locate.findings import Finding, Line, Located
+from ethogram_handbook.languages.lines import is_import, is_remark
+from ethogram_handbook.locate.leads import Leads
+from ethogram_handbook.locate.order import best
+from ethogram_handbook.locate.pieces import Offer, Piece, best_first
 from ethogram_handbook.locate.search import Search
-from ethogram_handbook.model.sites import Site
-from ethogram_handbook.model.words import terms
+from ethogram_handbook.locate.weights import Model, shares, weigh_rows
 
-_IMPORT = re.compile(r"\s*(?:import\b|from\s+\S+\s+import\b|(?:pub\s+)?use\s|export\s.*\bfrom\s)")
-_BARE_NAME = re.compile(r"\s*(?:type\s+)?[\w\"']+,?\s*")
-_REMARK = re.compile(r"\s*(?:#(?!\[)|//|/?\*|\{/\*|\"\"\"|''')|(?:[^=\"'{(;\s]+ ){5}[^=\"{;]*(?<!:)$|[A-Z]\w+:$")
-_IN_IMPORT = 0.15
-_IN_REMARK = 0.3
-_FADING = 0.85
-_IN_PASSING = 0.5
-_PARTIAL_LIST = 0.45
-_BY_WORDS = 0.35
-_SAID_AGAIN = 0.3
-_BESIDE = 0.3
-_LONGEST_SYMBOL = 600
-_LONGEST_LINE = 400
-_LONGEST_TEXT = 1200
-_MOST_WITH_SURROUNDINGS = 8
-_MOST_CONTINUED = 8
+_SYMBOLS_READ = 40
+_SITES_NAMED = 10
+_LONGEST_SYMBOL = 1200
+_MOST_LINES = 260
+_FOUND = 0.25  # what a file's best found line is worth, beside the chance of 1 that its other lines share
+_NEW_PLACE, _SAME_PLACE = 2.5, 0.3
+_REPETITION = 0.04
+_LEAST_WORTH = 0.002
+_LEAST_WORTH_BESIDE_NAMES = 0.012
+_LINES_OF_A_GUARD = 3
+_ROOM = 16_000
 
 
-def weight_of_text(file: File, number: int) -> float:
-    """An import or a comment says less about a file than its code does."""
-    text = _text_at(file, number)
-    if not file.language.is_code:
-        return 1.0
-    if _IMPORT.match(text) or (_BARE_NAME.fullmatch(text) and not file.facts.owner_of(number, number)):
-        return _IN_IMPORT
-    return _IN_REMARK if _REMARK.match(text.strip()) else 1.0
+def line_rows(search: Search, leads: Leads, symbols: Sequence[int]) -> dict[int, dict[str, float]]:
+    """The signals of each line of some symbols."""
+    file, rows = leads.file, {}
+    found = {one.site.line: one.strength for one in sorted(leads.finding.found, key=lambda one: one.strength)}
+    for index in symbols:
+        symbol, kinds = file.facts.symbols[index], {piece.start: piece.kind for piece in leads.pieces(index).values()}
+        span = range(symbol.start, min(symbol.end, symbol.start + _LONGEST_SYMBOL) + 1)
+        own = [line for line in span if file.facts.owner_of(line, line) == index and _says_something(file, line)]
+        fits = [search.fit_of_text(file.lines[line - 1]) for line in own]
+        whole = {"share": math.log(leads.shares[index] + 0.002), "size": math.log(len(own) or 1)}
+        for at, line in enumerate(own):
+            text = file.lines[line - 1]
+            rows[line] = whole | {
+                "fit": fits[at],
+                "near": math.sqrt(sum(fits[max(0, at - 2) : at + 3]) / 5),
+                "wide": math.sqrt(sum(fits[max(0, at - 8) : at + 9]) / 17),
+                "found": max([found.get(line + step, 0.0) for step in (-1, 0, 1)]) ** 0.5 if found else 0.0,
+                "ends_a_list": float(text.endswith(",") and file.source(line + 1, line + 1).lstrip()[:1] in ")]}"),
+                f"is_{kinds.get(line) or _kind_of_text(file, line, index)}": 1.0,
+            }
+    return rows
 
 
-def worth_of(site: Site) -> float:
-    """Of one site of a footprint, beside the thing itself."""
-    if site.role == "lists":
-        return _PARTIAL_LIST ** (site.distance - 1) * _FADING
-    return _FADING**site.distance * (_IN_PASSING if site.role in ("passes", "implements") else 1.0)
+def _says_something(file: File, line: int) -> bool:
+    return len(file.source(line, line).strip(" \t()[]{},;:\"'")) > 4
 
 
-def told_of(site: Site) -> str:
-    is_noted = site.role in ("lists", "repeats", "implements") or site.note.startswith("handles")
-    return site.note if is_noted else ""
+def _kind_of_text(file: File, line: int, owner: int) -> str:
+    text = file.lines[line - 1]
+    if line == file.facts.symbols[owner].start:
+        return "heading"
+    return "import" if is_import(text, at_top_level=not owner) else "remark" if is_remark(text) else "continued"
 
 
-def fit_of_line(search: Search, file: File, number: int) -> float:
-    """How much of the request a line says, from 0 to 1."""
-    text = _text_at(file, number)
-    return min(1.0, sum(search.gains[term] for term in sorted(search.gains.keys() & terms(text))) / search.best_phrase)
+def deciding_lines(search: Search, model: Model, files: Sequence[Leads], *, only_found: bool) -> list[list[Offer]]:
+    """In the order in which they earn their room. Each file's best line comes before all else."""
+    chances = {
+        (at, index): one.finding.chance * share for at, one in enumerate(files) for index, share in one.shares.items()
+    }
+    leading = best(chances, _SYMBOLS_READ)
+    least = _LEAST_WORTH_BESIDE_NAMES if only_found else _LEAST_WORTH
+    of_files, of_sites, rest = list[Offer](), list[Offer](), list[Offer]()
+    for at, leads in enumerate(files):
+        worths = _worths(search, model, leads, [index for number, index in leading if number == at])
+        offers = list(_offers(leads, worths))
+        tops = {offer.owner: offer for offer in reversed(offers)}
+        named = [index for number, index in leading[: 0 if only_found else _SITES_NAMED] if number == at]
+        of_files.append(offers[0])
+        of_sites += (tops[index] for index in named if index in tops)
+        rest += (offer for offer in offers if worths[offer.lines[0]] >= least)
+    first = [[offer, *offer.needs] for offer in (*of_files, *of_sites)]
+    return [*first, *best_first(search.corpus.graph.files, rest, _ROOM)]
 
 
-def fit_of_lines(search: Search, file: File, start: int, end: int) -> float:
-    said = search.gains.keys() & terms(file.source(start, end)[:_LONGEST_TEXT])
-    return min(1.0, sum(search.gains[term] for term in sorted(said)) / search.best_phrase)
+def _worths(search: Search, model: Model, leads: Leads, symbols: Sequence[int]) -> dict[int, float]:
+    worths: dict[int, float] = defaultdict(float)
+    symbols = symbols or list(leads.shares)[:1]
+    covered = sum(leads.shares[index] for index in symbols)
+    shown: set[int] = set()
+    for line, share in shares(weigh_rows(model, line_rows(search, leads, symbols))).items():
+        is_new = shown.isdisjoint(range(line - 2, line + 3))  # a line's neighbours point at the same place
+        shown.update([line] * is_new)
+        worths[line] = covered * share * (_NEW_PLACE if is_new else _SAME_PLACE)
+    found: dict[int, float] = defaultdict(float)
+    for one in leads.finding.found:
+        found[defining_line(leads.file, one.site.line)] += one.strength
+    for at, line in enumerate(best(found)):  # the twentieth call of one function says nothing new
+        worths[line] += _FOUND * min(1.5, found[line]) / (1 + _REPETITION * at * len(found) ** 0.5)
+    if not worths:
+        worths[leads.file.facts.symbols[symbols[0]].start if symbols else 1] = _LEAST_WORTH
+    return {line: leads.finding.chance * worths[line] for line in best(worths, _MOST_LINES)}
 
 
-def remark_above(file: File, number: int) -> int:
-    """Where the comment that stands directly above a line begins, or else that line."""
-    while number > 1 and file.lines[number - 2].lstrip().startswith(("#", "//")):
-        number -= 1
-    return number
+def _offers(leads: Leads, worths: dict[int, float]) -> Iterator[Offer]:
+    file, context = leads.file, dict[int, Offer]()
+    for line, worth in worths.items():
+        owner = file.facts.owner_of(line, line)
+        needed = (at for at in _context(leads.pieces(owner).get(line)) if at != line)
+        needs = [context.setdefault(at, Offer(file.path, owner, [at], 0.0)) for at in needed]
+        # A short line is not worth much more for being cheap.
+        yield Offer(file.path, owner, [line], worth * (20 + len(file.source(line, line).strip()[:150])) ** 0.7, needs)
 
 
-def distinct(lines: Iterable[Line]) -> list[Line]:
-    """One for each number, with the most that any of them is worth."""
-    found: dict[int, Line] = {}
-    for line in sorted(lines, key=lambda line: -line.worth):
-        best = found.setdefault(line.number, line)
-        found[line.number] = best._replace(told=best.told or line.told, is_found=best.is_found or line.is_found)
-    return list(found.values())
-
-
-def with_surroundings(search: Search, found: Located) -> Located:
-    """Adds to each file the lines that speak of the request, and those that its best lines cannot be read without."""
-    files = []
-    for finding in found.files:
-        file = search.corpus.graph.files[finding.path]
-        lines = [one._replace(number=defining_line(file, one.number)) for one in finding.lines]
-        lines = distinct(_without_repeats(file, distinct([*lines, *_by_words(search, file, finding)])))
-        beside = [other for line in lines[:_MOST_WITH_SURROUNDINGS] for other in _surroundings(file, line)]
-        scale = lines[0].worth or 1.0
-        files.append(
-            replace(finding, lines=[one._replace(worth=one.worth / scale) for one in distinct(lines + beside)])
-        )
-    return replace(found, files=files)
-
-
-def _without_repeats(file: File, lines: list[Line]) -> Iterator[Line]:
-    """The same code again in the same symbol is worth little."""
-    seen = set()
-    for line in lines:
-        said = (file.facts.owner_of(line.number, line.number), _text_at(file, line.number).strip())
-        yield line._replace(worth=line.worth * _SAID_AGAIN) if said in seen else line
-        seen.add(said)
-
-
-def _text_at(file: File, number: int) -> str:
-    return file.lines[number - 1][:_LONGEST_LINE] if 0 < number <= len(file.lines) else ""
-
-
-def _by_words(search: Search, file: File, finding: Finding) -> Iterator[Line]:
-    for at, site in enumerate(finding.sites[:4]):
-        symbol, worth = file.facts.symbols[site.symbol], _BY_WORDS / (1 + at) ** 0.5
-        own = defining_line(file, site.line_in(file))
-        yield Line(own, worth * weight_of_text(file, own), is_found=False)
-        numbers = range(symbol.start, min(symbol.end, symbol.start + _LONGEST_SYMBOL) + 1) if site.symbol else ()
-        fits = {
-            number: fit * weight_of_text(file, number)
-            for number in numbers
-            if (fit := fit_of_line(search, file, number))
-        }
-        for number in nlargest(4, fits, key=fits.__getitem__):
-            yield Line(number, worth * fits[number] ** 0.5, is_found=False)
-
-
-def _surroundings(file: File, line: Line) -> Iterator[Line]:
-    """What an argument is passed to, and what a line that opens a list, a class or a condition goes on to say."""
-    lines, at = file.lines, line.number - 1
-    if not file.language.is_code or not 0 <= at < len(lines):
-        return
-    text, depth = lines[at].rstrip(), _depth(lines[at])
-    if text.endswith(","):
-        above = (other for other in range(at - 1, max(-1, at - 60), -1) if lines[other].strip())
-        opener = next((other for other in above if _depth(lines[other]) < depth), None)
-        if opener is not None and file.facts.symbols[file.facts.owner_of(at + 1, at + 1)].start != opener + 1:
-            yield Line(opener + 1, _BESIDE * line.worth, is_found=False)
-    elif text.endswith(("(", "[", "{", ":", "=")):
-        inside = (other for other in range(at + 1, min(len(lines), at + 40)) if lines[other].strip())
-        worth, count = (2 if text.endswith(("(", "[", "=")) else 1) * _BESIDE * line.worth, 0
-        for other in inside:
-            if _depth(lines[other]) <= depth or count == _MOST_CONTINUED:
-                return
-            if weight_of_text(file, other + 1) == 1 and len(lines[other].strip()) > 2:
-                yield Line(other + 1, worth * _FADING**count, is_found=False)
-                count += 1
-
-
-def _depth(line: str) -> int:
-    return len(line) - len(line.lstrip())
+def _context(piece: Piece | None) -> Iterator[int]:
+    """The start of a line's statement, and the branches around it as far as its nearest guard."""
+    if piece:
+        yield piece.start
+        heads = list(piece.heads) if piece.kind != "guard" else []
+        depth = next((at + 1 for at, head in enumerate(heads) if head.kind == "guard"), 0)
+        yield from (line for head in heads[:depth] for line in range(head.start, head.end + 1)[:_LINES_OF_A_GUARD])

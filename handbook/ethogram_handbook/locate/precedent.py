@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from ethogram_handbook.locate.clues import Signals, scaled
+from ethogram_handbook.locate.clues import Signals
+from ethogram_handbook.locate.order import scaled
 from ethogram_handbook.source.history import DEPTH, History
 
 
@@ -40,24 +41,11 @@ def activity(history: History, candidates: Collection[str]) -> Signals:
     }
 
 
-def changes_with(history: History, leaders: Mapping[str, float], similar: Mapping[int, float]) -> Signals:
-    """How often each file changes when a leader does: in all, with busy files marked down, and in similar commits."""
-    alike: dict[str, float] = defaultdict(float)
-    top = max(similar.values(), default=1.0)
-    for age, score in similar.items():
-        paths = history.files[age]
-        led = sum(leaders.get(path, 0.0) for path in paths)
-        for path in paths if led else ():
-            alike[path] += (score / top) ** 2 * max(0.0, led - leaders.get(path, 0.0)) / len(paths) ** 0.5
-    often: dict[str, float] = defaultdict(float)
+def changes_with(history: History, leaders: Mapping[str, float]) -> dict[str, float]:
+    """How often each file changes when a leader does, with busy files marked down."""
     mutual: dict[str, float] = defaultdict(float)
     for leader, weight in leaders.items():
         own = min(120, len(history.ages.get(leader, ())))
-        for path, (chance, count) in history.companions(leader).items():
-            often[path] += weight * chance
+        for path, (_, count) in history.companions(leader).items():
             mutual[path] += weight * count / (2 + own * len(history.ages[path])) ** 0.5
-    return {
-        "changes_with": {path: value**0.5 for path, value in often.items()},
-        "changed_with_for_this": {path: value**0.5 for path, value in alike.items()},
-        "changes_only_with": {path: value**0.5 for path, value in mutual.items()},
-    }
+    return {path: value**0.5 for path, value in mutual.items()}

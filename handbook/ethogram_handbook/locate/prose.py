@@ -9,9 +9,11 @@ from typing import NamedTuple
 from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.locate.clues import Clue, Role, best
+from ethogram_handbook.locate.clues import Clue, clue
+from ethogram_handbook.locate.order import best
 from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import terms_of
+from ethogram_handbook.model.sites import Role
 from ethogram_handbook.model.words import clip
 
 _UNITS_READ = 6
@@ -77,6 +79,6 @@ def prose_clues(snapshot: Snapshot, claims: list[Bearing]) -> Iterator[Clue]:
         evidence = one.claim.evidence if one.fit >= _LEAST_FOR_A_CLUE else ()
         for number, span in enumerate(evidence):
             index = snapshot.graph.files[span.path].facts.named.get(span.symbol, 0)
-            role: Role = "writer" if one.field == "state_changes" and not number else "definition"
+            role: Role = "stores" if one.field == "state_changes" and not number else "declares"
             why = f"the handbook cites it: {clip(one.claim.text, 60)}"
-            yield Clue("written_prose", span.path, index, one.fit**2, role, why)
+            yield clue("written_prose", (span.path, index), one.fit**2, role, why)

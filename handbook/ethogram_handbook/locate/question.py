@@ -9,7 +9,8 @@ from dataclasses import replace
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.locate import precedent
-from ethogram_handbook.locate.clues import Spot, best, scaled
+from ethogram_handbook.locate.clues import Spot
+from ethogram_handbook.locate.order import best, scaled
 from ethogram_handbook.locate.prose import Bearing, prose_of
 from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import Corpus, Search, weighed_by_topic

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import along_import
 from ethogram_handbook.languages.lookup import Lookup
-from ethogram_handbook.locate.clues import Clue, Role
+from ethogram_handbook.locate.clues import Clue, clue
 from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import Corpus
-from ethogram_handbook.model.ids import label, place
 from ethogram_handbook.model.words import TOKEN, clip, parts, whole
 from ethogram_handbook.source.paths import role_of
 
 _COMMON = 25
-_ROLES: dict[str, Role] = {"reads": "reader", "writes": "writer", "defines": "definition"}
 
 
 def quoted_clues(corpus: Corpus, request: Request) -> Iterator[Clue]:
@@ -31,12 +29,12 @@ def quoted_clues(corpus: Corpus, request: Request) -> Iterator[Clue]:
         yield from _named(corpus, name, owner, weight)
     for written in request.paths:
         found = _files(graph, written)
-        yield from (Clue("path_named", path, 0, 1 / len(found), "definition", "the request names it") for path in found)
+        yield from (clue("path_named", (path, 0), 1 / len(found), "declares", "the request names it") for path in found)
     frames = [(path, function) for written, function in request.frames for path in _files(graph, written)[:1]]
     for depth, (path, function) in enumerate(reversed(frames)):
         for index, symbol in enumerate(graph.files[path].facts.symbols):
             if symbol.short == function:
-                yield Clue("traceback", path, index, 0.8**depth, "definition", "in the traceback")
+                yield clue("traceback", (path, index), 0.8**depth, "declares", "in the traceback")
     for phrase in request.phrases:
         yield from _message(corpus, phrase)
 
@@ -54,7 +52,7 @@ def _module(graph: Graph, dotted: str, weight: float) -> Iterator[Clue]:
     inner = list(along_import(graph, dotted))[1:]
     last = next((found.path for found in reversed(inner) if found.path), None)
     if last and not last.endswith("__init__.py"):
-        yield Clue("path_named", last, 0, min(1.0, weight), "definition", f"the request names `{dotted}`")
+        yield clue("path_named", (last, 0), min(1.0, weight), "declares", f"the request names `{dotted}`")
 
 
 def _named(corpus: Corpus, name: str, owner: str, weight: float) -> Iterator[Clue]:
@@ -66,22 +64,12 @@ def _named(corpus: Corpus, name: str, owner: str, weight: float) -> Iterator[Clu
     spread = len({one.path for one in definitions})
     for path, index, _, kind in definitions if spread <= _COMMON else ():
         strength = weight * (1.0 if len(parts(name)) > 1 or qualified or kind == "class" else 0.6) / spread**0.7
-        yield Clue("defines_name", path, index, strength, "definition", f"defines `{name}`")
+        yield clue("defines_name", (path, index), strength, "declares", f"defines `{name}`")
     if len(paths) > _COMMON or (len(parts(name)) < 2 and name[0] != "-"):
         return
-    term, spelled = whole(name), "".join(parts(name))
     for path in paths:
-        file, strength = graph.files[path], weight / len(paths) ** 0.4
-        uses: dict[int, tuple[Role, str]] = {}
-        for target, edges in graph.links(path).by_target.items():
-            if target.endswith(name[-3:]) or target.startswith("flag:"):
-                for edge in edges if "".join(parts(label(target).rpartition(".")[2])) == spelled else ():
-                    role: Role = (
-                        "flag" if edge.kind == "defines" and not place(target).path else _ROLES.get(edge.kind, "wiring")
-                    )
-                    uses.setdefault(edge.owner, (role, f"{edge.kind.replace('refers', 'passes')} `{label(target)}`"))
-        for index in file.terms.by_symbol(term):
-            yield Clue("uses_name", path, index, strength, *uses.get(index, ("wiring", f"mentions `{name}`")))
+        for index in graph.files[path].terms.by_symbol(whole(name)):
+            yield clue("uses_name", (path, index), weight / len(paths) ** 0.4, "mentions", f"has `{name}`")
 
 
 def _message(corpus: Corpus, phrase: str) -> Iterator[Clue]:
@@ -102,4 +90,4 @@ def _message(corpus: Corpus, phrase: str) -> Iterator[Clue]:
                 hits.setdefault((path, file.facts.owner_of(line, line)), []).append(" ".join(run))
     for (path, index), runs in hits.items():
         strength = min(1.0, len(runs) / min(3, len(words) - width + 1)) / len(hits) ** 0.7
-        yield Clue("message", path, index, strength, "definition", f'has the text "{clip(runs[0], 60)}"')
+        yield clue("message", (path, index), strength, "declares", f'has the text "{clip(runs[0], 60)}"')

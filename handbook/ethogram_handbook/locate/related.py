@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterator, Mapping
 
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.languages.registry import is_code
-from ethogram_handbook.locate.clues import Clue, Role, Spot
+from ethogram_handbook.locate.clues import Clue, Spot, clue
 from ethogram_handbook.locate.search import Corpus, Search
 from ethogram_handbook.model.edges import INVOKING, TOUCHING, Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.ids import is_named_state, label, node, place, short_name
+from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.source.paths import role_of
 
+_ROLES: dict[str, Role] = {"reads": "uses", "writes": "stores", "defines": "declares"}
 _NARROW = 10
 """A name in at most so many files is followed into all of them. A commoner one, only into the candidates."""
 
@@ -61,12 +63,12 @@ class Neighbourhood:
             strength = weight * self._relevance(short_name(target) if kind != "constructs" else label(target))
             found = self._place(target)
             if found and not is_code(found[0]):
-                yield Clue("loaded", *found, weight, "prompt", f"loaded by `{seed}`")
+                yield clue("loaded", found, weight, "declares", f"loaded by `{seed}`")
             elif found and found[0] != edge.path:
                 users = len(self.graph.mentioning(label(target).removesuffix(".__init__")))
                 verb = {"reads": "read", "writes": "written", "refers": "used"}.get(kind, "called")
                 signal = "field_of" if kind in TOUCHING else "callee"
-                yield Clue(signal, *found, strength / max(2, users) ** 0.3, "definition", f"{verb} by `{seed}`")
+                yield clue(signal, found, strength / max(2, users) ** 0.3, "declares", f"{verb} by `{seed}`")
             is_itself = kind == "defines" and label(target) == seed  # its users are followed as such
             if kind in TOUCHING and not is_itself and (is_named_state(target) or (found and is_code(found[0]))):
                 yield from self._sharers(seed, edge, strength)
@@ -76,12 +78,8 @@ class Neighbourhood:
         for edge in edges:
             if edge.path != own.path and edge.kind in TOUCHING and (edge.kind, own.kind) != ("defines", "defines"):
                 both_write = edge.kind == own.kind == "writes"
-                role: Role = "reader" if edge.kind == "reads" else "writer" if edge.kind == "writes" else "definition"
-                role = "flag" if role == "definition" and own.target.startswith("flag:") else role
                 why = f"{edge.kind} `{label(own.target)}`, which `{seed}` {own.kind}" + " too" * (edge.kind == own.kind)
-                yield Clue(
-                    "shares_state", edge.path, edge.owner, weight * (1.5 if both_write else 1) / users**0.8, role, why
-                )
+                yield Clue("shares_state", weight * (1.5 if both_write else 1) / users**0.8, _site_of(edge), why)
 
     def _users(self, target: str, weight: float) -> Iterator[Clue]:
         path, name = place(target)
@@ -89,10 +87,9 @@ class Neighbourhood:
         for edge in edges:
             if edge.kind in INVOKING or edge.kind in ("reads", "writes"):
                 verb = {"constructs": "calls", "refers": "uses"}.get(edge.kind, edge.kind)
-                role: Role = {"reads": "reader", "writes": "writer"}.get(edge.kind, "wiring")  # type: ignore[assignment]
                 signal = "caller" if edge.path != path else "caller_at_home"
                 strength = weight * (1.0 if edge.resolved else 0.7) / users**0.6
-                yield Clue(signal, edge.path, edge.owner, strength, role, f"{verb} `{name}`")
+                yield Clue(signal, strength, _site_of(edge), f"{verb} `{name}`")
 
     def _mirrors(self, path: str, index: int, weight: float) -> Iterator[Clue]:
         """Overrides in either direction, and functions of the same name that no base class ties together."""
@@ -108,11 +105,9 @@ class Neighbourhood:
         for other, at in twins if spread <= 2 * _NARROW else ():
             mine, theirs = (self.graph.files[p].terms.lengths[i] + 10 for p, i in ((path, index), (other, at)))
             likeness = (min(mine, theirs) / max(mine, theirs)) ** 0.3
-            yield Clue(
-                "mirror",
-                other,
-                at,
-                weight * likeness / spread**0.6,
-                "mirror",
-                f"another `{symbol.short}`, like `{symbol.name}`",
-            )
+            why = f"another `{symbol.short}`, like `{symbol.name}`"
+            yield clue("mirror", (other, at), weight * likeness / spread**0.6, "implements", why)
+
+
+def _site_of(edge: Edge) -> Site:
+    return Site(edge.path, edge.owner, edge.line, _ROLES.get(edge.kind, "calls"), edge.resolved)

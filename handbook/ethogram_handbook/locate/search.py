@@ -17,6 +17,7 @@ _TOPICAL_REPEATS = 12
 _SMALL_TALK = 0.15
 _NAME_LIKE = 0.6
 _TYPICAL_SYMBOL = 120
+_LONGEST_TEXT = 1200
 
 
 @lru_cache(maxsize=1 << 17)
@@ -42,8 +43,6 @@ class Corpus:
         for path in sorted(self.code):
             self.by_folder[folder_of(path)].append(path)
         self.stems = {path: stem_of(path) for path in self.code}
-        self.similar: dict[str, dict[str, float]] = {}
-        """How like each other file a file is, once that has been asked."""
 
     @classmethod
     def of(cls, graph: Graph) -> "Corpus":
@@ -135,6 +134,10 @@ class Search:
     def fit(self, name: str) -> float:
         """How much of the request a name says, from 0 to 1."""
         return min(1.0, self.in_name(name) / self.best_phrase)
+
+    def fit_of_text(self, text: str) -> float:
+        said = self._terms.intersection(terms(text[:_LONGEST_TEXT]))
+        return min(1.0, sum(self.gains[term] for term in sorted(said)) / self.best_phrase) if said else 0.0
 
     def in_path(self, path: str) -> float:
         return sum(self.gains[term] for term in sorted(self._terms & terms_of(path)))

@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Collection
 
-from ethogram_handbook.locate.clues import Signals, best, scaled
+from ethogram_handbook.locate.clues import Signals
+from ethogram_handbook.locate.order import best, scaled
 from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import Corpus, Search, terms_of
 from ethogram_handbook.model.words import stem, stems
@@ -71,10 +72,7 @@ class Measurer:
         asked = sum(value for word, value in worth.items() if word in self._search.gains)
         signals["whole_file_name"][path] = asked / (sum(worth.values()) or 1.0)
         if request.wants_option:
-            # Linking is the dearest step, so a file that cannot hold flags is not linked.
-            targets = graph.links(path).by_target if file.summary.may_handle_flags else ()
-            flags = sum(target.startswith("flag:") for target in targets)
-            signals["handles_flags"][path] = min(1.0, math.log(1 + flags) / 4)
+            signals["handles_flags"][path] = min(1.0, math.log(1 + file.summary.flags + file.summary.flags_read) / 4)
             signals["holds_settings"][path] = float(not _SETTINGS.isdisjoint(terms_of(name)))
 
 

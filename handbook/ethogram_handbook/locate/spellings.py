@@ -1,14 +1,19 @@
 """Finds a guessed name or phrase in the project's text, in any spelling, and says how well each line has it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import parts, stem, whole
+from ethogram_handbook.source.checkout import absent_files
 from ethogram_handbook.source.paths import role_of
+from ethogram_handbook.source.text import as_text
+from ethogram_handbook.source.worktree import WorkTree
 
 MOST_FILES_READ = 600
+_MOST_BYTES_OUTSIDE = 100_000_000
 _ROLES = ("product", "support", "test")
 _NAME = re.compile(r"-{0,2}[\w-]+")
 _ENCLOSED = re.compile(r"\W+(\w+)\W*")
@@ -31,22 +36,53 @@ class Occurrence(NamedTuple):
 
 class Occurrences(NamedTuple):
     found: list[Occurrence]
-    is_cut: bool
+    unread: int  # how many more files have all of its words
+
+
+class Outside(NamedTuple):
+    """What the files that are not indexed have: those that are very large, generated or minified."""
+
+    lines: dict[str, dict[str, list[int]]]  # by guess and path
+    unsearched: str
 
 
 def occurrences_of(graph: Graph, guess: str) -> Occurrences:
     """`max_steps` also finds `maxSteps`, `--max-steps` and `MAX_STEPS_DEFAULT`. Other punctuation must be as given."""
-    pattern = re.compile(_pattern_of(guess), re.IGNORECASE)
     paths = sorted(
         files_that_may_hold(graph, guess),
         key=lambda path: (_ROLES.index(role_of(path)), not graph.files[path].language.is_code, path),
     )
-    found = [one for path in paths[:MOST_FILES_READ] for one in _in_file(path, graph.files[path].text, pattern, guess)]
-    return Occurrences(found, any(role_of(path) == "product" for path in paths[MOST_FILES_READ:]))
+    found = [one for path in paths[:MOST_FILES_READ] for one in _in_file(path, graph.files[path].text, guess)]
+    return Occurrences(found, len(paths[MOST_FILES_READ:]))
 
 
-def _pattern_of(guess: str) -> str:
-    words = parts(guess)
+def occurrences_outside(graph: Graph, tree: WorkTree, guesses: Sequence[str]) -> Outside:
+    lines: dict[str, dict[str, list[int]]] = {guess: {} for guess in guesses}
+    sought = {guess: _squeezed(guess.encode()) for guess in guesses}
+    room, unread = _MOST_BYTES_OUTSIDE, len(absent_files(graph.root))
+    for path in (*(path for path, file in graph.files.items() if file.summary.skipped), *tree.generated_text):
+        if (content := tree.content_of(path, room)) and b"\0" not in content.data:
+            room, unread, squeezed = room - len(content.data), unread + bool(content.refusal), _squeezed(content.data)
+            held = [guess for guess in guesses if sought[guess] in squeezed or not guess.isascii()]
+            text = as_text(content.data) if held else ""
+            for guess in held:
+                if found := [one.line for one in _in_file(path, text, guess)]:
+                    lines[guess][path] = found
+    counts = {"translations": len(tree.translations), "files that are too large or not checked out": unread}
+    return Outside(lines, ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count))
+
+
+def _squeezed(data: bytes) -> bytes:
+    return data.lower().translate(None, b"-_ \t")
+
+
+@lru_cache(maxsize=256)
+def _pattern_of(guess: str, flags: re.RegexFlag) -> re.Pattern[str]:
+    return re.compile(_spellings(guess), flags)
+
+
+def _spellings(guess: str) -> str:
+    words, guess = parts(guess), guess.lower()
     if words and _NAME.fullmatch(guess):
         return "[-_]?".join(map(re.escape, words))
     as_given = r"[ \t]*".join(map(re.escape, guess.split()))
@@ -67,10 +103,13 @@ def files_that_may_hold(graph: Graph, guess: str) -> set[str]:
     return paths | graph.postings[whole(guess)].keys()
 
 
-def _in_file(path: str, text: str, pattern: re.Pattern[str], guess: str) -> Iterator[Occurrence]:
+def _in_file(path: str, text: str, guess: str) -> Iterator[Occurrence]:
     best: dict[int, float] = {}
     line, counted = 1, 0
-    for found in pattern.finditer(text):
+    # Matching lower-case text is many times quicker than ignoring case, but a few letters grow when they are lowered.
+    lowered = text.lower()
+    searched, flags = (lowered, re.NOFLAG) if len(lowered) == len(text) else (text, re.IGNORECASE)
+    for found in _pattern_of(guess, flags).finditer(searched):
         if closeness := _closeness(text, found, guess):
             line, counted = line + text.count("\n", counted, found.start()), found.start()
             best[line] = max(closeness, best.get(line, 0.0))
@@ -79,7 +118,7 @@ def _in_file(path: str, text: str, pattern: re.Pattern[str], guess: str) -> Iter
 
 def _closeness(text: str, found: re.Match[str], guess: str) -> float:
     """`gif` is not in `stringify`, and is in `isGif`."""
-    start, end, written = found.start(), found.end(), found[0]
+    (start, end), written = found.span(), text[found.start() : found.end()]
     before, after = text[start - 1 : start], text[end : end + 1]
     if text[start - 2 : start - 1] == "\\":  # the letter of an escape
         before = ""

@@ -95,10 +95,10 @@ def families_with(reader: Reader, name: str) -> Iterator[Footprint]:
 def _state_on(reader: Reader, found: Sequence[Occurrence], fragment: str) -> list[Subject]:
     sought, counts = "".join(parts(fragment)), Counter[str]()
     lines = {(one.path, one.line) for one in found if one.closeness > 0.5 and is_product_code(reader.graph, one.path)}
-    paths = {path for path, _ in lines}
-    for path in sorted(paths) if len(paths) <= BROAD else ():
-        for target, edges in reader.graph.links(path).by_target.items():
-            if kind_of(target) != "key" and sought in "".join(parts(short_name(target))):
-                counts[target] += sum(edge.kind in TOUCHING and (path, edge.line) in lines for edge in edges)
-    commonest = [target for target, count in counts.most_common(MOST_MEANINGS) if count]
+    owners = {(path, reader.graph.files[path].facts.owner_of(line, line)) for path, line in lines}
+    for path, owner in sorted(owners) if len({path for path, _ in owners}) <= BROAD else ():
+        edges = (edge for edge in reader.graph.links(path).of(owner) if (path, edge.line) in lines)
+        touched = (edge.target for edge in edges if edge.kind in TOUCHING and kind_of(edge.target) != "key")
+        counts.update(target for target in touched if sought in "".join(parts(short_name(target))))
+    commonest = [target for target, _ in counts.most_common(MOST_MEANINGS)]
     return [Subject(target, short_name(target), (target,)) for target in commonest]

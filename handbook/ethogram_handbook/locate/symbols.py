@@ -3,12 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from heapq import nlargest
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.clues import Clue
+from ethogram_handbook.locate.order import best
 from ethogram_handbook.locate.search import Search
 
 Rows = dict[int, dict[str, float]]
+_BY_WORDS, _BY_LENGTH = 25, 3
 _DIRECT = ("defines_name", "uses_name", "traceback", "message", "written_prose", "guessed")
 
 
@@ -16,15 +19,15 @@ def symbol_signals(search: Search, file: File, clues: Iterable[Clue]) -> Rows:
     symbols, scores = file.facts.symbols, search.symbols(file)
     rows: Rows = defaultdict(dict)
     top = max(scores.values(), default=1.0)
-    for index in sorted(scores, key=lambda index: (-scores[index], index))[:25]:
+    for index in best(scores, _BY_WORDS):
         rows[index] = {"words": scores[index] / top}
     owners: dict[str, float] = {}
     for clue in clues:
-        name = clue.signal if clue.signal in _DIRECT else "related"
-        rows[clue.symbol][name] = max(rows[clue.symbol].get(name, 0.0), min(1.0, clue.strength) ** 0.5)
-        if clue.signal == "defines_name" and symbols[clue.symbol].kind == "class":
-            owners[symbols[clue.symbol].name] = min(1.0, clue.strength) ** 0.5
-    for index in sorted(range(len(symbols)), key=lambda index: -file.terms.lengths[index])[:3]:
+        owner, name = clue.site.owner, clue.signal if clue.signal in _DIRECT else "related"
+        rows[owner][name] = max(rows[owner].get(name, 0.0), min(1.0, clue.strength) ** 0.5)
+        if clue.signal == "defines_name" and symbols[owner].kind == "class":
+            owners[symbols[owner].name] = min(1.0, clue.strength) ** 0.5
+    for index in nlargest(_BY_LENGTH, range(len(symbols)), key=file.terms.lengths.__getitem__):
         rows.setdefault(index, {})
     for index, symbol in enumerate(symbols if owners else ()):
         if symbol.parent in owners and symbol.kind == "function":

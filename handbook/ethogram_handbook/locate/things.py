@@ -1,4 +1,4 @@
-"""Finds the things that a request is about: the names, lists and values on the lines that speak of it."""
+"""Finds the things that a request is about: the state, classes, lists and values on the lines that speak of it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,7 @@ from ethogram_handbook.locate.clues import Spot
 from ethogram_handbook.locate.search import Search, terms_of
 from ethogram_handbook.model.edges import TOUCHING
 from ethogram_handbook.model.ids import kind_of, node, place, short_name
-from ethogram_handbook.model.words import TOKEN, parts, terms, whole
+from ethogram_handbook.model.words import parts, terms, whole
 
 T = TypeVar("T")
 
@@ -36,16 +36,8 @@ class Things:
 
     state: dict[str, float] = field(default_factory=dict)
     classes: dict[str, float] = field(default_factory=dict)
-    functions: dict[str, float] = field(default_factory=dict)
     lists: dict[Listed, float] = field(default_factory=dict)
     literals: dict[Operand, float] = field(default_factory=dict)
-    names: dict[str, float] = field(default_factory=dict)
-    """Identifiers and strings of several words, as they are spelled."""
-
-
-def strongest(weights: Mapping[T, float], count: int, least: float = 0.0) -> list[tuple[T, float]]:
-    ranked = sorted(weights.items(), key=lambda pair: (-round(pair[1], 9), repr(pair[0])))
-    return [(thing, weight) for thing, weight in ranked[:count] if weight > least]
 
 
 def find_things(search: Search, seeds: Mapping[Spot, float]) -> Things:
@@ -63,15 +55,9 @@ def find_things(search: Search, seeds: Mapping[Spot, float]) -> Things:
     for (path, index), weight in seeds.items():
         symbol = graph.files[path].facts.symbols[index]
         owner = graph.files[path].symbol(symbol.parent) if symbol.kind == "variable" and symbol.parent else symbol
-        if owner and owner.kind in ("class", "function"):
-            found = things.classes if owner.kind == "class" else things.functions
-            _raise(found, node(path, owner.name), weight / top * (_BY_PLACE_ALONE + fit_of(search, owner.short)))
+        if owner and owner.kind == "class":
+            _raise(things.classes, node(path, owner.name), weight / top * (_BY_PLACE_ALONE + search.fit(owner.short)))
     return things
-
-
-def fit_of(search: Search, name: str) -> float:
-    """How much of the request a name says, from 0 to 1."""
-    return min(1.0, search.in_name(name) / search.best_phrase)
 
 
 def _raise(weights: dict[T, float], thing: T, weight: float) -> None:
@@ -97,7 +83,6 @@ class _Finder:
 
     def run(self, owners: set[int]) -> None:
         self._state(owners)
-        self._names()
         self._lists()
         self._literals()
 
@@ -108,7 +93,7 @@ class _Finder:
         return max(heat.get(line, 0.0), _NEARBY * beside)
 
     def _weight(self, heat: float, name: str) -> float:
-        return heat * (_BY_PLACE_ALONE + fit_of(self._search, name))
+        return heat * (_BY_PLACE_ALONE + self._search.fit(name))
 
     def _state(self, owners: set[int]) -> None:
         graph = self._search.corpus.graph
@@ -121,16 +106,10 @@ class _Finder:
                 is_plain_key = kind_of(edge.target) == "key" and len(parts(name)) < 2
                 if not is_plain_key and kind_of(edge.target) != "table":
                     _raise(self._things.state, edge.target, self._weight(heat, name))
-            elif edge.kind in ("calls", "refers") and fit_of(self._search, name) and place(edge.target).path:
+            elif edge.kind in ("calls", "refers") and self._search.fit(name) and place(edge.target).path:
                 symbol = graph.symbol(edge.target)
                 if symbol and symbol.kind == "class":
-                    _raise(self._things.classes, edge.target, heat * fit_of(self._search, name))
-
-    def _names(self) -> None:
-        for line, heat in self._heat.items():
-            for token in TOKEN.findall(self._file.lines[line - 1][:300]):
-                if len(parts(token)) > 1:
-                    _raise(self._things.names, token, self._weight(heat, token))
+                    _raise(self._things.classes, edge.target, heat * self._search.fit(name))
 
     def _lists(self) -> None:
         for enumeration in self._file.facts.enumerations:
@@ -138,8 +117,7 @@ class _Finder:
             heat = max(self._near(enumeration.start), *(self._heat.get(line, 0.0) for line in span))
             if heat:
                 said = " ".join([enumeration.name, *(member.name for member in enumeration.members[:30])])
-                asked = self._search.gains.keys() & terms(said)
-                share = min(1.0, sum(self._search.gains[term] for term in sorted(asked)) / self._search.best_phrase)
+                share = self._search.fit_of_text(said)
                 _raise(self._things.lists, Listed(self._file.path, enumeration), heat * (_BY_PLACE_ALONE + share))
 
     def _literals(self) -> None:

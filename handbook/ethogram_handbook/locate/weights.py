@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-from ethogram_handbook.locate.clues import K, Signals, best
+from ethogram_handbook.locate.clues import Signals
+from ethogram_handbook.locate.order import K, best
 
 Model = Mapping[str, float]
 Models = Mapping[str, Model]
@@ -34,7 +35,7 @@ def weigh_rows(model: Model, rows: Mapping[K, Mapping[str, float]]) -> dict[K, f
 
 def shares(scores: Mapping[K, float]) -> dict[K, float]:
     """Each one's share, in proportion to e^score, the largest first."""
-    order = best(scores, len(scores))
+    order = best(scores)
     odds = [math.exp(scores[key] - scores[order[0]]) for key in order]
     total = sum(odds)
     return {key: one / total for key, one in zip(order, odds, strict=True)}

@@ -121,7 +121,6 @@ class FileFacts:
     declarations: list[Declaration] = field(default_factory=list)
     problem: str = ""
     skipped: bool = False
-    flows = ()
 
     @staticmethod
     def refused(reason: str) -> "FileFacts":

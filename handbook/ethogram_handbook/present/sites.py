@@ -1,31 +1,41 @@
 """The answer of `find_change_sites`."""
 
+import textwrap
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Literal, NotRequired, TypedDict
 
-from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.unwritten import id_for
-from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
-from ethogram_handbook.languages.registry import is_code
-from ethogram_handbook.locate.findings import Finding, Line, Located, Site
+from ethogram_handbook.locate.clues import Clue, Spot
+from ethogram_handbook.locate.findings import Located
+from ethogram_handbook.locate.leads import Leads
+from ethogram_handbook.locate.lines import deciding_lines
+from ethogram_handbook.locate.order import best
+from ethogram_handbook.locate.ranking import Ranking
 from ethogram_handbook.model.ids import node
-from ethogram_handbook.model.words import listing
-from ethogram_handbook.present.code import code_at
-from ethogram_handbook.present.result import fitted, notes
+from ethogram_handbook.model.sites import Role
+from ethogram_handbook.model.uses import Named, UseKind
+from ethogram_handbook.model.words import clip, listing
+from ethogram_handbook.present.claims import claim_lines
+from ethogram_handbook.present.explanation import BearingClaim, bearing_claims
+from ethogram_handbook.present.result import BUDGET, fitted, notes, section
+from ethogram_handbook.present.tallies import TallyResult, tallied, tally_line
 
-_EXTRA_SITES = 14
-_MOST_NAMED = 30
-_MOST_OTHER_FILES = 4
 _LONGEST_CODE = 150
-_BUDGET = 9_000
+_LONGEST_WHY = 110
+_ROOM_FOR_CLAIMS = 1_400
 _FILES_IN_BUDGET = 24
-_ROOM_FOR_A_FILE = 600
-_EVENNESS = 0.8
-_CROWDING = 0.12
-_LEAST_WORTH = 0.09
+_ROOM_FOR_A_FILE = 400
+_MOST_NAMED = 30
+_ROLES: dict[str, tuple[Role, ...]] = {
+    "definition": ("declares",),
+    "reader": ("uses", "loads", "shows"),
+    "writer": ("stores", "fills", "serialises", "repeats"),
+    "mirror": ("lists", "implements"),
+}
+"""The roles that users are told of. Any other is `wiring`."""
 
 
 class CodeLine(TypedDict):
@@ -60,178 +70,177 @@ class TestFile(TypedDict):
     why: str
 
 
-class FootprintResult(TypedDict):
-    name: str
-    kind: str
-    sites: int
-    shown: int
-    also_in: NotRequired[str]
+class Totals(TypedDict):
+    files: int
+    claims: int
+    tests: int
+    docs: int
 
 
 class Sites(TypedDict):
     files: list[FileResult]
+    claims: list[BearingClaim]
     tests: list[TestFile]
-    footprints: list[FootprintResult]
-    docs: NotRequired[list[str]]
+    docs: list[str]
+    footprints: list[TallyResult]
+    totals: Totals
+    """Of each list, before it was cut."""
     note: NotRequired[str]
     more: NotRequired[str]
 
 
-class _Offer(NamedTuple):
-    """A line that the answer may show. The room goes to those that are worth the most, in whichever file."""
-
-    worth: float
-    path: str
-    site: Site
-    line: Line
-
-
-def located(snapshot: Snapshot, found: Located, limit: int | None = None) -> Sites:
-    offers = sorted(_offers(snapshot, found.files), key=lambda offer: -round(offer.worth, 9))
-    names = [footprint.name.lower() for footprint in found.footprints]
+def located(ranking: Ranking, found: Located, limit: int | None = None) -> Sites:
+    leads = {finding.path: Leads(ranking, finding) for finding in found.files.items}
+    only_found = any(tally.is_guess for tally in found.tallies)
+    steps = deciding_lines(ranking.search, ranking.models["lines"], list(leads.values()), only_found=only_found)
+    writer = _Writer(ranking.snapshot, leads, [tally.name.lower() for tally in found.tallies])
+    claims = bearing_claims(found.claims, _ROOM_FOR_CLAIMS)
+    beside = {*(path for path, _ in found.tests.items), *found.docs.items}
 
     def build(count: int) -> Sites:
-        taken: dict[str, list[_Offer]] = defaultdict(list)
-        for offer in offers[:count]:
-            taken[offer.path].append(offer)
-        by_score = sorted(offers[:count], key=lambda offer: -offer.site.score)
-        ranks = {key: at for at, key in enumerate(dict.fromkeys((o.path, o.site.symbol) for o in by_score), 1)}
-        listed = [finding for finding in found.files if finding.path in taken]
+        shown: dict[Spot, list[int]] = defaultdict(list)
+        for offer in (offer for step in steps[:count] for offer in step):
+            shown[offer.path, offer.owner] += offer.lines
+        files = writer.files(shown)
+        lines = {(path, line) for (path, _), each in shown.items() for line in each}
         result: Sites = {
-            "files": [_file(snapshot, finding, taken[finding.path], ranks, names) for finding in listed],
-            "tests": [{"path": path, "why": why} for path, why in found.tests],
-            "footprints": _footprints(found.footprints, {(o.path, o.line.number) for o in offers[:count]}),
+            "files": files,
+            "claims": claims,
+            "tests": [{"path": path, "why": why} for path, why in found.tests.items],
+            "docs": found.docs.items,
+            "footprints": tallied(found.tallies, lines, beside),
+            "totals": {
+                "files": found.files.total,
+                "claims": len(found.claims),
+                "tests": found.tests.total,
+                "docs": found.docs.total,
+            },
         }
-        if found.docs:
-            result["docs"] = found.docs
         if found.note:
             result["note"] = found.note
-        if rest := [finding for finding in found.files if finding.path not in taken]:
-            result["more"] = _more(rest, len(found.files))
+        if len(files) < found.files.total:
+            result["more"] = _more(found, {file["path"] for file in files})
         return result
 
-    further_files = max(0, (limit or 0) - _FILES_IN_BUDGET)
-    least = len(found.files) if limit else 1
-    return fitted(build, text, len(offers), _BUDGET + _ROOM_FOR_A_FILE * further_files, least)
+    budget = BUDGET + _ROOM_FOR_A_FILE * max(0, (limit or 0) - _FILES_IN_BUDGET)
+    return fitted(build, text, len(steps), budget, len(leads) if limit else 1)
 
 
-def _offers(snapshot: Snapshot, files: list[Finding]) -> Iterator[_Offer]:
-    """Each file's best site comes before all else. Each further line of a file is worth less."""
-    top = max((finding.chance for finding in files), default=0.0) or 1.0
-    extras = sorted((site.score for finding in files for site in finding.sites[1:]), reverse=True)
-    cut_off = extras[_EXTRA_SITES - 1] if len(extras) >= _EXTRA_SITES else 0.0
-    for finding in files:
-        file, share = snapshot.graph.files[finding.path], min(1.0, finding.chance / top) ** _EVENNESS
-        for at, site in enumerate(finding.sites):
-            if not at or site.score >= cut_off:
-                line = Line(defining_line(file, site.line_in(file)), 1.0)
-                yield _Offer(1.0 if at else 2.0 + finding.likely, finding.path, site, line)
-        known = {site.symbol: site for site in finding.sites}
-        for at, line in enumerate(sorted(finding.lines, key=lambda line: (-line.worth, line.number))):
-            if (worth := share * line.worth / (1 + _CROWDING * at)) >= _LEAST_WORTH:
-                owner = file.facts.owner_of(line.number, line.number)
-                yield _Offer(worth, finding.path, known.get(owner) or Site(owner, -1.0, "reader", ""), line)
-
-
-def _file(
-    snapshot: Snapshot, finding: Finding, taken: list[_Offer], ranks: dict[tuple[str, int], int], names: list[str]
-) -> FileResult:
-    file = snapshot.graph.files[finding.path]
-    by_symbol: dict[int, list[_Offer]] = defaultdict(list)
-    for offer in taken:
-        by_symbol[offer.site.symbol].append(offer)
-    sites = [_site(snapshot, offers, ranks[file.path, symbol], names) for symbol, offers in by_symbol.items()]
-    result: FileResult = {"path": file.path, "tier": "likely" if finding.likely else "possible", "sites": sites}
-    shown = {offer.line.number for offer in taken}
-    if further := [line for line in finding.lines if line.is_found and line.number not in shown]:
-        owners = (file.facts.owner_of(line.number, line.number) for line in further)
-        symbols = dict.fromkeys(file.facts.symbols[at].short for at in owners if at and at not in by_symbol)
-        result["also"] = f"{len(further)} more lines" + f", in {listing(symbols, 3)}" * bool(symbols)
-    return result
-
-
-def _site(snapshot: Snapshot, offers: list[_Offer], rank: int, names: list[str]) -> SiteResult:
-    _, path, site, first = offers[0]
-    file = snapshot.graph.files[path]
-    symbol, lines = file.facts.symbols[site.symbol], dict[int, CodeLine]()
-    for line in sorted(offer.line for offer in offers):
-        entry = lines.setdefault(line.number, {"line": line.number, "code": _code(file, line.number, names)})
-        if line.told:
-            entry["told"] = line.told.replace("`", "")
-    return {
-        "rank": rank,
-        "symbol": symbol.name,
-        "start": symbol.start,
-        "end": symbol.end,
-        "line": first.number,
-        "unit": snapshot.unit_id_of(node(path, symbol.name)),
-        "role": site.role,
-        "why": site.why,
-        "code": code_at(file, first.number),
-        "lines": list(lines.values()),
-    }
-
-
-def _footprints(footprints: list[Footprint], shown: set[tuple[str, int]]) -> list[FootprintResult]:
-    """Each says in `also_in` which of its files the answer leaves out."""
-    entries, listed = [], {path for path, _ in shown}
-    for footprint in footprints:
-        lines = {(site.path, site.line) for site in footprint.sites}
-        entry: FootprintResult = {
-            "name": footprint.name,
-            "kind": footprint.kind,
-            "sites": len(lines),
-            "shown": len(lines & shown),
-        }
-        others = list(dict.fromkeys(site.path for site in footprint.sites if site.path not in listed))
-        if footprint.is_cut:
-            entry["also_in"] = f"{len(others)} more files or over: the search stopped at its limit"
-        elif others:
-            code = [path for path in others if is_code(path)]
-            told = code if len(code) <= _MOST_OTHER_FILES else [f"{len(code)} more source files"]
-            entry["also_in"] = ", ".join([*told, *[f"{len(others) - len(code)} data files"] * (others != code)])
-        entries.append(entry)
-    return entries
-
-
-def _more(rest: list[Finding], total: int) -> str:
+def _more(found: Located, listed: Collection[str]) -> str:
     """A likely file is named even when there is no room for its sites."""
-    likely = [finding.path for finding in rest if finding.likely]
+    likely = [one.path for one in found.files.items if one.likely and one.path not in listed]
     named = f" Likely among them: {listing(likely, _MOST_NAMED)}." if likely else ""
-    return f"{len(rest)} more files: ask again with limit {total}.{named}"
+    return f"{found.files.total - len(listed)} more files: ask again with limit {found.files.total}.{named}"
 
 
-def _code(file: File, number: int, names: list[str]) -> str:
+class _Writer:
+    """Writes out sites. An answer is built several times to find its size, so what does not change is kept."""
+
+    def __init__(self, snapshot: Snapshot, leads: Mapping[str, Leads], names: Sequence[str]) -> None:
+        self._snapshot, self._leads, self._names = snapshot, leads, names
+        self._known: dict[Spot, Clue] = {}
+        self._sites: dict[tuple[Spot, tuple[int, ...]], SiteResult] = {}
+
+    def files(self, shown: Mapping[Spot, list[int]]) -> list[FileResult]:
+        for path, index in shown.keys() - self._known.keys():
+            self._known[path, index] = self._leads[path].lead(index)
+        sites: dict[str, list[SiteResult]] = defaultdict(list)
+        for rank, spot in enumerate(best({spot: self._known[spot].strength for spot in shown}), 1):
+            if (key := (spot, tuple(dict.fromkeys(shown[spot])))) not in self._sites:
+                self._sites[key] = self._site(*key)
+            sites[spot[0]].append({**self._sites[key], "rank": rank})
+        return [self._file(leads, sites[path]) for path, leads in self._leads.items() if path in sites]
+
+    def _file(self, leads: Leads, sites: list[SiteResult]) -> FileResult:
+        finding, symbols = leads.finding, leads.file.facts.symbols
+        result: FileResult = {"path": finding.path, "tier": "likely" if finding.likely else "possible", "sites": sites}
+        shown, named = {one["line"] for site in sites for one in site["lines"]}, {site["symbol"] for site in sites}
+        if further := {one.site.line: one.site.owner for one in finding.found if one.site.line not in shown}:
+            others = dict.fromkeys(symbols[at].short for at in further.values() if at and symbols[at].name not in named)
+            result["also"] = (
+                f"{len(further)} more line{'s' * (len(further) > 1)}" + f", in {listing(others, 3)}" * bool(others)
+            )
+        return result
+
+    def _site(self, spot: Spot, numbers: Sequence[int]) -> SiteResult:
+        leads, lead = self._leads[spot[0]], self._known[spot]
+        file, symbol, ordered = leads.file, leads.file.facts.symbols[spot[1]], sorted(numbers)
+        told = {one.site.line: _told(one) for one in leads.finding.found if _told(one) not in ("", lead.why)}
+        codes = textwrap.dedent("\n".join(_code(file, number, self._names) for number in ordered)).split("\n")
+        lines: list[CodeLine] = [{"line": at, "code": code} for at, code in zip(ordered, codes, strict=True)]
+        for line in (line for line in lines if line["line"] in told):
+            line["told"] = told[line["line"]].replace("`", "")
+        return {
+            "rank": 0,
+            "symbol": symbol.name,
+            "start": symbol.start,
+            "end": symbol.end,
+            "line": numbers[0],
+            "unit": self._snapshot.unit_id_of(node(file.path, symbol.name)),
+            "role": _role(file, spot[1], lead.site.role),
+            "why": clip(lead.why, _LONGEST_WHY),
+            "code": codes[ordered.index(numbers[0])].strip(),
+            "lines": lines,
+        }
+
+
+def _told(found: Clue) -> str:
+    return found.site.note if found.site.role in ("lists", "repeats", "implements") else ""
+
+
+def _role(file: File, index: int, role: Role | None) -> str:
+    symbol = file.facts.symbols[index]
+    is_text = symbol.kind == "variable" or not file.language.is_code
+    if (
+        file.language.is_prose
+        or file.language.name == "template"
+        or (is_text and "prompt" in f"{file.path} {symbol.name}".lower())
+    ):
+        return "prompt"
+    uses = (use for use in file.facts.uses if use.owner == index) if file.summary.flags else ()
+    if any(use.kind is UseKind.DEFINE and type(use.subject) is Named and use.subject.kind == "flag" for use in uses):
+        return "flag"
+    return next((name for name, roles in _ROLES.items() if role in roles), "wiring")
+
+
+def _code(file: File, number: int, names: Sequence[str]) -> str:
     """A long line is cut around the name that it was found by."""
-    code = " ".join(file.source(number, number).split())
+    line = file.source(number, number).rstrip()
+    code = line.lstrip()
     if len(code) <= _LONGEST_CODE:
-        return code
+        return line
     lowered = code.lower()
     start = min((at for name in names if (at := lowered.find(name)) >= 0), default=0) - _LONGEST_CODE // 2
     start = start if start > _LONGEST_CODE // 4 else 0
-    return "…" * bool(start) + code[start : start + _LONGEST_CODE] + "…" * (start + _LONGEST_CODE < len(code))
+    kept = "…" * bool(start) + code[start : start + _LONGEST_CODE] + "…" * (start + _LONGEST_CODE < len(code))
+    return line[: len(line) - len(code)] + kept
 
 
 def text(result: Sites) -> Iterator[str]:
     for file in result["files"]:
         yield f"{file['tier']} {file['path']}"
-        for site in file["sites"]:
+        for site in sorted(file["sites"], key=lambda site: site["lines"][0]["line"]):
             yield from _site_lines(file["path"], site)
         if "also" in file:
             yield f"  and {file['also']}"
-    yield from (f"test {test['path']}: {test['why']}" for test in result["tests"])
-    yield from (f"docs {path}" for path in result.get("docs", ()))
-    for one in result["footprints"]:
-        elsewhere = f"; also in {one['also_in']}" if "also_in" in one else ""
-        yield f"{one['kind']} {one['name']}: {one['shown']} of {one['sites']} sites shown{elsewhere}"
+    totals, claims = result["totals"], result["claims"]
+    said = (line for one in claims for line in claim_lines(one, f"- ({one['unit']}, {one['field']})"))
+    yield from section(_heading("Claims", claims, totals["claims"]), said)
+    tests = (f"{test['path']}: {test['why']}" for test in result["tests"])
+    yield from section(_heading("Tests", result["tests"], totals["tests"]), tests)
+    yield from section(_heading("Docs", result["docs"], totals["docs"]), result["docs"])
+    yield from section("Footprints", map(tally_line, result["footprints"]))
     yield from notes(result, "note", "more")
+
+
+def _heading(name: str, shown: Collection[object], total: int) -> str:
+    return name if len(shown) == total else f"{name} ({len(shown)} of {total})"
 
 
 def _site_lines(path: str, site: SiteResult) -> Iterator[str]:
     """The unit of unwritten code is the class or the module that is named already."""
     is_named = site["unit"] in (None, id_for(path), id_for(path, site["symbol"].partition(".")[0]))
     heading = f"{site['symbol'] or 'top level'} {site['start']}-{site['end']}" + f" ({site['unit']})" * (not is_named)
-    yield f"  {heading}" + f" {site['role']}: {site['why']}" * bool(site["why"])
+    yield f"  {heading} {site['role']}: {site['why']}"
     for line in site["lines"]:
-        told = line.get("told", "") if line.get("told") != site["why"].replace("`", "") else ""
-        yield f"    {line['line']} {told}".rstrip() + f"| {line['code']}"
+        yield f"{line['line']} {line['code']}" + (f"  <- {line['told']}" if "told" in line else "")

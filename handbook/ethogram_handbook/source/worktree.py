@@ -119,10 +119,17 @@ class WorkTree:
         self._locations: dict[str, str] = {}
 
     @property
+    def generated_text(self) -> list[str]:
+        return [path for path in self._survey.others if not is_binary(path) and _printable(path) == path]
+
+    @property
+    def translations(self) -> list[str]:
+        """Those that are not indexed, because there are very many."""
+        return self._survey.translations
+
+    @property
     def unindexed_text(self) -> list[str]:
-        """Generated files, and translations when there are very many."""
-        others = (*self._survey.translations, *self._survey.others)
-        return sorted(path for path in others if not is_binary(path) and _printable(path) == path)
+        return sorted([*self.generated_text, *(path for path in self.translations if _printable(path) == path)])
 
     def scan(self) -> dict[str, int]:
         if not (self._survey.watched and self._survey.holds()):

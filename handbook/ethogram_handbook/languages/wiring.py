@@ -1,5 +1,0 @@
-"""Goes with its last import."""
-
-
-def add_wiring(*_: object) -> None:
-    """The emitter has done it."""
