@@ -91,8 +91,16 @@ class Edit:
     def went(self, number: int) -> Line:
         return Line.of(self.old, number, is_removed=True)
 
+    def line_now(self, was: int) -> int:
+        """Where a line of the old file is in the new one, or where it would be."""
+        hunk = next((hunk for hunk in reversed(self.hunks) if hunk.went.start <= was), None)
+        line = was if hunk is None else hunk.came.start if was in hunk.went else hunk.came.stop + was - hunk.went.stop
+        return max(1, min(line, len(self.new.lines) - 1))
+
     def first_change(self, start: int = 1) -> Line:
         """The first line of the diff at or after this line of the new file."""
+        if not self.hunks:
+            return self.came(start)
         hunk = next((hunk for hunk in self.hunks if hunk.came.stop > start), self.hunks[-1])
         return self.came(max(start, hunk.came.start)) if hunk.came else self.went(hunk.went.start)
 
@@ -110,4 +118,4 @@ def edits_from(graph: Graph, before: Mapping[str, bytes], read: Callable[[str, b
         if known := old or new:
             absent = File.absent(path, known.language.name)
             edits.append(Edit(path, old or absent, new or absent))
-    return [edit for edit in edits if edit.old.facts.skipped or edit.new.facts.skipped or edit.hunks]
+    return [edit for edit in edits if edit.old.facts.skipped or edit.new.facts.skipped or edit.old.text != edit.new.text]

@@ -22,6 +22,10 @@ _TEST = re.compile(
     r"|(?:^|/)(?:test_[^/]*|tests\.(?:py|rs)|conftest\.py)$|(?:_test|\.test|\.spec)\.\w+$",
     re.IGNORECASE,
 )
+_TEST_CASE = re.compile(
+    r"(?:^|/)(?:test_[^/]*\.py|tests\.(?:py|rs)|tests/[^/]*\.rs|__tests__/.*\.[cm]?[jt]sx?)$"
+    r"|(?:_test|\.test|\.spec|_spec|Tests?)\.(?:py|go|rs|[cm]?[jt]sx?|rb|java|kt|cs|swift|php)$"
+)
 _SUPPORT = re.compile(
     r"(?:^|/)(?:examples?|docs?|benchmarks?|website|cookbook|vendor|_vendor|third_party|\.github)/"
     r"|^(?:scripts|evals?|samples?|demos?|bin)/|^\.\w+/|^(?:setup|noxfile)\.py$",
@@ -34,6 +38,11 @@ def role_of(path: str) -> Role:
     if _TEST.search(path):
         return "test"
     return "support" if _SUPPORT.search(path) else "product"
+
+
+def is_test_case(path: str) -> bool:
+    """Whether a runner takes it for a file of tests, which a helper or a fixture beside one is not."""
+    return _TEST_CASE.search(path) is not None
 
 
 def may_reach(path: str, target: str) -> bool:

@@ -1,0 +1,1 @@
+"""What a change does to behaviour: the guards, defaults, limits, exits, writes, calls and text that differ."""

@@ -1,0 +1,185 @@
+"""What a symbol does, as acts that can be compared between two versions of it.
+
+An act is a row of tokens in prefix order, so layout plays no part. `$x` is a local, `@x` any other name, `=x` a keyword
+or a key, `#1` a number and `'x` a string.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from ethogram_handbook.index.files import File
+from ethogram_handbook.model import trees
+from ethogram_handbook.model.facts import Symbol
+from ethogram_handbook.model.operations import Guard, Operation
+from ethogram_handbook.model.trees import Expression, normalised, walk
+
+Tokens = tuple[str, ...]
+ActKind = Literal["guard", "exit", "default", "store", "local", "call"]
+NAME_MARKS = "$@="
+_MIRRORED = {">": "<", ">=": "<="}
+_DEFAULTS = ("parameter", "declare", "default", "fill")
+
+
+@dataclass(eq=False)
+class Act:
+    kind: ActKind
+    version: "Version"
+    line: int
+    head: Tokens
+    """What it gives a value to, or how it leaves."""
+    value: Tokens
+    source: Operation | Guard
+
+    @property
+    def tokens(self) -> Tokens:
+        return self.head + self.value
+
+    @property
+    def text(self) -> str:
+        render, source = self.version.file.facts.render, self.source
+        if isinstance(source, Guard):
+            return self.version.branch_text(source)
+        if self.kind == "exit":
+            return f"{'return' if source.how == 'fail' else source.how} {render(source.value)}".strip()
+        if source.target is None:
+            return {"decorator": "@", "": ""}.get(source.how, f"{source.how} ") + render(source.value)
+        if source.value is None:
+            return f"{'delete ' * (source.how == 'delete')}{render(source.target)}"
+        return f"{render(source.target)} = {render(source.value)}"
+
+
+@dataclass(eq=False)
+class Version:
+    """One symbol, on one side of a change."""
+
+    file: File
+    index: int
+
+    @property
+    def symbol(self) -> Symbol:
+        return self.file.facts.symbols[self.index]
+
+    @cached_property
+    def operations(self) -> list[Operation]:
+        return self.file.facts.operations(self.index)
+
+    @cached_property
+    def acts(self) -> list[Act]:
+        """A call inside another act is part of that one."""
+        facts = self.file.facts
+        roots = (
+            node
+            for one in self.operations
+            for node in (trees.parts(one.value) if one.kind == "call" and one.value else (one.value, one.target))
+        )
+        inner = {id(node) for root in roots for node in walk(root)}
+        found = [self._act(one) for one in self.operations if one.kind != "call" or id(one.value) not in inner]
+        branches = facts.body(self.index).branches if self.index in facts.code else []
+        for guard in (branch.last for branch in branches):
+            if guard.test is not None and guard.kind != "else":
+                head = ("if",) if guard.kind == "case" else (guard.kind,)
+                found.append(Act("guard", self, guard.line, head, self.condition(guard.condition), guard))
+        return sorted(filter(None, found), key=lambda act: act.line)
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {token for act in self.acts for token in act.tokens if token[0] in NAME_MARKS}
+
+    def _act(self, operation: Operation) -> Act | None:
+        target, value, line = operation.target, self.tokens(operation.value), operation.start
+        if operation.kind == "test":
+            return None
+        if operation.kind == "return":
+            return Act("exit", self, line, ("return" if operation.how == "fail" else operation.how,), value, operation)
+        if target is None:
+            is_idle = not any(isinstance(node, trees.Call | trees.Unary | trees.Binary) for node in walk(operation.value))
+            return None if is_idle else Act("call", self, line, (f"do {operation.how}",), value, operation)
+        if operation.how in _DEFAULTS or (operation.kind == "store" and self._is_field):
+            return Act("default", self, line, self.tokens(target), value, operation) if value else None
+        if value[:2] == ("unary", "each"):
+            return None  # the loop's guard says it
+        return Act("store" if operation.kind == "store" else "local", self, line, self.tokens(target), value, operation)
+
+    @property
+    def _is_field(self) -> bool:
+        holder = self.file.symbol(self.symbol.parent) if self.symbol.parent else None
+        return self.symbol.kind == "variable" and holder is not None and holder.kind == "class"
+
+    def branch_text(self, guard: Guard) -> str:
+        """Its condition, with the exit that it leads to, or else the first thing that it does."""
+        inside = [
+            act
+            for act in self.acts
+            if isinstance(act.source, Operation) and act.source.under and act.source.under.last is guard
+        ]
+        outcome = next((act for act in inside if act.kind == "exit"), inside[0] if inside else None)
+        is_over_items = isinstance(guard.test, trees.Compare) and guard.test.operator == "each"
+        word = "for" if is_over_items else "while" if guard.kind == "loop" else "if"
+        condition = f"{word} {self.file.facts.render(guard.condition).removeprefix('for ')}"
+        return f"{condition}: {outcome.text}" if outcome else condition
+
+    def condition(self, node: Expression | None) -> Tokens:
+        return self.tokens(node and normalised(node))
+
+    def tokens(self, node: Expression | None) -> Tokens:
+        found: list[str] = []
+        pending: list[Expression | str] = [node] if node else []
+        while pending:
+            current = pending.pop()
+            if isinstance(current, str):
+                found.append(current)
+            else:
+                pending += reversed(list(self._pieces(current)))
+        return tuple(found)
+
+    def _pieces(self, node: Expression) -> Iterator[Expression | str]:
+        match node:
+            case trees.Name():
+                home = self.file.facts.home_of(node.scope, node.name)
+                is_local = home and not self.file.facts.scopes[home].is_class and node.name not in ("self", "this")
+                yield ("$" if is_local else "@") + node.name
+            case trees.Constant(value=bool() | None):
+                yield repr(node.value)
+            case trees.Constant(value=str()):
+                yield f"'{node.value}"
+            case trees.Constant():
+                yield f"#{node.value}".removesuffix(".0")
+            case trees.Attribute():
+                yield from (".", f"@{node.name}", node.value)
+            case trees.Template():
+                yield from ("text", *(f"'{one}" if isinstance(one, str) else one for one in node.parts), *node.formats)
+            case trees.Compare() if node.operator in _MIRRORED:
+                yield from (f"is {_MIRRORED[node.operator]}", node.right, node.left)
+            case trees.Compare():
+                yield from (f"is {node.operator}", node.left, node.right)
+            case trees.Unary():
+                yield from ("unary", node.operator, node.operand)
+            case trees.Binary():
+                yield from (f"of {node.operator}", *node.operands, ")")
+            case trees.Call():
+                keywords = sorted(node.keywords, key=lambda entry: entry.name)
+                yield from ("call", node.callee, *node.arguments, *_entries(keywords), ")")
+            case trees.Record():
+                yield from ("record", *filter(None, [node.of_type]), *_entries(node.entries), ")")
+            case trees.Setting():
+                yield f"{node.kind} {node.name}"
+            case trees.Unlowered() if not node.operands:
+                yield from (f"@{word}" if word.isidentifier() else f"~{word}" for word in _WORDS.findall(node.text))
+            case _:
+                yield from (getattr(node, "kind", type(node).__name__), *trees.parts(node), ")")
+
+
+_WORDS = re.compile(r"\w+|[^\w\s,]")
+
+
+def _entries(entries: list[trees.Entry] | tuple[trees.Entry, ...]) -> Iterator[Expression | str]:
+    for entry in entries:
+        yield from (entry.key or f"={entry.name}", entry.value)
+
+
+def shape_of(tokens: Tokens, marks: str = NAME_MARKS) -> Tokens:
+    """The same without the spelling of its names."""
+    return tuple(token[0] if token[0] in marks else token for token in tokens)

@@ -1,0 +1,212 @@
+"""The behaviour diff: each thing that the code now does differently, with both forms."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Literal
+
+from ethogram_core.masking import Masker
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.model.operations import Guard, Operation
+from ethogram_handbook.model.trees import joined
+from ethogram_handbook.model.words import clip
+from ethogram_handbook.review.behaviour.acts import Act, Version, shape_of
+from ethogram_handbook.review.behaviour.comparing import Comparison, Shift, cancel
+from ethogram_handbook.review.behaviour.matching import Matching
+from ethogram_handbook.review.change import Edit
+from ethogram_handbook.source.paths import role_of
+
+Kind = Literal["guard", "limit", "default", "exit", "order", "text", "write", "call", "definition"]
+_KINDS: dict[str, Kind] = {"guard": "guard", "exit": "exit", "default": "default", "store": "write", "call": "call"}
+_WEIGHTS = {"guard": 9, "limit": 9, "default": 8, "definition": 7, "exit": 6, "order": 6, "text": 5, "write": 4, "call": 4}
+_TEMPLATES = (".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".hbs", ".mustache", ".prompt")
+_SHORT, _LONGEST = 110, 240
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    symbol: str
+    line: int
+    """Where it is now. For what was removed, where that would be."""
+    kind: Kind
+    before: str | None
+    after: str | None
+    note: str = ""
+    is_detail: bool = False
+    """It is inside something that is itself new or gone."""
+
+    @property
+    def weight(self) -> int:
+        """What is cut from a long list is what weighs least."""
+        is_edit = self.before is not None and self.after is not None
+        return _WEIGHTS[self.kind] + is_edit - 4 * self.is_detail - 6 * (role_of(self.path) != "product")
+
+
+def behaviour_changes(graph: Graph, edits: list[Edit], masker: Masker) -> list[Change]:
+    edits = [edit for edit in edits if role_of(edit.path) != "test" and not edit.new.facts.problem]
+    teller = _Teller({edit.path: edit for edit in edits}, masker)
+    lowered = [edit for edit in edits if edit.old.facts.code or edit.new.facts.code]
+    found = list(_in_code(Matching(lowered), teller))
+    found += (change for edit in edits if edit not in lowered and _is_read_by_code(graph, edit) for change in teller.prose(edit))
+    return sorted(dict.fromkeys(found), key=lambda change: (change.path, change.line))
+
+
+def _in_code(matching: Matching, teller: "_Teller") -> Iterator[Change]:
+    comparisons = [Comparison(pair, matching.spelling(pair)) for pair in matching.pairs]
+    whole = {version: list(version.acts) for version in (*matching.removed, *matching.added)}
+    _drop_inlined(comparisons, whole)
+    emptied = _drop_extracted(matching, comparisons, whole)
+    for comparison in comparisons:
+        yield from teller.differences(comparison)
+    for version, acts in whole.items():
+        if version not in emptied and (acts or not version.acts):
+            yield from teller.whole(version, acts, is_new=version in matching.added)
+
+
+def _drop_inlined(comparisons: list[Comparison], whole: dict[Version, list[Act]]) -> None:
+    """A variable that only one side has is no change, if all that read it do what they did."""
+    unchanged, changed = set[Act](), set[Act]()
+    for one in comparisons:
+        unchanged.update(found for acts in one.same for act in acts for found in one.spelling.definitions_in(act))
+    for one in comparisons:
+        readers = (act for act in one.old + one.new if act not in unchanged)
+        changed.update(found for act in readers for found in one.spelling.definitions_in(act))
+    for acts in (*whole.values(), *(side for one in comparisons for side in (one.old, one.new))):
+        acts[:] = [act for act in acts if act not in unchanged or act in changed]
+
+
+def _drop_extracted(matching: Matching, comparisons: list[Comparison], whole: dict[Version, list[Act]]) -> set[Version]:
+    """Code that moved into a new function or out of a removed one is no change, and nor is the call of that function.
+
+    Returns the functions that hold nothing else.
+    """
+    spelling, emptied = matching.spelling(), set()
+    functions = {f"@{one.symbol.short}": one for one in whole if one.symbol.kind == "function" and one.acts}
+
+    def key(act: Act) -> tuple[object, ...]:
+        is_result = act.kind == "local" or act.head in (("return",), ("do ",))
+        return shape_of(spelling.of(act.value if is_result else act.tokens), "$")
+
+    for comparison in comparisons:
+        for calling, other in ((comparison.new, comparison.old), (comparison.old, comparison.new)):
+            for call, helper in [(act, functions[name]) for act in calling for name in act.value if name in functions]:
+                rest, others = list(helper.acts), list(other)
+                cancel(rest, others, key)
+                rest = [act for act in rest if act.head != ("return",) or any(one[0] != "$" for one in act.value)]
+                if not rest and call.kind != "guard" and call in calling and call.value.count("call") == 1:
+                    other[:] = others
+                    calling.remove(call)
+                    emptied.add(helper)
+    return emptied
+
+
+def _is_read_by_code(graph: Graph, edit: Edit) -> bool:
+    """Whether a text file is a template, or one that the product's code names."""
+    name = edit.path.rpartition("/")[2]
+    if edit.new.language.is_code or role_of(edit.path) != "product":
+        return False
+    holders = (graph.files[path] for path in graph.mentioning(name.partition(".")[0]) if role_of(path) == "product")
+    is_named = "/" in edit.path and any(file.language.is_code and name in file.text for file in holders)
+    return name.endswith(_TEMPLATES) or is_named
+
+
+class _Teller:
+    """Puts each difference into words."""
+
+    def __init__(self, edits: dict[str, Edit], masker: Masker) -> None:
+        self._edits, self._masker = edits, masker
+
+    def differences(self, comparison: Comparison) -> Iterator[Change]:
+        now, edits = comparison.pair.new, list(comparison.edits())
+        branches = {(old or new).source for old, new in edits if not (old and new) and (old or new)}  # type: ignore[union-attr]
+        for old, new in edits:
+            act = new or old
+            assert act is not None
+            under = act.source.under.last if isinstance(act.source, Operation) and act.source.under else None
+            if not (old and new) and under in branches and act.version.branch_text(under).endswith(f": {act.text}"):
+                continue  # its guard's line shows it
+            note = ""
+            if old and new and isinstance(old.source, Guard) and isinstance(new.source, Guard):
+                note = comparison.direction(old.source, new.source)
+            line = new.line if new else self._line_now(act, now)
+            yield self._change(now, line, _kind(old, new), old and old.text, new and new.text, note)
+        for shift in comparison.shifts():
+            yield self._change(now, shift.new.line, "guard", *_conditional_forms(shift))
+        if swap := comparison.swap():
+            first, second = (clip(self._masker.text(act.text), _SHORT // 2 - 4) for act in swap)
+            yield self._change(now, swap[0].line, "order", f"{second}, then {first}", f"{first}, then {second}")
+
+    def whole(self, version: Version, acts: list[Act], *, is_new: bool) -> Iterator[Change]:
+        """Of a function that is new or gone: what it is, its numbers, and the guards by which it leaves early."""
+        symbol = version.symbol
+        told: list[tuple[int, Kind, str]] = []
+        if symbol.kind in ("function", "class") and (acts or symbol.kind == "class"):
+            signature = f"({', '.join(map(str, symbol.parameters))})" if symbol.kind == "function" else ""
+            told.append((symbol.start, "definition", f"{symbol.short}{signature}" + f": {symbol.doc}" * bool(symbol.doc)))
+        exits = {act.source.under.last for act in acts if act.kind == "exit" and act.source.under}  # type: ignore[union-attr]
+        for act in acts:
+            if symbol.kind != "function" or act.source in exits or _kind(None, act) == "limit" or act.kind == "default":
+                told.append((act.line, _kind(None, act), act.text))
+        edit = self._edits[version.file.path]
+        is_inside = bool(symbol.parent) and (edit.old if is_new else edit.new).symbol(symbol.parent) is None
+        for line, kind, text in told:
+            is_detail = is_inside or (symbol.kind != "variable" and kind != "definition")
+            forms = (None, text) if is_new else (text, None)
+            yield self._change(version, line if is_new else edit.line_now(line), kind, *forms, is_detail=is_detail)
+
+    def prose(self, edit: Edit) -> Iterator[Change]:
+        for hunk in edit.hunks:
+            sides = ((edit.old, hunk.went), (edit.new, hunk.came))
+            old, new = (self._masker.text(file.source(lines.start, lines.stop - 1)) for file, lines in sides)
+            if old.split() != new.split():
+                yield Change(edit.path, "", edit.line_now(hunk.went.start), "text", *_excerpts(old or None, new or None))
+
+    def _line_now(self, act: Act, now: Version) -> int:
+        line = self._edits[now.file.path].line_now(act.line) if act.version.file.path == now.file.path else 0
+        return min(max(line, now.symbol.start), now.symbol.end)
+
+    def _change(
+        self, at: Version, line: int, kind: Kind, old: str | None, new: str | None, note: str = "", is_detail: bool = False
+    ) -> Change:
+        forms = _excerpts(*(form and self._masker.text(form) for form in (old, new)))
+        return Change(at.file.path, at.symbol.name, line, kind, *forms, note, is_detail)
+
+
+def _kind(old: Act | None, new: Act | None) -> Kind:
+    act = new or old
+    assert act is not None
+    differing = set(old.value) ^ set(new.value) if old and new and old.head == new.head else set(act.value)
+    values = [token for token in differing if token[0] in "#'$@=" or token in ("True", "False", "None")]
+    if act.kind in ("guard", "default"):
+        return _KINDS[act.kind]
+    if values and all(token[0] == "#" for token in values) and act.kind != "exit":
+        is_counter = not (old and new) and act.version.symbol.kind == "function" and set(values) <= {"#0", "#1"}
+        return "write" if is_counter else "limit"
+    if values and all(token[0] == "'" for token in values) and any(" " in token for token in values):
+        return "text" if (old and new) or act.kind != "exit" else "exit"
+    return _KINDS.get(act.kind) or ("call" if "call" in act.value else "write")
+
+
+def _conditional_forms(shift: Shift) -> Iterator[str]:
+    for act, terms, others in ((shift.old, shift.lost, shift.gained), (shift.new, shift.gained, shift.lost)):
+        version = act.version if terms else (shift.new if act is shift.old else shift.old).version
+        condition = version.file.facts.render(joined("and", [term.node for term in terms or others]))
+        yield f"{'if' if terms else 'whether or not'} {condition}: {act.text}"
+
+
+def _excerpts(old: str | None, new: str | None) -> tuple[str | None, str | None]:
+    """Both forms on one line each. Of long ones, how they begin and the parts that differ."""
+    if not (old and new) or max(len(old), len(new)) <= _SHORT:
+        return old and clip(old, _SHORT + 50), new and clip(new, _SHORT + 50)
+    sides = [re.findall(r"(?:\\.|\w+|\S)\s*", form) for form in (old, new)]
+    groups = list(SequenceMatcher(None, *sides, autojunk=len(sides[0]) > 2000).get_grouped_opcodes(5))
+    shown = []
+    for words, first, last in ((sides[0], 1, 2), (sides[1], 3, 4)):
+        text, done = "", 0
+        for start, end in [(0, 8), *((int(group[0][first]), int(group[-1][last])) for group in groups)]:
+            text += "…" * (start > done) + "".join(words[max(start, done) : end])
+            done = max(done, end)
+        shown.append(clip(text + "…" * (done < len(words)), _LONGEST))
+    return shown[0], shown[1]

@@ -1,0 +1,148 @@
+"""The tests that reach an edit, found by walking from it to its callers. They are named, and never run."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.hierarchy import ancestors
+from ethogram_handbook.model.facts import CONSTRUCTORS
+from ethogram_handbook.model.ids import label, node, place, short_name
+from ethogram_handbook.model.words import listing, stems
+from ethogram_handbook.review.change import Edit
+from ethogram_handbook.source.paths import is_test_case, role_of, stem_of, subject_of
+
+_MOST_STEPS = 600
+_MOST_OPENED = 150  # files that are linked for this walk alone
+_FADING = 0.5
+
+
+@dataclass
+class Reach:
+    tests: dict[str, str] = field(default_factory=dict)
+    """Each file with why, the nearest first."""
+    untested: list[str] = field(default_factory=list)
+    """The edited symbols from which every caller was followed, and no test was met."""
+    unfinished: list[str] = field(default_factory=list)
+    """Those from which no test had been met when the walk ran out of steps."""
+
+
+def reach_of(graph: Graph, edits: list[Edit], edited: list[str]) -> Reach:
+    """`edited` are the nodes whose behaviour changed."""
+    walk = _Walk(graph)
+    walk.run(edited)
+    scores, whys = defaultdict[str, float](float), dict[str, str]()
+    for path, meetings in walk.meetings.items():
+        best: dict[str, float] = {}
+        for nearness, start, _ in meetings:
+            best[start] = max(nearness, best.get(start, 0.0))
+        scores[path] = sum(best.values()) * (1 + 0.15 * len(meetings) ** 0.5) * _aptness(graph, path, list(best))
+        _, start, last = max(meetings)
+        through = f" through `{label(last)}`" if last != start else ""
+        whys[path] = f"reaches {listing([f'`{label(one) or one}`' for one in dict.fromkeys([start, *best])], 2)}{through}"
+    for edit in edits:
+        named = graph.summarised(_tests_by_subject).get(stem_of(edit.path), []) if role_of(edit.path) != "test" else []
+        for path in named if len(named) <= 2 and any(place(one).path == edit.path for one in edited) else ():
+            scores[path] += 1.0
+            whys.setdefault(path, f"named after {edit.path}")
+        if is_test_case(edit.path) and not edit.is_deleted:
+            scores[edit.path] += 1.0
+            whys.setdefault(edit.path, "edited by the change")
+    reach = Reach({path: whys[path] for path in sorted(scores, key=lambda path: (-scores[path], path))})
+    tested, open_ended = walk.leading_to(walk.tests), walk.leading_to(walk.frontier)
+    reach.untested = [one for one in edited if one not in tested and one not in open_ended]
+    reach.unfinished = [one for one in edited if one not in tested and one in open_ended]
+    return reach
+
+
+def _aptness(graph: Graph, test: str, reached: list[str]) -> float:
+    """Of the many tests that pass one entry point, those that speak of the edited code are the ones that try it."""
+    words = {word for one in reached for word in stems(f"{stem_of(place(one).path)} {place(one).name}")}
+    rarity = {word: 1 / (1 + len(graph.postings[word])) ** 0.5 for word in words}
+    shared = sum(worth for word, worth in rarity.items() if test in graph.postings[word])
+    return 0.2 + shared / (sum(rarity.values()) or 1) + len(words.intersection(stems(test))) / (len(words) or 1)
+
+
+def _tests_by_subject(graph: Graph) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for path, file in graph.files.items():
+        if file.language.is_code and is_test_case(path):
+            found[subject_of(path)].append(path)
+    return found
+
+
+class _Walk:
+    """Best first. Each step fades, and the more so the more callers there are to choose from."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._unlinked, self._opened = graph, set(graph.unlinked()), set[str]()
+        self._callers: dict[str, list[str]] = {}
+        self.meetings: dict[str, list[tuple[float, str, str]]] = defaultdict(list)
+        """For each file of tests: how near it is to which edit, and what it calls on the way there."""
+        self.tests: set[str] = set()
+        self.frontier: set[str] = set()
+
+    def run(self, edited: list[str]) -> None:
+        pending, seen, steps = [(-1.0, start, start) for start in sorted(edited)], set(), Counter[str]()
+        while pending:
+            nearness, target, start = heapq.heappop(pending)
+            if (target, start) in seen:
+                continue
+            seen.add((target, start))
+            if target not in self._callers and (len(self._callers) >= _MOST_STEPS + len(edited)):
+                self.frontier.add(target)
+                continue
+            steps[start] += 1
+            callers = self._callers_of(target)
+            onward = [caller for caller in callers if not self._is_test(caller)]
+            for caller in callers:
+                if caller not in onward:
+                    self.tests.add(caller)
+                    self.meetings[place(caller).path].append((-nearness, start, target))
+                elif steps[start] * len(edited) <= 20 * _MOST_STEPS:
+                    heapq.heappush(pending, (nearness * _FADING / len(onward) ** 0.25, caller, start))
+                elif caller not in self._callers:
+                    self.frontier.add(caller)
+
+    def leading_to(self, ends: set[str]) -> set[str]:
+        called = defaultdict(list)
+        for target, callers in self._callers.items():
+            for caller in callers:
+                called[caller].append(target)
+        found, pending = set(ends), list(ends)
+        while pending:
+            new = set(called[pending.pop()]) - found
+            found |= new
+            pending += new
+        return found
+
+    def _is_test(self, caller: str) -> bool:
+        symbol = self._graph.symbol(caller)
+        return is_test_case(place(caller).path) or (symbol is not None and symbol.is_test)
+
+    def _callers_of(self, target: str) -> list[str]:
+        if target not in self._callers:
+            self._callers[target] = sorted(set(self._users(target)) - {target})
+        return self._callers[target]
+
+    def _users(self, target: str) -> Iterator[str]:
+        graph, (path, name) = self._graph, place(target)
+        symbol = graph.symbol(target)
+        if symbol is None:
+            return
+        holder = graph.files[path].symbol(symbol.parent) if symbol.parent else None
+        is_implied = symbol.short in CONSTRUCTORS or symbol.short.startswith("__") or symbol.kind == "variable"
+        if holder and (is_implied or holder.kind == "function"):
+            yield node(path, holder.name)  # it runs without being named
+        if symbol.kind == "function" and holder:
+            yield from ancestors(graph, target)
+        if symbol.short in CONSTRUCTORS or symbol.short.startswith("__"):
+            return
+        word = short_name(target) if name else stem_of(path)
+        paths = set(graph.mentioning(word))
+        if len(self._opened | (paths & self._unlinked)) > _MOST_OPENED:
+            self.frontier.add(target)
+            paths -= self._unlinked - self._opened - {path}
+        self._opened |= paths & self._unlinked
+        yield from (graph.origin(edge) for edge in graph.incoming_by_name(target, word, paths))
