@@ -22,6 +22,9 @@ class Rule(StrEnum):
     MISSING_FIELD = "missing-field"
     MISSING_METHOD = "missing-method"
     RENAMED = "renamed"
+    DROPPED_OPTION = "dropped-option"
+    OLD_DEFAULT = "old-default"
+    TOGETHER = "together"
 
     SIBLING = "sibling"
     NEVER_DECLARED = "never-declared"
@@ -33,7 +36,7 @@ class Rule(StrEnum):
     SAME_BODY = "same-body"
     PARALLEL = "parallel"
     OLD_NAME = "old-name"
-    RELATED = "related"
+    CO_CHANGE = "co-change"
 
     @property
     def is_proof(self) -> bool:
@@ -42,8 +45,13 @@ class Rule(StrEnum):
 
     @property
     def is_sure(self) -> bool:
-        """Whether it makes a file likely by itself. The other rules are weighed."""
+        """Whether it makes a place likely by itself. The other rules are weighed."""
         return self.is_proof or self in _SURE
+
+    @property
+    def can_be_likely(self) -> bool:
+        """History names a file, and no line in it."""
+        return self is not Rule.CO_CHANGE
 
 
 _SURE = frozenset(
@@ -55,6 +63,9 @@ _SURE = frozenset(
         Rule.MISSING_FIELD,
         Rule.MISSING_METHOD,
         Rule.RENAMED,
+        Rule.DROPPED_OPTION,
+        Rule.OLD_DEFAULT,
+        Rule.TOGETHER,
     }
 )
 
@@ -86,6 +97,8 @@ class Finding:
     """Orders the findings of one rule."""
     measures: Mapping[str, float] = field(default_factory=dict)
     """What the model weighs."""
+    chance: float = 1.0
+    is_likely: bool = True
 
     @property
     def id(self) -> str:

@@ -1,38 +1,42 @@
-"""Puts a change through every rule. A sure finding makes its file likely, and the others must clear a high bar."""
+"""Puts a change through every rule, compares its behaviour, and finds its tests."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ethogram_core.masking import Masker
-from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.masking import masker_of
-from ethogram_handbook.model.words import listing
-from ethogram_handbook.review.candidates import Candidate, candidates
+from ethogram_handbook.model.ids import node
+from ethogram_handbook.review.behaviour.changes import Change, behaviour_changes
 from ethogram_handbook.review.change import Edit
+from ethogram_handbook.review.claims import Outdated, one_sided, outdated_claims
 from ethogram_handbook.review.difference import Unchecked
 from ethogram_handbook.review.dismissals import Dismissal
-from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.model import Model, shipped
-from ethogram_handbook.review.patterns.survey import Survey
-from ethogram_handbook.review.resemblance import Resemblance
-from ethogram_handbook.review.sure import sure_findings
+from ethogram_handbook.review.finding import Finding
+from ethogram_handbook.review.reach import Reach, reach_of
+from ethogram_handbook.review.rules.sure import sure_findings
+from ethogram_handbook.review.rules.weighed.model import shipped
+from ethogram_handbook.review.rules.weighed.weighing import weighed_findings
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.review.unread import unread_files
 from ethogram_handbook.source.history import History
-from ethogram_handbook.source.paths import role_of, stem_of, subject_of
+from ethogram_handbook.source.paths import role_of
 
-_WORTH_A_LOOK = 0.002
-_MOST_POSSIBLE = 20
-_MOST_WEIGHED = 3  # findings shown for one file
-_MOST_TESTS = 5
+WORTH_A_LOOK = 0.004
+POSSIBLE_PLACES = 4  # in one file
+_SAME_PLACE = 3  # lines
 
 
 @dataclass(frozen=True)
 class Missed:
     path: str
-    is_likely: bool
-    chance: float
     findings: list[Finding]
+    """The likely ones first."""
+
+    @property
+    def is_likely(self) -> bool:
+        return self.findings[0].is_likely
 
     @property
     def is_broken(self) -> bool:
@@ -41,122 +45,75 @@ class Missed:
 
 @dataclass
 class Report:
-    graph: Graph
-    """The one that its lines are in."""
+    snapshot: Snapshot
+    """Of the code after the change."""
     masker: Masker
     """It also knows the secrets that the change removed."""
-    changed: set[str] = field(default_factory=set)
+    edits: dict[str, Edit]
+    unchecked: list[Unchecked]
     files: list[Missed] = field(default_factory=list)
     """The broken ones first, then the other likely ones, then the possible ones."""
-    tests: dict[str, str] = field(default_factory=dict)
-    """The untouched tests of the edited code, each with why."""
-    unchecked: list[Unchecked] = field(default_factory=list)
     dismissed: list[tuple[Finding, str]] = field(default_factory=list)
     """Each with its reason."""
+    behaviour: list[Change] = field(default_factory=list)
+    claims: list[Outdated] = field(default_factory=list)
+    reach: Reach = field(default_factory=Reach)
 
 
 def review(
-    graph: Graph, edits: list[Edit], history: History, request: str, dismissals: Mapping[str, Dismissal]
+    snapshot: Snapshot, edits: list[Edit], history: History, request: str, dismissals: Mapping[str, Dismissal]
 ) -> Report:
-    masker = masker_of(graph, (edit.old for edit in edits))
-    report = Report(graph, masker, {edit.path for edit in edits}, unchecked=list(unread_files(graph, edits)))
+    graph, masker = snapshot.graph, masker_of(snapshot.graph, (edit.old for edit in edits))
+    report = Report(snapshot, masker, {edit.path: edit for edit in edits}, list(unread_files(graph, edits)))
     edits = [edit for edit in edits if not (edit.old.facts.skipped or edit.new.facts.skipped)]
     if not edits:
         return report
-    survey, sure = Survey(graph, edits), defaultdict[str, dict[int, Finding]](dict)
-    ruled_out: set[str] = set()
-    for finding in map(masker.hide, sure_findings(survey, edits)):  # an id is a hash, and is committed
-        if finding.id in dismissals:
-            report.dismissed.append((finding, dismissals[finding.id].reason))
-            ruled_out.add(finding.left.path)
-        else:
-            sure[finding.left.path].setdefault(finding.left.number, finding)
-    weighed = {}
-    for missed in map(
-        masker.hide, _weighed(survey, Resemblance(survey, history, request), history) if survey.edits else ()
-    ):
-        # Its findings were weighed together, so they fall together.
-        if dismissed := [one for one in missed.findings if one.id in dismissals and missed.path not in ruled_out]:
-            report.dismissed += ((finding, dismissals[finding.id].reason) for finding in dismissed)
-        elif missed.path not in ruled_out:
-            weighed[missed.path] = missed
-    for path, findings in sure.items():
-        chance = weighed[path].chance if path in weighed else 0.0
-        weighed[path] = Missed(path, True, chance, list(findings.values()))
+    survey = Survey(graph, edits)
+    findings = [*sure_findings(survey), *one_sided(snapshot, survey.every_edit), *_weighed(survey, history, request)]
+    _sort_out(report, list(map(masker.hide, findings)), dismissals)  # an id is a hash of lines, and is committed
+    report.unchecked += survey.passed_over()
+    report.behaviour = behaviour_changes(graph, edits, masker)
+    report.claims = outdated_claims(snapshot, report.edits)
+    edited = dict.fromkeys(node(change.path, change.symbol) for change in report.behaviour)
+    report.reach = reach_of(graph, edits, [one for one in edited if graph.symbol(one)] or _touched(survey))
+    return report
+
+
+def _touched(survey: Survey) -> list[str]:
+    """A refactoring changes no behaviour, and still wants its tests run."""
+    symbols = ((edit.path, edit.new.facts.symbols[index]) for edit in survey.edits for index in edit.symbols)
+    return [node(path, symbol.name) for path, symbol in symbols if symbol.name and not symbol.is_test]
+
+
+def _weighed(survey: Survey, history: History, request: str) -> Iterator[Finding]:
+    model = shipped()
+    scored = [(model.chance(features), finding) for finding, features in weighed_findings(survey, history, request)]
+    for chance, finding in sorted(scored, key=lambda one: -one[0]):
+        if chance >= WORTH_A_LOOK:
+            yield replace(finding, chance=chance, is_likely=chance >= model.bar and finding.rule.can_be_likely)
+
+
+def _sort_out(report: Report, findings: list[Finding], dismissals: Mapping[str, Dismissal]) -> None:
+    """A place keeps its first finding, which is its surest. To dismiss that one dismisses the place."""
+    by_file: dict[str, list[Finding]] = defaultdict(list)
+    ruled_out = {finding.left for finding in findings if finding.id in dismissals}
+    report.dismissed = list({one.id: (one, dismissals[one.id].reason) for one in findings if one.id in dismissals}.values())
+    taken = {(line.path, line.number) for line in ruled_out}
+    for finding in findings:
+        path, line = finding.left[:2]
+        reach = 0 if finding.rule.is_sure else _SAME_PLACE
+        is_full = not finding.is_likely and sum(not one.is_likely for one in by_file.get(path, ())) >= POSSIBLE_PLACES
+        if not is_full and taken.isdisjoint((path, near) for near in range(line - reach, line + reach + 1)):
+            taken.add((path, line))
+            by_file[path].append(finding)
+    files = (Missed(path, sorted(found, key=lambda one: not one.is_likely)) for path, found in by_file.items())
     report.files = sorted(
-        weighed.values(),
+        files,
         key=lambda one: (
             not one.is_likely,
             role_of(one.path) == "test",
             not one.is_broken,
-            -round(one.chance, 9),
+            -round(sum(finding.chance for finding in one.findings), 9),
             one.path,
         ),
     )
-    report.tests = _tests(survey)
-    return report
-
-
-def _weighed(survey: Survey, resemblance: Resemblance, history: History) -> Iterator[Missed]:
-    model = shipped()
-    scored = sorted(
-        ((model.chance(one.features), one) for one in candidates(survey, resemblance)), key=lambda pair: -pair[0]
-    )
-    for at, (chance, candidate) in enumerate(scored):
-        is_likely = chance >= model.bar and bool(candidate.findings)
-        if is_likely or (chance > _WORTH_A_LOOK and at < _MOST_POSSIBLE):
-            findings = _most_telling(model, candidate) or [_related(survey, resemblance, history, candidate.path)]
-            yield Missed(candidate.path, is_likely, chance, findings)
-
-
-def _most_telling(model: Model, candidate: Candidate) -> list[Finding]:
-    """The findings without which the file's chance would fall furthest, one for each line."""
-    whole = model.log_odds(candidate.features)
-    worth = {}
-    for rule in {finding.rule for finding in candidate.findings}:
-        others = {name: value for name, value in candidate.features.items() if name.partition(".")[0] != rule}
-        worth[rule] = (whole - model.log_odds(others) + 0.05) / candidate.features[rule]
-    ranked = sorted(candidate.findings, key=lambda finding: -worth[finding.rule] * finding.strength)
-    chosen: dict[int, Finding] = {}
-    for finding in ranked:
-        if not chosen or worth[finding.rule] * finding.strength > 0.6 * worth[ranked[0].rule] * ranked[0].strength:
-            chosen.setdefault(finding.left.number, finding)
-    return list(chosen.values())[:_MOST_WEIGHED]
-
-
-def _related(survey: Survey, resemblance: Resemblance, history: History, path: str) -> Finding:
-    """For a file with no finding, what little speaks for it."""
-    file, edit = survey.graph.files[path], survey.edits[0]
-    why = "has words of the change"
-    for other in survey.edits[:5]:
-        if (count := history.companions(other.path).get(path, (0.0, 0))[1]) > 1:
-            edit, why = other, f"changed together with {other.path} in {count} commits"
-            break
-    start = next((file.facts.symbols[index].start for index, _ in resemblance.diff.symbols(path).most_common(1)), 1)
-    return Finding(Rule.RELATED, why, Line.of(file, start), edit.first_change())
-
-
-def _tests_by_subject(graph: Graph) -> dict[str, list[str]]:
-    found = defaultdict(list)
-    for path, file in graph.files.items():
-        if file.language.is_code and role_of(path) == "test":
-            found[subject_of(path)].append(path)
-    return found
-
-
-def _tests(survey: Survey) -> dict[str, str]:
-    graph, named = survey.graph, survey.graph.summarised(_tests_by_subject)
-    found, users = dict[str, str](), defaultdict[str, list[str]](list)
-    for edit in survey.edits:
-        if len(tests := named.get(stem_of(edit.path), [])) <= 2:
-            found |= dict.fromkeys(tests, f"named after {edit.path}")
-        for index, _ in edit.symbols.most_common(5):
-            name = edit.new.facts.symbols[index].short
-            holders = graph.mentioning(name) if len(name) > 5 and len(survey.mentioning(name)) <= 10 else ()
-            for path in holders if len(holders) <= 30 else ():
-                if role_of(path) == "test" and graph.files[path].language.is_code and name in graph.files[path].text:
-                    users[path].append(f"`{name}`")
-    found |= {
-        path: f"uses {listing(users[path], 2)}" for path in sorted(users, key=lambda path: (-len(users[path]), path))
-    }
-    return dict([(path, why) for path, why in found.items() if path not in survey.edited][:_MOST_TESTS])

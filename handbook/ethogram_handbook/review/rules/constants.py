@@ -3,54 +3,49 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ethogram_handbook.index.files import File
+from ethogram_handbook.model.trees import Constant, Expression, Record, walk
 from ethogram_handbook.review.change import Edit, Hunk
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.patterns.survey import Survey
-from ethogram_handbook.review.patterns.text import Role, Text, key_of
+from ethogram_handbook.review.occurrences import Occurrence, Role, key_of, names_in
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import folder_of, stem_of
-
-_MOST_LINES = 30  # of one hunk
 
 
 class _Constant(NamedTuple):
     name: str
     modules: tuple[str, str]
     """What may stand before it, with a dot."""
-    value: list[str]
+    value: Expression | None
 
-    def is_on(self, text: Text, line: int) -> bool:
+    def is_read_by(self, one: Occurrence) -> bool:
         """A field of the same name is not it."""
-        tokens = text.tokens(line)
-        places = (at for at, token in enumerate(tokens) if token == self.name)
-        places = (at for at in places if tokens[at + 1 : at + 2] != ["["] or self.value[:1] != ["{"])  # nor is a lookup
-        return any(self.name.isupper() or tokens[at - 1] != "." or tokens[at - 2] in self.modules for at in places)
+        is_ours = one.role is Role.READ or (one.role is Role.MEMBER and (self.name.isupper() or one.holder in self.modules))
+        return one.name == self.name and is_ours
+
+    def is_on(self, file: File, line: int) -> bool:
+        return any(map(self.is_read_by, names_in(file).on(line)))
 
 
-def replaced_constants(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def replaced_constants(survey: Survey) -> Iterator[Finding]:
     seen = set()
     for edit in survey.edits:
         for hunk in edit.hunks:
-            for constant, setting, line in _replacements(survey, edit, hunk):
+            for constant, setting in _replacements(survey, edit, hunk):
                 if constant.name not in seen:
                     seen.add(constant.name)
-                    yield from _other_readers(survey, constant, setting, edit.came(line))
+                    yield from _other_readers(survey, edit, constant, setting)
 
 
-def _replacements(survey: Survey, edit: Edit, hunk: Hunk) -> Iterator[tuple[_Constant, str, int]]:
-    old, new = survey.text(edit.old), survey.text(edit.new)
-    came = {new.spelling(line, key): line for line in hunk.came[:_MOST_LINES] for key in new.names(line)}
-    went = {old.spelling(n, key): n for n in hunk.went[:_MOST_LINES] if not old.is_import(n) for key in old.names(n)}
-    for name, was_at in went.items() if came else ():
-        may_be_one = not name.islower() and (name not in came or not name.isupper())
-        constant = _constant(survey, name) if may_be_one else None
-        if (
-            constant
-            and constant.is_on(old, was_at)
-            and not any(constant.is_on(new, n) for n in hunk.came[:_MOST_LINES])
-        ):
-            settings = (other for other in came if not other.isupper())
-            if setting := next((other for other in settings if _stands_for(survey, other, constant)), None):
-                yield constant, setting, came[setting]
+def _replacements(survey: Survey, edit: Edit, hunk: Hunk) -> Iterator[tuple[_Constant, Occurrence]]:
+    came = [one for line in hunk.came for one in names_in(edit.new).on(line)] if hunk.went else []
+    went = [one for line in hunk.went for one in names_in(edit.old).on(line)] if came else []
+    for name in dict.fromkeys(one.name for one in went if not one.name.islower()):
+        constant = _constant(survey, name)
+        if constant and any(map(constant.is_read_by, went)) and not any(map(constant.is_read_by, came)):
+            settings = {one.name: one for one in came if not one.name.isupper()}.values()
+            if setting := next((one for one in settings if _stands_for(survey, one.name, constant)), None):
+                yield constant, setting
 
 
 def _constant(survey: Survey, name: str) -> _Constant | None:
@@ -58,49 +53,34 @@ def _constant(survey: Survey, name: str) -> _Constant | None:
     homes = homes if name.isupper() else [one for one in homes if one.name == name]
     if len(homes) != 1 or homes[0].kind != "variable":
         return None
-    path, text = homes[0].path, survey.text_at(homes[0].path)
-    tokens = text.tokens(text.file.facts.symbols[homes[0].symbol].start)
-    value = [token for token in tokens[tokens.index("=") + 1 :] if token != ";"] if "=" in tokens else []
-    return _Constant(name, (stem_of(path), folder_of(path).rpartition("/")[2]), value)
+    path = homes[0].path
+    stores = [one for one in survey.graph.files[path].facts.operations(homes[0].symbol) if one.kind == "store"]
+    value = stores[0].value if stores else None
+    modules = (stem_of(path), folder_of(path).rpartition("/")[2])
+    return None if isinstance(value, Record) else _Constant(name, modules, value)  # a table has other uses
 
 
 def _stands_for(survey: Survey, name: str, constant: _Constant) -> bool:
     """Whether the change declared this name as the constant's own, or with the constant or its value as a default."""
-    key, is_declared = key_of(name), False
-    is_tied = key == key_of(constant.name)
+    is_declared, is_tied = False, key_of(name) == key_of(constant.name)
+    is_telling = constant.value not in (None, Constant(0), Constant(1))
     for edit in survey.edits:
-        text = survey.text(edit.new)
-        for line in edit.added.intersection(text.lines_with(key)):
-            role, owner = text.role(line, key), edit.new.facts.symbols[text.owner(line)]
-            if owner.start == line and (owner.kind == "class" or (owner.kind == "function" and owner.short == name)):
-                continue  # a base class or a function is no setting
-            is_declared |= role in (Role.DECLARES, Role.PARAMETER)
-            if role is not Role.READS:
-                is_tied |= constant.is_on(text, line) or _has_value(text.tokens(line), constant.value)
+        for one in (one for one in names_in(edit.new).of(name) if one.line in edit.added):
+            is_declared |= one.role in (Role.FIELD, Role.PARAMETER)
+            if one.role in (Role.FIELD, Role.PARAMETER, Role.WRITE, Role.ENTRY, Role.LOCAL):
+                values = (node for operation in edit.new.facts.operations_at(one.line) for node in walk(operation.value))
+                is_tied |= constant.is_on(edit.new, one.line) or (is_telling and constant.value in values)
     return is_declared and is_tied
 
 
-def _has_value(tokens: list[str], value: list[str]) -> bool:
-    return value not in ([], ["0"], ["1"]) and any(tokens[at : at + len(value)] == value for at in range(len(tokens)))
-
-
-def _other_readers(survey: Survey, constant: _Constant, setting: str, changed: Line) -> Iterator[Finding]:
-    why = f"still reads `{constant.name}`, which `{setting}` has replaced in {changed.path}"
-    added = {edit.path: edit.added for edit in survey.edits}
-    for text in survey.holders(constant.name, key_of(constant.name)):
-        for line in text.lines_with(key_of(constant.name)):
-            if line not in added.get(text.file.path, ()) and _is_plain_read(text, line, constant, setting):
-                yield Finding(Rule.REPLACED_CONSTANT, why, Line.of(text.file, line), changed)
-
-
-def _is_plain_read(text: Text, line: int, constant: _Constant, setting: str) -> bool:
+def _other_readers(survey: Survey, edit: Edit, constant: _Constant, setting: Occurrence) -> Iterator[Finding]:
     """A default or a fallback of the setting is no rival to it."""
-    tokens = text.tokens(line)
-    if not constant.is_on(text, line) or tokens.count(setting) > (setting == constant.name) or not text.owner(line):
-        return False
-    at = tokens.index(constant.name)
-    opening = text.opening(line, at)
-    is_default = opening is not None and opening.is_declaration
-    is_in_message = tokens[at - 1] == "{" and tokens[at + 1 : at + 2] in (["}"], [":"])
-    is_in_function = text.file.facts.symbols[text.owner(line)].kind == "function"
-    return (is_in_function or is_in_message) and not is_default and not text.is_import(line)
+    why = f"still reads `{constant.name}`, which `{setting.name}` has replaced in {edit.path}"
+    for file in survey.holders(edit, constant.name):
+        for one in filter(constant.is_read_by, names_in(file).of(constant.name)):
+            beside = [other for other in names_in(file).on(one.line) if other is not one]
+            is_default = any(other.name == setting.name or other.role is Role.PARAMETER for other in beside)
+            is_in_message = f"{{{one.name}" in file.lines[one.line - 1]
+            is_at_work = is_in_message or (file.facts.symbols[one.owner].kind == "function")
+            if is_at_work and not is_default and not survey.is_added(file.path, one.line):
+                yield Finding(Rule.REPLACED_CONSTANT, why, Line.of(file, one.line), edit.came(setting.line))

@@ -11,20 +11,18 @@ from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.patterns.survey import COMMON, Survey
-from ethogram_handbook.review.patterns.text import Text, key_of
+from ethogram_handbook.review.occurrences import READING, Role, key_of, names_in
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
-_MOST_FIELDS = 20
-_MOST_SOUGHT = 30
 _TRANSIENT = re.compile(r"""serde\(skip\)|(?:json|yaml):"-"|exclude=True|init=False""")
 
 
-def missing_fields(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def missing_fields(survey: Survey) -> Iterator[Finding]:
     for edit in survey.edits:
         if edit.is_new or edit.is_deleted or role_of(edit.path) != "product":
             continue
-        for field in _new_fields(edit)[:_MOST_FIELDS]:
+        for field in _new_fields(edit):
             yield from _not_carried(survey, edit, field)
         yield from _one_way_keys(survey, edit)
 
@@ -59,48 +57,33 @@ def _enough(count: int, of: int) -> bool:
 
 
 def _not_carried(survey: Survey, edit: Edit, field: Symbol) -> Iterator[Finding]:
-    now = {one.name for one in _fields_of(edit.new, field.parent)}
-    siblings = [old.short for old in _fields_of(edit.old, field.parent) if old.name in now][:_MOST_SOUGHT]
-    paths = sorted({edit.path, *survey.mentioning(field.parent)})
-    for path in paths if len(paths) <= COMMON and len(siblings) >= 2 else ():
-        if not _enough(sum(path in survey.graph.mentioning(name) for name in siblings), len(siblings)):
+    now, klass = {one.name for one in _fields_of(edit.new, field.parent)}, field.parent.rpartition(".")[2]
+    siblings = [old.short for old in _fields_of(edit.old, field.parent) if old.name in now]
+    for file in survey.holders(edit, klass) if len(siblings) >= 2 else ():
+        if not _enough(sum(file.path in survey.graph.mentioning(name) for name in siblings), len(siblings)):
             continue
-        text = survey.text_at(path)
-        has_it = set(map(text.owner, text.lines_with(key_of(field.short))))
-        for owner, carried in _carriers(text, siblings).items():
-            symbol = text.file.facts.symbols[owner]
-            names = {symbol.parent, *(t for n in range(symbol.start, symbol.end + 1) for t in text.tokens(n))}
-            is_about_it = field.parent in names or key_of(field.parent) in {
-                key_of(one.name) for one in symbol.parameters
-            }
-            if (
-                symbol.kind == "function"
-                and owner not in has_it
-                and is_about_it
-                and _enough(len(carried), len(siblings))
-            ):
+        has_it = {one.owner for one in names_in(file).of(field.short)}
+        for owner, carried in _carriers(file, siblings).items():
+            symbol = file.facts.symbols[owner]
+            is_about_it = symbol.parent == field.parent or any(one.owner == owner for one in names_in(file).of(klass))
+            if symbol.kind == "function" and owner not in has_it and is_about_it and _enough(len(carried), len(siblings)):
                 why = f"carries {_some(carried)} of `{field.parent}`, but not the new `{field.short}`"
-                yield Finding(
-                    Rule.MISSING_FIELD, why, Line.of(text.file, max(carried.values())), edit.came(field.start)
-                )
+                yield Finding(Rule.MISSING_FIELD, why, Line.of(file, max(carried.values())), edit.came(field.start))
 
 
-def _carriers(text: Text, names: list[str]) -> dict[int, dict[str, int]]:
+def _carriers(file: File, names: list[str]) -> dict[int, dict[str, int]]:
     """For each symbol, the names that it hands on under the same name, as a key or in one row, each with its line."""
     found: dict[int, dict[str, int]] = defaultdict(dict)
+    keys = set(map(key_of, names))
     for name in names:
-        key = key_of(name)
-        for line in text.lines_with(key):
-            tokens = text.tokens(line)
-            places = [at for at, token in enumerate(tokens) if key_of(token) == key]
-            is_taken = any(tokens[at - 1] in (".", '"', "'") for at in places if at)
-            is_key = any(tokens[at - 2 : at] in (["[", '"'], ["[", "'"], ["(", '"'], ["(", "'"]) for at in places)
-            is_in_row = len(names) >= 3 and all(f".{other}" in text.lines[line] for other in names)
-            is_in_row &= "{self." not in text.file.lines[line - 1]  # a sentence about it may say what it likes
-            is_given = any(tokens[at + 1 : at + 2] != ["."] for at in places[:-1])
-            is_given &= tokens[:2] != [name, "="] or tokens[-1] == ","  # a local variable hands nothing on
-            if is_key or is_in_row or (is_given and is_taken):
-                found[text.owner(line)][name] = line
+        for one in names_in(file).of(name):
+            beside = names_in(file).on(one.line)
+            roles = {other.role for other in beside if other.key == one.key}
+            is_key = re.search(rf"""[\[(]["']{re.escape(one.name)}["']""", file.lines[one.line - 1]) is not None
+            is_copied = not roles.isdisjoint((Role.ENTRY, Role.WRITE)) and not roles.isdisjoint((Role.MEMBER, Role.TEXT))
+            row = {other.key for other in beside if other.role in READING and other.group == one.group}
+            if is_key or is_copied or (one.role is Role.MEMBER and one.group and len(keys) >= 3 and keys <= row):
+                found[one.owner][name] = one.line
     return found
 
 
@@ -121,25 +104,21 @@ def _one_way_keys(survey: Survey, edit: Edit) -> Iterator[Finding]:
         for owner, keys in _keys(edit.new, kind).items():
             siblings = [name for name in keys if name in before]
             new = [name for name in keys if name not in before] if owner in edit.symbols and len(siblings) >= 2 else []
-            for name in [name for name in new if not name.startswith("_")][:_MOST_FIELDS]:
-                files = [survey.graph.files[path] for path in survey.mentioning(name)[:COMMON]]
-                if any(name in other for file in files for other in _keys(file, opposite).values()):
-                    continue
-                paths = set.intersection(*(set(survey.mentioning(sibling)) for sibling in siblings[:3]))
-                for file in (survey.graph.files[path] for path in sorted(paths)[:COMMON]):
-                    text = survey.text(file)
-                    has_it = set(map(text.owner, text.lines_with(key_of(name))))
-                    for other, theirs in _keys(file, opposite).items():
-                        shared = {sibling: theirs[sibling] for sibling in siblings if sibling in theirs}
-                        if (
-                            other not in has_it
-                            and _enough(len(shared), len(siblings))
-                            and _enough(len(shared), len(theirs))
-                        ):
-                            why = f"{verb} {_some(shared)}, and nothing {verb} the new `{name}`"
-                            yield Finding(
-                                Rule.MISSING_FIELD, why, Line.of(file, max(shared.values())), edit.came(keys[name])
-                            )
+            for name in (name for name in new if not name.startswith("_")):
+                if not any(name in other for file in survey.holders(edit, name) for other in _keys(file, opposite).values()):
+                    for file, shared in _counterparts(survey.holders(edit, *siblings[:3]), opposite, siblings, name):
+                        why = f"{verb} {_some(shared)}, and nothing {verb} the new `{name}`"
+                        yield Finding(Rule.MISSING_FIELD, why, Line.of(file, max(shared.values())), edit.came(keys[name]))
+
+
+def _counterparts(files: list[File], kind: UseKind, siblings: list[str], name: str) -> Iterator[tuple[File, dict[str, int]]]:
+    """The functions that read or write just these keys, and do not have the name."""
+    for file in files:
+        has_it = {one.owner for one in names_in(file).of(name)}
+        for owner, theirs in _keys(file, kind).items():
+            shared = {sibling: theirs[sibling] for sibling in siblings if sibling in theirs}
+            if owner not in has_it and _enough(len(shared), len(siblings)) and _enough(len(shared), len(theirs)):
+                yield file, shared
 
 
 def _some(names: Collection[str]) -> str:

@@ -12,7 +12,8 @@ from ethogram_handbook.model.facts import FLAG
 from ethogram_handbook.model.uses import Named
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.review.change import Edit
-from ethogram_handbook.review.patterns.survey import COMMON, Survey
+from ethogram_handbook.review.occurrences import names_in
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
 _WORD = re.compile(r"\w+")
@@ -70,15 +71,22 @@ def is_unparsed(file: File) -> bool:
     return isinstance(file.language, Outline) or (file.language.is_code and file.language.family == "text")
 
 
-def swaps(edit: Edit, name: re.Pattern[str] = _WORD) -> Iterator[Swap]:
-    """Where a line changed in nothing but such names, and the file had not held the new one."""
+def line_pairs(edit: Edit, part: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+    """The lines that changed in nothing but such parts, by their old and new numbers."""
     for hunk in edit.hunks:
         for went, came in zip(hunk.went, hunk.came, strict=True) if len(hunk.went) == len(hunk.came) else ():
-            before, after = edit.old.lines[went - 1], edit.new.lines[came - 1]
-            if name.sub("", before).split() == name.sub("", after).split():
-                for old, new in zip(name.findall(before), name.findall(after), strict=False):
-                    if old != new and not whole_word(new).search(edit.old.text):
-                        yield Swap(went, old, new)
+            if part.sub("", edit.old.lines[went - 1]).split() == part.sub("", edit.new.lines[came - 1]).split():
+                yield went, came
+
+
+def swaps(edit: Edit, name: re.Pattern[str] = _WORD) -> Iterator[Swap]:
+    """Where a line changed in nothing but such names, and the file had not held the new one. Each is given once."""
+    seen = set()
+    for went, came in line_pairs(edit, name):
+        for pair in zip(name.findall(edit.old.lines[went - 1]), name.findall(edit.new.lines[came - 1]), strict=False):
+            if pair[0] != pair[1] and pair not in seen and not whole_word(pair[1]).search(edit.old.text):
+                yield Swap(went, *pair)
+            seen.add(pair)
 
 
 def whole_word(name: str) -> re.Pattern[str]:
@@ -122,14 +130,12 @@ def _defined_by(code: str) -> str:
 
 
 def _unparsed(survey: Survey, edit: Edit) -> Iterator[Gone]:
-    old = survey.text(edit.old)
-    for line in survey.removed(edit):
-        name = _defined_by(old.lines[line])
-        paths = survey.mentioning(name) if len(name) > 3 else []
-        if 0 < len(paths) <= COMMON:
-            lines = (code for path in paths for code in survey.text_at(path).lines if name in code)
-            if all(_defined_by(code) != name for code in lines):
-                yield Gone(Kind.SYMBOL, name, edit, line)
+    for line in sorted(edit.removed):
+        name = _defined_by(edit.old.lines[line - 1])
+        files = survey.holders(edit, name) if len(name) > 3 else []
+        lines = (file.lines[number - 1] for file in files for number in names_in(file).lines_with(whole_word(name)))
+        if files and all(_defined_by(code) != name for code in lines):
+            yield Gone(Kind.SYMBOL, name, edit, line)
 
 
 def _keys(edit: Edit) -> Iterator[Gone]:

@@ -12,16 +12,14 @@ from ethogram_handbook.model.values import ClassId
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.patterns.loose import Looseness
-from ethogram_handbook.review.patterns.survey import COMMON, Survey
-from ethogram_handbook.review.patterns.text import key_of
+from ethogram_handbook.review.survey import Survey
+from ethogram_handbook.review.occurrences import Role, names_in
 from ethogram_handbook.source.paths import folder_of, role_of
 
-_MOST_CLASSES = 6
 _LEAST_SIBLINGS = 3
 
 
-def missing_methods(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def missing_methods(survey: Survey) -> Iterator[Finding]:
     for edit in survey.edits:
         for symbol in (edit.new.facts.symbols[index] for index in edit.symbols):
             is_new = symbol.parent and edit.old.symbol(symbol.parent) and not edit.old.symbol(symbol.name)
@@ -71,33 +69,30 @@ def _with_all(graph: Graph, methods: list[str]) -> list[Definition]:
         found = {(folder_of(one.path), one.name.rpartition(".")[0]): one for one in graph.definitions(name)}
         counts.update(found.keys())
         last |= found
-    return [last[folder, klass] for (folder, klass), count in counts.items() if klass and count == len(methods)][
-        :COMMON
-    ]
+    return [last[folder, klass] for (folder, klass), count in counts.items() if klass and count == len(methods)]
 
 
-def unlisted_classes(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def unlisted_classes(survey: Survey) -> Iterator[Finding]:
     """It is sure only when nothing at all uses the new class."""
-    unused = [end for end in survey.loose_ends if end.kind is Looseness.UNCALLED and end.symbol.kind == "class"]
-    for end in unused[:_MOST_CLASSES]:
-        if role_of(end.edit.path) != "product":
+    graph = survey.graph
+    for arrival in (one for one in survey.arrivals if one.is_novel):
+        used = [one for one in arrival.sightings if one.at.role is not Role.IMPORT]
+        if len(used) != 1 or used[0].at.role is not Role.DEFINITION or used[0].edit.path not in survey.code:
             continue
-        graph, own = survey.graph, node(end.edit.path, end.symbol.name)
-        edges = graph.links(end.edit.path).of(end.edit.new.facts.named[end.symbol.name])
+        edit, index = used[0].edit, used[0].at.owner
+        symbol = edit.new.facts.symbols[index]
+        edges = graph.links(edit.path).of(index) if symbol.kind == "class" and not symbol.decorators else ()
         for base in (edge.target for edge in edges if edge.kind == "inherits"):
-            paths = survey.mentioning(short_name(base))
-            below = graph.incoming(base, {"inherits"}, paths) if len(paths) <= COMMON else []
-            siblings = sorted({short_name(graph.origin(edge)) for edge in below} - {short_name(own)})
+            below = graph.incoming(base, {"inherits"}, (file.path for file in survey.holders(edit, short_name(base))))
+            siblings = sorted({short_name(graph.origin(edge)) for edge in below} - {symbol.short})
             if len(siblings) >= _LEAST_SIBLINGS:
-                yield from _lists_of(survey, siblings, end.name, end.edit.came(end.symbol.start))
+                yield from _lists_of(survey.holders(edit, *siblings), siblings, symbol.short, edit.came(symbol.start))
 
 
-def _lists_of(survey: Survey, siblings: list[str], name: str, changed: Line) -> Iterator[Finding]:
+def _lists_of(files: list[File], siblings: list[str], name: str, changed: Line) -> Iterator[Finding]:
     why = f"lists {listing([f'`{one}`' for one in siblings], 3)}, and nothing uses their new sibling `{name}`"
-    for path in sorted(set.intersection(*(set(survey.mentioning(one)) for one in siblings))):
-        text = survey.text_at(path)
-        lines = [[n for n in text.lines_with(key_of(one)) if not text.is_import(n)] for one in siblings]
-        owners = set.intersection(*({text.owner(line) for line in found} for found in lines))
-        if owners and not any(name in text.tokens(n) for n in text.lines_with(key_of(name)) if text.owner(n) in owners):
-            left = max(line for found in lines for line in found if text.owner(line) == min(owners))
-            yield Finding(Rule.MISSING_MEMBER, why, Line.of(text.file, left), changed)
+    for file in files:
+        found = [[one for one in names_in(file).of(sibling) if one.role is not Role.IMPORT] for sibling in siblings]
+        if owners := set.intersection(*({one.owner for one in occurrences} for occurrences in found)):
+            left = max(one.line for occurrences in found for one in occurrences if one.owner == min(owners))
+            yield Finding(Rule.MISSING_MEMBER, why, Line.of(file, left), changed)

@@ -14,12 +14,12 @@ from ethogram_handbook.model.facts import Enumeration, Member
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.patterns.survey import COMMON, Survey
-from ethogram_handbook.review.patterns.text import key_of
+from ethogram_handbook.review.survey import Survey
+from ethogram_handbook.review.occurrences import Role, key_of, names_in
 from ethogram_handbook.review.rules.gone import tells_of_the_past
 from ethogram_handbook.source.paths import role_of
 
-_MOST_ADDITIONS = 30
+_MOST_ADDITIONS = 100
 _DEFINING = ("enum", "union")
 
 
@@ -34,18 +34,25 @@ def _key(member: Member) -> str:
     return key_of(member.value or member.name)
 
 
-def missing_members(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
-    additions = [one for edit in edits if role_of(edit.path) == "product" for one in _additions(edit)][:_MOST_ADDITIONS]
+def missing_members(survey: Survey) -> Iterator[Finding]:
+    edits = (edit for edit in survey.every_edit.values() if role_of(edit.path) == "product")
+    additions = [one for edit in edits for one in survey.first(_MOST_ADDITIONS, _additions(edit), edit, "new members")]
     votes = Counter((_key(one.member), one.siblings) for one in additions)
     # The set's own definition is the best line to cite, and so comes first.
     for addition in sorted(additions, key=lambda one: one.enumeration.kind not in _DEFINING):
         is_agreed = votes[_key(addition.member), addition.siblings] > 1
         is_defined = addition.enumeration.kind in _DEFINING and addition.edit.new.language.is_code
         least = 2 if is_defined else 3 if is_agreed or _is_a_set(addition.edit.new, addition.enumeration) else 5
-        if len(addition.siblings) >= least:
+        if len(addition.siblings) >= (2 if _is_new_constant(survey, addition.member) else least):
             yield from _lacking(survey, addition)
         if is_defined and len(addition.siblings) >= 3:
             yield from _spelt_out(survey, addition)
+
+
+def _is_new_constant(survey: Survey, member: Member) -> bool:
+    """Whether the change both defined it and listed it."""
+    arrivals = (one for one in survey.arrivals if one.name == member.name and one.is_novel and not member.is_text)
+    return any(sighting.at.role is Role.FIELD for one in arrivals for sighting in one.sightings)
 
 
 def _is_a_set(file: File, enumeration: Enumeration) -> bool:
@@ -56,14 +63,14 @@ def _is_a_set(file: File, enumeration: Enumeration) -> bool:
     return enumeration.kind != "keys" or is_constant
 
 
-def dropped_members(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def dropped_members(survey: Survey) -> Iterator[Finding]:
     """A member that left a set's definition, and that a full list of the set still has."""
     for edit in survey.edits:
         for old in edit.old.facts.enumerations if role_of(edit.path) == "product" and not edit.is_deleted else ():
             if old.kind not in _DEFINING or len(old.members) < 3 or _is_apart(old, edit.removed):
                 continue
-            text = survey.text(edit.new)
-            gone = [one for one in old.members if one.line in edit.removed and not text.lines_with(_key(one))]
+            names = names_in(edit.new)
+            gone = [one for one in old.members if one.line in edit.removed and not names.of(one.value or one.name)]
             if not gone or 2 * len(gone) >= len(old.members):
                 continue  # the whole set has moved or gone
             for (path, other), _, lacks, others in relatives_of(Reader(survey.graph, is_quick=True), Listed("", old)):
@@ -114,9 +121,9 @@ def _lacking(survey: Survey, addition: _Addition) -> Iterator[Finding]:
         ):
             continue
         file = survey.graph.files[path]
-        if path == addition.edit.path and own.kind == other.kind == "list":
+        if path == addition.edit.path and own.kind == other.kind == "list" and not _is_new_constant(survey, member):
             continue  # two plain lists in the file that the author had open are two sets
-        if not _has_it_nearby(survey, file, other, member):
+        if not _has_it_nearby(file, other, member):
             yield _finding(addition, Line.of(file, max(one.line for one in other.members)))
 
 
@@ -131,20 +138,13 @@ def _spelt_out(survey: Survey, addition: _Addition) -> Iterator[Finding]:
     names = [one.value or one.name for one in addition.enumeration.members if _key(one) in addition.siblings]
     name = f"(?:{'|'.join(map(re.escape, names))})"
     run = re.compile(rf"\b{name}(?:(?:[\s,|/'\"`]|\bor\b|\band\b){{1,8}}{name}){{{len(names) - 1}}}\b")
-    paths = sorted(set.intersection(*(set(survey.mentioning(one)) for one in names)))
-    for text in map(survey.text_at, paths if len(paths) <= COMMON else ()):
-        listed = {line for one in text.file.facts.enumerations for line in range(one.start, one.end + 1)}
-        new = addition.member.value or addition.member.name
-        for line in (number for number, code in enumerate(text.lines) if names[0] in code):
-            found = run.search(text.file.lines[line - 1])
-            is_open = line not in listed and not text.is_import(line) and not tells_of_the_past(text.file.path)
-            if (
-                found
-                and is_open
-                and all(one in found[0] for one in names)
-                and new not in text.file.source(max(1, line - 1), line + 1)
-            ):
-                yield _finding(addition, Line.of(text.file, line))
+    new = addition.member.value or addition.member.name
+    for file in (file for file in survey.holders(addition.edit, *names) if not tells_of_the_past(file.path)):
+        listed = {line for one in file.facts.enumerations for line in range(one.start, one.end + 1)}
+        for line in (line for line in names_in(file).lines_with(run) if line not in listed):
+            found = run.search(file.lines[line - 1])
+            if found and all(one in found[0] for one in names) and new not in file.source(max(1, line - 1), line + 1):
+                yield _finding(addition, Line.of(file, line))
 
 
 def _is_comparable(addition: _Addition, file: File, other: Enumeration) -> bool:
@@ -153,9 +153,8 @@ def _is_comparable(addition: _Addition, file: File, other: Enumeration) -> bool:
     return are_tables or not addition.enumeration.kind == other.kind == "keys"
 
 
-def _has_it_nearby(survey: Survey, file: File, enumeration: Enumeration, member: Member) -> bool:
+def _has_it_nearby(file: File, enumeration: Enumeration, member: Member) -> bool:
     """A function may deal with the new member on its own, before or after the list."""
-    text, owner = survey.text(file), file.facts.symbols[enumeration.owner]
+    owner = file.facts.symbols[enumeration.owner]
     start, end = (owner.start, owner.end) if owner.kind == "function" else (enumeration.start, enumeration.end)
-    keys = {key_of(name) for name in (member.name, member.value) if name}
-    return any(start <= line <= end for key in keys for line in text.lines_with(key))
+    return any(start <= one.line <= end for name in (member.name, member.value) if name for one in names_in(file).of(name))

@@ -4,17 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.languages.checks import DeadEnd, Offered, is_nowhere
 from ethogram_handbook.languages.conventions import HOLDS_FLAGS
 from ethogram_handbook.languages.resolver import Resolver
 from ethogram_handbook.model.edges import Edge
+from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.ids import kind_of
 from ethogram_handbook.model.uses import Use, UseKind
 from ethogram_handbook.model.values import Instance, Module, Type
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
+from ethogram_handbook.review.occurrences import Role, names_in
 from ethogram_handbook.source.paths import stem_of
 
 
@@ -94,7 +97,7 @@ def _undefined(graph: Graph, edit: Edit, resolver: Resolver, use: Use, end: Dead
         is_unknown = all(name not in graph.files[path].text for path in graph.mentioning(name) if path == home)
         if symbol and is_unknown and resolver.lacks(holder, name) and not _is_written(graph, name):
             yield Finding(
-                Rule.UNDEFINED_NAME, f"`{symbol.name}` {why}", Line.of(graph.files[home], symbol.start), changed
+                Rule.UNDEFINED_NAME, f"`{symbol.name}` {why}", _beside_its_siblings(graph.files[home], symbol, edit, use), changed
             )
     elif HOLDS_FLAGS.search(end.holder) and (flag := _other_flag(graph, edit.path, end)):
         file = graph.files[flag.path]
@@ -103,13 +106,24 @@ def _undefined(graph: Graph, edit: Edit, resolver: Resolver, use: Use, end: Dead
             yield Finding(Rule.UNDEFINED_NAME, why, Line.of(file, flag.line), changed)
 
 
+def _beside_its_siblings(home: File, klass: Symbol, edit: Edit, use: Use) -> Line:
+    """Where the class declares the member that is used nearest to the missing one, from the same holder."""
+    holder = use.names[-2:-1]
+    others = [one for one in names_in(edit.new).within(use.owner) if [one.holder] == holder and one.role is Role.MEMBER]
+    for other in sorted(others, key=lambda one: abs(one.line - use.line))[:6] if use.kind is not UseKind.CALL else ():
+        for found in names_in(home).of(other.name):
+            if found.role in (Role.FIELD, Role.WRITE) and klass.start <= found.line <= klass.end:
+                return Line.of(home, found.line)
+    return Line.of(home, defining_line(home, klass.start))
+
+
 def _first_line(file: File) -> Line:
     return Line.of(file, max((symbol.start for symbol in file.facts.symbols if "." not in symbol.name), default=1))
 
 
 def _is_written(graph: Graph, name: str) -> bool:
     """Whether anything sets an attribute of this name, or probes for one."""
-    files = [graph.files[path] for path in sorted(graph.mentioning(name))[:20]]
+    files = [graph.files[path] for path in sorted(graph.mentioning(name))]
     is_set = any(use.kind is UseKind.WRITE and use.names[-1:] == [name] for file in files for use in file.facts.uses)
     return is_set or any(re.search(rf"""attr\(.*["']{re.escape(name)}["']""", file.text) for file in files)
 

@@ -11,15 +11,15 @@ from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Rule
-from ethogram_handbook.review.patterns.survey import COMMON, Survey
-from ethogram_handbook.review.patterns.text import Role, key_of
+from ethogram_handbook.review.survey import Survey
+from ethogram_handbook.review.occurrences import READING, Role, names_in
 from ethogram_handbook.source.paths import role_of
 
 _SETTINGS_CLASS = re.compile(r"(?:Config|Settings|Options|Opts|Args)$")
 _NEAR = 6
 
 
-def unused_settings(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def unused_settings(survey: Survey) -> Iterator[Finding]:
     for edit in survey.edits:
         if edit.is_new or edit.is_deleted or edit.old.facts.problem or role_of(edit.path) != "product":
             continue
@@ -37,22 +37,16 @@ def _unnamed_flags(survey: Survey, edit: Edit) -> Iterator[Finding]:
     """In any language: a new flag whose name stands nowhere else, while the names of the older ones do."""
 
     def is_named_again(flag: str) -> bool:
-        paths, key = survey.mentioning(flag.lstrip("-")), key_of(flag)
-        return len(paths) > COMMON or sum(len(survey.text_at(path).lines_with(key)) for path in paths) > 1
+        name = flag.lstrip("-")
+        return len({(file, one.line) for file in survey.holders(edit, name) for one in names_in(file).of(name)}) != 1
 
-    old, text = _flags(edit.old), survey.text(edit.new)
-    for flag, line in _flags(edit.new).items():
-        # With `&` or `dest`, it is read by another name.
-        call = [token for number in range(line, line + _NEAR) for token in text.tokens(number)]
-        if (
-            flag in old
-            or "&" in text.tokens(line)
-            or {"dest", "action", "callback"} & set(call)
-            or is_named_again(flag)
-        ):
+    old = _flags(edit.old)
+    is_bare = not any(one.flag for one in edit.new.language.checks.offered(edit.new.facts))
+    for flag, line in _flags(edit.new).items() if is_bare and old else ():
+        is_read_by_another_name = re.search(r"&|\b(?:dest|action|callback)\b", edit.new.source(line, line + _NEAR - 1))
+        if flag in old or is_read_by_another_name or flag.startswith("--no-") or is_named_again(flag):
             continue
-        is_bare = not any(one.flag for one in edit.new.language.checks.offered(edit.new.facts))
-        if is_bare and old and not flag.startswith("--no-") and all(map(is_named_again, list(old)[:_NEAR])):
+        if all(map(is_named_again, list(old)[:_NEAR])):
             yield Finding(Rule.UNUSED_SETTING, f"nothing reads the new `{flag}`", edit.came(line), edit.came(line))
 
 
@@ -63,32 +57,23 @@ def _flags(file: File) -> dict[str, int]:
 
 def _ignored_parameters(survey: Survey, edit: Edit) -> Iterator[Finding]:
     """An override or a callback has to take what it is given, so only a function with no namesake counts."""
-    text = survey.text(edit.new)
     for new in (edit.new.facts.symbols[index] for index in edit.symbols):
         old = edit.old.symbol(new.name)
         if old is None or len(new.parameters) <= len(old.parameters):
             continue
-        had = {parameter.name for parameter in old.parameters}
-        unread = [
-            one.name for one in new.parameters if not one.is_rest and not _is_named_in(survey, edit, new, one.name)
-        ]
-        if not had.isdisjoint(unread) or not _is_its_own(survey, edit, new):
-            continue
-        for name in unread:
-            lines = [line for line in text.lines_with(key_of(name)) if new.start <= line <= new.end]
-            if lines and not name.startswith("_"):
+        unread = {one.name: line for one in new.parameters if (line := _only_line(edit.new, new, one.name)) and not one.is_rest}
+        if unread and unread.keys().isdisjoint(one.name for one in old.parameters) and _is_its_own(survey, edit, new):
+            for name, line in unread.items():
                 why = f"`{new.name}` takes the new `{name}`, and never uses it"
-                yield Finding(Rule.UNUSED_SETTING, why, edit.came(lines[-1]), edit.came(lines[-1]))
+                yield from [] if name.startswith("_") else [Finding(Rule.UNUSED_SETTING, why, edit.came(line), edit.came(line))]
 
 
-def _is_named_in(survey: Survey, edit: Edit, function: Symbol, name: str) -> bool:
-    """Whether it stands there more often than its declaration explains."""
-    code = "\n".join(survey.text(edit.new).lines[function.start : function.end + 1])
-    is_implicit = re.search(
-        rf"\b(?:locals\(\)|arguments\b|(?:private|public|protected|readonly) {re.escape(name)}\b)", code
-    )
-    uses = re.findall(rf"""(?<![\w"'-]){re.escape(name)}\b""", code)
-    return len(uses) != 1 or is_implicit is not None
+def _only_line(file: File, function: Symbol, name: str) -> int:
+    """Where a parameter is declared, if the function has it nowhere else and cannot reach it without its name."""
+    found = [one for one in names_in(file).of(name) if function.start <= one.line <= function.end]
+    is_implicit = re.search(r"\b(?:locals\(\)|arguments\b)", file.source(function.start, function.end))
+    is_idle = found and not is_implicit and all(one.role not in (*READING, Role.WRITE) or one.role is Role.TEXT for one in found)
+    return found[-1].line if is_idle and f"{{{name}" not in file.source(function.start, function.end) else 0
 
 
 def _is_its_own(survey: Survey, edit: Edit, function: Symbol) -> bool:
@@ -120,8 +105,7 @@ def _stores(survey: Survey, edit: Edit, new: Offered) -> set[int]:
 
 
 def _is_kept_argument(survey: Survey, edit: Edit, new: Offered) -> bool:
-    text, key = survey.text(edit.new), key_of(new.name)
-    copies = {line for line in text.lines_with(key) if sum(key_of(token) == key for token in text.tokens(line)) > 1}
+    copies = {one.line for one in names_in(edit.new).of(new.name) if one.role is Role.READ}
     if not copies or copies.isdisjoint(_stores(survey, edit, new)):
         return False
     return new.name.startswith("_") or _is_worked_with(edit, new)
@@ -150,29 +134,16 @@ def _reads(survey: Survey, file: File, edit: Edit, new: Offered) -> bool:
         is_text = not file.language.is_code
         return re.search(rf"\{{[{{%][^}}]*\b{name}\b", file.text) is not None if is_text else not name.startswith("_")
     stores = _stores(survey, edit, new) if new.scope and file.path == edit.path else set()
-    for use in file.facts.uses:
-        spelt = [use.subject.name] if isinstance(use.subject, Named) else use.names
-        if (
-            name in spelt
-            and use.line not in stores
-            and (use.kind not in (UseKind.DEFINE, UseKind.WRITE) or name != spelt[-1])
-        ):
-            return True
-    is_parameter = bool(new.flag) and any(one.name == name for s in file.facts.symbols for one in s.parameters)
-    text = survey.text(file)
-    is_quoted = not new.flag and any(
-        re.search(rf"""\(.*["']{name}["']""", text.lines[n]) for n in text.lines_with(key_of(name))
-    )
-    # An object may be taken apart in a pattern, as in `const { seed } = this`.
-    is_unpacked = (
-        bool(new.scope)
-        and not edit.new.language.checks.passes_by_name
-        and any(
-            n not in stores and name in text.tokens(n) and text.role(n, key_of(name)) is Role.READS
-            for n in text.lines_with(key_of(name))
-        )
-    )
-    return is_parameter or is_quoted or is_unpacked
+    own = [one for one in names_in(file).of(name) if one.line not in stores and one.name.lstrip("_") == name.lstrip("_")]
+    # To hand it to another of its own class only keeps it.
+    copies = {one.line for one in own if one.role is Role.ENTRY and one.holder == new.scope}
+    roles = {one.role for one in own if one.line not in copies and (one.role is not Role.TEXT or one.passed_to)}
+    if new.flag:
+        declared = {use.line for use in file.facts.uses if use.kind is UseKind.DEFINE}
+        return any(one.role in (*READING, Role.PARAMETER) and one.line not in declared and one.passed_to != "add_argument" for one in own)
+    is_by_position = not edit.new.language.checks.passes_by_name and Role.PARAMETER in roles and file.path != edit.path
+    is_in_template = any(isinstance(use.subject, Named) and use.subject.within == "template" and use.subject.name == name for use in file.facts.uses)
+    return is_by_position or is_in_template or not roles.isdisjoint((Role.MEMBER, Role.CALL, Role.TEXT))
 
 
 def _is_read_whole(survey: Survey, edit: Edit, new: Offered) -> bool:
@@ -192,21 +163,12 @@ def _is_read_whole(survey: Survey, edit: Edit, new: Offered) -> bool:
 
 def _unused(survey: Survey, edit: Edit, new: Offered, line: int, had: set[Offered]) -> Finding:
     """It is reported where it is declared, or at the line of the same file that reads most of its neighbours."""
-    text, label = survey.text(edit.new), new.flag or f"{new.scope}.{new.name}"
-    beside = {
-        old.name
-        for old in had
-        if old.scope == new.scope
-        and any(
-            old.name in text.tokens(number)
-            for number in range(line - _NEAR, line + _NEAR)
-            if text.owner(number) == text.owner(line)
-        )
-    }
+    names, label = names_in(edit.new), new.flag or f"{new.scope}.{new.name}"
+    siblings = {old.name for old in had if old.scope == new.scope}
+    beside = {one.name for near in range(max(1, line - _NEAR), line + _NEAR) for one in names.on(near)} & siblings
+    having = {one.owner for one in names.of(new.name)}
     reads = Counter(
-        use.line
-        for use in edit.new.facts.uses
-        if use.kind is UseKind.READ and beside.intersection(use.names[1:]) and use.owner != text.owner(line)
+        one.line for name in sorted(beside) for one in names.of(name) if one.role is Role.MEMBER and one.owner not in having
     )
     left = max(reads, key=reads.__getitem__) if reads and new.scope and not _SETTINGS_CLASS.search(new.scope) else line
     why = f"nothing reads the new `{label}`" + (", and this is where its neighbours are read" if left != line else "")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from ethogram_handbook.index.excerpts import defining_line
+from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.link.signatures import misfit
@@ -10,14 +12,13 @@ from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
 from ethogram_handbook.model.ids import node, place, short_name
 from ethogram_handbook.model.scopes import EXPORTS, Scope
+from ethogram_handbook.model.trees import Call, Record, Unary, last_name, walk
 from ethogram_handbook.model.uses import Arguments
 from ethogram_handbook.model.values import Function
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.patterns.survey import text_of
 from ethogram_handbook.source.paths import stem_of
 
-_SPREAD = re.compile(r"[(,{](?:\*|\.\.)")
 _TRANSPARENT = ("staticmethod", "classmethod", "abstractmethod", "override", "abc.abstractmethod")
 
 
@@ -71,10 +72,20 @@ def unfilled_fields(graph: Graph, edit: Edit) -> Iterator[Finding]:
             use, caller = graph.use_of(edge), graph.files[edge.path]
             if not edge.resolved or (use and use.arguments and use.arguments.positional > position):
                 continue
-            written = text_of(caller).bracketed(edge.line)
-            if field.short not in written and not _SPREAD.search("".join(written)):
+            if _leaves_out(caller, edge.line, klass.short, field.short):
                 why = f"makes a `{klass.name}` without the new `{field.short}`, which has no default"
                 yield Finding(Rule.BROKEN_CALL, why, Line.of(caller, edge.line), edit.came(field.end))
+
+
+def _leaves_out(file: File, line: int, klass: str, field: str) -> bool:
+    """Whether what is made on a line is given neither the field nor a spread, which may hold it."""
+    for made in (found for operation in file.facts.operations_at(line) for found in walk(operation.value)):
+        if isinstance(made, Record) and last_name(made.of_type) in (klass, "Self"):
+            return all(entry.name not in ("", field) for entry in made.entries)
+        if isinstance(made, Call) and last_name(made.callee) in (klass, "cls"):
+            is_spread = any(isinstance(one, Unary) and one.operator == "..." for one in made.arguments)
+            return not is_spread and all(entry.name not in ("", field) for entry in made.keywords)
+    return False
 
 
 def _arguments(graph: Graph, edge: Edge) -> Arguments | None:
@@ -163,4 +174,9 @@ def unfit_calls(graph: Graph, edit: Edit) -> Iterator[Finding]:
             if not was_so and not graph.incoming(edge.target, {"overrides"}, among=namesakes):  # one may take it
                 caller = edit.new.facts.symbols[edge.owner].name or edit.path
                 changed = edit.first_change(edge.line)
-                yield Finding(Rule.BROKEN_CALL, f"`{caller}` now {fault}", Line.of(home, callee.start), changed)
+                if home is edit.new and not edit.old.symbol(callee.name):
+                    why = f"its call to the new `{callee.name}` {fault}"
+                    yield Finding(Rule.BROKEN_CALL, why, edit.came(edge.line), edit.first_change(callee.start))
+                else:
+                    left = Line.of(home, defining_line(home, callee.start))
+                    yield Finding(Rule.BROKEN_CALL, f"`{caller}` now {fault}", left, changed)

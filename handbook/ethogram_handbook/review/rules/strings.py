@@ -2,54 +2,45 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model.uses import Named, Use, UseKind
 from ethogram_handbook.model.words import TOKEN
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.patterns.survey import COMMON, Survey
+from ethogram_handbook.review.occurrences import names_in
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.review.rules.gone import Swap, swaps, tells_of_the_past
-from ethogram_handbook.review.rules.renames import lines_naming
 from ethogram_handbook.source.paths import folder_of, role_of, stem_of
 
-_MOST_NAMES = 60
-_MOST_COPIES = 8
 _QUOTED_NAME = re.compile(r"""(?<=["'])/?[^\W\d]\w*[_.:/-][\w.:/-]*\w(?=["'])""")
 
 
-def renamed_strings(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def renamed_strings(survey: Survey) -> Iterator[Finding]:
     """A name kept in a string, such as a status, that the change swapped for a new one while other code has it."""
-    graph = survey.graph
     for edit in survey.edits:
-        for line, old, new in islice(swaps(edit, _QUOTED_NAME), _MOST_NAMES):
-            quoted, paths = re.compile(rf"""(["']){re.escape(old)}\1"""), _holding(survey, old)
+        for line, old, new in swaps(edit, _QUOTED_NAME):
+            quoted = re.compile(rf"""(["']){re.escape(old)}\1""")
             # If the file still has it, or the other name is an old one, then one use was pointed elsewhere.
-            if len(paths) > COMMON or re.search(r"\d", old) or quoted.search(edit.new.text):
+            if re.search(r"\d", old) or quoted.search(edit.new.text):
                 continue
-            if any(new in graph.files[path].text for path in _holding(survey, new) if path not in survey.edited):
+            others = (file for file in survey.holders(edit, *TOKEN.findall(new)) if file.path not in survey.every_edit)
+            if any(new in file.text for file in others):
                 continue
-            found = {path: lines for path in paths if (lines := lines_naming(survey, graph.files[path], quoted))}
-            for path, lines in found.items() if len(found) <= _MOST_COPIES else ():
-                if new not in graph.files[path].text and not tells_of_the_past(path):
-                    why = f'still has "{old}", which {edit.path} has renamed to "{new}"'
-                    yield from (
-                        Finding(Rule.RENAMED, why, Line.of(graph.files[path], n), edit.went(line)) for n in lines
-                    )
+            why = f'still has "{old}", which {edit.path} has renamed to "{new}"'
+            for file in survey.holders(edit, *TOKEN.findall(old)):
+                if new not in file.text and not tells_of_the_past(file.path):
+                    lines = names_in(file).lines_with(quoted)
+                    yield from (Finding(Rule.RENAMED, why, Line.of(file, one), edit.went(line)) for one in lines)
 
 
-def _holding(survey: Survey, name: str) -> list[str]:
-    return sorted(set.intersection(*(set(survey.mentioning(word)) for word in TOKEN.findall(name))))
-
-
-def renamed_state(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def renamed_state(survey: Survey) -> Iterator[Finding]:
     """A column, an event or a config file's key that was renamed where it is defined, sent or received."""
-    for edit in edits:
+    for edit in survey.every_edit.values():
         if role_of(edit.path) == "product" and not tells_of_the_past(edit.path):
-            for swap in islice(swaps(edit), _MOST_NAMES):
+            for swap in swaps(edit):
                 for use in _uses_of(edit.old, swap.old):
-                    if use.line == swap.line and not _uses_of(edit.new, swap.old):
+                    if use.line in edit.removed and not _uses_of(edit.new, swap.old):
                         yield from _other_ends(survey, edit, swap, use)
 
 
@@ -65,13 +56,13 @@ def _other_ends(survey: Survey, edit: Edit, swap: Swap, renamed: Use) -> Iterato
         return
 
     def uses(name: str) -> list[tuple[File, Use]]:
-        paths = sorted(path for path in graph.mentioning(name) if role_of(path) == "product")
-        files = [graph.files[path] for path in paths if not tells_of_the_past(path)] if len(paths) <= COMMON else []
+        paths = (path for path in graph.mentioning(name) if role_of(path) == "product" and not tells_of_the_past(path))
+        files = survey.holders(edit, name, among=paths)
         found = ((file, use) for file in files for use in _uses_of(file, name))
         return [(file, use) for file, use in found if isinstance(use.subject, Named) and use.subject.kind == kind]
 
     left = uses(swap.old)
-    if any(file.path not in survey.edited for file, _ in uses(swap.new)):
+    if any(file.path not in survey.every_edit for file, _ in uses(swap.new)):
         return  # the change follows a name that was already there
     if all(use.kind is not renamed.kind for _, use in left):
         why = f"still uses `{swap.old}`, which {edit.path} has renamed to `{swap.new}`"
@@ -80,14 +71,14 @@ def _other_ends(survey: Survey, edit: Edit, swap: Swap, renamed: Use) -> Iterato
                 yield Finding(Rule.RENAMED, why, Line.of(file, use.line), edit.went(swap.line))
 
 
-def deleted_paths(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def deleted_paths(survey: Survey) -> Iterator[Finding]:
     """A file that is gone, and that a string, a config file or a document still points to."""
     graph = survey.graph
-    for edit in islice((edit for edit in edits if edit.is_deleted), _MOST_NAMES):
+    for edit in (edit for edit in survey.every_edit.values() if edit.is_deleted):
         paths = sorted(path for path in graph.mentioning(stem_of(edit.path)) if role_of(path) != "test")
         pointer = _pointer_to(survey, edit)
-        for file in (graph.files[path] for path in paths[: 5 * COMMON] if not tells_of_the_past(path)):
-            lines = set(lines_naming(survey, file, pointer)) if pointer.search(file.text) else set()
+        for file in survey.holders(edit, stem_of(edit.path), among=(path for path in paths if not tells_of_the_past(path))):
+            lines = set(names_in(file).lines_with(pointer)) if pointer.search(file.text) else set()
             if file.language.is_code and file.summary.needs_links:
                 lines &= {use.line for use in file.facts.uses if use.kind is UseKind.NAME}
             for line in sorted(lines.union(_lines_opening(survey, file, edit.path))):
