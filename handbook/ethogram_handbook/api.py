@@ -153,22 +153,25 @@ class Handbook:
     def check_change(
         self, request: str | None = None, *, base: str | None = None, limit: int | None = None, staged: bool = False
     ) -> Result:
-        """What the uncommitted change, or everything since `base`, has broken or probably missed.
+        """What the uncommitted change, or everything since `base`, has broken or missed, and does to behaviour.
 
+        `base` may also be a range of commits, as `A..B` or `COMMIT^!`, which is read without being checked out.
         With `staged`, the files are taken from git's index and not from the working tree.
         """
-        from ethogram_handbook.authoring import verifying
         from ethogram_handbook.present.misses import Checked, missed, text
         from ethogram_handbook.review.checker import Checker
 
         _check_counts(limit=limit)
 
         def check(snapshot: Snapshot) -> Checked:
-            with Checker(self._session.index, self._session.log).report(request or "", base, staged=staged) as report:
-                answer = missed(report, snapshot, verifying.affected_by(snapshot, report.changed), limit)
-                return report.masker.hide(answer)
+            with Checker(self._session.index, self._session.log, snapshot).report(
+                request or "", base, staged=staged
+            ) as report:
+                return report.masker.hide(missed(report, limit))
 
-        return self._answer({"files": [], "tests": [], "total": 0, "unchecked": []}, check, text, complete=False)
+        return self._answer(
+            {"files": [], "behaviour": [], "tests": [], "total": 0, "unchecked": []}, check, text, complete=False
+        )
 
     def dismiss(
         self, ids: Sequence[str], reason: str, *, request: str = "", base: str | None = None, staged: bool = False
@@ -177,8 +180,11 @@ class Handbook:
         from ethogram_handbook.review.checker import Checker
         from ethogram_handbook.review.dismissals import PATH
 
-        def save(_: Snapshot) -> Answer:
-            checker, wanted = Checker(self._session.index, self._session.log), [ids] if isinstance(ids, str) else ids
+        def save(snapshot: Snapshot) -> Answer:
+            checker, wanted = (
+                Checker(self._session.index, self._session.log, snapshot),
+                [ids] if isinstance(ids, str) else ids,
+            )
             saved = checker.dismiss(wanted, reason, request, base, staged=staged)
             return {"dismissed": [one.id for one in saved], "saved": PATH}
 

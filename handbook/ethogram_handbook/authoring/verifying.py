@@ -1,7 +1,7 @@
 """The state of everything that is written, for CI and for `check_change`."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -30,16 +30,6 @@ def problem_json(unit_id: str, problem: Problem) -> Answer:
 
 def gain_json(unit_id: str, gain: Gain) -> Answer:
     return {"unit": unit_id, "text": gain.text, "evidence": [gain.ref]}
-
-
-def affected_by(snapshot: Snapshot, paths: Collection[str]) -> list[Answer]:
-    """The stale and withdrawn claims that rest on these files."""
-    return [
-        problem_json(unit_id, problem)
-        for unit_id, reading in snapshot.readings.items()
-        for problem in reading.problems
-        if any(ref.partition("::")[0] in paths for ref in problem.refs)
-    ]
 
 
 def verification(snapshot: Snapshot) -> Answer:

@@ -1,22 +1,27 @@
 """The answer of `check_change`. It never looks more complete than it is."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 from typing import Literal, NotRequired, TypedDict
 
-from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.index.graph import Graph
-from ethogram_handbook.model.ids import node
-from ethogram_handbook.model.words import clip
+from ethogram_handbook.model.ids import node, place
+from ethogram_handbook.model.words import clip, listing
+from ethogram_handbook.present.behaviour import ChangeResult, change_lines, commands_for, grouped, ranked_changes
 from ethogram_handbook.present.reports import claim_problems
-from ethogram_handbook.present.result import Answer, fitted, notes
+from ethogram_handbook.present.result import BUDGET, fitted, most_that_fit, notes
+from ethogram_handbook.review.claims import Outdated
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.review import Missed, Report
 
+Tier = Literal["likely", "possible"]
 _DEFAULT_FILES = 6
 _MOST_SITES = 4
 _MOST_LISTED = 8
+_MOST_TESTS = 5
 _LONGEST_CODE = 160
+_LEAST_ROOM = 1200  # characters for the behaviour of a small diff
+_NEVER_CUT = ("guard", "limit", "default")
 _ROLES = {
     Rule.BROKEN_CALL: "wiring",
     Rule.BROKEN_OVERRIDE: "mirror",
@@ -33,7 +38,10 @@ _ROLES = {
     Rule.SAME_PLACE: "mirror",
     Rule.SAME_BODY: "mirror",
     Rule.PARALLEL: "mirror",
-    Rule.RELATED: "wiring",
+    Rule.CO_CHANGE: "wiring",
+    Rule.DROPPED_OPTION: "wiring",
+    Rule.OLD_DEFAULT: "mirror",
+    Rule.TOGETHER: "mirror",
 }
 
 
@@ -41,11 +49,14 @@ class Cited(TypedDict):
     at: str
     code: str
     removed: NotRequired[bool]
+    now: NotRequired[int]
+    """Where a removed line would stand now."""
 
 
 class SiteResult(TypedDict):
     id: str
     rank: int
+    tier: Tier
     symbol: str
     start: int
     end: int
@@ -61,7 +72,7 @@ class SiteResult(TypedDict):
 
 class FileResult(TypedDict):
     path: str
-    tier: Literal["likely", "possible"]
+    tier: Tier
     sites: list[SiteResult]
     broken: NotRequired[bool]
     total: NotRequired[int]
@@ -85,33 +96,65 @@ class Dismissed(TypedDict):
     reason: str
 
 
+class Place(TypedDict):
+    path: str
+    symbol: str
+
+
+class OutdatedClaim(TypedDict):
+    unit: str
+    id: str
+    field: str
+    text: str
+    status: str
+    reason: str
+    evidence: list[str]
+
+
 class Checked(TypedDict):
     verdict: str
     total: int
     files: list[FileResult]
-    unchecked: list[Unchecked]
+    behaviour: list[ChangeResult]
+    behaviour_total: int
+    stale_claims: list[OutdatedClaim]
     tests: list[TestFile]
+    test_commands: list[str]
+    untested: list[Place]
+    unchecked: list[Unchecked]
     files_changed: int
-    stale_claims: list[Answer]
+    checked: str
     dismissed: NotRequired[list[Dismissed]]
     more: NotRequired[str]
     more_likely: NotRequired[list[str]]
+    more_behaviour: NotRequired[str]
+    more_tests: NotRequired[str]
+    more_untested: NotRequired[str]
     more_unchecked: NotRequired[str]
     more_dismissed: NotRequired[str]
     more_stale_claims: NotRequired[str]
     note: NotRequired[str]
 
 
-def missed(report: Report, snapshot: Snapshot, stale_claims: list[Answer], limit: int | None) -> Checked:
-    """With a `limit`, so many files with all their findings. Without one, as much as fits, and every likely path."""
+_MORE = (
+    "more",
+    "more_behaviour",
+    "more_stale_claims",
+    "more_tests",
+    "more_untested",
+    "more_unchecked",
+    "more_dismissed",
+)
+
+
+def missed(report: Report, limit: int | None) -> Checked:
+    """With a `limit`, so many files with all their findings, and every other list whole. Without one, what fits."""
     likely = [file for file in report.files if file.is_likely]
-    rest = _rest(report, stale_claims, None if limit else _MOST_LISTED)
+    rest = _rest(report, None if limit else _MOST_LISTED)
+    _add_behaviour(rest, report, is_whole=bool(limit))
     ranks = count(1)
     entries = [
-        _file(
-            file,
-            [_site(report.graph, snapshot, one, next(ranks)) for one in file.findings[: _sites_shown(file, limit)]],
-        )
+        _file(file, [_site(report, one, next(ranks)) for one in file.findings[: _sites_shown(file, limit)]])
         for file in report.files[: limit or _DEFAULT_FILES]
     ]
 
@@ -119,26 +162,38 @@ def missed(report: Report, snapshot: Snapshot, stale_claims: list[Answer], limit
         answer = rest.copy()
         answer["files"] = entries[:shown]
         if cut := likely[shown:]:
-            answer["more"] = (
-                f"{len(cut)} more likely files are only named. For their lines, ask again with limit {len(likely)}."
-            )
+            answer["more"] = f"{len(cut)} more likely files are only named. For their lines, give limit {len(likely)}."
             if limit:
                 answer["more_likely"] = [file.path for file in cut]
             else:
                 answer["files"] += (_file(file, []) for file in cut)
         elif len(report.files) > shown:
-            answer["more"] = (
-                f"{len(report.files) - shown} more possible files: ask again with limit {len(report.files)}."
-            )
+            answer["more"] = f"{len(report.files) - shown} more possible files: give limit {len(report.files)}."
         return answer
 
     return build(len(entries)) if limit else fitted(build, text, len(entries))
 
 
 def _sites_shown(file: Missed, limit: int | None) -> int | None:
-    if not file.is_likely:
-        return 1
-    return None if limit else _MOST_SITES
+    return None if limit else _MOST_SITES if file.is_likely else 1
+
+
+def _add_behaviour(answer: Checked, report: Report, *, is_whole: bool) -> None:
+    """By default it takes a sixth of the diff's length, and more only for edited guards, limits and defaults."""
+    changes = ranked_changes(report)
+    shown = len(changes)
+    if not is_whole:
+        room = min(BUDGET // 2, max(_LEAST_ROOM, sum(edit.size for edit in report.edits.values()) // 6))
+        vital = [at for at, one in enumerate(changes, 1) if one["kind"] in _NEVER_CUT and one["before"]]
+        fitting = (
+            most_that_fit(lambda n: {"all": grouped(changes[:n])}, lambda one: change_lines(one["all"]), shown, size)
+            for size in (room, BUDGET // 2)
+        )
+        shown = max(next(fitting), min(max(vital, default=0), next(fitting)))
+    answer["behaviour"] = grouped(changes[:shown])
+    if kinds := Counter(change["kind"] for change in changes[shown:]):
+        counts = ", ".join(f"{kind} {number}" for kind, number in kinds.most_common())
+        answer["more_behaviour"] = f"{kinds.total()} more changes of behaviour ({counts}): any limit lists them all."
 
 
 def _verdict(report: Report) -> str:
@@ -149,63 +204,103 @@ def _verdict(report: Report) -> str:
     return "incomplete" if any(entry.is_code for entry in report.unchecked) else "clear"
 
 
-def _rest(report: Report, stale_claims: list[Answer], most: int | None) -> Checked:
-    unchecked = sorted(report.unchecked, key=lambda entry: not entry.is_code)
+def _rest(report: Report, most: int | None) -> Checked:
+    unchecked, reach = sorted(report.unchecked, key=lambda entry: not entry.is_code), report.reach
+    tests = list(reach.tests)[: most and _MOST_TESTS]
     answer: Checked = {
         "verdict": _verdict(report),
         "total": sum(file.is_likely for file in report.files),
         "files": [],
+        "behaviour": [],
+        "behaviour_total": len(report.behaviour),
+        "stale_claims": list(map(_claim, report.claims[:most])),
+        "tests": [{"path": path, "why": reach.tests[path]} for path in tests],
+        "test_commands": commands_for(report.snapshot.graph, tests[:_MOST_TESTS]),
+        "untested": [{"path": path, "symbol": name} for path, name in map(place, reach.untested[:most])],
         "unchecked": [{"path": entry.path, "reason": entry.reason} for entry in unchecked[:most]],
-        "tests": [{"path": path, "why": why} for path, why in report.tests.items()],
-        "files_changed": len(report.changed),
-        "stale_claims": stale_claims[:_MOST_LISTED],
+        "files_changed": len(report.edits),
+        "checked": _checked(report),
     }
     if report.dismissed:
         answer["dismissed"] = [
             {"id": one.id, "rule": one.rule.value, "at": _at(one.left), "why": one.why, "reason": clip(reason, 200)}
             for one, reason in report.dismissed[:most]
         ]
+    if cut := len(reach.tests) - len(tests):
+        answer["more_tests"] = f"{cut} more test files reach the change: any limit lists them all."
+    if said := _more_untested(len(reach.untested[most:]) if most else 0, len(reach.unfinished)):
+        answer["more_untested"] = said
     if most and unchecked[most:]:
         answer["more_unchecked"] = f"{len(unchecked) - most} more are unchecked: any limit lists them all."
     if most and report.dismissed[most:]:
         answer["more_dismissed"] = f"{len(report.dismissed) - most} more are dismissed: any limit lists them all."
-    if cut := stale_claims[_MOST_LISTED:]:
-        answer["more_stale_claims"] = f"{len(cut)} more: get_writing_brief lists them."
+    if most and report.claims[most:]:
+        answer["more_stale_claims"] = f"{len(report.claims) - most} more claims: any limit lists them all."
     if answer["verdict"] == "incomplete":
         answer["note"] = "Some code could not be read, so the check is incomplete. See `unchecked`."
-    elif not report.changed and not report.unchecked:
-        answer["note"] = "There is no change to check. To check commits, give a base such as main."
+    elif not report.edits and not report.unchecked:
+        answer["note"] = "There is no change to check. To check commits, give a base such as main, or HEAD^!."
     return answer
+
+
+def _more_untested(cut: int, unfinished: int) -> str:
+    said = [f"{cut} more edits are untested."] * bool(cut)
+    return " ".join(
+        said + [f"For {unfinished} edits, the search for a test ended before it met one."] * bool(unfinished)
+    )
+
+
+def _checked(report: Report) -> str:
+    files, claims = (
+        len(report.edits),
+        sum(len(list(one.every_claim())) for one in report.snapshot.written.units.values()),
+    )
+    against = ["callers", "names", "lists", "copies", *[f"{claims} written claims"] * bool(claims)]
+    return f"{files} changed file{'s' * (files != 1)} held against {listing(against, 5)}. Nothing was run."
+
+
+def _claim(outdated: Outdated) -> OutdatedClaim:
+    unit, problem = outdated
+    return {
+        "unit": unit,
+        "id": problem.id,
+        "field": problem.field,
+        "text": clip(problem.text, 200),
+        "status": problem.status,
+        "reason": problem.reason,
+        "evidence": list(problem.refs),
+    }
 
 
 def _file(file: Missed, sites: list[SiteResult]) -> FileResult:
     entry: FileResult = {"path": file.path, "tier": "likely" if file.is_likely else "possible", "sites": sites}
     if file.is_broken:
         entry["broken"] = True
-    if file.is_likely and sites and len(file.findings) > len(sites):
-        entry["total"] = len(file.findings)
+    if sites and (likely := sum(finding.is_likely for finding in file.findings)) > len(sites):
+        entry["total"] = likely
     return entry
 
 
-def _site(graph: Graph, snapshot: Snapshot, finding: Finding, rank: int) -> SiteResult:
-    left, facts = finding.left, graph.files[finding.left.path].facts
+def _site(report: Report, finding: Finding, rank: int) -> SiteResult:
+    left, facts = finding.left, report.snapshot.graph.files[finding.left.path].facts
     symbol = facts.symbols[facts.owner_of(left.number, left.number)]
     site: SiteResult = {
         "id": finding.id,
         "rank": rank,
+        "tier": "likely" if finding.is_likely else "possible",
         "symbol": symbol.name,
         "start": symbol.start,
         "end": symbol.end,
         "line": left.number,
         "code": clip(left.code, _LONGEST_CODE),
-        "unit": snapshot.unit_id_of(node(left.path, symbol.name)) if graph is snapshot.graph else None,
+        "unit": report.snapshot.unit_id_of(node(left.path, symbol.name)),
         "role": _ROLES.get(finding.rule, "reader"),
         "rule": finding.rule.value,
         "why": finding.why,
-        "changed": _cited(finding.changed),
+        "changed": _cited(report, finding.changed),
     }
     if finding.sibling:
-        site["sibling"] = _cited(finding.sibling)
+        site["sibling"] = _cited(report, finding.sibling)
     return site
 
 
@@ -213,29 +308,38 @@ def _at(line: Line) -> str:
     return f"{line.path}:{line.number}"
 
 
-def _cited(line: Line) -> Cited:
+def _cited(report: Report, line: Line) -> Cited:
     cited: Cited = {"at": _at(line), "code": clip(line.code, _LONGEST_CODE)}
     if line.is_removed:
         cited["removed"] = True
+        if not report.edits[line.path].is_deleted:
+            cited["now"] = report.edits[line.path].line_now(line.number)
     return cited
 
 
 def text(result: Checked) -> Iterator[str]:
     for file in result["files"]:
-        yield from _file_lines(file)
+        yield from _file_lines(file) if file["tier"] == "likely" else ()
     yield from (f"likely    {path}" for path in result.get("more_likely", ()))
+    yield from change_lines(result["behaviour"])
+    yield from claim_problems(result["stale_claims"])
+    for file in result["files"]:
+        yield from _file_lines(file) if file["tier"] == "possible" else ()
     yield from (f"test      {test['path']}  {test['why']}" for test in result["tests"])
+    yield from (f"run       {command}" for command in result["test_commands"])
+    if untested := [node(one["path"], one["symbol"]).removesuffix("::") for one in result["untested"]]:
+        yield f"untested  {', '.join(untested)}"
     yield from (f"dismissed {one['at']}  {one['reason']}" for one in result.get("dismissed", ()))
     yield from (f"unchecked {one['path']}  {one['reason']}" for one in result["unchecked"])
-    yield from claim_problems(result["stale_claims"])
-    yield from notes(result, "more", "more_unchecked", "more_dismissed", "more_stale_claims")
+    yield from notes(result, *_MORE)
     yield _conclusion(result)
 
 
 def _file_lines(file: FileResult) -> Iterator[str]:
     yield f"{'broken' if file.get('broken') else file['tier']:<10}{file['path']}"
     for site in file["sites"]:
-        yield f"  {site['symbol'] or '(top level)'}:{site['line']}  {site['why']}  [{site['rule']} {site['id']}]"
+        doubt = "possibly: " * (site["tier"] != file["tier"])
+        yield f"  {site['symbol'] or '(top level)'}:{site['line']}  {doubt}{site['why']}  [{site['rule']} {site['id']}]"
         yield f"    left     {site['code']}"
         for name, cited in (("changed", site["changed"]), ("sibling", site.get("sibling"))):
             if cited:
@@ -251,6 +355,7 @@ def _conclusion(result: Checked) -> str:
         verb = "broken" if broken == total else "broken or probably missed" if broken else "probably missed"
         cut = f", with {shown} shown" if shown < total else ""
         return f"The change has {verb} {total} file{'s' * (total > 1)}{cut}."
-    if result["unchecked"] and result["verdict"] != "incomplete":
-        return "Nothing was found in the files that could be read."
-    return result.get("note", "Nothing is likely missed.")
+    if "note" in result:
+        return result["note"]
+    same = " No change of behaviour was found." * (not result["behaviour_total"])
+    return f"No miss was found{', apart from what is unchecked' * bool(result['unchecked'])}.{same} {result['checked']}"

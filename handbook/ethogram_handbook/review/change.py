@@ -81,6 +81,14 @@ class Edit:
             counts.update(self.new.facts.owner_of(line, line) for line in lines)
         return counts
 
+    @property
+    def size(self) -> int:
+        """About how many characters its diff has, with three lines around each hunk."""
+        around = {line for hunk in self.hunks for line in range(hunk.came.start - 3, hunk.came.stop + 3)}
+        return len(self.text(added=False)) + sum(
+            len(code) + 2 for at, code in enumerate(self.new.lines, 1) if at in around
+        )
+
     def text(self, *, added: bool) -> str:
         file, numbers = (self.new, self.added) if added else (self.old, self.removed)
         return "\n".join(file.lines[number - 1] for number in sorted(numbers))
@@ -118,4 +126,6 @@ def edits_from(graph: Graph, before: Mapping[str, bytes], read: Callable[[str, b
         if known := old or new:
             absent = File.absent(path, known.language.name)
             edits.append(Edit(path, old or absent, new or absent))
-    return [edit for edit in edits if edit.old.facts.skipped or edit.new.facts.skipped or edit.old.text != edit.new.text]
+    return [
+        edit for edit in edits if edit.old.facts.skipped or edit.new.facts.skipped or edit.old.text != edit.new.text
+    ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ethogram_core import EthogramError
+from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.live import LiveIndex
 from ethogram_handbook.review.change import edits_from
 from ethogram_handbook.review.difference import Difference, difference
@@ -18,7 +19,8 @@ _LONGEST_REASON = 1000
 class Checker:
     """Its methods are called while the working tree's index is held still."""
 
-    def __init__(self, index: LiveIndex, log: Log) -> None:
+    def __init__(self, index: LiveIndex, log: Log, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
         self._index, self._log, self._root = index, log, index.tree.root
 
     @contextmanager
@@ -30,15 +32,16 @@ class Checker:
         with index.current(complete=False) as graph:
             edits = edits_from(graph, change.before, index.read)
             history = self._log.history(change.start if base and change.start else "HEAD")
-            report = review(graph, edits, history, request, dismissals)
+            snapshot = self._snapshot if graph is self._snapshot.graph else Snapshot(graph, self._snapshot.written)
+            report = review(snapshot, edits, history, request, dismissals)
             report.unchecked[:0] = change.unchecked
             yield report
 
     def _index_of(self, change: Difference) -> LiveIndex:
-        if change.staged is None:
+        if change.blobs is None:
             return self._index
         tree = CommitTree(self._root)
-        tree.show(change.staged, change.submodules)
+        tree.show(change.blobs, change.submodules)
         return LiveIndex(tree)
 
     def dismiss(
@@ -56,7 +59,7 @@ class Checker:
                 )
 
             def is_outdated(old: Dismissal) -> bool:
-                file = report.graph.files.get(old.path)
+                file = report.snapshot.graph.files.get(old.path)
                 return file is not None and old.code not in " ".join(report.masker.text(file.text).split())
 
             new = [Dismissal.of(known[id_], report.masker.text(reason.strip())) for id_ in dict.fromkeys(ids)]

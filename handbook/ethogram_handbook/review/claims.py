@@ -70,13 +70,19 @@ def _edit_of(claim: Claim, refs: tuple[str, ...], edits: dict[str, Edit]) -> Lin
     """The line of the diff that is on one of its sides. A side that was deleted is no longer among its spans."""
     touches = (_touch(span, edits, 0) for span in claim.evidence)
     gone = (ref for ref in refs if ref not in {span.ref for span in claim.evidence} and _is_edited(ref, edits))
-    return next(filter(None, touches), None) or next((edits[ref.partition("::")[0]].first_change() for ref in gone), None)
+    return next(filter(None, touches), None) or next(
+        (edits[ref.partition("::")[0]].first_change() for ref in gone), None
+    )
 
 
 def _touch(span: Span, edits: dict[str, Edit], slack: int) -> Line | None:
     edit = edits.get(span.path)
     for hunk in edit.hunks if edit else ():
         last = hunk.came.stop - 1 if hunk.came else hunk.came.start
-        if edit and span.start - slack <= last and hunk.came.start <= span.end + max(slack, not (hunk.came and hunk.went)):
+        if (
+            edit
+            and span.start - slack <= last
+            and hunk.came.start <= span.end + max(slack, not (hunk.came and hunk.went))
+        ):
             return edit.first_change(min(span.start, last))
     return None

@@ -23,6 +23,7 @@ from ethogram_handbook.source.paths import is_unreadable, role_of
 MOST_FILES = 2000
 _LARGEST_COMPARED = 20_000_000
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative")
+_RANGE = re.compile(r"(?P<only>.+)\^!|(?P<start>.*?)\.{2,3}(?P<end>.*)")
 _MARKERS = re.compile(rb"^<{7} (?:HEAD|ours|Updated upstream)\b(?=(?:.*\n){1,2000}?={7}\r?$)", re.MULTILINE)
 
 
@@ -41,8 +42,8 @@ class Difference:
     unchecked: list[Unchecked] = field(default_factory=list)
     start: str | None = None
     """The commit that the change is measured from."""
-    staged: dict[str, str] | None = None
-    """The object id of every staged file, when the staged files are checked and the working tree is not the same."""
+    blobs: dict[str, str] | None = None
+    """The object id of every file after the change, when those are staged or committed, and not the working tree's."""
     submodules: list[str] = field(default_factory=list)
 
 
@@ -51,11 +52,16 @@ class ConflictError(EthogramError):
 
 
 def difference(root: Path, base: str | None = None, *, staged: bool = False) -> Difference:
-    """The change since HEAD, or since this branch left `base`, in the working tree or only as far as it is staged."""
+    """The change since HEAD, or since this branch left `base`, in the working tree or only as far as it is staged.
+
+    A `base` that is a range, as `A..B` or `COMMIT^!`, names both ends.
+    """
+    if base and (ends := _RANGE.fullmatch(base)):
+        return _between(root, ends["only"] and f"{ends['only']}^", ends["only"] or ends["end"] or "HEAD", ends["start"])
     index_file = hook_index_file(root) if staged else None
     checkout = read_checkout(root, index_file)
     _refuse(checkout.unmerged, "git has an unresolved conflict in")
-    found = Difference(start=_start(root, base))
+    found = Difference(start=_start(root, base, head_of(root)))
     if found.start is None:
         return found
     if staged:
@@ -82,8 +88,27 @@ def _refuse(paths: list[str], trouble: str) -> None:
         raise ConflictError(f"{trouble} {names}. Resolve the conflict and `git add` the result, then try again.")
 
 
-def _start(root: Path, base: str | None) -> str | None:
-    head = head_of(root)
+def _between(root: Path, parent: str | None, last: str, base: str | None) -> Difference:
+    """What some commits changed: since they left `base`, or else since the `parent` of the only one."""
+    if trouble := why_git_fails(root):
+        raise EthogramError(trouble)
+    end = commit_of(root, last)
+    if end is None:
+        raise EthogramError(
+            f"{last[:200]!r} is not a commit here. Give a branch, tag or hash, and fetch it if need be."
+        )
+    is_first = parent and "\nparent " not in git_text(root, "cat-file", "commit", end).partition("\n\n")[0]
+    found = Difference(start=None if is_first else _start(root, parent or base or "HEAD", end))
+    old, found.blobs = blobs_of(root, found.start) if found.start else {}, blobs_of(root, end)
+    changed = {path: old.get(path, "") for path in old | found.blobs if old.get(path) != found.blobs.get(path)}
+    _add_contents(root, "", changed, found.start or end, found)
+    raw = git_text(root, "diff-tree", "-r", *_RAW, found.start, end, "--").split("\0") if found.start else []
+    moved = (path for details, path in zip(raw[::2], raw[1::2], strict=False) if SUBMODULE_MODE in details[:14])
+    found.unchecked += (Unchecked(path, "the submodule moved: check it with a range of its own") for path in moved)
+    return found
+
+
+def _start(root: Path, base: str | None, head: str | None) -> str | None:
     if not base:
         return head
     start = commit_of(root, base)
@@ -94,7 +119,10 @@ def _start(root: Path, base: str | None) -> str | None:
         remedy = "Give a branch, tag or hash, and fetch it if need be."
         raise EthogramError(f"{base[:200]!r} is not a commit here. {_deepen(base) if is_shallow else remedy}")
     # A shallow clone hides a commit's parents, but the commit still names them.
-    if is_shallow and f"\nparent {start}\n" not in git_text(root, "cat-file", "commit", "HEAD").partition("\n\n")[0]:
+    if (
+        is_shallow
+        and f"\nparent {start}\n" not in git_text(root, "cat-file", "commit", head or "HEAD").partition("\n\n")[0]
+    ):
         raise EthogramError(f"The commit where this branch left {base[:200]} is not here. {_deepen(base)}")
     return start
 
@@ -160,7 +188,7 @@ def _add_staged(root: Path, checkout: Checkout, found: Difference, index_file: P
         blobs |= {f"{path}/{name}": id_ for name, id_ in new.items()}
         found.submodules.append(path)
     if not _is_all_staged(root, checkout, found.start, changed):
-        found.staged = blobs
+        found.blobs = blobs
 
 
 def _is_all_staged(root: Path, checkout: Checkout, start: str, staged: dict[str, str]) -> bool:

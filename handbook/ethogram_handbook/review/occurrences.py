@@ -250,7 +250,9 @@ class _Reading:
                 self._parameters = outer
             case _:
                 if isinstance(node, trees.Template):
-                    self.texts += ((node.line, max(node.line, self._end), one) for one in node.parts if isinstance(one, str))
+                    self.texts += (
+                        (node.line, max(node.line, self._end), one) for one in node.parts if isinstance(one, str)
+                    )
                 inner = next(self._groups) if isinstance(node, trees.Items) else group
                 for part in trees.parts(node):
                     self._read(part, inner, to)

@@ -40,7 +40,9 @@ def reach_of(graph: Graph, edits: list[Edit], edited: list[str]) -> Reach:
         scores[path] = sum(best.values()) * (1 + 0.15 * len(meetings) ** 0.5) * _aptness(graph, path, list(best))
         _, start, last = max(meetings)
         through = f" through `{label(last)}`" if last != start else ""
-        whys[path] = f"reaches {listing([f'`{label(one) or one}`' for one in dict.fromkeys([start, *best])], 2)}{through}"
+        whys[path] = (
+            f"reaches {listing([f'`{label(one) or one}`' for one in dict.fromkeys([start, *best])], 2)}{through}"
+        )
     for edit in edits:
         named = graph.summarised(_tests_by_subject).get(stem_of(edit.path), []) if role_of(edit.path) != "test" else []
         for path in named if len(named) <= 2 and any(place(one).path == edit.path for one in edited) else ():

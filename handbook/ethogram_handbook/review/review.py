@@ -97,7 +97,9 @@ def _sort_out(report: Report, findings: list[Finding], dismissals: Mapping[str, 
     """A place keeps its first finding, which is its surest. To dismiss that one dismisses the place."""
     by_file: dict[str, list[Finding]] = defaultdict(list)
     ruled_out = {finding.left for finding in findings if finding.id in dismissals}
-    report.dismissed = list({one.id: (one, dismissals[one.id].reason) for one in findings if one.id in dismissals}.values())
+    report.dismissed = list(
+        {one.id: (one, dismissals[one.id].reason) for one in findings if one.id in dismissals}.values()
+    )
     taken = {(line.path, line.number) for line in ruled_out}
     for finding in findings:
         path, line = finding.left[:2]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.difference import Unchecked
 from ethogram_handbook.source.paths import role_of
@@ -23,6 +24,10 @@ def unread_files(graph: Graph, edits: list[Edit]) -> Iterator[Unchecked]:
                 edit.new.language.is_code and role_of(edit.path) == "product" and not reason.startswith("minified")
             )
             yield Unchecked(edit.path, reason, is_ours)
+        elif isinstance(edit.new.language, Outline) and role_of(edit.path) == "product":
+            yield Unchecked(
+                edit.path, "its language is only outlined, so its guards and calls were not compared", False
+            )
     edited = {edit.path for edit in edits}
     troubled = [path for path in graph.summarised(_with_problems) if path not in edited]
     names = _altered_names(edits) if troubled else []
@@ -45,4 +50,4 @@ def _altered_names(edits: list[Edit]) -> list[str]:
             now = edit.new.symbol(symbol.name)
             if now is None or now.parameters != edit.old.facts.symbols[edit.old.facts.named[symbol.name]].parameters:
                 names.append(symbol.short)
-    return names[:200]
+    return names

@@ -2,8 +2,10 @@
 
 import json
 import os
+import shlex
 import sys
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 import click
 
@@ -13,15 +15,17 @@ from ethogram_core import SEAL, write_outputs
 _EVERYTHING = 10_000
 _EXIT_STATUS = {"clear": 0, "missed": 1, "broken": 1, "incomplete": 2}
 
-base_option = click.option("--base", help="Check everything since this branch or commit, not only uncommitted work.")
+base_option = click.option("--base", help="Check everything since this branch or commit, or a range such as A..B.")
 staged_option = click.option("--staged", is_flag=True, help="Check what is staged, and not the working tree.")
 
 
 @click.command()
 @click.argument("request", nargs=-1)
 @base_option
+@click.option("--commit", help="Check this one commit, without checking it out.")
 @staged_option
-@click.option("--all", "show_all", is_flag=True, help="Show the merely possible files too.")
+@click.option("--all", "show_all", is_flag=True, help="Show the merely possible places too.")
+@click.option("--markdown", is_flag=True, help="Print a short review, for a pull request or a job summary.")
 @click.option(
     "--sarif",
     type=click.Path(dir_okay=False, allow_dash=True),
@@ -33,32 +37,64 @@ staged_option = click.option("--staged", is_flag=True, help="Check what is stage
 def check(
     request: tuple[str, ...],
     base: str | None,
+    commit: str | None,
     staged: bool,
     show_all: bool,
+    markdown: bool,
     sarif: str | None,
     limit: int | None,
     repo: Path | None,
     as_json: bool,
 ) -> None:
-    """Report what a change has broken or probably missed.
+    """Review a change: what it has broken or probably missed, what it does to behaviour, and which tests to run.
 
-    Exits with 0 when nothing is likely missed, 1 when something is, and 2 when it cannot check.
+    Exits with 0 when no miss is found, 1 when one is, and 2 when it cannot check. Changed behaviour alone is no miss.
     """
-    if staged and not base:
-        base = os.environ.get("PRE_COMMIT_FROM_REF")  # `pre-commit run --from-ref`, and hooks that run before a push
-    words = read_request(request)
+    if (commit and (base or staged)) or markdown + as_json + (sarif == "-") > 1:
+        raise click.UsageError("Give --commit without --base or --staged, and one of --markdown, --json and --sarif -.")
+    words, base = read_request(request), f"{commit}^!" if commit else base or (_pre_commit_range() if staged else None)
     with opened(repo) as handbook:
         answer = handbook.check_change(words, base=base, staged=staged, limit=limit)
+        if staged and not (base or answer["files_changed"] or answer["unchecked"]) and _is_run_by_hand():
+            click.echo(
+                "Nothing is staged, so the last commit is checked. --from-ref and --to-ref check a range.", err=True
+            )
+            answer = handbook.check_change(words, base=(base := "HEAD^!"), limit=limit)
         if sarif:
-            _write_sarif(sarif, handbook.check_change(words, base=base, staged=staged, limit=_EVERYTHING))
+            _write_sarif(
+                sarif, handbook.check_change(words, base=base, staged=staged, limit=_EVERYTHING), handbook.root
+            )
     if not (show_all or as_json):
-        answer["files"] = [file for file in answer["files"] if file["tier"] == "likely"]
-    if sarif != "-":
+        _drop_possible(answer)
+    if markdown:
+        from ethogram.cli.markdown import review_lines
+
+        click.echo("\n".join(review_lines(answer)))
+    elif sarif != "-":
         show(answer, as_json)
-    if answer["total"] and not as_json and sarif != "-":
-        options = "--staged " * staged + ("--base BASE " if base else "")
+    if answer["total"] and not (as_json or markdown or sarif == "-"):
+        options = "--staged " * staged + (f"--base {shlex.quote(base)} " if base else "")
         click.echo(f'If a finding needs no change: ethogram dismiss ID {options}--reason "why"')
     sys.exit(_EXIT_STATUS[answer["verdict"]])
+
+
+def _pre_commit_range() -> str | None:
+    """That of `pre-commit run --from-ref`, or of a hook that runs before a push."""
+    start, end = (os.environ.get(f"PRE_COMMIT_{side}_REF") for side in ("FROM", "TO"))
+    return start and f"{start}...{end or 'HEAD'}"
+
+
+def _is_run_by_hand() -> bool:
+    """Whether pre-commit runs with no commit under way, as under `pre-commit run --all-files`."""
+    return "PRE_COMMIT" in os.environ and "GIT_INDEX_FILE" not in os.environ
+
+
+def _drop_possible(answer: dict[str, Any]) -> None:
+    answer["files"] = [file for file in answer["files"] if file["tier"] == "likely"]
+    for file in answer["files"]:
+        file["sites"] = [site for site in file["sites"] if site["tier"] == "likely"]
+    if len(answer["files"]) == answer["total"] and all(file["sites"] for file in answer["files"]):
+        answer.pop("more", None)
 
 
 @click.command()
@@ -75,11 +111,13 @@ def dismiss(ids: tuple[str, ...], reason: str, request: str, base: str | None, s
     click.echo(f"Dismissed {', '.join(answer['dismissed'])}. Commit {answer['saved']} with the change.")
 
 
-def _write_sarif(target: str, answer: Answer) -> None:
+def _write_sarif(target: str, answer: Answer, root: Path) -> None:
     from ethogram.cli.sarif import sarif_log
+    from ethogram_handbook import Folder
 
+    log = sarif_log(answer, PurePosixPath(*root.relative_to(Folder(root).git_root() or root).parts))
     if target == "-":
-        click.echo(json.dumps(sarif_log(answer), indent=2))
+        click.echo(json.dumps(log, indent=2))
         return
-    text = json.dumps({"properties": {"seal": SEAL}} | sarif_log(answer), indent=2)
+    text = json.dumps({"properties": {"seal": SEAL}} | log, indent=2)
     write_outputs({Path(target): f"{text}\n".encode()}, advice="Delete it, or give --sarif another file.")

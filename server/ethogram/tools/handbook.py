@@ -106,15 +106,15 @@ def register(server: ToolServer, projects: Projects) -> None:
 
     def check_change(
         request: Annotated[str | None, Field(description="What the change was meant to do.")] = None,
-        base: Annotated[str | None, Field(description="Check everything since this branch or commit.")] = None,
+        base: Annotated[str | None, Field(description="Check since this branch or commit, or a range: A..B, C^!.")] = None,
         limit: Annotated[int | None, Field(description="Most files to show. Default 6, naming the rest.")] = None,
         compact: Compact = True,
         repo: Repo = None,
         stop_hook: SkipJsonSchema[dict[str, Any] | None] = None,  # sent by the plugin, so no model needs to see it
     ) -> Answer:
-        """Call after editing, before you finish. Reports what the uncommitted change broke or probably missed: callers,
-        removed names, lists without the new member, fields that are not passed on, equal values, unused options. Each
-        site shows the line left and the line `changed`. Fix or rule out each `likely` file, and read `unchecked`."""
+        """Call after editing, before you finish, or to review commits. Reports what a change broke or probably missed,
+        each place with the line left and the line `changed`; the guards, limits, defaults, exits and text that it
+        altered; the claims that it outdated; and tests to run. Fix or rule out each `likely` place; read `unchecked`."""
         if stop_hook is not None:
             return hook.answer(stop_hook, lambda: projects.get(repo).check_change(request, base=base, limit=limit))
         return shown(projects.get(repo).check_change(request, base=base, limit=limit), compact)

@@ -43,6 +43,7 @@ class StopHook:
             for file in answer["files"]
             if file["tier"] == "likely"
             for site in file["sites"]
+            if site["tier"] == "likely"
             if conversation.told.isdisjoint([(file["path"], site["symbol"]), (file["path"], _WHOLE_FILE)])
         ]
         known = {path for path, _ in conversation.told}

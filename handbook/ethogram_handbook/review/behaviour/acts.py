@@ -95,7 +95,9 @@ class Version:
         if operation.kind == "return":
             return Act("exit", self, line, ("return" if operation.how == "fail" else operation.how,), value, operation)
         if target is None:
-            is_idle = not any(isinstance(node, trees.Call | trees.Unary | trees.Binary) for node in walk(operation.value))
+            is_idle = not any(
+                isinstance(node, trees.Call | trees.Unary | trees.Binary) for node in walk(operation.value)
+            )
             return None if is_idle else Act("call", self, line, (f"do {operation.how}",), value, operation)
         if operation.how in _DEFAULTS or (operation.kind == "store" and self._is_field):
             return Act("default", self, line, self.tokens(target), value, operation) if value else None

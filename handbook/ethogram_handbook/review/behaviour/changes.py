@@ -19,7 +19,17 @@ from ethogram_handbook.source.paths import role_of
 
 Kind = Literal["guard", "limit", "default", "exit", "order", "text", "write", "call", "definition"]
 _KINDS: dict[str, Kind] = {"guard": "guard", "exit": "exit", "default": "default", "store": "write", "call": "call"}
-_WEIGHTS = {"guard": 9, "limit": 9, "default": 8, "definition": 7, "exit": 6, "order": 6, "text": 5, "write": 4, "call": 4}
+_WEIGHTS = {
+    "guard": 9,
+    "limit": 9,
+    "default": 8,
+    "definition": 7,
+    "exit": 6,
+    "order": 6,
+    "text": 5,
+    "write": 4,
+    "call": 4,
+}
 _TEMPLATES = (".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".hbs", ".mustache", ".prompt")
 _SHORT, _LONGEST = 110, 240
 
@@ -49,7 +59,12 @@ def behaviour_changes(graph: Graph, edits: list[Edit], masker: Masker) -> list[C
     teller = _Teller({edit.path: edit for edit in edits}, masker)
     lowered = [edit for edit in edits if edit.old.facts.code or edit.new.facts.code]
     found = list(_in_code(Matching(lowered), teller))
-    found += (change for edit in edits if edit not in lowered and _is_read_by_code(graph, edit) for change in teller.prose(edit))
+    found += (
+        change
+        for edit in edits
+        if edit not in lowered and _is_read_by_code(graph, edit)
+        for change in teller.prose(edit)
+    )
     return sorted(dict.fromkeys(found), key=lambda change: (change.path, change.line))
 
 
@@ -144,7 +159,9 @@ class _Teller:
         told: list[tuple[int, Kind, str]] = []
         if symbol.kind in ("function", "class") and (acts or symbol.kind == "class"):
             signature = f"({', '.join(map(str, symbol.parameters))})" if symbol.kind == "function" else ""
-            told.append((symbol.start, "definition", f"{symbol.short}{signature}" + f": {symbol.doc}" * bool(symbol.doc)))
+            told.append(
+                (symbol.start, "definition", f"{symbol.short}{signature}" + f": {symbol.doc}" * bool(symbol.doc))
+            )
         exits = {act.source.under.last for act in acts if act.kind == "exit" and act.source.under}  # type: ignore[union-attr]
         for act in acts:
             if symbol.kind != "function" or act.source in exits or _kind(None, act) == "limit" or act.kind == "default":
@@ -161,14 +178,23 @@ class _Teller:
             sides = ((edit.old, hunk.went), (edit.new, hunk.came))
             old, new = (self._masker.text(file.source(lines.start, lines.stop - 1)) for file, lines in sides)
             if old.split() != new.split():
-                yield Change(edit.path, "", edit.line_now(hunk.went.start), "text", *_excerpts(old or None, new or None))
+                yield Change(
+                    edit.path, "", edit.line_now(hunk.went.start), "text", *_excerpts(old or None, new or None)
+                )
 
     def _line_now(self, act: Act, now: Version) -> int:
         line = self._edits[now.file.path].line_now(act.line) if act.version.file.path == now.file.path else 0
         return min(max(line, now.symbol.start), now.symbol.end)
 
     def _change(
-        self, at: Version, line: int, kind: Kind, old: str | None, new: str | None, note: str = "", is_detail: bool = False
+        self,
+        at: Version,
+        line: int,
+        kind: Kind,
+        old: str | None,
+        new: str | None,
+        note: str = "",
+        is_detail: bool = False,
     ) -> Change:
         forms = _excerpts(*(form and self._masker.text(form) for form in (old, new)))
         return Change(at.file.path, at.symbol.name, line, kind, *forms, note, is_detail)

@@ -91,9 +91,15 @@ class Comparison:
     def _drop_restructuring(self) -> None:
         """Guards may be merged, split or inverted, and a bare exit may replace an `else`, with all else as it was."""
         is_bare = {act: act.kind == "exit" and act.tokens in (("return",), ("continue",)) for act in self._keys}
-        if self._shifts or not self._is_small or any(not is_bare[one] and one.kind != "guard" for one in self.old + self.new):
+        if (
+            self._shifts
+            or not self._is_small
+            or any(not is_bare[one] and one.kind != "guard" for one in self.old + self.new)
+        ):
             return
-        if self._guard_atoms(self.old) == self._guard_atoms(self.new) and any(one.kind != "guard" for one, _ in self.same):
+        if self._guard_atoms(self.old) == self._guard_atoms(self.new) and any(
+            one.kind != "guard" for one, _ in self.same
+        ):
             self.old, self.new = [], []
 
     def shifts(self) -> Iterator[Shift]:
@@ -103,7 +109,9 @@ class Comparison:
             atoms = set()
             for version, terms in zip(self.pair, (shift.lost, shift.gained), strict=True):
                 own = (term for term in terms if term.guard.exit not in left)
-                atoms |= {atom for term in own if told.isdisjoint(new := self._atoms(version, [term.node])) for atom in new}
+                atoms |= {
+                    atom for term in own if told.isdisjoint(new := self._atoms(version, [term.node])) for atom in new
+                }
             if atoms:
                 told |= atoms
                 yield shift
@@ -118,7 +126,12 @@ class Comparison:
         for run in runs.values():
             for (was, now), (next_was, next_now) in pairwise(run):
                 is_unique = self._counts[self._keys[now]] == self._counts[self._keys[next_now]] == 2
-                if is_unique and was.line < next_was.line and next_now.line < now.line and "call" in (now.kind, next_now.kind):
+                if (
+                    is_unique
+                    and was.line < next_was.line
+                    and next_now.line < now.line
+                    and "call" in (now.kind, next_now.kind)
+                ):
                     return next_now, now
         return None
 

@@ -30,7 +30,7 @@ class Matching:
         self._renamed: dict[str, str] = {}
         self._match_by(lambda one: (one.symbol.name, one.symbol.kind))
         self._match_by(lambda one: (one.symbol.short, _outline(one)))
-        self._match_by(lambda one: (one.symbol.kind, one.acts and _outline(one) or id(one)))
+        self._match_by(lambda one: (one.symbol.kind, (one.acts and _outline(one)) or id(one)))
         self._match_by_likeness()
         self._locals = {pair: self._respellings(pair) for pair in self.pairs}
         constants = (one for one in (*self.removed, *self.added) if one.symbol.kind == "variable" and one.acts)
@@ -105,7 +105,9 @@ class Matching:
         if pair:
             renamed = renamed | self._locals[pair]
             old, new = ({renamed.get(name, name) for name in version.names} for version in pair)
-            inlined = inlined | {name: act for name, act in _temporaries(pair) if renamed.get(name, name) not in old & new}
+            inlined = inlined | {
+                name: act for name, act in _temporaries(pair) if renamed.get(name, name) not in old & new
+            }
         return Spelling(renamed, self._moved, inlined)
 
 

@@ -20,7 +20,9 @@ class _Constant(NamedTuple):
 
     def is_read_by(self, one: Occurrence) -> bool:
         """A field of the same name is not it."""
-        is_ours = one.role is Role.READ or (one.role is Role.MEMBER and (self.name.isupper() or one.holder in self.modules))
+        is_ours = one.role is Role.READ or (
+            one.role is Role.MEMBER and (self.name.isupper() or one.holder in self.modules)
+        )
         return one.name == self.name and is_ours
 
     def is_on(self, file: File, line: int) -> bool:
@@ -68,7 +70,9 @@ def _stands_for(survey: Survey, name: str, constant: _Constant) -> bool:
         for one in (one for one in names_in(edit.new).of(name) if one.line in edit.added):
             is_declared |= one.role in (Role.FIELD, Role.PARAMETER)
             if one.role in (Role.FIELD, Role.PARAMETER, Role.WRITE, Role.ENTRY, Role.LOCAL):
-                values = (node for operation in edit.new.facts.operations_at(one.line) for node in walk(operation.value))
+                values = (
+                    node for operation in edit.new.facts.operations_at(one.line) for node in walk(operation.value)
+                )
                 is_tied |= constant.is_on(edit.new, one.line) or (is_telling and constant.value in values)
     return is_declared and is_tied
 

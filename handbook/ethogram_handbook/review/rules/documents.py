@@ -26,15 +26,23 @@ def old_defaults(survey: Survey) -> Iterator[Finding]:
                 (old, new), holders = swapped[0], graph.mentioning(one.name)
                 documents = [path for path in holders if graph.files[path].language.name == "prose"]
                 why = f"gives `{one.name}` as {old}, which {edit.path} has changed to {new}"
-                for path in sorted(path for path in documents if role_of(path) != "test" and not tells_of_the_past(path)):
+                for path in sorted(
+                    path for path in documents if role_of(path) != "test" and not tells_of_the_past(path)
+                ):
                     for number, line in enumerate(graph.files[path].lines, 1):
-                        if _states(line, one.key, old) and not _states(line, one.key, new) and not survey.is_added(path, number):
+                        if (
+                            _states(line, one.key, old)
+                            and not _states(line, one.key, new)
+                            and not survey.is_added(path, number)
+                        ):
                             yield Finding(Rule.OLD_DEFAULT, why, Line.of(graph.files[path], number), edit.came(came))
 
 
 def _states(line: str, key: str, value: str) -> bool:
     """A line of prose or of a table says it. An example that sets the name to some value does not."""
     plain = re.sub(r"(?<=\d)[,_](?=\d{3})", "", line)
-    has_value = re.search(rf"(?<![\w.-]){re.escape(value.replace('_', '') if value[0].isdigit() else value)}(?![\w-]|\.\d)", plain)
+    has_value = re.search(
+        rf"(?<![\w.-]){re.escape(value.replace('_', '') if value[0].isdigit() else value)}(?![\w-]|\.\d)", plain
+    )
     is_example = re.match(r"""\s*(?:export )?["']?[\w.-]+["']?\s*[:=]""", line) and "default" not in line.lower()
     return bool(has_value) and not is_example and key in map(key_of, _NAME.findall(line))

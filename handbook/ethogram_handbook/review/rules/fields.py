@@ -66,7 +66,12 @@ def _not_carried(survey: Survey, edit: Edit, field: Symbol) -> Iterator[Finding]
         for owner, carried in _carriers(file, siblings).items():
             symbol = file.facts.symbols[owner]
             is_about_it = symbol.parent == field.parent or any(one.owner == owner for one in names_in(file).of(klass))
-            if symbol.kind == "function" and owner not in has_it and is_about_it and _enough(len(carried), len(siblings)):
+            if (
+                symbol.kind == "function"
+                and owner not in has_it
+                and is_about_it
+                and _enough(len(carried), len(siblings))
+            ):
                 why = f"carries {_some(carried)} of `{field.parent}`, but not the new `{field.short}`"
                 yield Finding(Rule.MISSING_FIELD, why, Line.of(file, max(carried.values())), edit.came(field.start))
 
@@ -80,7 +85,9 @@ def _carriers(file: File, names: list[str]) -> dict[int, dict[str, int]]:
             beside = names_in(file).on(one.line)
             roles = {other.role for other in beside if other.key == one.key}
             is_key = re.search(rf"""[\[(]["']{re.escape(one.name)}["']""", file.lines[one.line - 1]) is not None
-            is_copied = not roles.isdisjoint((Role.ENTRY, Role.WRITE)) and not roles.isdisjoint((Role.MEMBER, Role.TEXT))
+            is_copied = not roles.isdisjoint((Role.ENTRY, Role.WRITE)) and not roles.isdisjoint(
+                (Role.MEMBER, Role.TEXT)
+            )
             row = {other.key for other in beside if other.role in READING and other.group == one.group}
             if is_key or is_copied or (one.role is Role.MEMBER and one.group and len(keys) >= 3 and keys <= row):
                 found[one.owner][name] = one.line
@@ -105,13 +112,19 @@ def _one_way_keys(survey: Survey, edit: Edit) -> Iterator[Finding]:
             siblings = [name for name in keys if name in before]
             new = [name for name in keys if name not in before] if owner in edit.symbols and len(siblings) >= 2 else []
             for name in (name for name in new if not name.startswith("_")):
-                if not any(name in other for file in survey.holders(edit, name) for other in _keys(file, opposite).values()):
+                if not any(
+                    name in other for file in survey.holders(edit, name) for other in _keys(file, opposite).values()
+                ):
                     for file, shared in _counterparts(survey.holders(edit, *siblings[:3]), opposite, siblings, name):
                         why = f"{verb} {_some(shared)}, and nothing {verb} the new `{name}`"
-                        yield Finding(Rule.MISSING_FIELD, why, Line.of(file, max(shared.values())), edit.came(keys[name]))
+                        yield Finding(
+                            Rule.MISSING_FIELD, why, Line.of(file, max(shared.values())), edit.came(keys[name])
+                        )
 
 
-def _counterparts(files: list[File], kind: UseKind, siblings: list[str], name: str) -> Iterator[tuple[File, dict[str, int]]]:
+def _counterparts(
+    files: list[File], kind: UseKind, siblings: list[str], name: str
+) -> Iterator[tuple[File, dict[str, int]]]:
     """The functions that read or write just these keys, and do not have the name."""
     for file in files:
         has_it = {one.owner for one in names_in(file).of(name)}

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Definition, Graph
 from ethogram_handbook.model.facts import Symbol
-from ethogram_handbook.model.ids import node, place, short_name
+from ethogram_handbook.model.ids import place, short_name
 from ethogram_handbook.model.scopes import Slot
 from ethogram_handbook.model.values import ClassId
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.review.occurrences import Role, names_in
-from ethogram_handbook.source.paths import folder_of, role_of
+from ethogram_handbook.review.survey import Survey
+from ethogram_handbook.source.paths import folder_of
 
 _LEAST_SIBLINGS = 3
 

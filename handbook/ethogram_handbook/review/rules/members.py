@@ -14,9 +14,9 @@ from ethogram_handbook.model.facts import Enumeration, Member
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.review.occurrences import Role, key_of, names_in
 from ethogram_handbook.review.rules.gone import tells_of_the_past
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
 _MOST_ADDITIONS = 100
@@ -157,4 +157,6 @@ def _has_it_nearby(file: File, enumeration: Enumeration, member: Member) -> bool
     """A function may deal with the new member on its own, before or after the list."""
     owner = file.facts.symbols[enumeration.owner]
     start, end = (owner.start, owner.end) if owner.kind == "function" else (enumeration.start, enumeration.end)
-    return any(start <= one.line <= end for name in (member.name, member.value) if name for one in names_in(file).of(name))
+    return any(
+        start <= one.line <= end for name in (member.name, member.value) if name for one in names_in(file).of(name)
+    )

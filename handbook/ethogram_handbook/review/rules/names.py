@@ -97,7 +97,10 @@ def _undefined(graph: Graph, edit: Edit, resolver: Resolver, use: Use, end: Dead
         is_unknown = all(name not in graph.files[path].text for path in graph.mentioning(name) if path == home)
         if symbol and is_unknown and resolver.lacks(holder, name) and not _is_written(graph, name):
             yield Finding(
-                Rule.UNDEFINED_NAME, f"`{symbol.name}` {why}", _beside_its_siblings(graph.files[home], symbol, edit, use), changed
+                Rule.UNDEFINED_NAME,
+                f"`{symbol.name}` {why}",
+                _beside_its_siblings(graph.files[home], symbol, edit, use),
+                changed,
             )
     elif HOLDS_FLAGS.search(end.holder) and (flag := _other_flag(graph, edit.path, end)):
         file = graph.files[flag.path]

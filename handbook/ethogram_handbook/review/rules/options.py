@@ -42,5 +42,7 @@ def _at_hand(file: File, call: Occurrence) -> set[str]:
     caller = file.facts.symbols[call.owner]
     scope = file.facts.scopes.get(caller.parent)
     is_from_own = any(one.holder in OWN and one.group == call.group for one in names_in(file).within(call.owner))
-    fields = [name for name, binding in scope.names.items() if binding.marks.is_state] if scope and scope.is_class else []
+    fields = (
+        [name for name, binding in scope.names.items() if binding.marks.is_state] if scope and scope.is_class else []
+    )
     return {key_of(name) for name in (*(one.name for one in caller.parameters), *(fields if is_from_own else ()))}

@@ -9,16 +9,19 @@ from ethogram_handbook.model.uses import Named
 from ethogram_handbook.model.values import ClassId, Instance
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.review.occurrences import DECLARING, Role, names_in
 from ethogram_handbook.review.rules.gone import Gone, Kind, gone_from, is_unparsed, tells_of_the_past, whole_word
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of, stem_of
 
 
 def names_left_in_text(survey: Survey) -> Iterator[Finding]:
     for edit in survey.edits:
         for gone in gone_from(survey, edit):
-            word, files = whole_word(gone.name), survey.holders(edit, gone.name, among=survey.graph.mentioning(gone.name))
+            word, files = (
+                whole_word(gone.name),
+                survey.holders(edit, gone.name, among=survey.graph.mentioning(gone.name)),
+            )
             uses = {file: names_in(file).lines_with(word) for file in files if word.search(file.text)}
             if any(_is_still_meant(survey, file, lines, gone) for file, lines in uses.items()):
                 continue
@@ -41,7 +44,11 @@ def _members_left_in_documents(survey: Survey, edit: Edit) -> Iterator[Finding]:
         why = f"still names `{symbol.name}`, which is gone from {edit.path}"
         for file in survey.holders(edit, symbol.short, among=documents):
             lines = names_in(file).lines_with(whole_word(f"{holder.short}.{symbol.short}"))
-            if lines and not tells_of_the_past(file.path) and survey.graph.resolver(edit.path).lacks(klass, symbol.short):
+            if (
+                lines
+                and not tells_of_the_past(file.path)
+                and survey.graph.resolver(edit.path).lacks(klass, symbol.short)
+            ):
                 yield from (Finding(Rule.RENAMED, why, Line.of(file, line), edit.went(symbol.start)) for line in lines)
 
 

@@ -11,8 +11,8 @@ from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Rule
-from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.review.occurrences import READING, Role, names_in
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
 _SETTINGS_CLASS = re.compile(r"(?:Config|Settings|Options|Opts|Args)$")
@@ -61,18 +61,30 @@ def _ignored_parameters(survey: Survey, edit: Edit) -> Iterator[Finding]:
         old = edit.old.symbol(new.name)
         if old is None or len(new.parameters) <= len(old.parameters):
             continue
-        unread = {one.name: line for one in new.parameters if (line := _only_line(edit.new, new, one.name)) and not one.is_rest}
+        unread = {
+            one.name: line
+            for one in new.parameters
+            if (line := _only_line(edit.new, new, one.name)) and not one.is_rest
+        }
         if unread and unread.keys().isdisjoint(one.name for one in old.parameters) and _is_its_own(survey, edit, new):
             for name, line in unread.items():
                 why = f"`{new.name}` takes the new `{name}`, and never uses it"
-                yield from [] if name.startswith("_") else [Finding(Rule.UNUSED_SETTING, why, edit.came(line), edit.came(line))]
+                yield from (
+                    []
+                    if name.startswith("_")
+                    else [Finding(Rule.UNUSED_SETTING, why, edit.came(line), edit.came(line))]
+                )
 
 
 def _only_line(file: File, function: Symbol, name: str) -> int:
     """Where a parameter is declared, if the function has it nowhere else and cannot reach it without its name."""
     found = [one for one in names_in(file).of(name) if function.start <= one.line <= function.end]
     is_implicit = re.search(r"\b(?:locals\(\)|arguments\b)", file.source(function.start, function.end))
-    is_idle = found and not is_implicit and all(one.role not in (*READING, Role.WRITE) or one.role is Role.TEXT for one in found)
+    is_idle = (
+        found
+        and not is_implicit
+        and all(one.role not in (*READING, Role.WRITE) or one.role is Role.TEXT for one in found)
+    )
     return found[-1].line if is_idle and f"{{{name}" not in file.source(function.start, function.end) else 0
 
 
@@ -105,7 +117,7 @@ def _stores(survey: Survey, edit: Edit, new: Offered) -> set[int]:
 
 
 def _is_kept_argument(survey: Survey, edit: Edit, new: Offered) -> bool:
-    copies = {one.line for one in names_in(edit.new).of(new.name) if one.role is Role.READ}
+    copies = {one.line for one in names_in(edit.new).of(new.name) if one.role in (Role.READ, Role.MEMBER)}
     if not copies or copies.isdisjoint(_stores(survey, edit, new)):
         return False
     return new.name.startswith("_") or _is_worked_with(edit, new)
@@ -134,15 +146,23 @@ def _reads(survey: Survey, file: File, edit: Edit, new: Offered) -> bool:
         is_text = not file.language.is_code
         return re.search(rf"\{{[{{%][^}}]*\b{name}\b", file.text) is not None if is_text else not name.startswith("_")
     stores = _stores(survey, edit, new) if new.scope and file.path == edit.path else set()
-    own = [one for one in names_in(file).of(name) if one.line not in stores and one.name.lstrip("_") == name.lstrip("_")]
+    own = [
+        one for one in names_in(file).of(name) if one.line not in stores and one.name == name
+    ]
     # To hand it to another of its own class only keeps it.
     copies = {one.line for one in own if one.role is Role.ENTRY and one.holder == new.scope}
     roles = {one.role for one in own if one.line not in copies and (one.role is not Role.TEXT or one.passed_to)}
     if new.flag:
         declared = {use.line for use in file.facts.uses if use.kind is UseKind.DEFINE}
-        return any(one.role in (*READING, Role.PARAMETER) and one.line not in declared and one.passed_to != "add_argument" for one in own)
+        return any(
+            one.role in (*READING, Role.PARAMETER) and one.line not in declared and one.passed_to != "add_argument"
+            for one in own
+        )
     is_by_position = not edit.new.language.checks.passes_by_name and Role.PARAMETER in roles and file.path != edit.path
-    is_in_template = any(isinstance(use.subject, Named) and use.subject.within == "template" and use.subject.name == name for use in file.facts.uses)
+    is_in_template = any(
+        isinstance(use.subject, Named) and use.subject.within == "template" and use.subject.name == name
+        for use in file.facts.uses
+    )
     return is_by_position or is_in_template or not roles.isdisjoint((Role.MEMBER, Role.CALL, Role.TEXT))
 
 
@@ -168,7 +188,10 @@ def _unused(survey: Survey, edit: Edit, new: Offered, line: int, had: set[Offere
     beside = {one.name for near in range(max(1, line - _NEAR), line + _NEAR) for one in names.on(near)} & siblings
     having = {one.owner for one in names.of(new.name)}
     reads = Counter(
-        one.line for name in sorted(beside) for one in names.of(name) if one.role is Role.MEMBER and one.owner not in having
+        one.line
+        for name in sorted(beside)
+        for one in names.of(name)
+        if one.role is Role.MEMBER and one.owner not in having
     )
     left = max(reads, key=reads.__getitem__) if reads and new.scope and not _SETTINGS_CLASS.search(new.scope) else line
     why = f"nothing reads the new `{label}`" + (", and this is where its neighbours are read" if left != line else "")

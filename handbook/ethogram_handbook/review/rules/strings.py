@@ -9,8 +9,8 @@ from ethogram_handbook.model.words import TOKEN
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import names_in
-from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.review.rules.gone import Swap, swaps, tells_of_the_past
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import folder_of, role_of, stem_of
 
 _QUOTED_NAME = re.compile(r"""(?<=["'])/?[^\W\d]\w*[_.:/-][\w.:/-]*\w(?=["'])""")
@@ -77,7 +77,9 @@ def deleted_paths(survey: Survey) -> Iterator[Finding]:
     for edit in (edit for edit in survey.every_edit.values() if edit.is_deleted):
         paths = sorted(path for path in graph.mentioning(stem_of(edit.path)) if role_of(path) != "test")
         pointer = _pointer_to(survey, edit)
-        for file in survey.holders(edit, stem_of(edit.path), among=(path for path in paths if not tells_of_the_past(path))):
+        for file in survey.holders(
+            edit, stem_of(edit.path), among=(path for path in paths if not tells_of_the_past(path))
+        ):
             lines = set(names_in(file).lines_with(pointer)) if pointer.search(file.text) else set()
             if file.language.is_code and file.summary.needs_links:
                 lines &= {use.line for use in file.facts.uses if use.kind is UseKind.NAME}

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.literals import LiteralValue, Operand, operands_on
@@ -13,29 +12,29 @@ from ethogram_handbook.model import trees
 from ethogram_handbook.model.words import TOKEN, clip, parts
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.patterns.survey import COMMON, Survey
-from ethogram_handbook.review.patterns.text import key_of
+from ethogram_handbook.review.survey import Survey
+from ethogram_handbook.review.occurrences import Role, key_of, names_in
 from ethogram_handbook.source.paths import role_of
 
-_MOST_VALUES = 12
+_MOST_VALUES = 20
 _LONG_TEXT = 16
 _LONGEST_HUNK = 30
 
 
-def equal_values(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
+def equal_values(survey: Survey) -> Iterator[Finding]:
     flows = FlowGraph(Reader(survey.graph, is_quick=True))
-    added = {edit.path: edit.added for edit in edits}
-    replaced = ((edit, *found) for edit in edits if role_of(edit.path) == "product" for found in _replaced(edit))
-    for edit, old_line, value, successor in islice(replaced, _MOST_VALUES):
+    edits = (edit for edit in survey.every_edit.values() if role_of(edit.path) == "product")
+    replaced = ((edit, *found) for edit in edits for found in survey.first(_MOST_VALUES, _replaced(edit), edit, "replaced values"))
+    for edit, old_line, value, successor in replaced:
         if _has_moved(survey, edit, old_line):
             continue
         for twin in twins_of(flows, successor, value):
             path, line = twin.operand.path, twin.operand.line
-            if line not in added.get(path, ()) and _is_one_setting(twin, edit, successor):
+            if not survey.is_added(path, line) and _is_one_setting(twin, edit, successor):
                 left = Line.of(survey.graph.files[path], line)
                 yield Finding(Rule.EQUAL_VALUE, twin.site.note, left, edit.went(old_line))
         if isinstance(value.value, str) and len(value.value) >= _LONG_TEXT and value.value not in edit.new.text:
-            yield from _same_lines(survey, edit.went(old_line), value.value)
+            yield from _same_lines(survey, edit, edit.went(old_line), value.value)
         if isinstance(value.value, float):
             yield from _same_fallbacks(survey, edit, old_line, value.written)
 
@@ -43,31 +42,32 @@ def equal_values(survey: Survey, edits: list[Edit]) -> Iterator[Finding]:
 def _has_moved(survey: Survey, edit: Edit, old_line: int) -> bool:
     """Whether the change wrote the very line again elsewhere, so that the value stands as it did."""
     code = edit.went(old_line).code
-    return any(other.came(line).code == code for other in survey.edits for line in survey.added(other))
+    return any(other.came(line).code == code for other in survey.edits for line in other.added)
 
 
 def _same_fallbacks(survey: Survey, edit: Edit, old_line: int, number: str) -> Iterator[Finding]:
     """What stands in when the same name has no value: `get("max_steps", 25)` or `maxSteps ?? 25`."""
-    old = survey.text(edit.old)
     fallback = re.compile(
         rf"""(\w+)(?:["'], ?|["']?[)\]]? (?:or|\?\?|\|\|) |\.unwrap_or\(){re.escape(number)}(?![\w.])"""
     )
-    for key in old.names(old_line):
-        name = old.spelling(old_line, key)
-        for text in survey.holders(name, key) if len(parts(name)) > 1 else ():
-            for line in text.lines_with(key):
-                found = fallback.search(text.lines[line])
-                if found and key_of(found[1]) == key and (text.file.path != edit.path or line not in edit.added):
+    went = [(other.path, one) for other in survey.edits for line in other.removed for one in names_in(other.old).on(line)]
+    for name in dict.fromkeys(one.name for one in names_in(edit.old).on(old_line) if len(parts(one.name)) > 1):
+        for file in survey.holders(edit, name):
+            holders = {one.holder for path, one in went if (path, one.name, one.role) == (file.path, name, Role.MEMBER)}
+            for one in names_in(file).of(name):
+                found = fallback.search(file.lines[one.line - 1])
+                # Beside an edited `header.margin`, `footer.margin` is another setting.
+                is_namesake = holders and holders.isdisjoint(other.holder for other in names_in(file).on(one.line) if other.key == one.key)
+                if found and key_of(found[1]) == one.key and not is_namesake and not survey.is_added(file.path, one.line):
                     why = f"has its own `{number}`, which also stands for `{name}`"
-                    yield Finding(Rule.EQUAL_VALUE, why, Line.of(text.file, line), edit.went(old_line))
+                    yield Finding(Rule.EQUAL_VALUE, why, Line.of(file, one.line), edit.went(old_line))
 
 
-def _same_lines(survey: Survey, went: Line, text: str) -> Iterator[Finding]:
+def _same_lines(survey: Survey, edit: Edit, went: Line, text: str) -> Iterator[Finding]:
     """An address or the like needs no shared state to be one value, when the whole line is the same."""
     words = TOKEN.findall(text)
-    paths = sorted(set.intersection(*(set(survey.mentioning(word)) for word in words[:8]))) if words else []
     why = f"has the same line, with the `{clip(text, 60)}` that {went.path} has replaced"
-    for file in (survey.graph.files[path] for path in paths[:COMMON]):
+    for file in survey.holders(edit, *words) if words else ():
         for number, code in enumerate(file.lines, 1):
             if text in code and " ".join(code.split()) == went.code and len(went.code) > len(text) + 8:
                 yield Finding(Rule.EQUAL_VALUE, why, Line.of(file, number), went)

@@ -71,7 +71,9 @@ def _models(edit: Edit, hunk: Hunk) -> Iterator[_Model]:
 
 def _matches(survey: Survey, model: _Model) -> Iterator[tuple[File, _Match]]:
     pairs = _pairs(model.file, model.line)
-    names = sorted({one.name for one in names_in(model.file).on(model.line)}, key=lambda n: (len(survey.mentioning(n)), n))
+    names = sorted(
+        {one.name for one in names_in(model.file).on(model.line)}, key=lambda n: (len(survey.mentioning(n)), n)
+    )
     found: dict[tuple[File, int], float] = {}
     for name in names[:2] if len(pairs) > 2 else ():
         paths = set(survey.mentioning(name))
@@ -81,7 +83,11 @@ def _matches(survey: Survey, model: _Model) -> Iterator[tuple[File, _Match]]:
                 theirs = _pairs(file, line)
                 alike = len(pairs & theirs) / len(pairs | theirs)
                 alike = (alike * len(model.lost & theirs) / len(model.lost)) ** 0.5 if model.lost else alike
-                if alike > _LEAST_LIKENESS and not survey.is_added(file.path, line) and not _has_followed(model, file, line):
+                if (
+                    alike > _LEAST_LIKENESS
+                    and not survey.is_added(file.path, line)
+                    and not _has_followed(model, file, line)
+                ):
                     found[file, line] = alike
     for (file, line), alike in sorted(found.items(), key=lambda one: (-one[1], one[0][0].path, one[0][1]))[:8]:
         yield file, _Match(alike**2 * min(1.0, len(pairs) / 10) / len(found) ** 0.7, model, line, alike, len(found))
@@ -113,7 +119,9 @@ def _finding(file: File, matches: list[_Match]) -> Finding:
         "lacking": best.copies,
         "votes": votes,
         "parallel": symbol.short == theirs.short and file.path != model.edit.path,
-        "body_likeness": _body_likeness(file, symbol, model.file, theirs) if symbol.name != theirs.name or file.path != model.edit.path else 0,
+        "body_likeness": _body_likeness(file, symbol, model.file, theirs)
+        if symbol.name != theirs.name or file.path != model.edit.path
+        else 0,
         "lines": sum({match.line: match.strength for match in matches}.values()),
         "gained": len(model.gained),
     }
@@ -139,12 +147,22 @@ def parallel_findings(survey: Survey) -> Iterator[Finding]:
         for other in others if len(others) <= COMMON // 2 and new.short == name else ():
             file = survey.graph.files[other.path]
             symbol = file.facts.symbols[other.symbol]
-            likeness, is_old = _body_likeness(file, symbol, edit.old, old), symbol.parameters == old.parameters != new.parameters
-            measures = {"votes": len(versions), "lacking": len(others), "body_likeness": likeness, "old_signature": is_old}
+            likeness, is_old = (
+                _body_likeness(file, symbol, edit.old, old),
+                symbol.parameters == old.parameters != new.parameters,
+            )
+            measures = {
+                "votes": len(versions),
+                "lacking": len(others),
+                "body_likeness": likeness,
+                "old_signature": is_old,
+            }
             why = f"has its own `{name}`, which the change edited in {edit.path}"
             why = f"has the parameters that `{new.name}` had before the change" if is_old else why
             strength = len(versions) / (len(versions) + len(others)) * (0.15 + likeness + is_old)
-            yield Finding(Rule.PARALLEL, why, Line.of(file, symbol.start), edit.first_change(new.start), None, strength, measures)
+            yield Finding(
+                Rule.PARALLEL, why, Line.of(file, symbol.start), edit.first_change(new.start), None, strength, measures
+            )
 
 
 def helper_findings(survey: Survey) -> Iterator[Finding]:
@@ -153,7 +171,9 @@ def helper_findings(survey: Survey) -> Iterator[Finding]:
         new = [index for index in edit.symbols if not edit.old.symbol(edit.new.facts.symbols[index].name)]
         for index in (index for index in new if edit.new.facts.symbols[index].kind == "function"):
             helper, names = edit.new.facts.symbols[index], {one.name for one in names_in(edit.new).within(index)}
-            weights = {n: (2 + len(paths)) ** -0.5 for n in sorted(names) if len(paths := survey.mentioning(n)) <= COMMON // 2}
+            weights = {
+                n: (2 + len(paths)) ** -0.5 for n in sorted(names) if len(paths := survey.mentioning(n)) <= COMMON // 2
+            }
             total, by_file = sum(weights.values()), Counter[str]()
             for name, weight in weights.items():
                 by_file.update(dict.fromkeys(set(survey.mentioning(name)) - {edit.path}, weight))
@@ -197,5 +217,18 @@ def old_name_findings(survey: Survey) -> Iterator[Finding]:
             }
             where = f"{len(places)} files" if len(places) > 1 else edit.path
             why = f"still has `{left.name}`, which the change took out of {where}"
-            strength = len(places) / (len(places) + len(kept)) * min(1.0, len(left.key) / 12) * (1 + 2 * measures["unsupplied"])
-            yield Finding(Rule.OLD_NAME, why, Line.of(survey.graph.files[path], left.line), edit.went(went[0][0]), None, strength, measures)
+            strength = (
+                len(places)
+                / (len(places) + len(kept))
+                * min(1.0, len(left.key) / 12)
+                * (1 + 2 * measures["unsupplied"])
+            )
+            yield Finding(
+                Rule.OLD_NAME,
+                why,
+                Line.of(survey.graph.files[path], left.line),
+                edit.went(went[0][0]),
+                None,
+                strength,
+                measures,
+            )

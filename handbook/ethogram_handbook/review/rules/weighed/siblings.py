@@ -101,7 +101,9 @@ class _Thread:
             worth = sibling.weight * (len(places) - len(lacking) + 0.5) / (len(places) + 1)
             for place, one in lacking.items():
                 gaps[place][sibling.name] = (worth * self._fit(sibling, one), sibling, one)
-        strengths = {place: _faded(worth for worth, _, _ in found.values()) * self._need(place) for place, found in gaps.items()}
+        strengths = {
+            place: _faded(worth for worth, _, _ in found.values()) * self._need(place) for place, found in gaps.items()
+        }
         ranked = sorted(gaps, key=lambda place: -strengths[place])[:_PLACES]
         for rank, place in enumerate(ranked):
             _, sibling, one = max(gaps[place].values(), key=lambda gap: gap[0])
@@ -138,10 +140,19 @@ class _Thread:
         if place.kind == "defines":
             return any(symbol.start <= one.line <= symbol.end for one in own)
         if place.group:
-            is_near = any(one.owner == beside.owner and abs(one.line - beside.line) <= 3 and one.holder == beside.holder and one.passed_to == beside.passed_to and one.role is beside.role for one in own)
+            is_near = any(
+                one.owner == beside.owner
+                and abs(one.line - beside.line) <= 3
+                and one.holder == beside.holder
+                and one.passed_to == beside.passed_to
+                and one.role is beside.role
+                for one in own
+            )
             return is_near or any(one.group == place.group for one in own)
         kinds = ("reads", "passes") if place.kind == "reads" else (place.kind,)
-        return any(one.owner == place.owner and _KINDS.get(one.role) in kinds for one in own if not _is_only_kept(one, own))
+        return any(
+            one.owner == place.owner and _KINDS.get(one.role) in kinds for one in own if not _is_only_kept(one, own)
+        )
 
     def _fit(self, sibling: _Sibling, one: Occurrence) -> float:
         """How like this use of the sibling is to those that the new name has joined."""
@@ -181,33 +192,51 @@ class _Thread:
         return {
             (file, one.owner)
             for file, one in self._own
-            if one.role is Role.READ and not any(one.name in scope.names for name, scope in file.facts.scopes.items() if not scope.is_class and f"{file.facts.symbols[one.owner].name}.".startswith(name and f"{name.partition('<')[0].rstrip('.')}."))
+            if one.role is Role.READ
+            and not any(
+                one.name in scope.names
+                for name, scope in file.facts.scopes.items()
+                if not scope.is_class
+                and f"{file.facts.symbols[one.owner].name}.".startswith(
+                    name and f"{name.partition('<')[0].rstrip('.')}."
+                )
+            )
         }
 
     @cached_property
     def _idle(self) -> set[tuple[File, int]]:
         """The functions that take or compute it, and do nothing with it."""
-        return {at for at, roles in self._by_owner.items() if roles <= {Role.PARAMETER, Role.LOCAL} and len(names_in(at[0]).within(at[1])) > len(at[0].facts.symbols[at[1]].parameters) + 6}
+        return {
+            at
+            for at, roles in self._by_owner.items()
+            if roles <= {Role.PARAMETER, Role.LOCAL}
+            and len(names_in(at[0]).within(at[1])) > len(at[0].facts.symbols[at[1]].parameters) + 6
+        }
 
     def _measures(self, place: _Place, sibling: _Sibling, one: Occurrence) -> dict[str, float]:
         file, arrival, own = place.file, self._arrival, self._in(place.file)
         symbol, here = file.facts.symbols[one.owner], self._by_owner.get((file, one.owner), set())
         takers = {other.holder for _, other in self._own if other.role in (Role.PARAMETER, Role.FIELD)} - {""}
         givens = Counter(other.holder if other.role is Role.ENTRY else other.passed_to for _, other in self._own)
-        callee = one.name if sibling.is_holder else one.holder if one.role in (Role.ENTRY, *DECLARING) else one.passed_to
+        callee = (
+            one.name if sibling.is_holder else one.holder if one.role in (Role.ENTRY, *DECLARING) else one.passed_to
+        )
         homes = {other_file.facts.symbols[other.owner].short for other_file, other in self._own}
         kin = [other for other in own if file.facts.symbols[other.owner].parent == symbol.parent]
         theirs = names_in(file).of(sibling.name)
         measures = {
             "weight": sibling.weight,
             "joined": len(sibling.besides),
-            "joined_share": len(sibling.besides) / len({(s.edit.path, s.at.owner, s.at.role) for s in arrival.sightings}),
+            "joined_share": len(sibling.besides)
+            / len({(s.edit.path, s.at.owner, s.at.role) for s in arrival.sightings}),
             "joined_files": len({path for path, _, _ in sibling.besides}),
             "shared_words": len(self._words & set(parts(sibling.name))) / len(self._words or {""}),
             "commonness": self._commonness(sibling),
             "is_holder": sibling.is_holder,
             "fit": self._fit(sibling, one),
-            "likeness": max(_likeness(file, one, seen.edit.new, beside) for _, seen, beside in sibling.besides.values()),
+            "likeness": max(
+                _likeness(file, one, seen.edit.new, beside) for _, seen, beside in sibling.besides.values()
+            ),
             f"role.{one.role}": 1,
             "listed": bool(place.group),
             "novel": arrival.is_novel,
@@ -232,11 +261,19 @@ class _Thread:
             "parallel": symbol.short in homes and not here and bool(symbol.short),
             "taken_from_own": any(other.role in READING and other.holder in OWN for other in kin),
             "supplied_in_file": any(other.role in _SUPPLYING for other in own),
-            "named_for_holder": any(key_of(other.holder) in key_of(one.holder) for _, other in self._own if len(other.holder) > 2 and other.role in READING),
+            "named_for_holder": any(
+                key_of(other.holder) in key_of(one.holder)
+                for _, other in self._own
+                if len(other.holder) > 2 and other.role in READING
+            ),
         }
-        return {name: float(value) for name, value in measures.items()} | {f"has.{role}": n for role, n in self._roles.items()}
+        return {name: float(value) for name, value in measures.items()} | {
+            f"has.{role}": n for role, n in self._roles.items()
+        }
 
-    def _finding(self, place: _Place, sibling: _Sibling, one: Occurrence, strength: float, measures: dict[str, float]) -> Finding:
+    def _finding(
+        self, place: _Place, sibling: _Sibling, one: Occurrence, strength: float, measures: dict[str, float]
+    ) -> Finding:
         _, sighting, beside = max(sibling.besides.values(), key=lambda found: (found[2].role is one.role, found[0]))
         name, verb = sighting.at.name, _KINDS.get(one.role, "declares")
         if sibling.is_holder and one.role is Role.CALL:
@@ -244,12 +281,22 @@ class _Thread:
         elif sibling.is_holder:
             rule, why = Rule.UNKNOWN_ARGUMENT, f"`{one.name}` has no `{name}`, which the change gives it elsewhere"
         elif self._is_unsupplied and verb in ("declares", "sets", "takes"):
-            rule, why = Rule.NEVER_DECLARED, f"{verb} `{one.name}`, but not the new `{name}`, which is used beside it and not supplied"
+            rule, why = (
+                Rule.NEVER_DECLARED,
+                f"{verb} `{one.name}`, but not the new `{name}`, which is used beside it and not supplied",
+            )
         elif self._is_unused and verb in ("reads", "passes"):
-            rule, why = Rule.NEVER_USED, f"{verb} `{one.name}`, but not the new `{name}`, which is declared beside it and not used"
+            rule, why = (
+                Rule.NEVER_USED,
+                f"{verb} `{one.name}`, but not the new `{name}`, which is declared beside it and not used",
+            )
         else:
             count = len(sibling.besides)
-            rule, why = Rule.SIBLING, f"{verb} `{one.name}` but not `{name}`, which the change put beside it" + f" in {count} places" * (count > 1)
+            rule, why = (
+                Rule.SIBLING,
+                f"{verb} `{one.name}` but not `{name}`, which the change put beside it"
+                + f" in {count} places" * (count > 1),
+            )
         shown = sighting.edit.came(beside.line) if beside.line != sighting.at.line else None
         return Finding(rule, why, Line.of(place.file, one.line), sighting.cited, shown, strength, measures)
 
@@ -278,7 +325,9 @@ def _is_only_kept(one: Occurrence, own: list[Occurrence]) -> bool:
 
 
 def _likeness(file: File, one: Occurrence, other_file: File, other: Occurrence) -> float:
-    mine, theirs = ({(found.key, found.role) for found in names_in(f).on(at.line)} for f, at in ((file, one), (other_file, other)))
+    mine, theirs = (
+        {(found.key, found.role) for found in names_in(f).on(at.line)} for f, at in ((file, one), (other_file, other))
+    )
     return len(mine & theirs) / (len(mine | theirs) or 1)
 
 

@@ -6,7 +6,12 @@ from collections.abc import Iterator
 
 from ethogram_handbook.model.words import FILLER, terms
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.rules.weighed.copies import copy_findings, helper_findings, old_name_findings, parallel_findings
+from ethogram_handbook.review.rules.weighed.copies import (
+    copy_findings,
+    helper_findings,
+    old_name_findings,
+    parallel_findings,
+)
 from ethogram_handbook.review.rules.weighed.siblings import sibling_findings
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.history import History
@@ -39,7 +44,9 @@ def _companions(survey: Survey, history: History) -> Iterator[Finding]:
             chance, count = others[path]
             if count >= _LEAST_COMMITS:
                 why = f"changed together with {edit.path} in {count} of its last {min(120, len(history.ages[edit.path]))} commits"
-                yield Finding(Rule.CO_CHANGE, why, Line.of(survey.graph.files[path], 1), edit.first_change(), None, chance)
+                yield Finding(
+                    Rule.CO_CHANGE, why, Line.of(survey.graph.files[path], 1), edit.first_change(), None, chance
+                )
 
 
 class _Context:
@@ -64,19 +71,28 @@ class _Context:
             first, second, *_ = [*sorted(untouched, reverse=True), 0.0, 0.0]
             for found in self._of_files.values():
                 found[f"{name}.lead"] = found[name] / (found[name] + (second if found[name] == first else first) + 1e-9)
-        loose = {(one.changed, name) for one in findings for name in ("unused", "unsupplied") if one.measures.get(name) and one.measures.get("novel")}
+        loose = {
+            (one.changed, name)
+            for one in findings
+            for name in ("unused", "unsupplied")
+            if one.measures.get(name) and one.measures.get("novel")
+        }
         self._of_change = {f"any_{name}": float(count) for name, count in Counter(name for _, name in loose).items()}
         self._of_change["unanswered"] = sum(self._unanswered.values()) / (sum(self._asked.values()) or 1)
 
     def _rarities(self, words: set[str], most: int = 40) -> dict[str, float]:
         graph, code = self._survey.graph, self._survey.code
-        counts = {word: len(code & graph.postings[word].keys()) for word in sorted(words - FILLER)[:400] if not word.isdigit()}
+        counts = {
+            word: len(code & graph.postings[word].keys()) for word in sorted(words - FILLER)[:400] if not word.isdigit()
+        }
         found = {word: math.log(1 + len(code) / count) for word, count in counts.items() if count}
         return dict(Counter(found).most_common(most))
 
     def _of_file(self, path: str) -> Features:
         survey, findings = self._survey, self._by_file[path]
-        best = {rule: max(one.strength for one in findings if one.rule is rule) for rule in {one.rule for one in findings}}
+        best = {
+            rule: max(one.strength for one in findings if one.rule is rule) for rule in {one.rule for one in findings}
+        }
         in_path = set(terms(path))
         return {f"file.{rule}": strength for rule, strength in best.items()} | {
             "support": sum(min(1.0, strength) for _, strength in sorted(best.items())),
@@ -90,7 +106,8 @@ class _Context:
             "request_file": self._share(self._asked, path),
             "unanswered_file": self._share(self._unanswered, path),
             "diff_file": self._share(self._said, path),
-            "request_path": sum(r for term, r in self._asked.items() if term in in_path) / (sum(self._asked.values()) or 1),
+            "request_path": sum(r for term, r in self._asked.items() if term in in_path)
+            / (sum(self._asked.values()) or 1),
         }
 
     def _share(self, rarities: dict[str, float], path: str, symbol: int | None = None) -> float:
@@ -118,4 +135,8 @@ class _Context:
             "same_file": finding.changed.path == path,
             "request_symbol": self._share(self._asked, path, owner),
         }
-        return {name: float(value) for name, value in (own | self._of_change | self._of_files[path] | dict(finding.measures)).items() if value}
+        return {
+            name: float(value)
+            for name, value in (own | self._of_change | self._of_files[path] | dict(finding.measures)).items()
+            if value
+        }
