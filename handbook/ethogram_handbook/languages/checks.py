@@ -11,7 +11,7 @@ from ethogram_handbook.model.chains import Chain, Root
 from ethogram_handbook.model.facts import FLAG, MEMBER, FileFacts, Symbol
 from ethogram_handbook.model.scopes import EXPORTS, Scope
 from ethogram_handbook.model.uses import Use
-from ethogram_handbook.model.values import UNKNOWN, ClassId, External, Instance, Module, Type, Value
+from ethogram_handbook.model.values import OPAQUE, UNKNOWN, ClassId, External, Instance, Module, Type, Value
 from ethogram_handbook.source.paths import folder_of
 
 
@@ -44,8 +44,6 @@ class Checks:
     """Whether callers may name a parameter, so that renaming one matters."""
     overrides_take_all: ClassVar[bool] = True
     """Whether an override has to take every argument that the method above it does."""
-    comment: ClassVar[str] = ""
-    """The pattern of a comment, where the marks of other languages mean something else."""
     has_dotted_modules: ClassVar[bool] = False
     """Whether a string such as `package.module` can name a file."""
     read_by_frameworks: ClassVar[frozenset[str]] = frozenset()
@@ -74,12 +72,16 @@ class Checks:
         """Whether making an instance without this field is an error."""
         return False
 
+    def declares_every_field(self, class_code: str, own_classes: set[str]) -> bool:
+        """Whether a class's bases are the project's own, or a library's that adds no field."""
+        return False
+
     def must_be_awaited(self, code: str) -> bool:
         """Whether a call to the function that begins so does nothing by itself."""
         return False
 
-    def dead_ends(self, resolver: Resolver, use: Use) -> Iterator[DeadEnd]:
-        """The names in a use that lead nowhere."""
+    def dead_ends(self, resolver: Resolver, use: Use, *, inherited: bool = False) -> Iterator[DeadEnd]:
+        """The names in a use that lead nowhere. With `inherited`, also those that only a library's base could have."""
         chain = use.chain
         if chain is None or use.is_implied:
             return
@@ -89,7 +91,10 @@ class Checks:
         for at, step in enumerate(chain.steps):
             receivers = resolver.opened(values)
             values = resolver.step(receivers, step)
-            if isinstance(step, str) and (values == [UNKNOWN] or self.holds_parsed_flags(receivers)):
+            is_inherited = values == [OPAQUE] and len(receivers) == 1 and isinstance(receivers[0], Instance)
+            if isinstance(step, str) and (
+                values == [UNKNOWN] or (is_inherited and inherited) or self.holds_parsed_flags(receivers)
+            ):
                 yield DeadEnd(step, chain.up_to(at), receivers)
 
     def holds_parsed_flags(self, values: list[Value]) -> bool:

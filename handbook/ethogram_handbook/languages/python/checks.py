@@ -16,7 +16,6 @@ _RECORD = re.compile(r"@(?:dataclasses\.|attrs?\.)?(?:dataclass|define|frozen)\b
 
 class PythonChecks(Checks):
     passes_by_name = True
-    comment = "#.*"
     has_dotted_modules = True
     read_by_frameworks = frozenset({"model_config", "arbitrary_types_allowed", "extra", "env_prefix", "frozen"})
 
@@ -50,6 +49,12 @@ class PythonChecks(Checks):
     def must_be_filled(self, class_head: str, field_code: str) -> bool:
         has_default = re.search(r"=|\b(?:ClassVar|KW_ONLY|Optional)\b", field_code) is not None
         return _RECORD.search(class_head) is not None and "init=False" not in class_head and not has_default
+
+    def declares_every_field(self, class_code: str, own_classes: set[str]) -> bool:
+        head = re.search(r"(?m)^\s*class \w+(?:\(([^)]*)\))?:", class_code)
+        bases = {base.strip().rpartition(".")[2] for base in (head[1] or "").split(",")} - {""} if head else {""}
+        is_open = re.search(r"""extra\W+(?:Extra\.)?allow|__getattr__""", class_code)
+        return not is_open and bases <= own_classes | {"BaseModel", "BaseSettings", "NamedTuple", "Struct"}
 
     def must_be_awaited(self, code: str) -> bool:
         return re.match(r"(?:\s*@.*\n)*\s*async def ", code) is not None and "yield" not in code

@@ -14,7 +14,7 @@ from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.ids import kind_of
 from ethogram_handbook.model.uses import Use, UseKind
-from ethogram_handbook.model.values import Instance, Module, Type
+from ethogram_handbook.model.values import ClassId, Instance, Module, Type
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import Role, names_in
@@ -75,7 +75,7 @@ def undefined_names(graph: Graph, edit: Edit) -> Iterator[Finding]:
         is_fresh = not before.issuperset(use.names) or (is_import and use.line in edit.added)
         if not is_fresh or use.kind is UseKind.WRITE:
             continue
-        for end in checks.dead_ends(resolver, use):
+        for end in checks.dead_ends(resolver, use, inherited=True):
             if end.before and not end.name.startswith("__") and (is_import or end.name not in before):
                 yield from _undefined(graph, edit, resolver, use, end)
 
@@ -95,7 +95,8 @@ def _undefined(graph: Graph, edit: Edit, resolver: Resolver, use: Use, end: Dead
         symbol = graph.symbol(holder.klass.node)
         # Other code may set the attribute from outside, and a subclass that is not in sight may define it.
         is_unknown = all(name not in graph.files[path].text for path in graph.mentioning(name) if path == home)
-        if symbol and is_unknown and resolver.lacks(holder, name) and not _is_written(graph, name):
+        is_lacking = resolver.lacks(holder, name) or _is_no_field(graph, resolver, holder.klass, use, name)
+        if symbol and is_unknown and is_lacking and not _is_written(graph, name):
             yield Finding(
                 Rule.UNDEFINED_NAME,
                 f"`{symbol.name}` {why}",
@@ -107,6 +108,16 @@ def _undefined(graph: Graph, edit: Edit, resolver: Resolver, use: Use, end: Dead
         if not re.search(rf"""["']{re.escape(name)}["']""", file.text) and not _is_written(graph, name):
             why = f"defines no flag for `{name}`, which `{user}` now reads"
             yield Finding(Rule.UNDEFINED_NAME, why, Line.of(file, flag.line), changed)
+
+
+def _is_no_field(graph: Graph, resolver: Resolver, klass: ClassId, use: Use, name: str) -> bool:
+    """A library's base for records gives methods and its own settings, but no field."""
+    own = {
+        one.name: (graph.files[one.path], found) for one in resolver.lineage(klass) if (found := graph.symbol(one.node))
+    }
+    is_read = use.kind is UseKind.READ and use.names[-1] == name and not name.startswith(("_", "model_"))
+    sources = ((file.language.checks, file.source(symbol.start, symbol.end)) for file, symbol in own.values())
+    return is_read and all(checks.declares_every_field(code, set(own)) for checks, code in sources)
 
 
 def _beside_its_siblings(home: File, klass: Symbol, edit: Edit, use: Use) -> Line:

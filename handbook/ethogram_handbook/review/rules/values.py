@@ -24,19 +24,35 @@ _LONGEST_HUNK = 30
 def equal_values(survey: Survey) -> Iterator[Finding]:
     flows = FlowGraph(Reader(survey.graph, is_quick=True))
     edits = (edit for edit in survey.every_edit.values() if role_of(edit.path) == "product")
-    replaced = ((edit, *found) for edit in edits for found in survey.first(_MOST_VALUES, _replaced(edit), edit, "replaced values"))
+    replaced = (
+        (edit, *found)
+        for edit in edits
+        for found in survey.first(_MOST_VALUES, _replaced(edit), edit, "replaced values")
+    )
     for edit, old_line, value, successor in replaced:
         if _has_moved(survey, edit, old_line):
             continue
         for twin in twins_of(flows, successor, value):
             path, line = twin.operand.path, twin.operand.line
-            if not survey.is_added(path, line) and _is_one_setting(twin, edit, successor):
+            is_another = survey.is_added(path, line) or _is_a_namesake(survey, path, line)
+            if not is_another and _is_one_setting(twin, edit, successor):
                 left = Line.of(survey.graph.files[path], line)
                 yield Finding(Rule.EQUAL_VALUE, twin.site.note, left, edit.went(old_line))
         if isinstance(value.value, str) and len(value.value) >= _LONG_TEXT and value.value not in edit.new.text:
             yield from _same_lines(survey, edit, edit.went(old_line), value.value)
         if isinstance(value.value, float):
             yield from _same_fallbacks(survey, edit, old_line, value.written)
+
+
+def _is_a_namesake(survey: Survey, path: str, line: int) -> bool:
+    """Beside an edited `header.margin`, `footer.margin` is another setting."""
+    edit = survey.every_edit.get(path)
+    if edit is None:
+        return False
+    went = [one for at in edit.removed for one in names_in(edit.old).on(at) if one.role is Role.MEMBER]
+    here = [one for one in names_in(edit.new).on(line) if one.role is Role.MEMBER]
+    holders = ({other.holder for other in went if other.name == one.name} for one in here)
+    return any(found and one.holder not in found for one, found in zip(here, holders, strict=True))
 
 
 def _has_moved(survey: Survey, edit: Edit, old_line: int) -> bool:
@@ -50,15 +66,17 @@ def _same_fallbacks(survey: Survey, edit: Edit, old_line: int, number: str) -> I
     fallback = re.compile(
         rf"""(\w+)(?:["'], ?|["']?[)\]]? (?:or|\?\?|\|\|) |\.unwrap_or\(){re.escape(number)}(?![\w.])"""
     )
-    went = [(other.path, one) for other in survey.edits for line in other.removed for one in names_in(other.old).on(line)]
     for name in dict.fromkeys(one.name for one in names_in(edit.old).on(old_line) if len(parts(one.name)) > 1):
         for file in survey.holders(edit, name):
-            holders = {one.holder for path, one in went if (path, one.name, one.role) == (file.path, name, Role.MEMBER)}
             for one in names_in(file).of(name):
                 found = fallback.search(file.lines[one.line - 1])
-                # Beside an edited `header.margin`, `footer.margin` is another setting.
-                is_namesake = holders and holders.isdisjoint(other.holder for other in names_in(file).on(one.line) if other.key == one.key)
-                if found and key_of(found[1]) == one.key and not is_namesake and not survey.is_added(file.path, one.line):
+                is_namesake = _is_a_namesake(survey, file.path, one.line)
+                if (
+                    found
+                    and key_of(found[1]) == one.key
+                    and not is_namesake
+                    and not survey.is_added(file.path, one.line)
+                ):
                     why = f"has its own `{number}`, which also stands for `{name}`"
                     yield Finding(Rule.EQUAL_VALUE, why, Line.of(file, one.line), edit.went(old_line))
 
