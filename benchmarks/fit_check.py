@@ -1,9 +1,9 @@
-"""Fits the check's trees on real changes, and scores them with each repository left out.
+"""Fits the check's trees on real changes, and scores every rule with each repository left out.
 
-    python benchmarks/fit_check.py TASKS.jsonl... --clones DIR --keep DIR [--write]
+    python benchmarks/fit_check.py TASKS.jsonl... --clones DIR --keep DIR [--write] [--ablate]
 
-It needs `pip install lightgbm`. `ethogram eval mine` makes task files. Give one of single-file commits too, or the
-trees learn that a change to one file is never complete. Replaying is slow, so what it records is kept in `--keep`.
+It needs `pip install lightgbm`. `ethogram eval mine` makes task files. A task with a `name` is also replayed with one
+hunk that adds that name left out. Replaying is slow, so what it records is kept in `--keep`.
 """
 
 import argparse
@@ -11,22 +11,24 @@ import gc
 import json
 import pickle
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import lightgbm
 import numpy as np
 from check_trials import Replay, Trial
 
-from ethogram_handbook.review.model import SHIPPED
+from ethogram_handbook.review.review import sifted
+from ethogram_handbook.review.rules.weighed.model import SHIPPED
 
-FALSE_ALARMS = 0.02  # that the weighed rules may add to the three in a hundred that the sure ones raise
-TREES = 200
+FALSE_ALARMS = 0.02  # that the weighed rules may add to those of the sure ones
+NEAR = 20  # lines
+TREES = 250
 SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.06,
-    "num_leaves": 8,
-    "min_data_in_leaf": 15,
+    "learning_rate": 0.05,
+    "num_leaves": 12,
+    "min_data_in_leaf": 20,
     "min_sum_hessian_in_leaf": 1,
     "lambda_l2": 10,
     "feature_fraction": 0.3,
@@ -34,78 +36,110 @@ SETTINGS = {
     "num_threads": 1,
     "verbose": -1,
 }
-# More of any other feature may only raise a file's chance, so that the trees do not learn a repository's accidents.
-LOWERS = re.compile(r"lacking|copies|folders_away|hunks|spared")
+# More of any other feature may only raise a place's chance, so that the trees do not learn a repository's accidents.
+LOWERS = re.compile(r"lacking|rank|commonness|in_project")
 EITHER_WAY = re.compile(
-    r"files_edited|lines_|novel_names|size|functions|request_in_edited|sightings|heat|recency|new_symbols|\.declared$"
+    r"^(?:rule|role|has)\.|^edit|^in_|^role_|same_file|heat|is_holder|listed|^files$|_in_file|gained"
 )
-FROM_REQUEST = re.compile(r"request|unanswered|like_commits|commit_words")
-EASY_KEPT = 0.15  # of the candidates that lead by nothing
+FROM_REQUEST = re.compile(r"request|unanswered")
+
+
+def is_near(trial: Trial, finding) -> bool:
+    return finding.left.path == trial.omitted and any(abs(finding.left.number - line) <= NEAR for line in trial.lines)
 
 
 class Table:
-    """Every candidate of every trial, one row each."""
+    """Every weighed finding of every trial, one row each."""
 
     def __init__(self, trials: list[Trial]) -> None:
         self.trials = trials
-        self.names = sorted({name for trial in trials for row in trial.rows.values() for name in row})
-        self.paths = [path for trial in trials for path in trial.rows]
-        self.trial = np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials])
-        self.truth = np.array([path == trial.omitted for trial in trials for path in trial.rows])
+        rows = [(trial, finding, features) for trial in trials for finding, features in trial.weighed]
+        self.names = sorted({name for _, _, features in rows for name in features})
+        self.trial = np.repeat(np.arange(len(trials)), [len(trial.weighed) for trial in trials])
         self.repo = np.array([trial.repo for trial in trials])[self.trial]
+        self.rule = np.array([str(finding.rule) for _, finding, _ in rows])
+        self.in_omitted = np.array([f.left.path == t.omitted and not f.rule.can_be_likely for t, f, _ in rows])
+        self.truth = np.array([is_near(trial, finding) for trial, finding, _ in rows]) | self.in_omitted
+        # Another place in a file that was left out whole is neither right nor wrong.
+        is_open = [f.left.path == t.omitted and not features.get("edited") for t, f, features in rows]
+        self.is_labelled = self.truth | ~np.array(is_open)
         column = {name: at for at, name in enumerate(self.names)}
-        self.matrix = np.zeros((len(self.paths), len(self.names)), np.float32)
-        for at, row in enumerate(row for trial in trials for row in trial.rows.values()):
-            self.matrix[at, [column[name] for name in row]] = list(row.values())
-        self.without_request = self.matrix * np.array([not FROM_REQUEST.search(name) for name in self.names])
+        self.matrix = np.zeros((len(rows), len(self.names)), np.float32)
+        for at, (_, _, features) in enumerate(rows):
+            self.matrix[at, [column[name] for name in features]] = list(features.values())
+        self.without_request = self.matrix * np.array(
+            [not FROM_REQUEST.search(name) for name in self.names], np.float32
+        )
 
-    def fit(self, used: np.ndarray) -> lightgbm.Booster:
+    def fit(self, used: np.ndarray, **settings) -> lightgbm.Booster:
         """A third of the trials are learnt without their request, as a hook has none."""
         random = np.random.default_rng(0)
         has_request = (random.random(len(self.trials)) > 1 / 3)[self.trial]
-        matrix = np.where(has_request[:, None], self.matrix, self.without_request)
-        leads = matrix[:, [name.endswith(".lead") for name in self.names]]
-        is_hard = self.truth | ((leads >= 0.45).sum(axis=1) >= 2)
-        kept = used & (is_hard | (random.random(len(used)) < EASY_KEPT))
+        is_hard = self.truth | (self.matrix[:, self.names.index("support.lead")] >= 0.4)
+        kept = used & self.is_labelled & (is_hard | (random.random(len(used)) < 0.3))
+        matrix = np.where(has_request[kept, None], self.matrix[kept], self.without_request[kept])
         signs = [-1 if LOWERS.search(name) else 0 if EITHER_WAY.search(name) else 1 for name in self.names]
-        data = lightgbm.Dataset(matrix[kept], self.truth[kept], weight=np.where(is_hard, 1, 1 / EASY_KEPT)[kept])
-        return lightgbm.train(SETTINGS | {"monotone_constraints": signs}, data, TREES)
+        data = lightgbm.Dataset(matrix, self.truth[kept], weight=np.where(is_hard, 1, 1 / 0.3)[kept])
+        return lightgbm.train(SETTINGS | {"monotone_constraints": signs} | settings, data, TREES)
 
-    def by_trial(self, chances: np.ndarray) -> list[dict[str, float]]:
-        """Each trial's files with their chances. A sure finding outranks any."""
-        found: list[dict[str, float]] = [{} for _ in self.trials]
-        for number, path, chance in zip(self.trial, self.paths, chances, strict=True):
-            found[number][path] = chance
-        return [files | dict.fromkeys(trial.sure, 2.0) for files, trial in zip(found, self.trials, strict=True)]
+    def held_out(self, **settings) -> np.ndarray:
+        """Each row's chance, with the request and without, from trees that have not seen its repository."""
+        chances = np.zeros((2, len(self.truth)))
+        for repo in sorted(set(self.repo)):
+            booster, rows = self.fit(self.repo != repo, **settings), self.repo == repo
+            chances[:, rows] = [
+                booster.predict(one[rows], num_threads=1) for one in (self.matrix, self.without_request)
+            ]
+        return chances
+
+    def by_trial(self, chances: np.ndarray) -> list[np.ndarray]:
+        return np.split(chances, np.cumsum([len(trial.weighed) for trial in self.trials])[:-1])
+
+    def lowest_bar(self, chances: np.ndarray) -> float:
+        """The one at which the tasks' whole changes are quiet often enough."""
+        scored = zip(self.trials, self.by_trial(chances * (self.rule != "co-change")), strict=True)
+        tops = [own.max(initial=0) for t, own in scored if not t.omitted and not t.sure and t.source != "everyday"]
+        return float(np.quantile(tops, 1 - FALSE_ALARMS))
+
+    def answers(self, chances: np.ndarray, bar: float):
+        for trial, own in zip(self.trials, self.by_trial(chances), strict=True):
+            if trial.source:
+                scored = [(chance, finding) for chance, (finding, _) in zip(own, trial.weighed, strict=True)]
+                yield trial, sifted(trial.sure, scored, bar)[:20]
 
 
-def alarms(trial: Trial, files: dict[str, float]) -> dict[str, float]:
-    return {path: chance for path, chance in files.items() if path in trial.with_finding or path in trial.sure}
-
-
-def lowest_bar(trials: list[Trial], scored: list[dict[str, float]]) -> float:
-    """The one at which whole changes to several files are quiet often enough."""
-    several = {trial.source for trial in trials if trial.omitted}
-    pairs = zip(trials, scored, strict=True)
-    quiet = [(t, files) for t, files in pairs if not t.omitted and not t.sure and t.source in several]
-    tops = [max(alarms(t, files).values(), default=0.0) for t, files in quiet]
-    return min(0.99, float(np.quantile(tops, 1 - FALSE_ALARMS)))
-
-
-def report(title: str, trials: list[Trial], scored: list[dict[str, float]], bar: float) -> None:
+def report(title: str, table: Table, chances: np.ndarray, bar: float | None = None) -> None:
     scores: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    for trial, files in zip(trials, scored, strict=True):
-        likely = {path for path, chance in alarms(trial, files).items() if chance >= bar}
-        if trial.omitted:
-            order = sorted(files, key=lambda path: (path not in likely, -files[path]))
-            scores[trial.source]["caught@3"].append(trial.omitted in order[:3])
-            scores[trial.source]["flagged"].append(trial.omitted in likely)
-            scores[trial.source]["sure"].append(trial.omitted in trial.sure)
+    for trial, files in table.answers(chances, bar or table.lowest_bar(chances)):
+        score, likely = scores[trial.source], [file for file in files if file.is_likely]
+        if not trial.omitted:
+            score["false_alarm"].append(bool(likely))
+            score["by_sure"].append(bool(trial.sure))
+        elif trial.source.endswith("hunk"):
+            score["flagged"].append(any(is_near(trial, one) for file in likely for one in file.findings))
+            score["place_likely"].append(
+                any(is_near(trial, one) and one.is_likely for f in likely for one in f.findings)
+            )
+            score["listed"].append(any(is_near(trial, one) for file in files for one in file.findings))
         else:
-            scores[trial.source]["false_alarm"].append(bool(likely))
-    for source in sorted(filter(None, scores)):
-        figures = (f"{name} {np.mean(values):.3f}" for name, values in scores[source].items())
-        print(f"{title:<30}{source:<10}{len(scores[source]['false_alarm']):>5}", *figures, sep="  ")
+            score["caught@3"].append(trial.omitted in [file.path for file in files[:3]])
+            score["flagged"].append(trial.omitted in [file.path for file in likely])
+            score["sure"].append(any(one.left.path == trial.omitted for one in trial.sure))
+    for source, score in sorted(scores.items()):
+        figures = (f"{name} {np.mean(values):.3f}" for name, values in score.items())
+        print(f"{title:<28}{source:<14}{max(map(len, score.values())):>4}", *figures, sep="  ")
+
+
+def precision(table: Table, chances: np.ndarray, bar: float) -> None:
+    """For each rule, the files that it made likely: the omitted one, others of a half change, those of a whole one."""
+    counts: dict[str, Counter] = defaultdict(Counter)
+    for trial, files in table.answers(chances, bar):
+        for file in files:
+            kind = "whole" if not trial.omitted else "right" if file.path == trial.omitted else "other"
+            for rule in {finding.rule for finding in file.findings if finding.is_likely}:
+                counts[rule][kind] += 1
+    for rule, count in sorted(counts.items()):
+        print(f"{rule:<20}", *(f"{kind} {count[kind]:>3}" for kind in ("right", "other", "whole")), sep="  ")
 
 
 def exported(booster: lightgbm.Booster, names: list[str], bar: float) -> str:
@@ -140,21 +174,20 @@ def load(files: list[Path], clones: Path, keep: Path) -> list[Trial]:
     return trials
 
 
-def fit_and_report(trials: list[Trial], *, write: bool) -> None:
+def fit_and_report(trials: list[Trial], *, write: bool, ablate: bool) -> None:
     table = Table(trials)
-    asked, unasked = np.zeros((2, len(table.paths)))
-    for repo in sorted(set(table.repo)):
-        held_out = table.repo == repo
-        booster = table.fit(~held_out)
-        asked[held_out] = booster.predict(table.matrix[held_out], num_threads=1)
-        unasked[held_out] = booster.predict(table.without_request[held_out], num_threads=1)
-    # The bar comes from repositories that the trees have not seen, as a user's will be.
-    bar = lowest_bar(trials, table.by_trial(asked))
-    report("each repository left out", trials, table.by_trial(asked), bar)
-    report("  and with no request", trials, table.by_trial(unasked), bar)
-    booster = table.fit(np.ones(len(table.paths), bool))
-    report("fitted on all", trials, table.by_trial(booster.predict(table.matrix, num_threads=1)), bar)
+    asked, unasked = table.held_out()
+    bar = table.lowest_bar(asked)  # it comes from repositories that the trees have not seen, as a user's will be
+    report("each repository left out", table, asked)
+    report("  and with no request", table, unasked, bar)
+    precision(table, asked, bar)
+    if ablate:
+        strengths = table.matrix[:, table.names.index("strength")]
+        report("no trees", table, strengths / (1 + strengths))
+        for rule in sorted(set(table.rule)):
+            report(f"no {rule}", table, asked * (table.rule != rule))
     if write:
+        booster = table.fit(np.ones(len(table.truth), bool))
         SHIPPED.write_text(exported(booster, table.names, bar), encoding="utf-8", newline="\n")
 
 
@@ -164,9 +197,10 @@ def main() -> None:
     parser.add_argument("--clones", type=Path, required=True, help="holds a clone named owner+name of each repo")
     parser.add_argument("--keep", type=Path, required=True)
     parser.add_argument("--write", action="store_true", help="replace the shipped trees")
+    parser.add_argument("--ablate", action="store_true", help="also score without the trees, and without each rule")
     args = parser.parse_args()
     gc.set_threshold(200_000)
-    fit_and_report(load(args.tasks, args.clones, args.keep), write=args.write)
+    fit_and_report(load(args.tasks, args.clones, args.keep), write=args.write, ablate=args.ablate)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from ethogram_handbook.model.words import whole
 
 _A_NAME = re.compile(r"-{0,2}[^\W\d][\w-]{1,60}")
 _COMMENT = re.compile(r"\s*(?:#|//|/?\*|--|<!--)")
+_FLAGS = -1  # the group of the flags and keys that a file declares
 OWN = ("self", "this", "cls", "Self")
 
 
@@ -166,6 +167,7 @@ class _Reading:
     def _other_uses(self, indexes: Iterable[int]) -> None:
         """Imports, types, and what templates and queries name."""
         seen = {(one.key, one.line) for one in self.found}
+        declared = {(one.name, one.line) for one in self.found if one.role is Role.FIELD}
         for use in (self._facts.uses[index] for index in indexes):
             role, self._owner = Role.IMPORT if use.kind is UseKind.IMPORT else Role.READ, use.owner
             if isinstance(use.subject, Named):
@@ -175,9 +177,9 @@ class _Reading:
             for name in names:
                 lines = range(use.line, min(use.line + (40 if role is Role.IMPORT else 1), len(self._file.lines) + 1))
                 line = next((n for n in lines if name in self._file.lines[n - 1]), 0)
-                if line and (key_of(name), line) not in seen:
+                if line and ((key_of(name), line) not in seen or (role is Role.FIELD and (name, line) not in declared)):
                     seen.add((key_of(name), line))
-                    self._add(name, line, role)
+                    self._add(name, line, role, "", _FLAGS if role is Role.FIELD else 0)
 
     def _code(self, code: Iterable[Statement]) -> None:
         for statement in code:
@@ -216,6 +218,8 @@ class _Reading:
                 group = next(self._groups)
                 for entry in target.entries:
                     self._add(entry.name, entry.line, Role.PARAMETER if how == "parameter" else Role.MEMBER, "", group)
+            case trees.Setting():
+                self._add(target.name, target.line, Role.FIELD, "", _FLAGS)
             case trees.Items():
                 for item in target.items:
                     self._target(item, how)

@@ -1,7 +1,7 @@
 """Puts a change through every rule, compares its behaviour, and finds its tests."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ethogram_core.masking import Masker
@@ -13,7 +13,7 @@ from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.claims import Outdated, one_sided, outdated_claims
 from ethogram_handbook.review.difference import Unchecked
 from ethogram_handbook.review.dismissals import Dismissal
-from ethogram_handbook.review.finding import Finding
+from ethogram_handbook.review.finding import Finding, Line
 from ethogram_handbook.review.reach import Reach, reach_of
 from ethogram_handbook.review.rules.sure import sure_findings
 from ethogram_handbook.review.rules.weighed.model import shipped
@@ -23,8 +23,9 @@ from ethogram_handbook.review.unread import unread_files
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.paths import role_of
 
-WORTH_A_LOOK = 0.004
-POSSIBLE_PLACES = 4  # in one file
+_WORTH_A_LOOK = 0.002
+_BESIDE_A_LIKELY_ONE = 0.03  # the least chance of a possible place in a likely file
+_POSSIBLE_PLACES = 4  # in one file
 _SAME_PLACE = 3  # lines
 
 
@@ -69,8 +70,14 @@ def review(
     if not edits:
         return report
     survey = Survey(graph, edits)
-    findings = [*sure_findings(survey), *one_sided(snapshot, survey.every_edit), *_weighed(survey, history, request)]
-    _sort_out(report, list(map(masker.hide, findings)), dismissals)  # an id is a hash of lines, and is committed
+    model = shipped()
+    # An id is a hash of lines, and is committed, so it is that of the masked lines.
+    sure = masker.hide([*sure_findings(survey), *one_sided(snapshot, survey.every_edit)])
+    scored = ((model.chance(features), finding) for finding, features in weighed_findings(survey, history, request))
+    weighed = [(chance, masker.hide(finding)) for chance, finding in scored if chance >= _WORTH_A_LOOK]
+    ruled_out = {one.id: one for one in (*sure, *(finding for _, finding in weighed)) if one.id in dismissals}
+    report.dismissed = [(finding, dismissals[id_].reason) for id_, finding in ruled_out.items()]
+    report.files = sifted(sure, weighed, model.bar, [finding.left for finding in ruled_out.values()])
     report.unchecked += survey.passed_over()
     report.behaviour = behaviour_changes(graph, edits, masker)
     report.claims = outdated_claims(snapshot, report.edits)
@@ -85,31 +92,23 @@ def _touched(survey: Survey) -> list[str]:
     return [node(path, symbol.name) for path, symbol in symbols if symbol.name and not symbol.is_test]
 
 
-def _weighed(survey: Survey, history: History, request: str) -> Iterator[Finding]:
-    model = shipped()
-    scored = [(model.chance(features), finding) for finding, features in weighed_findings(survey, history, request)]
-    for chance, finding in sorted(scored, key=lambda one: -one[0]):
-        if chance >= WORTH_A_LOOK:
-            yield replace(finding, chance=chance, is_likely=chance >= model.bar and finding.rule.can_be_likely)
-
-
-def _sort_out(report: Report, findings: list[Finding], dismissals: Mapping[str, Dismissal]) -> None:
-    """A place keeps its first finding, which is its surest. To dismiss that one dismisses the place."""
+def sifted(
+    sure: list[Finding], weighed: list[tuple[float, Finding]], bar: float, ruled_out: Iterable[Line] = ()
+) -> list[Missed]:
+    """A place keeps its surest finding, and to dismiss that one dismisses the place."""
     by_file: dict[str, list[Finding]] = defaultdict(list)
-    ruled_out = {finding.left for finding in findings if finding.id in dismissals}
-    report.dismissed = list(
-        {one.id: (one, dismissals[one.id].reason) for one in findings if one.id in dismissals}.values()
-    )
     taken = {(line.path, line.number) for line in ruled_out}
-    for finding in findings:
-        path, line = finding.left[:2]
+    for chance, finding in [*((1.0, one) for one in sure), *sorted(weighed, key=lambda one: -one[0])]:
+        (path, line), found = finding.left[:2], by_file[finding.left.path]
+        is_likely = finding.rule.is_sure or (chance >= bar and finding.rule.can_be_likely)
+        least = _BESIDE_A_LIKELY_ONE if found and found[0].is_likely else _WORTH_A_LOOK
+        has_room = is_likely or (chance >= least and sum(not one.is_likely for one in found) < _POSSIBLE_PLACES)
         reach = 0 if finding.rule.is_sure else _SAME_PLACE
-        is_full = not finding.is_likely and sum(not one.is_likely for one in by_file.get(path, ())) >= POSSIBLE_PLACES
-        if not is_full and taken.isdisjoint((path, near) for near in range(line - reach, line + reach + 1)):
+        if has_room and taken.isdisjoint((path, near) for near in range(line - reach, line + reach + 1)):
             taken.add((path, line))
-            by_file[path].append(finding)
-    files = (Missed(path, sorted(found, key=lambda one: not one.is_likely)) for path, found in by_file.items())
-    report.files = sorted(
+            found.append(replace(finding, chance=chance, is_likely=is_likely))
+    files = (Missed(path, sorted(found, key=lambda one: not one.is_likely)) for path, found in by_file.items() if found)
+    return sorted(
         files,
         key=lambda one: (
             not one.is_likely,

@@ -24,7 +24,7 @@ def old_defaults(survey: Survey) -> Iterator[Finding]:
             declared = [one for one in names_in(edit.new).on(came) if one.role in _GIVEN and len(parts(one.name)) > 1]
             for one in declared if len(swapped) == 1 and swapped[0][0] not in ("0", "1") else ():
                 (old, new), holders = swapped[0], graph.mentioning(one.name)
-                documents = [path for path in holders if graph.files[path].language.name == "prose"]
+                documents = [path for path in holders if graph.files[path].language.is_prose]
                 why = f"gives `{one.name}` as {old}, which {edit.path} has changed to {new}"
                 for path in sorted(
                     path for path in documents if role_of(path) != "test" and not tells_of_the_past(path)

@@ -83,7 +83,7 @@ def dropped_members(survey: Survey) -> Iterator[Finding]:
 
 
 def _additions(edit: Edit) -> Iterator[_Addition]:
-    if edit.is_new or edit.is_deleted or edit.new.language.name == "prose":
+    if edit.is_new or edit.is_deleted or edit.new.language.is_prose:
         return
     earlier = {frozenset(map(_key, one.members)) for one in edit.old.facts.enumerations}
     for enumeration in edit.new.facts.enumerations:

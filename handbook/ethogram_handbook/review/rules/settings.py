@@ -146,9 +146,7 @@ def _reads(survey: Survey, file: File, edit: Edit, new: Offered) -> bool:
         is_text = not file.language.is_code
         return re.search(rf"\{{[{{%][^}}]*\b{name}\b", file.text) is not None if is_text else not name.startswith("_")
     stores = _stores(survey, edit, new) if new.scope and file.path == edit.path else set()
-    own = [
-        one for one in names_in(file).of(name) if one.line not in stores and one.name == name
-    ]
+    own = [one for one in names_in(file).of(name) if one.line not in stores and one.name == name]
     # To hand it to another of its own class only keeps it.
     copies = {one.line for one in own if one.role is Role.ENTRY and one.holder == new.scope}
     roles = {one.role for one in own if one.line not in copies and (one.role is not Role.TEXT or one.passed_to)}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ethogram_handbook.analysis.routes import requests_left
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model.uses import Named, Use, UseKind
 from ethogram_handbook.model.words import TOKEN
@@ -32,6 +33,13 @@ def renamed_strings(survey: Survey) -> Iterator[Finding]:
                 if new not in file.text and not tells_of_the_past(file.path):
                     lines = names_in(file).lines_with(quoted)
                     yield from (Finding(Rule.RENAMED, why, Line.of(file, one), edit.went(line)) for one in lines)
+
+
+def renamed_routes(survey: Survey) -> Iterator[Finding]:
+    """A request that a route served before the change, and that none serves now."""
+    for edit in survey.edits:
+        for line, site in requests_left(survey.graph, edit.path, edit.old.facts):
+            yield Finding(Rule.RENAMED, site.note, Line.of(survey.graph.files[site.path], site.line), edit.went(line))
 
 
 def renamed_state(survey: Survey) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from ethogram_handbook.review.rules.options import dropped_options
 from ethogram_handbook.review.rules.renames import names_left_in_text
 from ethogram_handbook.review.rules.settings import unused_settings
 from ethogram_handbook.review.rules.signatures import changed_signatures, unfilled_fields, unfit_calls
-from ethogram_handbook.review.rules.strings import deleted_paths, renamed_state, renamed_strings
+from ethogram_handbook.review.rules.strings import deleted_paths, renamed_routes, renamed_state, renamed_strings
 from ethogram_handbook.review.rules.values import equal_values
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
@@ -22,6 +22,7 @@ _PROOFS = (changed_signatures, unfilled_fields, removed_names, undefined_names, 
 _RULES = (
     names_left_in_text,
     renamed_strings,
+    renamed_routes,
     renamed_state,
     deleted_paths,
     replaced_constants,
