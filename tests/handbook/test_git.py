@@ -112,7 +112,7 @@ def test_a_partial_clone_names_the_command_that_fetches_what_is_missing(make):
     partial = clone(project.commit(), "--filter=blob:none")
     result = run(partial, "check", "--base", "HEAD~1")
     assert result.exit_code == 2
-    assert "Nothing is likely missed" not in result.output
+    assert "No miss was found" not in result.output
     partial.git(*result.output.split("`")[1].split()[1:])
     assert run(partial, "check", "--base", "HEAD~1").exit_code == 1
 
@@ -162,7 +162,7 @@ def test_a_sparse_checkout_says_so_and_withdraws_nothing(make, kept):
     if kept == "lib":
         break_levy(project)
         result = run(project, "check")
-        assert (result.exit_code, "sparse" in result.output, "Nothing is likely" in result.output) == (2, True, False)
+        assert (result.exit_code, "sparse" in result.output, "No miss" in result.output) == (2, True, False)
         project.git("add", "lib")
         assert run(project, "check", "--staged").exit_code == 1
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,10 +11,11 @@ from pathlib import Path
 import attrs
 import pytest
 import sarif_om
+import yaml
 from click.testing import CliRunner
 
 from ethogram.cli import main
-from tests.project import likely
+from tests.project import HOSTILE, likely
 
 DISMISSED = ".ethogram/dismissed.jsonl"
 
@@ -48,7 +50,7 @@ def test_code_that_cannot_be_read_is_never_called_clear(make):
     assert run(project, "check").exit_code == 0
     project.write({"data.json": b"[" + b"1,\n" * 700_000 + b"1]"})
     result = run(project, "check")
-    assert (result.exit_code, "data.json" in result.output, "Nothing is likely" in result.output) == (0, True, False)
+    assert (result.exit_code, "data.json" in result.output, "apart from" in result.output) == (0, True, True)
     project.replace("tax.py", "rate)", "rate")
     answer = project.handbook.check_change()
     assert (answer["verdict"], answer["unchecked"][0]["path"]) == ("incomplete", "tax.py")
@@ -110,9 +112,10 @@ def test_sarif(make, tmp_path):
     first, *_, last = scan["results"]
     place = first["locations"][0]["physicalLocation"]
     notification = scan["invocations"][0]["toolExecutionNotifications"][0]
-    assert (len(scan["results"]), first["level"], first["ruleId"]) == (9, "error", "broken-call")
-    assert (place["artifactLocation"]["uri"], place["region"]) == ("till%202.py", {"startLine": 5})
-    assert last["suppressions"][0]["justification"] == "Unused."
+    left = first["relatedLocations"][0]["physicalLocation"]
+    assert (len(scan["results"]), first["level"], first["ruleId"]) == (8, "error", "broken-call")
+    assert (place["artifactLocation"]["uri"], place["region"]) == ("tax.py", {"startLine": 1})
+    assert (left["artifactLocation"]["uri"], left["region"]) == ("till%202.py", {"startLine": 5})
     parts = [
         (log, sarif_om.SarifLog),
         (scan, sarif_om.Run),
@@ -122,7 +125,6 @@ def test_sarif(make, tmp_path):
         (notification, sarif_om.Notification),
         (first, sarif_om.Result),
         (last, sarif_om.Result),
-        (last["suppressions"][0], sarif_om.Suppression),
         (first["relatedLocations"][0], sarif_om.Location),
         (place, sarif_om.PhysicalLocation),
         (place["artifactLocation"], sarif_om.ArtifactLocation),
@@ -154,3 +156,63 @@ def test_the_published_hook_stops_a_commit(make, tmp_path, monkeypatch):
     assert "does not pass `rate`" in refusal.value.stderr
     project.git("commit", "-am", "Whole")
     assert project.git("status", "--porcelain") == ""
+
+
+def test_sarif_of_an_incomplete_check_in_a_subfolder(make):
+    project = make({"svc/tax.py": "def levy(amount):\n    return amount\n"}).commit()
+    project.replace("svc/tax.py", "(amount)", "(amount")
+    result = CliRunner().invoke(main, ["check", "--repo", str(project.root / "svc"), "--sarif", "-"])
+    (invocation,) = json.loads(result.stdout)["runs"][0]["invocations"]
+    location = invocation["toolExecutionNotifications"][0]["locations"][0]["physicalLocation"]
+    assert (result.exit_code, invocation["executionSuccessful"], location["artifactLocation"]["uri"]) == (
+        2,
+        True,
+        "svc/tax.py",
+    )
+
+
+def test_pre_commit_checks_the_range_that_it_is_given_or_says_what_it_took(make, monkeypatch):
+    project = shop(make)
+    project.git("switch", "-c", "other")
+    project.commit()
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    result = run(project, "check", "--staged")
+    assert (result.exit_code, "the last commit is checked" in result.output) == (1, True)
+    project.git("switch", "main")
+    monkeypatch.setenv("PRE_COMMIT_FROM_REF", "main")
+    monkeypatch.setenv("PRE_COMMIT_TO_REF", "other")
+    assert run(project, "check", "--staged").exit_code == 1
+
+
+def test_markdown_keeps_the_projects_text_as_text(make):
+    from markdown_it import MarkdownIt
+
+    project = make({"a*b*.py" if os.name != "nt" else "a.py": "def greet():\n    return 'hello there'\n"}).commit()
+    (file,) = project.root.glob("*.py")
+    claim = {"text": f"It greets @everyone at https://example.org. {HOSTILE}", "evidence": ["greet"]}
+    project.handbook.submit_unit("greet", "Greet <b>them</b>", "Greets.", permission=[claim])
+    file.write_text(f"def greet():\n    raise ValueError({HOSTILE + '`` ` **x**'!r})\n")
+    result = run(project, "check", "--markdown")
+    page = MarkdownIt().render(result.stdout)
+    assert result.exit_code == 0
+    assert set(re.findall(r"<(\w+)", page)) == {"h3", "p", "ul", "li", "code", "strong"}
+    assert "<code>@everyone</code>" in page
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the step is run with bash")
+def test_the_actions_step_writes_the_summary_and_the_status(make, tmp_path):
+    project = shop(make).commit()
+    action = yaml.safe_load((Path(__file__).parents[2] / "action.yml").read_text("utf-8"))
+    assert not any("${{" in step.get("run", "") for step in action["runs"]["steps"])
+    (step,) = (step for step in action["runs"]["steps"] if step.get("id") == "review")
+    files = {name: str(tmp_path / name) for name in ("GITHUB_STEP_SUMMARY", "GITHUB_OUTPUT", "SARIF")}
+    given = {"BASE": action["inputs"]["base"]["default"], "PROJECT": ".", "REQUEST": "--help $(touch x)"}
+    runner = {"RUNNER_TEMP": str(tmp_path), "ETHOGRAM": str(Path(sys.executable).with_name("ethogram"))}
+    subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", step["run"]],
+        cwd=project.root,
+        env=os.environ | files | given | runner,
+        check=True,
+    )
+    summary, output, sarif = (Path(file).read_text("utf-8") for file in files.values())
+    assert ("does not pass `rate`" in summary, "status=1\n" in output, "broken-call" in sarif) == (True, True, True)

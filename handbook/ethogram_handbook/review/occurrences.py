@@ -66,7 +66,7 @@ def called_as(symbol: Symbol) -> str:
     return symbol.parent.rpartition(".")[2] if symbol.short in CONSTRUCTORS else symbol.short
 
 
-@lru_cache(maxsize=200)
+@lru_cache(maxsize=400)
 def names_in(file: File) -> "Names":
     """The same few files are read by check after check, so the latest are kept."""
     return Names(file)

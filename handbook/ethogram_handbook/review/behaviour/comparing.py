@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -162,8 +161,9 @@ class Comparison:
         shared = 2 * len(was & now) / (len(was) + len(now))
         if old.kind in ("guard", "exit"):
             is_alone = [one.kind for one in self.old + self.new].count(old.kind) == 2
-            outcomes = SequenceMatcher(None, old.text[-60:], new.text[-60:]).quick_ratio() > 0.95
-            return shared + 0.4 * is_alone + 0.3 * outcomes
+            is_same_end = old.text.rpartition(": ")[2] == new.text.rpartition(": ")[2]
+            is_same_branch = old.kind == "exit" and list(self._conditions(old))[-1:] == list(self._conditions(new))[-1:]
+            return shared + 0.4 * is_alone + 0.3 * is_same_end + 0.5 * is_same_branch
         if old.kind != "call" and self.spelling.names(old.head) == self.spelling.names(new.head):
             return 1 + shared
         return 0.0 if old.kind == "default" else shared - 0.2

@@ -95,9 +95,12 @@ class Matching:
                 continue
             if gone[0] == "$":
                 found[gone] = come
-            elif gone[0] == "@" and _is_only_in(gone[1:], old.file, new.file):
-                if _is_only_in(come[1:], new.file, old.file):
-                    self._rename(gone[1:], come[1:])
+            elif (
+                gone[0] == "@"
+                and _is_only_in(gone[1:], old.file, new.file)
+                and _is_only_in(come[1:], new.file, old.file)
+            ):
+                self._rename(gone[1:], come[1:])
         return found
 
     def spelling(self, pair: Pair | None = None) -> "Spelling":
@@ -202,7 +205,6 @@ def _temporaries(pair: Pair) -> Iterator[tuple[str, Act]]:
     """The locals that are given a value once."""
     for version in pair:
         assigned = Counter(act.head for act in version.acts if act.kind in ("local", "default"))
-        for act in version.acts:
-            if act.kind == "local" and assigned[act.head] == 1 and act.head[0] not in act.value:
-                if act.head[0][1:] not in _parameters(version):
-                    yield act.head[0], act
+        for act in (act for act in version.acts if act.kind == "local" and assigned[act.head] == 1):
+            if act.head[0] not in act.value and act.head[0][1:] not in _parameters(version):
+                yield act.head[0], act

@@ -89,7 +89,16 @@ def _carriers(file: File, names: list[str]) -> dict[int, dict[str, int]]:
                 (Role.MEMBER, Role.TEXT)
             )
             row = {other.key for other in beside if other.role in READING and other.group == one.group}
-            if is_key or is_copied or (one.role is Role.MEMBER and one.group and keys <= row):
+            if (
+                is_key
+                or is_copied
+                or (
+                    one.role is Role.MEMBER
+                    and one.group
+                    and keys <= row
+                    and (len(keys) > 2 or file.lines[one.line - 1].count(name) > 1)
+                )
+            ):
                 found[one.owner][name] = one.line
     return found
 

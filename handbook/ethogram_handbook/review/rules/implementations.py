@@ -49,11 +49,7 @@ def _lacking(survey: Survey, edit: Edit, method: Symbol) -> Iterator[Finding]:
         lineage = graph.resolver(found.path).lineage(ClassId(found.path, klass))
         if not having.isdisjoint([klass, *(above.name for above in lineage)]):
             continue
-        above = (
-            edge.target
-            for edge in graph.links(found.path).edges
-            if edge.kind == "overrides" and edge.owner == found.symbol
-        )
+        above = (edge.target for edge in graph.links(found.path).of(found.symbol) if edge.kind == "overrides")
         is_declared = any(place(target) == (edit.path, f"{interface}.{short_name(target)}") for target in above)
         if is_declared or (is_structural and all(one.path for one in lineage)):
             why = f"`{klass}` implements `{interface}`, but not its new `{method.short}`"

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.checks import Offered
 from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
-from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Rule
@@ -27,8 +26,8 @@ def unused_settings(survey: Survey) -> Iterator[Finding]:
         had = checks.offered(edit.old.facts)
         for new in sorted(checks.offered(edit.new.facts) - had):
             lines = [line for line in sorted(edit.added) if (new.flag or new.name) in edit.new.lines[line - 1]]
-            if lines and _is_setting(survey, edit, new, had) and not _is_read(survey, edit, new):
-                yield _unused(survey, edit, new, lines[0], had)
+            if lines and _is_setting(edit, new, had) and not _is_read(survey, edit, new):
+                yield _unused(edit, new, lines[0], had)
         yield from _unnamed_flags(survey, edit)
         yield from _ignored_parameters(survey, edit)
 
@@ -97,7 +96,7 @@ def _is_its_own(survey: Survey, edit: Edit, function: Symbol) -> bool:
     return has_body and not is_override and (not function.parent or len(survey.graph.definitions(function.short)) == 1)
 
 
-def _is_setting(survey: Survey, edit: Edit, new: Offered, had: set[Offered]) -> bool:
+def _is_setting(edit: Edit, new: Offered, had: set[Offered]) -> bool:
     """A flag, a field of a class of settings, or a field that keeps an argument for its class's own use."""
     if new.flag:
         return all(old.name != new.name for old in had)
@@ -107,18 +106,20 @@ def _is_setting(survey: Survey, edit: Edit, new: Offered, had: set[Offered]) -> 
         return False
     if new.name in edit.new.language.checks.read_by_frameworks:
         return False
-    return _SETTINGS_CLASS.search(new.scope) is not None or _is_kept_argument(survey, edit, new)
+    return _SETTINGS_CLASS.search(new.scope) is not None or _is_kept_argument(edit, new)
 
 
-def _stores(survey: Survey, edit: Edit, new: Offered) -> set[int]:
+def _stores(edit: Edit, new: Offered) -> set[int]:
     """The lines of its own file that write a field."""
-    edges = survey.graph.links(edit.path).to(node(edit.path, f"{new.scope}.{new.name}"))
-    return {edge.line for edge in edges if edge.kind in ("writes", "defines")}
+    found = names_in(edit.new).of(new.name)
+    in_literals = [] if edit.new.language.checks.passes_by_name else [one for one in found if one.role is Role.ENTRY]
+    made = {one.line for one in in_literals if one.holder in (new.scope, "Self")}
+    return made | {one.line for one in found if one.role in (Role.WRITE, Role.FIELD)}
 
 
-def _is_kept_argument(survey: Survey, edit: Edit, new: Offered) -> bool:
+def _is_kept_argument(edit: Edit, new: Offered) -> bool:
     copies = {one.line for one in names_in(edit.new).of(new.name) if one.role in (Role.READ, Role.MEMBER)}
-    if not copies or copies.isdisjoint(_stores(survey, edit, new)):
+    if not copies or copies.isdisjoint(_stores(edit, new)):
         return False
     return new.name.startswith("_") or _is_worked_with(edit, new)
 
@@ -137,15 +138,15 @@ def _is_worked_with(edit: Edit, new: Offered) -> bool:
 def _is_read(survey: Survey, edit: Edit, new: Offered) -> bool:
     graph = survey.graph
     files = (graph.files[path] for path in {edit.path, *graph.mentioning(new.name)} if role_of(path) != "test")
-    return any(_reads(survey, file, edit, new) for file in files) or _is_read_whole(survey, edit, new)
+    return any(_reads(file, edit, new) for file in files) or _is_read_whole(survey, edit, new)
 
 
-def _reads(survey: Survey, file: File, edit: Edit, new: Offered) -> bool:
+def _reads(file: File, edit: Edit, new: Offered) -> bool:
     name = new.name
     if file.language is not edit.new.language or not file.summary.needs_links:
         is_text = not file.language.is_code
         return re.search(rf"\{{[{{%][^}}]*\b{name}\b", file.text) is not None if is_text else not name.startswith("_")
-    stores = _stores(survey, edit, new) if new.scope and file.path == edit.path else set()
+    stores = _stores(edit, new) if new.scope and file.path == edit.path else set()
     own = [one for one in names_in(file).of(name) if one.line not in stores and one.name == name]
     # To hand it to another of its own class only keeps it.
     copies = {one.line for one in own if one.role is Role.ENTRY and one.holder == new.scope}
@@ -175,11 +176,11 @@ def _is_read_whole(survey: Survey, edit: Edit, new: Offered) -> bool:
     graph, unread = survey.graph, 0
     for old in siblings:
         paths = [path for path in sorted({edit.path, *graph.mentioning(old.name)}) if role_of(path) != "test"]
-        unread += len(paths) < 12 and not any(_reads(survey, graph.files[path], edit, old) for path in paths)
+        unread += len(paths) < 12 and not any(_reads(graph.files[path], edit, old) for path in paths)
     return unread > len(siblings) / 3
 
 
-def _unused(survey: Survey, edit: Edit, new: Offered, line: int, had: set[Offered]) -> Finding:
+def _unused(edit: Edit, new: Offered, line: int, had: set[Offered]) -> Finding:
     """It is reported where it is declared, or at the line of the same file that reads most of its neighbours."""
     names, label = names_in(edit.new), new.flag or f"{new.scope}.{new.name}"
     siblings = {old.name for old in had if old.scope == new.scope}

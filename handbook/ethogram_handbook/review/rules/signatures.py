@@ -42,7 +42,7 @@ def _unawaited_calls(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iter
     is_async = edit.new.language.checks.must_be_awaited
     if is_async(edit.old.source(old.start, old.end)) or not is_async(edit.new.source(new.start, new.end)):
         return
-    for edge in graph.incoming(node(edit.path, new.name), {"calls"}, _may_call(graph, edit.path, new)):
+    for edge in _calls_to(graph, edit.path, new):
         file = graph.files[edge.path]
         is_direct = re.match(rf"\s*(?:return |(?:let )?\w+ = )?[\w.:]*\b{new.short}\(", file.lines[edge.line - 1])
         owner = file.facts.symbols[edge.owner]
@@ -68,7 +68,7 @@ def unfilled_fields(graph: Graph, edit: Edit) -> Iterator[Finding]:
         if has_own_way or not checks.must_be_filled(head, file.source(field.start, field.end)):
             continue
         position = [one for one in members if one.kind == "variable"].index(field)
-        for edge in graph.incoming(node(edit.path, klass.name), {"calls"}, {edit.path, *graph.mentioning(klass.short)}):
+        for edge in _calls_to(graph, edit.path, klass):
             use, caller = graph.use_of(edge), graph.files[edge.path]
             if not edge.resolved or (use and use.arguments and use.arguments.positional > position):
                 continue
@@ -112,8 +112,7 @@ def _is_plain(symbol: Symbol) -> bool:
 
 
 def _broken_calls(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iterator[Finding]:
-    target = node(edit.path, new.name)
-    for edge in graph.incoming(target, {"calls", "constructs"}, _may_call(graph, edit.path, new)):
+    for edge in _calls_to(graph, edit.path, new):
         arguments = _arguments(graph, edge)
         fault = misfit(new.parameters, arguments) if arguments else ""
         if arguments and fault and not misfit(old.parameters, arguments) and _is_enforced(graph, edge):
@@ -121,22 +120,29 @@ def _broken_calls(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iterato
             yield Finding(Rule.BROKEN_CALL, f"its call to `{new.name}` {fault}", left, edit.first_change(new.start))
 
 
-def _may_call(graph: Graph, home: str, function: Symbol) -> set[str]:
-    """The files that spell a name of it, so that no other has to be linked. A constructor has its classes' names."""
+def _calls_to(graph: Graph, home: str, function: Symbol) -> list[Edge]:
+    """Only the functions that spell a name of it are linked. A constructor has its classes' names."""
     classes = [node(home, function.parent)] if function.short in CONSTRUCTORS else []
     for klass in classes:
         below = graph.incoming(klass, {"inherits"}, graph.mentioning(short_name(klass)))
         classes += {graph.origin(edge) for edge in below}.difference(classes)
-    names = set(map(short_name, classes)) or {function.short}
+    names, target = set(map(short_name, classes)) or {function.short}, node(home, function.name)
     paths = {home, *(path for name in names for path in graph.mentioning(name))}
+    edges: list[Edge] = []
+    if classes or function.kind == "class":
+        edges += (
+            edge
+            for name in (function.short, "cls", "Self", "super")
+            for edge in graph.incoming_by_name(target, name, paths)
+        )
     if not function.parent or classes:
         any_name = "|".join(map(re.escape, names))
         alias = re.compile(rf"\b(?:{any_name}) as (\w+)|^(\w+) = (?:{any_name})$", re.MULTILINE)
-        others = {"".join(found) for path in paths for found in alias.findall(graph.files[path].text)}
+        names |= {"".join(found) for path in paths for found in alias.findall(graph.files[path].text)}
         if "default" in graph.files[home].facts.scopes.get(EXPORTS, Scope()).names:
-            others.add(stem_of(home))  # an importer gives it any name
-        paths.update(path for name in others for path in graph.mentioning(name))
-    return paths
+            edges += graph.incoming(target, among=graph.mentioning(stem_of(home)))  # an importer gives it any name
+    edges += (edge for name in sorted(names) for edge in graph.incoming_by_name(target, name, graph.mentioning(name)))
+    return list({(edge.path, edge.use): edge for edge in edges if edge.kind in ("calls", "constructs")}.values())
 
 
 def _names(symbol: Symbol) -> list[str]:
@@ -159,8 +165,8 @@ def _broken_overrides(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Ite
 
 def unfit_calls(graph: Graph, edit: Edit) -> Iterator[Finding]:
     """The change calls a function as if it had been changed too."""
-    for edge in graph.links(edit.path).edges if not edit.is_deleted else ():
-        if edge.kind not in ("calls", "constructs") or edge.owner not in edit.symbols or not edge.resolved:
+    for edge in (edge for owner in sorted(edit.symbols) for edge in graph.links(edit.path).of(owner)):
+        if edge.kind not in ("calls", "constructs") or not edge.resolved:
             continue
         callee, call = graph.symbol(edge.target), graph.use_of(edge)
         if callee is None or call is None or callee.kind != "function" or not _is_plain(callee):

@@ -12,8 +12,8 @@ from ethogram_handbook.model import trees
 from ethogram_handbook.model.words import TOKEN, clip, parts
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.review.occurrences import Role, key_of, names_in
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
 _MOST_VALUES = 20

@@ -43,7 +43,7 @@ def _companions(survey: Survey, history: History) -> Iterator[Finding]:
         for path in sorted(others.keys() - survey.every_edit.keys(), key=lambda path: (-others[path][0], path))[:3]:
             chance, count = others[path]
             if count >= _LEAST_COMMITS:
-                why = f"changed together with {edit.path} in {count} of its last {min(120, len(history.ages[edit.path]))} commits"
+                why = f"changed together with {edit.path} in {count} recent commits"
                 yield Finding(
                     Rule.CO_CHANGE, why, Line.of(survey.graph.files[path], 1), edit.first_change(), None, chance
                 )
