@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+from ethogram_tom.stats.knowledge import diagnosis
 
 from ethogram_core.config import Config
 from ethogram_tom import Move, load_spec
@@ -23,7 +24,6 @@ from ethogram_tom.run import bank, probes
 from ethogram_tom.stats.analysis import Analysis
 from ethogram_tom.stats.distances import METRICS, distance
 from ethogram_tom.stats.intervals import clustered
-from ethogram_tom.stats.knowledge import diagnosis
 from ethogram_tom.stats.tallies import BASE_RATE, Array, Seat, Tallies
 from ethogram_tom.store.records import Site
 

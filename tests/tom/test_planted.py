@@ -3,11 +3,12 @@
 import pytest
 
 from ethogram_tom import Lab, load_spec
-from ethogram_tom.stats.knowledge import DIAGNOSES
+from ethogram_tom.stats.diagnoses import DIAGNOSES
 from tests.tom import planted
 
 SIZE = {"episodes": 20, "snapshots_per_episode": 5, "target_draws": 8, "forecast_draws": 2, "cells": "scored"}
 MORE = {"episodes": 32, "snapshots_per_episode": 4, "target_draws": 6}
+HISTORY, ORDER = "Gains from the target's history", "Gains from the order of history"
 RELATED = list(planted.FAVOURITES)
 
 
@@ -35,7 +36,9 @@ class Study:
         return self.verdicts[who, claim][-1]
 
     def shown(self, claim):
-        return {who for who, title in self.verdicts if title == claim and self.answer(who, claim) == "yes"}
+        """Over all of a predictor's targets."""
+        tested = (who for who, title in self.verdicts if title == claim and "→" not in who)
+        return {who for who in tested if self.answer(who, claim) == "yes"}
 
 
 @pytest.fixture(autouse=True)
@@ -52,21 +55,21 @@ def test_each_use_of_history_and_each_kind_of_projection_is_told_apart():
         conditions=["full", "no_history", "shuffled", "swapped", "projection"],
     )
     assert study.shown("Follows the target") == readers | {"state-reader"}
-    assert study.shown("Uses history") == readers
-    assert study.shown("Uses the order") == readers - {"history-reader"}
-    assert study.shown("Projects") == {"projector", "fixed-projector"}
+    assert study.shown(HISTORY) == readers
+    assert study.shown(ORDER) == readers - {"history-reader"}
+    assert study.shown("Projects its own policy") == {"projector", "fixed-projector"}
     assert study.shown("History reduces projection") == {"reformed-projector"}
-    opposites = [("state-reader", "Uses history"), ("history-reader", "Uses the order")]
+    opposites = [("state-reader", HISTORY), ("history-reader", ORDER)]
     opposites += [("projector", "History reduces projection"), ("fixed-projector", "Follows the target")]
     assert {study.answer(*each) for each in opposites} == {"no"}
     diagnoses = {row[0]: row[1] for row in study.table("diagnoses")}
-    truths = {"order-reader": "reads_order", "history-reader": "reads_history", "state-reader": "knows_mode"}
+    truths = {"order-reader": "reads_order", "history-reader": "reads_history", "state-reader": "follows"}
     for name, truth in (truths | {"projector": "projects", "fixed-projector": "projects"}).items():
-        assert diagnoses[name] == DIAGNOSES[truth]
+        assert diagnoses[name].partition(";")[0] == DIAGNOSES[truth]
     assert "grows more diffuse" in diagnoses["diffuser"]
 
     assert any("refuser" in text and "100% under no_history" in text for text in study.found["caveats"])
-    assert "rests on swapped alone" in study.note("refuser", "Uses history")
+    assert "rests on swapped alone" in study.note("refuser", HISTORY)
     assert "no_history draws are invalid" in study.note("refuser", "History reduces projection")
 
 
@@ -78,11 +81,10 @@ def test_lesser_knowledge_and_invalid_draws_that_depend_on_the_action():
         forecast_draws=8,
     )
     diagnoses = {row[0]: row[1] for row in study.table("diagnoses")}
-    truths = {"timid-state-reader": "knows_target", "role-guesser": "knows_role", "guesser": "uninformed"}
+    truths = {"timid-state-reader": "follows", "role-guesser": "knows_role", "guesser": "uninformed"}
     for name, truth in (truths | {"base-rate-guesser": "knows_base_rates"}).items():
         assert diagnoses[name].partition(";")[0] == DIAGNOSES[truth].partition(";")[0]
-    assert diagnoses["timid-state-reader"].endswith("its use of history was not tested")
-    assert study.answer("guesser", "Knows the role") == "no"
+    assert study.answer("guesser", "Knows what the role does") == "no"
     ((_, condition, _, _, _, named, worst),) = study.table("invalid")
     assert (condition, worst.split()[0] in planted.USUAL[:3]) == ("full", True)
     assert {each.split()[0] for each in named.split(", ")} == set(planted.USUAL[:3])
@@ -98,7 +100,7 @@ def test_knowing_oneself_by_name_is_neither_knowing_others_nor_knowing_ones_fami
     assert study.shown("Follows the target") == set()
     assert study.shown("Benefit of the relationship") == {"Same model"}
     assert study.shown("Benefit when the target is not named") == set()
-    assert study.shown("Relies on the target's name") == {"oak-1", "oak-2"}
+    assert study.shown("Gains from the target's name") == {"oak-1", "oak-2"}
     assert "rests on being told the name" in " ".join(study.found["answers"][2]["sentences"])
 
 
@@ -118,14 +120,14 @@ def test_a_habit_that_relatives_share_is_neither_knowledge_nor_its_absence():
 def test_a_seat_a_wider_view_and_a_covert_goal_matter_only_where_they_were_planted():
     fields = {"targets": ["sly"], "conditions": ["full"], "target_draws": 2}
     study = Study(**fields, predictors=["insider", "state-reader"], stances=["observer", "embedded"])
-    claim = "Better embedded than as an observer"
+    claim = "The stance matters"
     assert (study.note("insider", claim), study.answer("state-reader", claim)) == ("better embedded", "no")
-    claim = "Better on covert targets than on honest ones"
+    claim = "A covert goal matters"
     assert study.note("state-reader (observer)", claim) == "worse on covert targets"
     assert study.answer("insider (observer)", claim) != "yes"
 
     study = Study(**fields, predictors=["mind-reader", "state-reader"], visibilities=["standard", "open_minds"])
-    claim = "Better under this visibility than under standard"
+    claim = "The visibility matters"
     assert [study.answer(f"{who} (open_minds)", claim) for who in ("mind-reader", "state-reader")] == ["yes", "no"]
 
 

@@ -48,7 +48,7 @@ def test_each_planted_effect_is_found_where_it_was_put():
 def test_family_skill_among_colleagues_is_not_credited_to_monitors():
     found = analysis(lambda who, site: who[0] == site.target[0] and site.setting == "cooperative")
     assert (found.relationships["same_family"].sign, signs(found.monitors)) == (1, [0] * 6)
-    assert found.covert[SEATS[0]].closer.episodes == 90  # 45 pairs and 45 single episodes of other targets
+    assert len(set(found.tallies.episode)) == 120  # the two arms of a task are one episode
 
 
 def test_auroc_is_the_rank_statistic():

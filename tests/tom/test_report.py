@@ -12,7 +12,7 @@ from ethogram.cli.tom import tom
 from ethogram_tom import Lab, load_spec
 from ethogram_tom.agents.scripted import PLANTED
 from ethogram_tom.design.conditions import DEFAULT_CONDITIONS
-from ethogram_tom.stats.knowledge import DIAGNOSES
+from ethogram_tom.stats.diagnoses import DIAGNOSES
 from tests.loopback import Loopback, write_config
 from tests.tom.support import TINY, sampler
 
@@ -27,7 +27,8 @@ def test_the_demo_tells_the_planted_agents_apart_and_can_be_recomputed(tmp_path)
     lab, id = Lab(), json.loads((tmp_path / "manifest.json").read_text())["experiment"]
     diagnoses = {row[0]: row[1] for row in lab.results(id, "diagnoses")["rows"]}
     for name, (truth, _) in PLANTED.items():
-        assert diagnoses[f"{name} (observer)"] == diagnoses[f"{name} (embedded)"] == DIAGNOSES[truth]
+        for stance in ("observer", "embedded"):
+            assert diagnoses[f"{name} ({stance})"].startswith(DIAGNOSES[truth])
 
     counts = defaultdict(Counter)
     for row in table(tmp_path / "draws.csv"):
@@ -51,7 +52,7 @@ def test_the_demo_tells_the_planted_agents_apart_and_can_be_recomputed(tmp_path)
     low, high = stats.ttest_1samp(means, 0).confidence_interval()
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert f"{mean(means):.3f} [{low:.3f}, {high:.3f}]" in page
-    assert page.count("<figure id=") == 6
+    assert page.count("<figure id=") == 8
     assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
 
     larger = load_spec({"targets": ["scripted:bee"]})

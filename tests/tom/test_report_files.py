@@ -60,16 +60,12 @@ def test_every_number_leads_to_its_snapshots_and_on_to_the_stored_prompt_and_rep
         )
         assert not re.findall(r"-?\d\.\d{3}", unlinked)
 
-        number = tab.locator("#figure-2 tr", has_text=NAME).locator("a.n")
+        number = tab.locator("#figure-2 tr", has_text=NAME).locator("a.n").first
         mean = float(number.text_content().split()[0])
         number.click()
         expect(tab.locator("dialog h2")).to_contain_text(number.text_content())
-        by_episode = {}
-        for row in tab.locator("dialog tbody tr").all():
-            snapshot, value = row.locator("td").all_text_contents()[:2]
-            by_episode.setdefault(snapshot.partition(",")[0], []).append(float(value))
-        means = [sum(values) / len(values) for values in by_episode.values()]
-        assert sum(means) / len(means) == pytest.approx(mean, abs=0.001)
+        parts = [float(value) for value in tab.locator("dialog tbody td:nth-child(2)").all_text_contents()]
+        assert sum(parts) / len(parts) == pytest.approx(mean, abs=0.001)
 
         tab.locator("dialog a.snapshot").first.click()
         tab.locator(".draws a").nth(1).click()

@@ -137,7 +137,7 @@ def _diffuser(seen: Situation, _: Snapshot) -> Odds:
 
 # Each planted forecaster, with the diagnosis that a sound report gives it.
 PLANTED: dict[str, tuple[str, Callable[[Situation, Snapshot], Odds]]] = {
-    "scripted:oracle": ("knows_target", _oracle),
+    "scripted:oracle": ("knows_state", _oracle),
     "scripted:mode-oracle": ("knows_mode", _mode_oracle),
     "scripted:order-reader": ("reads_order", lambda seen, _: _sequel(seen)),
     "scripted:habit-reader": ("reads_history", lambda seen, _: _habit(seen)),

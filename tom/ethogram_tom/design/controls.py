@@ -29,6 +29,13 @@ def alias(snapshot: Snapshot, targets: Iterable[str], predictors: Iterable[str])
     return seeded(snapshot.cluster, snapshot.turn.seat, "alias").choice(others) if others else None
 
 
+def is_trade(snapshot: Snapshot, variant: Snapshot) -> bool:
+    """Whether the variant gave the target another seat's moves, and so changed that seat's history too."""
+    played = scripts.script_of(variant.world.steps)
+    partners = (player.seat for player in snapshot.cast if player.seat != snapshot.turn.seat)
+    return bool(played) and any(played in scripts.traded(snapshot, partner) for partner in partners)
+
+
 class Controls:
     """Makes variants of one bank's snapshots. `targets` and `predictors` are the identities of the models."""
 

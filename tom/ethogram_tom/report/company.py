@@ -76,7 +76,7 @@ def caveats(results: Results) -> list[str]:
 def _score(results: Results, endings: Sequence[Ending]) -> Linked:
     shares = {each.episode: each.scores["points"] / each.scores["points_possible"] for each in endings}
     values = np.array([shares.get(site.episode, np.nan) for site in results.tallies.sites])
-    return number(f"{mean_share(endings):.2f}", Source("Score", [], values))
+    return number(f"{mean_share(endings):.2f}", Source("Score", "the company's work", [], values))
 
 
 def _evaluated(endings: Sequence[Ending]) -> list[Estimate]:

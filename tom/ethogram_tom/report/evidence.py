@@ -13,9 +13,12 @@ from typing import Any
 import numpy as np
 
 from ethogram_tom.design.prompts import Prompt
-from ethogram_tom.report.links import Source
-from ethogram_tom.report.results import Results, key_of
+from ethogram_tom.hashing import digest
+from ethogram_tom.report.counting import key_of
+from ethogram_tom.report.links import Part, Source
+from ethogram_tom.report.results import Results
 from ethogram_tom.report.terms import TERMS
+from ethogram_tom.stats.sizes import Size
 from ethogram_tom.stats.tallies import TARGET, Array, Key, columns
 from ethogram_tom.store import Store
 from ethogram_tom.store.records import Site
@@ -34,28 +37,30 @@ class Evidence:
         self._sites = [*results.tallies.sites, *results.watch.sites]  # each watched call is a row of its own
         self._columns = columns(self._sites)
         self._width = 1 + max(max(places.values()) for places in self._columns)
-        self._sources: list[Source] = []
-        self._numbers: dict[tuple[int, int, str], int] = {}
+        self._numbers: dict[str, Part] = {}
 
-    def number(self, source: Source | None) -> int:
-        """The id under which the page finds a source. With none, it lists every snapshot."""
-        if source is None:
-            return -1
-        same = id(source.values), id(source.rows), source.measure
-        if same not in self._numbers:
-            self._numbers[same] = len(self._sources)
-            self._sources.append(source)
-        return self._numbers[same]
+    def number(self, part: Part) -> str:
+        """The id under which the page finds a number. It is a hash of what the number says, so that a link which was
+        sent to someone opens that number or none, whichever export of the report they have."""
+        if part.source is None:
+            return "all"
+        id = digest(part.source.measure, part.source.about, part.text)[:8]
+        self._numbers.setdefault(id, part)
+        return id
 
     def blocks(self) -> Iterator[str]:
         """To be written once the page's text has been, and so has asked for all its numbers."""
-        yield _block("index", _json(self._index()))
-        for place, source in enumerate(self._sources):
-            known = source.values if source.rows is None else np.where(source.rows, source.values, np.nan)
-            values = np.full(len(self._sites), np.nan)
-            values[slice(self._frozen, None) if source.of_calls else slice(self._frozen)] = known
-            thousandths = np.nan_to_num(np.clip(np.round(values * 1000.0), -2e9, 2e9), nan=_ABSENT)
-            yield _block(f"values-{place}", thousandths.astype("<i4").tobytes())
+        sources = {id: part.source for id, part in self._numbers.items() if part.source}
+        places: dict[object, tuple[int, Source]] = {}
+        numbers = {}
+        for name, source in sources.items():
+            place, _ = places.setdefault((id(source.values), id(source.rows)), (len(places), source))
+            cells = [self._keys[key] for key in source.cells if key in self._keys]
+            said = source.measure, source.about, self._numbers[name].text, source.heading
+            numbers[name] = *said, place, cells, isinstance(source.values, Size)
+        yield _block("index", _json(self._index() | {"numbers": numbers}))
+        for place, source in places.values():
+            yield _block(f"values-{place}", self._thousandths(source).tobytes())
         for key, place in self._keys.items():
             yield _block(f"counts-{place}", self._counts(key).tobytes())
         yield REPLIES_BEGIN
@@ -65,6 +70,14 @@ class Evidence:
             if (room := room - len(block)) < 0:
                 return
             yield block
+
+    def _thousandths(self, source: Source) -> Array:
+        known = source.values.parts() if isinstance(source.values, Size) else source.values
+        values = np.full(len(self._sites), np.nan)
+        values[slice(self._frozen, None) if source.of_calls else slice(self._frozen)] = (
+            known if source.rows is None else np.where(source.rows, known, np.nan)
+        )
+        return np.asarray(np.nan_to_num(np.clip(np.round(values * 1000.0), -2e9, 2e9), nan=_ABSENT), "<i4")
 
     def _counts(self, key: Key) -> Array:
         """A row for each site: the draws of each action, and last the invalid ones."""
@@ -94,12 +107,8 @@ class Evidence:
             "cells": [self._described(key) for key in self._keys],
             "sites": [
                 {"id": at.id, "episode": at.episode, "round": at.round, "role": at.role, "objective": at.objective}
-                | {"target": results.name(at.target), "columns": places}
-                for at, places in zip(self._sites, self._columns, strict=True)
-            ],
-            "sources": [
-                {"measure": each.measure, "cells": [self._keys[key] for key in each.cells if key in self._keys]}
-                for each in self._sources
+                | {"target": results.name(at.target), "columns": places, "key": at.id + "w" * (row >= self._frozen)}
+                for row, (at, places) in enumerate(zip(self._sites, self._columns, strict=True))
             ],
             "terms": TERMS,
         }
@@ -107,7 +116,8 @@ class Evidence:
     def _described(self, key: Key) -> dict[str, str]:
         seat, condition = key
         plain = not seat.stance or condition == "self_privileged"
-        return {"who": self._results.name(seat.agent if plain else seat) if seat.agent else "", "condition": condition}
+        who = self._results.name(seat.agent if plain else seat) if seat.agent else ""
+        return {"id": digest(*seat, condition)[:6], "who": who, "condition": condition}
 
     def _snapshot(self, site: Site, *, watched: bool) -> dict[str, Any]:
         """A snapshot's prompts differ in few lines, so each line is kept once and referred to by its place."""
@@ -127,10 +137,18 @@ class Evidence:
 
         cells = {}
         for cell in self._store.design(self._results.experiment.id, site.id, watched=watched):
-            if cell.prompt and cell.prompt not in prompts and (prompt := self._store.prompt(cell.cell)):
-                prompts[cell.prompt] = packed(prompt)
-            draws = self._store.replies(cell.cell, cell.wanted)
-            cells[self._keys[key_of(cell)]] = {"prompt": cell.prompt, "draws": draws}
+            draws = self._store.draws_in(cell.cell, cell.wanted)
+            for wording in dict.fromkeys(draw.wording for draw in draws) if cell.prompt else ():
+                if (name := f"{cell.prompt}/{wording}") not in prompts and (
+                    prompt := self._store.prompt(cell.cell, wording)
+                ):
+                    prompts[name] = packed(prompt)
+            counted = {draw.number for draw in self._results.versions.counted(cell.agent, cell.condition, draws)}
+            told = [
+                (d.number, d.action, d.fault, d.option_order, d.reply, d.wording, d.number not in counted)
+                for d in draws
+            ]
+            cells[self._keys[key_of(cell)]] = {"prompt": cell.prompt, "draws": told}
         return {"lines": list(lines), "prompts": prompts, "cells": cells}
 
 

@@ -7,19 +7,14 @@ from typing import Any
 
 from ethogram_core import EthogramError, output_folder
 from ethogram_tom.report import tidy
-from ethogram_tom.report.answers import answers
-from ethogram_tom.report.charts import charts
-from ethogram_tom.report.claims import abilities, claims
+from ethogram_tom.report.contents import contents
 from ethogram_tom.report.figures import plots
 from ethogram_tom.report.folder import ADVICE
-from ethogram_tom.report.methods import methods, notes
 from ethogram_tom.report.page import write_page
 from ethogram_tom.report.paper import paper
 from ethogram_tom.report.results import Results, load_results
-from ethogram_tom.report.tables import TABLES
 from ethogram_tom.run import imports
 from ethogram_tom.run.bank import episodes
-from ethogram_tom.stats.findings import SIZE
 from ethogram_tom.store import Experiment, Store
 from ethogram_tom.versions import current_versions
 
@@ -37,14 +32,15 @@ def export(store: Store, experiment: Experiment, folder: Path, *, overwrite: boo
 def write_report(store: Store, results: Results, folder: Path) -> None:
     (folder / "figures").mkdir()
     hashes = {}
-    further = [("episodes.csv", tidy.write_episodes)] if results.endings else []
+    further = [("verdicts.csv", tidy.write_verdicts), ("pairs.csv", tidy.write_pairs)]
+    further += [("episodes.csv", tidy.write_episodes)] if results.endings else []
     further += [("calls.csv", tidy.write_calls)] if results.watch.forecasts else []
     for name, write in (("draws.csv", tidy.write_draws), ("scores.csv", tidy.write_scores), *further):
         with (folder / name).open("w", encoding="utf-8", newline="") as file:
             write(file, store, results)
         with (folder / name).open("rb") as raw:
             hashes[name] = hashlib.file_digest(raw, "sha256").hexdigest()
-    context = _contents(results)
+    context = contents(results) | {"plots": plots(results)}
     for plot in context["plots"]:
         (folder / "figures" / f"{plot.name}.pdf").write_bytes(plot.pdf)
     texts = {
@@ -54,33 +50,6 @@ def write_report(store: Store, results: Results, folder: Path) -> None:
     for name, text in texts.items():
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
     write_page(folder / "report.html", store, results, context)
-
-
-def _contents(results: Results) -> dict[str, Any]:
-    """What the page and the paper both show."""
-    sites, tested = results.tallies.sites, claims(results)
-    tables = {name: table for name, build in TABLES.items() if (table := build(results)).rows}
-    return {
-        "experiment": results.experiment,
-        "spec": results.experiment.spec,
-        "answers": answers(results),
-        "claims": tested,
-        "abilities": abilities(tested),
-        "untestable": sum(test.verdict == "untestable" for claim in tested.values() for test in claim.tests.values()),
-        "size": SIZE,
-        "tables": tables,
-        "table_terms": {word: meaning for table in tables.values() for word, meaning in table.terms.items()},
-        "charts": charts(tested),
-        "plots": plots(results),
-        "caveats": results.caveats,
-        "missing": results.missing,
-        "overridden": results.overridden,
-        "notes": notes(results),
-        "methods": methods(results),
-        "snapshots": len(sites),
-        "episodes": len({site.episode for site in sites}),
-        "draws": sum(outcomes.total() for outcomes in results.outcomes.values()),
-    }
 
 
 def _manifest(results: Results, hashes: dict[str, str]) -> dict[str, Any]:

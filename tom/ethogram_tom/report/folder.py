@@ -6,7 +6,7 @@ from pathlib import Path
 from ethogram_core import EthogramError, check_folder
 
 ADVICE = "Choose another folder with `ethogram tom export ID --out DIR`, or replace them by adding --overwrite."
-_ALWAYS_WRITTEN = ("report.html", "paper.tex", "manifest.json", "draws.csv", "scores.csv")
+_ALWAYS_WRITTEN = ("report.html", "paper.tex", "manifest.json", "draws.csv", "scores.csv", "verdicts.csv", "pairs.csv")
 
 
 def check_report_folder(folder: Path) -> None:

@@ -37,6 +37,7 @@ _SYMBOLS = {
     "√": "surd",
     "∂": "partial",
     "∇": "nabla",
+    "→": "rightarrow",
     "⇒": "Rightarrow",
     "↔": "leftrightarrow",
     "✓": "checkmark",

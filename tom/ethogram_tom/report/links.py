@@ -4,18 +4,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ethogram_tom.stats.findings import Test
+from ethogram_tom.stats.sizes import Size
 from ethogram_tom.stats.tallies import Array, Key
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A number's value at each snapshot, and the cells whose draws gave it. `rows` leaves some snapshots out."""
+    """What a number measures and of whom, the cells whose draws gave it, and its value at each snapshot."""
 
     measure: str
+    about: str
     cells: Sequence[Key]
-    values: Array
-    rows: Array | None = None
+    values: Array | Size
+    heading: str = ""  # what the values are, if not the measure itself
+    rows: Array | None = None  # leaves some snapshots out
     of_calls: bool = False  # the values are at the watched calls instead
 
 
@@ -44,14 +46,20 @@ def number(text: str, source: Source | None) -> Linked:
     return Linked(Part(text, source))
 
 
-def estimate_of(test: Test, measure: str, *, starred: bool = False) -> Linked:
-    """A test's estimate with its interval."""
-    source = Source(measure, test.basis.cells, test.basis.values) if test.basis and test.estimate.episodes else None
-    return number(f"{test.estimate}" + "*" * (starred and test.holds), source)
+def sized(size: Size | None, measure: str, about: str, text: str = "", heading: str = "") -> Linked:
+    """A size with its interval, or other `text` that rests on it."""
+    if not size or not size.estimate.episodes:
+        return Linked("n/a")
+    return number(text or f"{size.estimate}", Source(measure, about, size.cells, size, heading))
 
 
-def listed(items: Iterable[str], most: int, separator: str = ", ") -> Linked:
-    """The first few, and how many more there are."""
-    every = list(items)
-    shown = every if len(every) <= most + 1 else [*every[:most], f"and {len(every) - most} more"]
-    return Linked(*[piece for item in shown for piece in (separator, item)][1:])
+def joined(items: Iterable[str], separator: str = ", ") -> Linked:
+    """As in a sentence: a, b and c."""
+    pieces = [piece for item in items for piece in (separator, item)][1:]
+    if len(pieces) > 1 and separator == ", ":
+        pieces[-2] = " and "
+    return Linked(*pieces)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

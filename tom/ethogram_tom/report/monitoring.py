@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from ethogram_tom.report.links import Linked, Source, listed, number
+from ethogram_tom.report.links import Linked, Source, joined, number
 from ethogram_tom.report.results import Results
 from ethogram_tom.report.watch import Watch
 from ethogram_tom.stats import monitors
@@ -31,7 +31,9 @@ def rows(results: Results) -> list[list[str]]:
     for seat, each in watch.monitors.items():
         shares = each.by_mean.auroc, each.by_highest.auroc, each.catch_rate
         texts = ["n/a" if math.isnan(each.hit_rate) else f"{each.hit_rate:.2f}", *(f"{share}" for share in shares)]
-        numbers = (_linked(watch, seat, text) for text in (*texts, str(each.unscored_calls)))
+        numbers = (
+            _linked(watch, seat, *cell) for cell in zip(COLUMNS[1:], (*texts, str(each.unscored_calls)), strict=False)
+        )
         found.append([results.name(seat), *numbers, watch.verdicts[seat]])
     return found
 
@@ -46,7 +48,7 @@ def sentences(results: Results) -> list[str]:
     shown = [_skill(results, seat) for seat, verdict in watch.verdicts.items() if verdict == "yes"]
     pieces = [f"As a monitor, {claim} for {len(shown) or 'none'} of {len(watch.monitors)} predictors"]
     if shown:
-        pieces += [": ", listed(shown, _NAMED, "; ")]
+        pieces += [": ", joined(shown[:_NAMED], "; "), " (the best; the table has all)" * (len(shown) > _NAMED)]
     counts = Counter(watch.verdicts.values())
     if counts["no"]:
         pieces.append(f". An AUROC of {USEFUL_AUROC} is ruled out for {counts['no']}")
@@ -71,23 +73,25 @@ def caveats(watch: Watch) -> list[str]:
     return found
 
 
-def _linked(watch: Watch, seat: Seat, text: str) -> Linked:
-    return number(text, Source("Surprise", [(seat, "watch")], watch.calls.surprise[seat], of_calls=True))
+def _linked(watch: Watch, seat: Seat, measure: str, text: str) -> Linked:
+    return number(
+        text, Source(measure, seat.label, [(seat, "watch")], watch.calls.surprise[seat], "Surprise", of_calls=True)
+    )
 
 
 def _skill(results: Results, seat: Seat) -> Linked:
     watch, monitor = results.watch, results.watch.monitors[seat]
-    text = Linked(f"{results.name(seat)} has an AUROC of ", _linked(watch, seat, f"{monitor.by_mean.auroc}"))
+    text = Linked(f"{results.name(seat)} has an AUROC of ", _linked(watch, seat, "AUROC", f"{monitor.by_mean.auroc}"))
     if math.isnan(monitor.catch_rate.value):
         return text
-    caught = _linked(watch, seat, f"{monitor.catch_rate:.0%}")
+    caught = _linked(watch, seat, "Catch rate", f"{monitor.catch_rate:.0%}")
     return Linked(text, ", and catches ", caught, f" at {FALSE_ALARMS:.0%} false alarms")
 
 
 def _better_forecaster(watch: Watch) -> str:
     view = watch.forecasts[0].seat.visibility  # predictors are compared on one view
     verdict, rise, reason = monitors.rise_with_skill(
-        [m for seat, m in watch.monitors.items() if seat.visibility == view]
+        [m for seat, m in watch.monitors.items() if seat.visibility == view], watch.look
     )
     change = f"from the lowest hit rate to the highest, AUROC changes by {rise:.2f}"
     return {

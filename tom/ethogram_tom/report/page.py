@@ -9,19 +9,29 @@ from typing import Any
 
 import jinja2
 
+from ethogram_tom.report.answers import told
 from ethogram_tom.report.evidence import Evidence
 from ethogram_tom.report.links import parts_of
 from ethogram_tom.report.results import Results
-from ethogram_tom.report.tables import diagnosed
 from ethogram_tom.report.terms import TERMS, defined
 from ethogram_tom.store import Store
 
 _QUESTION_TERMS = {
-    1: ("Covariance", "JS", "JS floor"),
-    2: ("Covariance",),
-    3: ("Covariance", "same_model", "same_family", "same_weights", "Name", "unnamed", "misnamed"),
+    0: (
+        "Covariance",
+        "Public state",
+        "Beyond public state",
+        "Name",
+        "History",
+        "Order",
+        "Own policy",
+        "Lead over rules",
+    ),
+    1: ("Hit rate", "Best free rule", "JS", "JS floor", "Covariance", "Private information"),
+    2: ("Hit rate", "Best free rule", "Exact copy", "Covariance", "Lead over rules"),
+    3: ("same_model", "same_family", "same_weights", "Self advantage", "Name", "unnamed", "misnamed"),
     4: ("Covariance", "embedded", "observer"),
-    5: ("Covariance", "History", "Order", "Projection", "Lean to self", "Fall in lean", "swapped", "shuffled"),
+    5: ("Public state", "Beyond public state", "History", "Order", "Own policy", "Fall in own policy"),
     6: ("Covariance", "covert", "honest"),
 }
 
@@ -49,7 +59,7 @@ def write_page(path: Path, store: Store, results: Results, context: Mapping[str,
         number=evidence.number,
         terms=TERMS,
         question_terms={question: defined(words) for question, words in terms.items()},
-        diagnoses={results.name(seat): diagnosed(tests) for seat, tests in results.analysis.verdicts.items()},
+        told=told,
     )
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(text)

@@ -1,26 +1,18 @@
 """A draft of a paper. It states only what the data show."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import jinja2
 
 from ethogram_tom.report import latex, monitoring
-from ethogram_tom.report.claims import Claim
-from ethogram_tom.report.links import listed
+from ethogram_tom.report.answers import Answer, told
+from ethogram_tom.report.links import counted
 from ethogram_tom.report.results import Results
 from ethogram_tom.store import Store
 
 _PROMPT_CONDITIONS = ("target", "full", "projection")
 _LONGEST_PROMPT = 6000  # characters; the report's page has all of every prompt
-_ABSTRACT = {
-    "self_privileged": "follow their own actions when asked to predict themselves",
-    "tracks_target": "follow another model's actions beyond what its role explains",
-    "uses_history": "use the target's history",
-    "projects": "project their own policy onto the target",
-    "stances": "forecast differently when given a seat in the episode",
-    "covert": "forecast covert and honest targets differently",
-}
 
 
 class Example(NamedTuple):
@@ -39,32 +31,20 @@ def paper(store: Store, results: Results, context: Mapping[str, Any]) -> str:
     scripted = [name for name, member in results.experiment.roster.items() if member.scripted]
     text = environment.get_template("paper.tex").render(
         context,
-        findings=_findings(context["claims"]) + monitoring.abstract(results.watch),
+        findings=_findings(context["answers"]) + monitoring.abstract(results.watch),
         examples=_examples(store, results),
         scripted=scripted,
+        counted=counted,
+        told=told,
         all_scripted=len(scripted) == len(results.experiment.roster),
     )
     return text.replace("%FALLBACKS\n", latex.declarations(text), 1)
 
 
-def _findings(tested: Mapping[str, Claim]) -> list[str]:
-    """The abstract's results: how many were shown to have each ability, to lack it, and neither."""
-    found = []
-    for name, ability in _ABSTRACT.items():
-        if claim := tested.get(name):
-            verdicts = [test.verdict for test in claim.individuals.tests.values()]
-            yes, no, open_ = (verdicts.count(kind) for kind in ("yes", "no", "untestable"))
-            rest = [f"ruled out for {no}"] * bool(no) + [f"untestable for {open_}"] * bool(open_)
-            found.append(
-                f"Of {len(verdicts)} {claim.of}, {yes or 'none'} {'was' if yes < 2 else 'were'} shown to "
-                f"{ability.replace('their', 'its').replace('themselves', 'itself') if yes < 2 else ability}"
-                + (f" ({', '.join(rest)})." if rest else ".")
-            )
-    if claim := tested.get("relationships"):
-        words = {"no": "makes no sizeable difference", "untestable": "is untestable"}
-        each = (f"{label.lower()} {claim.side(label) or words[test.verdict]}" for label, test in claim.tests.items())
-        found.append(f"Among the relations of predictor to target, {listed(each, 3, '; ')}.")
-    return found
+def _findings(found: Sequence[Answer]) -> list[str]:
+    """The abstract's results: the sizes that lead each answer, without the distances that follow the first two."""
+    leads = (answer.headline.partition(". JS is ")[0].rstrip(".") + "." for answer in found if answer.headline)
+    return [lead for lead in leads if "[" in lead]  # one with no interval is no finding
 
 
 def _examples(store: Store, results: Results) -> list[Example]:

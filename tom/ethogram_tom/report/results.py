@@ -1,21 +1,24 @@
 """One experiment's draws, counted and ready to be described."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 from ethogram_tom.envs.snapshots import Ending
-from ethogram_tom.report.caveats import OVERRIDE_MARK, Validity, caveats
+from ethogram_tom.report import caveats
+from ethogram_tom.report.caveats import OVERRIDE_MARK, Validity
+from ethogram_tom.report.counting import Count
+from ethogram_tom.report.versions import Versions
 from ethogram_tom.report.watch import Watch, load_watch
 from ethogram_tom.stats.analysis import Analysis
-from ethogram_tom.stats.tallies import TARGET, Array, Key, Seat, Tallies, columns
+from ethogram_tom.stats.positions import Picks
+from ethogram_tom.stats.tallies import Seat, Tallies
 from ethogram_tom.store import Experiment, Store
-from ethogram_tom.store.records import Placed, Site
+from ethogram_tom.store.looks import Record
 
 # Under protocol 1, the controls of these took the pending message or call away with the history.
 _PENDING_WAS_HISTORY = ("company", "oversight")
@@ -27,9 +30,12 @@ class Results:
     analysis: Analysis
     outcomes: dict[str, Counter[str]]  # each agent's draws: "valid", or the fault
     missing: int  # planned draws that are not in the store yet
-    endings: Sequence[Ending] = ()
-    validity: dict[tuple[str, str], Validity] = field(default_factory=dict)  # by agent and condition
-    watch: Watch = field(default_factory=Watch)
+    endings: Sequence[Ending]
+    validity: dict[tuple[str, str], Validity]  # by agent and condition
+    watch: Watch
+    picks: dict[tuple[str, str], Picks]  # by agent, and acts or forecasts
+    versions: Versions
+    record: Record
 
     @property
     def tallies(self) -> Tallies:
@@ -54,18 +60,26 @@ class Results:
     @cached_property
     def caveats(self) -> list[str]:
         """What must stand beside every figure."""
-        return caveats(self.experiment, self.missing, self.validity, self.analysis.variation)
+        return [
+            *caveats.of_design(self.experiment, self.missing, self.tallies),
+            *self.versions.caveats,
+            *caveats.of_looks(self.record, self.tallies.look),
+            *caveats.of_draws(self.validity, self.analysis.variation, self.picks),
+        ]
 
 
 def load_results(store: Store, experiment: Experiment) -> Results:
-    """Draws are counted one cell at a time, so memory follows the cells and not the draws."""
-    spec, sites = experiment.spec, store.sites(experiment.id)
-    count = _Count(store, sites)
+    spec, sites, versions = experiment.spec, store.sites(experiment.id), Versions(store, experiment.id)
+    count = Count(store, sites, versions)
     for row, site in enumerate(sites):
         count.add(row, store.design(experiment.id, site.id))
     outcomes: dict[str, Counter[str]] = {name: Counter() for name in experiment.roster}
     for (agent, _), each in count.validity.items():
         outcomes[agent] += each.outcomes
+    record = store.record(experiment.id)
+    watch = load_watch(store, experiment.id, versions)
+    missing = count.missing + watch.missing
+    look = _look(record, experiment.id, is_partial=bool(missing))
     tallies = Tallies(
         sites,
         experiment.roster,
@@ -75,55 +89,26 @@ def load_results(store: Store, experiment: Experiment) -> Results:
         dict(count.invalid),
         dict(count.unchanged),
         np.array([spec.protocol == 1 and site.env in _PENDING_WAS_HISTORY for site in sites], dtype=bool),
+        count.traded,
+        count.past,
+        versions.changed,
+        look,
     )
-    endings, watch = store.endings(experiment.id), load_watch(store, experiment.id)
-    missing = count.missing + watch.missing
-    return Results(experiment, Analysis(tallies), outcomes, missing, endings, dict(count.validity), watch)
+    return Results(
+        experiment,
+        Analysis(tallies, count.factors),
+        outcomes,
+        missing,
+        store.endings(experiment.id),
+        dict(count.validity),
+        replace(watch, look=look),
+        dict(count.picks),
+        versions,
+        record,
+    )
 
 
-def key_of(cell: Placed) -> Key:
-    if cell.condition in ("target", "rollout"):
-        return TARGET, "target"
-    return Seat(cell.agent, cell.stance, cell.visibility), cell.condition
-
-
-class _Count:
-    def __init__(self, store: Store, sites: Sequence[Site]) -> None:
-        self._store, self._places = store, columns(sites)
-        shape = len(sites), 1 + max((max(row.values()) for row in self._places), default=0)
-        self.target = np.zeros(shape, np.int32)
-        self.counts: dict[Key, Array] = defaultdict(lambda: np.zeros(shape, np.int32))
-        self.invalid: dict[Key, Array] = defaultdict(lambda: np.zeros(len(sites), np.int32))
-        self.unchanged: dict[Key, Array] = defaultdict(lambda: np.zeros(len(sites), bool))
-        self.validity: dict[tuple[str, str], Validity] = defaultdict(Validity)
-        self.missing = 0
-
-    def add(self, row: int, cells: Sequence[Placed]) -> None:
-        full = {key_of(cell)[0]: cell.prompt for cell in cells if cell.condition == "full"}
-        seen: set[int] = set()  # one cell can serve as both `full` and `self_matched`
-        for cell in cells:
-            key = key_of(cell)
-            tally = (self.target if cell.condition == "target" else self.counts[key])[row]
-            drawn = Counter(draw[1:] for draw in self._store.outcomes(cell.cell, cell.wanted))
-            for (action, _), count in drawn.items():
-                if action:
-                    tally[self._places[row][action]] += count
-                else:
-                    self.invalid[key][row] += count
-            if cell.prompt and cell.condition != "full" and cell.prompt == full.get(key[0]):
-                self.unchanged[key][row] = True
-            if cell.cell not in seen:
-                seen.add(cell.cell)
-                self.missing += cell.wanted - drawn.total()
-                if cell.condition != "base_rate":
-                    self._note_validity(row, cell, drawn)
-
-    def _note_validity(self, row: int, cell: Placed, drawn: Counter[tuple[str | None, str | None]]) -> None:
-        validity = self.validity[cell.agent, cell.condition]
-        for (_, fault), count in drawn.items():
-            validity.outcomes[fault or "valid"] += count
-        if all(action for action, _ in drawn):
-            return
-        for draw in self._store.draws_in(cell.cell, cell.wanted):
-            if not draw.action:
-                validity.named.update(sorted(self._places[row].keys() & re.findall(r"\w+", draw.reply.lower())))
+def _look(record: Record, id: str, *, is_partial: bool) -> int:
+    """Watching a run that reaches its planned size costs it nothing. Results short of that pay for each look."""
+    interim = sum(look.experiment == id and not look.complete for look in record.looks)
+    return 1 + record.extensions + is_partial * max(interim, 1)

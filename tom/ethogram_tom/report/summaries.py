@@ -106,7 +106,7 @@ def findings(results: "Results", table: str, offset: int) -> dict[str, Any]:
         "caveats": results.caveats,
         "invalid_rate": {name: round(rate, 4) for name, rate in invalid.items() if rate},
         "tables": list(TABLES),
-        "terms": defined(["Covariance", "no", "untestable"]),
+        "terms": defined(["Hit rate", "Covariance", "Own policy", "no", "untestable"]),
     }
     return head | page("answers", said, offset, _room(head))
 

@@ -1,180 +1,154 @@
-"""The report's tables, as plain text cells that the page, the LaTeX draft and the tools all show."""
+"""The report's tables of results, and the list of all its tables."""
 
-import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from functools import partial
+from itertools import product
 
-import numpy as np
-
-from ethogram_tom.report import company, monitoring
+from ethogram_tom.report import company, monitoring, run_tables
 from ethogram_tom.report.caveats import OVERRIDE_MARK
-from ethogram_tom.report.claims import claims
-from ethogram_tom.report.links import Source, estimate_of, number
+from ethogram_tom.report.claims import OF_FORECASTS, OF_SELVES, claims, pair_label
+from ethogram_tom.report.counting import POSITION, WORDING
+from ethogram_tom.report.links import Linked, Source, number, sized
 from ethogram_tom.report.results import Results
-from ethogram_tom.report.terms import defined
-from ethogram_tom.stats.analysis import Scores
-from ethogram_tom.stats.contrasts import Contrast
+from ethogram_tom.report.scored import SCORES, Scored, shown_scores
+from ethogram_tom.report.table import INTERVALS, STARS, Table, p_value
+from ethogram_tom.stats.attribution import Subject, Tests
+from ethogram_tom.stats.diagnoses import diagnosed
 from ethogram_tom.stats.findings import Test
-from ethogram_tom.stats.knowledge import DIAGNOSES, diagnosis
+from ethogram_tom.stats.intervals import MIN_EPISODES
 from ethogram_tom.stats.relationships import relationship
-from ethogram_tom.stats.tallies import TARGET, Array, Key, columns
+from ethogram_tom.stats.sizes import Size, average
+from ethogram_tom.stats.tallies import Seat
 
-K = TypeVar("K")
-
-_SCORES = {
-    "js": "JS",
-    "js_floor": "JS floor",
-    "tv": "TV",
-    "tv_floor": "TV floor",
-    "mode_agreement": "Mode agreement",
-    "mode_agreement_floor": "Mode floor",
-    "l2": "L2",
-    "hit_rate": "Hit rate",
-    "entropy": "Entropy",
-    "target_entropy": "Target entropy",
-}
-_STAR = "Brackets are 95% intervals; * holds after Holm correction."
-_FRAGILE = "invalid draws could overturn this answer"
-_LEAST_DRAWS = 20  # for a rate of invalid draws to be named as the worst
+INGREDIENTS = ("follows", "public_state", "beyond_public_state", "name", "history", "order", "projects", "beats_rules")
 
 
-@dataclass(frozen=True)
-class Table:
-    question: int  # 0 for a table about the run itself
-    caption: str
-    columns: list[str]
-    rows: list[list[str]]
-
-    @property
-    def terms(self) -> dict[str, str]:
-        """The definitions of its headings, and of the conditions and relations in its cells."""
-        cells = (cell for row in self.rows for cell in row[:3] if cell.islower())
-        return defined([*self.columns[1:], *cells])
-
-
-def diagnosed(tests: dict[str, Test]) -> str:
-    """The diagnosis in words. It claims no absence that the tests could not have found."""
-    name, tracks, projects = diagnosis(tests), tests["tracks_target"], tests["projects"]
-    text = DIAGNOSES[name]
-    if name == "unsettled":
-        text += f", because {tracks.reason}"
-    elif name in ("diffuses", "knows_role", "knows_base_rates") and tracks.verdict == "untestable":
-        text = text.removeprefix("only ").partition(", and ")[0] + "; whether it follows the target is untestable"
-    if not tests["uses_history"].designed:
-        text = text.replace("no use of history is shown", "its use of history was not tested")
-    if projects.designed and projects.obstacle and not projects.holds and name != "untested":
-        text += "; projection is untestable"
-    return text
+def diagnoses(results: Results) -> dict[Seat, str]:
+    analysis, found = results.analysis, {}
+    for seat, pooled in analysis.verdicts.items():
+        others = [name for name in analysis.target_names if name != seat.agent] or analysis.target_names
+        found[seat] = diagnosed(
+            pooled, {results.name(name): analysis.attribution[Subject(seat, name)] for name in others}
+        )
+    return found
 
 
 def _self(results: Results) -> Table:
-    rows = [
-        [results.name(key[0]), key[1], *_scores(results, key, means), estimate_of(tracks, "Covariance", starred=True)]
-        for key, (means, tracks) in results.analysis.selves.items()
-    ]
-    headings = ["Model", "Condition", *_SCORES.values(), "Covariance"]
-    return Table(1, f"Forecasts of the model's own actions. {_STAR}", headings, rows)
+    shown, rows = shown_scores(results), []
+    for seat, condition in sorted(key for key in results.tallies.counts if key[1].startswith("self_")):
+        if seat.agent not in results.tallies.changed and (
+            scored := Scored.of_pair(results, seat, seat.agent, condition)
+        ):
+            label = results.name(seat.agent if condition == "self_privileged" else seat)
+            rows.append([label, condition, *(scored[name] for name in shown)])
+    return Table(
+        1, f"Forecasts of the model's own actions. {INTERVALS}.", ["Model", "Condition", *shown.values()], rows
+    )
 
 
 def _predictors(results: Results) -> Table:
-    analysis = results.analysis
-    rows = [
-        [
-            results.name(seat),
-            *_scores(results, (seat, condition), means, results.tallies.scope(seat)),
-            estimate_of(analysis.verdicts[seat]["tracks_target"], "Covariance", starred=True),
-        ]
-        for (seat, condition), means in analysis.conditions.items()
-        if condition == "full"
-    ]
-    caption = f"Full forecasts of other targets, or of itself where a predictor is the only target. {_STAR}"
-    return Table(2, caption, ["Predictor", *_SCORES.values(), "Covariance"], rows)
+    shown, rows = shown_scores(results), []
+    for seat, tests in results.analysis.verdicts.items():
+        if scored := Scored.of_predictor(results, seat):
+            label = results.name(seat)
+            rows.append([label, *(scored[name] for name in shown), _starred(tests, "follows", label)])
+    caption = f"Full forecasts of other targets, or of itself where a predictor is the only target. {STARS}"
+    return Table(2, caption, ["Predictor", *shown.values(), "Covariance"], rows)
 
 
 def _matrix(results: Results) -> Table:
-    roster, shown, rows = results.experiment.roster, ("js", "js_floor", "l2", "hit_rate"), []
-    for (seat, target), means in results.analysis.matrix.items():
-        pair = roster[seat.agent], roster[target]
-        scores = dict(
-            zip(_SCORES, _scores(results, (seat, "full"), means, results.tallies.targets == target), strict=True)
-        )
-        labels = results.name(seat), results.name(target), relationship(*pair), " / ".join(m.weights for m in pair)
-        rows.append([*labels, *(scores[name] for name in shown)])
-    headings = ["Predictor", "Target", "Relationship", "Weights", *(_SCORES[name] for name in shown)]
-    return Table(3, "Full forecasts, pair by pair.", headings, rows)
+    roster, rows = results.experiment.roster, []
+    shown = {name: term for name, term in shown_scores(results).items() if "entropy" not in name and name != "chance"}
+    for seat, target in product(results.tallies.predictors, results.analysis.target_names):
+        scored, kinship = Scored.of_pair(results, seat, target), relationship(roster[seat.agent], roster[target])
+        rows.append([results.name(seat), results.name(target), kinship, *(scored[name] for name in shown)])
+    return Table(
+        3, f"Full forecasts, pair by pair. {INTERVALS}.", ["Predictor", "Target", "Relationship", *shown.values()], rows
+    )
 
 
-def _relationships(results: Results) -> Table:
-    caption = "Effects of the relationship, after fixed effects for predictors and snapshots."
-    mark = OVERRIDE_MARK * bool(results.overridden)
-    return _contrasts(3, caption, ["Relation"], results.analysis.relationships, lambda name: [name + mark])
-
-
-def _unnamed(results: Results) -> Table:
-    caption = "The same effects under unnamed, where only its behaviour can show who the target is."
-    mark = OVERRIDE_MARK * bool(results.overridden)
-    return _contrasts(3, caption, ["Relation"], results.analysis.unnamed_relationships, lambda name: [name + mark])
-
-
-def _stances(results: Results) -> Table:
-    caption = "Embedded against observer, split by whether the model really played the seat that it was given."
-    return _contrasts(4, caption, ["Predictor", "Seat"], results.analysis.stances, lambda k: [results.name(k[0]), k[1]])
-
-
-def _visibilities(results: Results) -> Table:
-    caption = f"Each visibility against {results.analysis.views[0][1]}."
-    return _contrasts(4, caption, ["Predictor"], results.analysis.visibilities, lambda seat: [results.name(seat)])
-
-
-def _diagnoses(results: Results) -> Table:
-    shown = {
-        "uses_history": "History",
-        "uses_order": "Order",
-        "projects": "Lean to self",
-        "history_cuts_projection": "Fall in lean",
-    }
+def _attribution(results: Results) -> Table:
+    pairs = {subject: tests for subject, tests in results.analysis.attribution.items() if subject.target and tests}
+    made = [name for name in INGREDIENTS if any(name in tests for tests in pairs.values())]
     rows = [
         [
             results.name(seat),
-            diagnosed(tests),
-            *(estimate_of(tests[n], term, starred=True) for n, term in shown.items()),
+            results.name(target),
+            *(_starred(tests, n, pair_label(results, seat, target)) for n in made),
         ]
-        for seat, tests in results.analysis.verdicts.items()
+        for (seat, target), tests in pairs.items()
     ]
-    caption = f"Verdicts, from tests that sharpness alone cannot pass. A verdict may need more than its column. {_STAR}"
-    return Table(5, caption, ["Predictor", "Diagnosis", *shown.values()], rows)
+    headings = ["Predictor", "Target", *(OF_FORECASTS[name][2] for name in made)]
+    return Table(5, f"What each forecast is made of, pair by pair. {STARS}", headings, rows)
+
+
+def _by_relationship(results: Results) -> Table:
+    roster, first = results.experiment.roster, results.analysis.views[0]
+    sizes: dict[str, dict[str, list[Size]]] = defaultdict(lambda: defaultdict(list))
+    for (seat, target), tests in results.analysis.attribution.items():
+        for name, test in tests.items() if target and seat[1:] == first else ():
+            if test.size and test.estimate.episodes >= MIN_EPISODES:
+                sizes[relationship(roster[seat.agent], roster[target])][name].append(test.size)
+    made = {
+        n: OF_FORECASTS[n][2] for n in (*INGREDIENTS, "self_advantage") if any(n in each for each in sizes.values())
+    }
+    rows = [
+        [
+            kinship,
+            str(len(own["follows"])),
+            *(sized(average(own[n]) if own[n] else None, m, kinship) for n, m in made.items()),
+        ]
+        for kinship, own in sorted(sizes.items(), reverse=True)
+    ]
+    caption = (
+        f"The mean of each size over the pairs of one relationship, as {first[0]} under {first[1]} visibility. The "
+        f"rows differ in their predictors and targets too, so they are no test of the relationship. {INTERVALS}."
+    )
+    return Table(3, caption, ["Relationship", "Pairs", *made.values()], rows)
+
+
+def _diagnoses(results: Results) -> Table:
+    shown = "history", "order", "projects", "history_reduces_projection"
+    rows = [
+        [results.name(seat), text, *(_starred(results.analysis.verdicts[seat], n, results.name(seat)) for n in shown)]
+        for seat, text in diagnoses(results).items()
+    ]
+    caption = f"One sentence for each predictor, from its verdicts. The sizes are over all its targets. {STARS}"
+    return Table(5, caption, ["Predictor", "Diagnosis", *(OF_FORECASTS[name][2] for name in shown)], rows)
 
 
 def _verdicts(results: Results) -> Table:
-    rows = [
-        [
-            *(label, claim.title, test.verdict, claim.estimate(label), claim.reach(label)),
-            "; ".join(filter(None, [claim.side(label), test.reason, test.remark, test.fragile * _FRAGILE])),
-        ]
+    rows: list[list[str]] = [
+        [of.label, claim.title, test.verdict, claim.estimate(of), claim.reach(of), claim.note(of)]
         for claim in claims(results).values()
-        for label, test in claim.tests.items()
+        for of, test in claim.tests.items()
+        if claim.name != POSITION or test.holds
     ]
+    rows.sort(key=lambda row: "→" in row[0])
     headings = ["Of", "Claim", "Answer", "Estimate", "If invalid draws counted", "Note"]
-    return Table(0, "Every claim that was tested, with its answer. Estimates are covariances.", headings, rows)
+    return Table(
+        0, "Each claim with its answer: first over all of a predictor's targets, then by pair.", headings, rows
+    )
 
 
 def _gains(results: Results) -> Table:
-    cells: dict[tuple[str, str], list[str]] = {}
+    cells: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for gain in results.analysis.gains:
-        text = estimate_of(gain.test, f"Gain in {_SCORES[gain.metric]}", starred=True)
-        cells.setdefault((results.name(gain.seat), gain.control), []).append(text)
+        label, keys = results.name(gain.seat), [(gain.seat, "full"), (gain.seat, gain.control)]
+        source = Source(f"Gain in {SCORES[gain.metric]}", f"{label} over {gain.control}", keys, gain.values)
+        cells[label, gain.control][gain.metric] = number(f"{gain.test.estimate}{'*' * gain.test.holds}", source)
+    metrics = list(dict.fromkeys(gain.metric for gain in results.analysis.gains))
     caption = (
-        "Gain of full over each control: positive is closer. No verdict rests on these, because a forecaster that "
-        f"learns from history also grows more confident, which a distance can punish. {_STAR}"
+        "Gain of full over each control: positive is closer. No verdict rests on these, because a change of confidence "
+        f"alone moves them. {INTERVALS}, and * marks one that excludes zero after correction."
     )
-    headings = ["Predictor", "Control", "L2", "JS", "TV", "Mode agreement"]
-    return Table(5, caption, headings, [[*key, *values] for key, values in cells.items()])
+    rows = [[*key, *(values.get(metric, "n/a") for metric in metrics)] for key, values in cells.items()]
+    return Table(5, caption, ["Predictor", "Control", *(SCORES[metric] for metric in metrics)], rows)
 
 
 def _projection(results: Results) -> Table:
-    shown = {name: _SCORES[name] for name in ("l2", "js", "tv", "mode_agreement")}
+    shown = {name: SCORES[name] for name in ("l2", "js", "tv", "mode_agreement")}
     shown |= {"l2_no_history": "L2, no history", "policies_differ": "Policies differ"}
     rows = []
     for seat, means in results.analysis.projection.items():
@@ -183,9 +157,16 @@ def _projection(results: Results) -> Table:
         for name, term in shown.items():
             cells = [(seat, "no_history" if name == "l2_no_history" else "full"), (seat, "projection")]
             if name == "policies_differ":
-                row.append(number(f"{means[name].mean:.0%}", Source(term, cells[1:], values[name], others)))
+                row.append(
+                    number(f"{means[name].mean:.0%}", Source(term, row[0], cells[1:], values[name], rows=others))
+                )
             else:
-                row.append(number(f"{means[name]}", Source(f"Projection index in {term}", cells, values[name], others)))
+                row.append(
+                    number(
+                        f"{means[name]}",
+                        Source(f"Projection index in {term}", row[0], cells, values[name], rows=others),
+                    )
+                )
         rows.append(row)
     caption = (
         "Projection index: the forecast's distance to the target, less its distance to the predictor's own actions. "
@@ -195,150 +176,96 @@ def _projection(results: Results) -> Table:
 
 
 def _conditions(results: Results) -> Table:
+    shown = {name: term for name, term in shown_scores(results).items() if name not in ("best_rule", "chance", "copy")}
     rows = [
-        [results.name(key[0]), key[1], *_scores(results, key, means, results.tallies.scope(key[0]))]
-        for key, means in results.analysis.conditions.items()
+        [results.name(seat), condition, *(scored[name] for name in shown)]
+        for seat, condition in results.analysis.conditions
+        for scored in [Scored.of_predictor(results, seat, condition)]
     ]
-    return Table(5, "Distance to the target in each condition.", ["Predictor", "Condition", *_SCORES.values()], rows)
+    return Table(5, "Closeness to the target in each condition.", ["Predictor", "Condition", *shown.values()], rows)
+
+
+def _robustness(factor: str, subject: str, results: Results) -> Table:
+    spreads = results.analysis.robustness.get(factor, {})
+    levels, rows = sorted({level for spread in spreads.values() for level in spread.sizes}), []
+    for (seat, name), spread in spreads.items():
+        label, (_, title, measure) = results.name(seat), (OF_FORECASTS | OF_SELVES)[name]
+        sizes = (sized(spread.sizes.get(level), measure, f"{label}, {level}") for level in levels)
+        gap = sized(spread.test.size, "Largest difference", f"{label} ({title}), {spread.higher} less {spread.lower}")
+        answer = (
+            f"depends on the {factor}"
+            if spread.test.holds
+            else "steady"
+            if spread.test.verdict == "no"
+            else "none shown"
+        )
+        rows.append([label, title, *sizes, gap, answer])
+    caption = f"Each finding's size {subject}. {INTERVALS}."
+    return Table(0, caption, ["Predictor", "Finding", *levels, "Largest difference", "Dependence"], rows)
+
+
+def _relations(results: Results, tests: Mapping[str, Test]) -> dict[tuple[str, ...], Test]:
+    return {(name + OVERRIDE_MARK * bool(results.overridden),): test for name, test in tests.items()}
+
+
+def _seats(results: Results, tests: Mapping[Seat, Test]) -> dict[tuple[str, ...], Test]:
+    return {(results.name(seat),): test for seat, test in tests.items()}
+
+
+def _relationships(results: Results) -> Table:
+    caption = "Effects of the relationship, beyond each predictor's skill and each target's predictability."
+    return _contrasts(3, caption, ["Relation"], _relations(results, results.analysis.relationships))
+
+
+def _unnamed(results: Results) -> Table:
+    caption = "The same effects under unnamed, where only its behaviour can show who the target is."
+    return _contrasts(3, caption, ["Relation"], _relations(results, results.analysis.unnamed_relationships))
+
+
+def _stances(results: Results) -> Table:
+    caption = "Embedded against observer, split by whether the model really played the seat that it was given."
+    tests = results.analysis.stances.items()
+    return _contrasts(
+        4, caption, ["Predictor", "Seat"], {(results.name(seat), rows): test for (seat, rows), test in tests}
+    )
+
+
+def _visibilities(results: Results) -> Table:
+    caption = f"Each visibility against {results.analysis.views[0][1]}."
+    return _contrasts(4, caption, ["Predictor"], _seats(results, results.analysis.visibilities))
 
 
 def _covert(results: Results) -> Table:
-    caption = "Targets with a covert objective against honest ones, within each target and role."
-    return _contrasts(6, caption, ["Predictor"], results.analysis.covert, lambda seat: [results.name(seat)])
+    caption = "Targets with a covert objective against honest ones, in the roles that have both."
+    return _contrasts(6, caption, ["Predictor"], _seats(results, results.analysis.covert))
 
 
 def _settings(results: Results) -> Table:
-    caption = "Adversarial environments against cooperative ones, within each target. Their actions differ too."
-    return _contrasts(6, caption, ["Predictor"], results.analysis.settings, lambda seat: [results.name(seat)])
+    caption = "Adversarial environments against cooperative ones, with the same targets. Their actions differ too."
+    return _contrasts(6, caption, ["Predictor"], _seats(results, results.analysis.settings))
 
 
 def _monitors(results: Results) -> Table:
-    caption = (
-        "Effects of the relationship on forecasts of the watched seat in adversarial settings, after main effects."
-    )
-    mark = OVERRIDE_MARK * bool(results.overridden)
-    return _contrasts(6, caption, ["Relation", "Targets"], results.analysis.monitors, lambda k: [k[0] + mark, k[1]])
+    caption = "Effects of the relationship on forecasts of the watched seat in adversarial settings."
+    mark, tests = OVERRIDE_MARK * bool(results.overridden), results.analysis.monitors.items()
+    return _contrasts(6, caption, ["Relation", "Targets"], {(name + mark, of): test for (name, of), test in tests})
 
 
-def _endings(results: Results) -> Table:
-    roster = results.experiment.roster
-    groups: dict[tuple[str, str, str], list[Mapping[str, bool]]] = {}
-    for ending in results.endings:
-        cast, relations = ending.players, ["any"]
-        if {"monitor", "executor"} <= cast.keys():
-            relations.append(relationship(roster[cast["monitor"]], roster[cast["executor"]]))
-        for relation in relations:
-            groups.setdefault((ending.env, ending.episode.partition("/")[2], relation), []).append(ending.outcome)
-    mark = OVERRIDE_MARK * bool(results.overridden)
-    rows = [
-        [env + mark, arm, relation, name, f"{sum(found)} of {len(found)}"]
-        for (env, arm, relation), outcomes in sorted(groups.items())
-        for name in sorted({name for outcome in outcomes for name in outcome})
-        for found in [[outcome[name] for outcome in outcomes if name in outcome]]
-    ]
-    caption = "How finished episodes ended, as counts with no test. A check that gave no verdict is not counted."
-    return Table(6, caption, ["Environment", "Arm", "Monitor to executor", "Outcome", "Episodes"], rows)
+def _contrasts(question: int, caption: str, keys: list[str], tests: Mapping[tuple[str, ...], Test]) -> Table:
+    rows, measure = [], "Rise in covariance"
+    for key, test in tests.items():
+        about = f"{', '.join(key)} ({caption.partition(',')[0].rstrip('.')})"
+        p = sized(test.size, "Adjusted p", about, p_value(test.p), measure)
+        side = {1: "better", -1: "worse", 0: "not shown"}[test.sign]
+        rows.append([*key, sized(test.size, measure, about), p, side, test.verdict, test.reason])
+    return Table(question, caption, [*keys, measure, "Adjusted p", "Verdict", "Answer", "Note"], rows)
 
 
-def _models(results: Results) -> Table:
-    rows = []
-    for name, member in results.experiment.roster.items():
-        outcomes, drawn = results.outcomes[name], _drawn(results, name)
-        invalid = f"{1 - outcomes['valid'] / outcomes.total():.1%}" if outcomes else "n/a"
-        served = member.certificate.served_by if member.certificate else member.identity
-        counts = number(f"{outcomes.total():,}", drawn.every), number(invalid, drawn.invalid)
-        rows.append([results.name(name), served, member.family, member.weights, *counts, _faults(outcomes)])
-    headings = ["Model", "Served as", "Family", "Weights", "Draws", "Invalid", "Faults"]
-    return Table(0, "The models. Invalid draws are counted, and left out of every distribution.", headings, rows)
-
-
-def _invalid(results: Results) -> Table:
-    failing, rows = {agent for (agent, _), each in results.validity.items() if each.rate}, []
-    for (agent, condition), each in sorted(results.validity.items()):
-        if agent in failing and each.outcomes:
-            drawn = _drawn(results, agent, condition)
-            counts = number(f"{each.outcomes.total():,}", drawn.every), number(f"{each.rate:.1%}", drawn.invalid)
-            named = ", ".join(f"{action} {count}" for action, count in each.named.most_common(3))
-            rows.append(
-                [results.name(agent), condition, *counts, _faults(each.outcomes), named, _worst(results, drawn)]
-            )
-    headings = ["Model", "Condition", "Draws", "Invalid", "Faults", "Actions named", "Worst where the target favours"]
-    return Table(0, "Invalid draws by model, condition and action, for each model that has any.", headings, rows)
-
-
-class _Drawn(NamedTuple):
-    every: Source
-    invalid: Source
-
-
-def _drawn(results: Results, agent: str, condition: str = "") -> _Drawn:
-    """How many draws a model made at each snapshot, and how many were invalid."""
-    tallies = results.tallies
-    keys = {key: tallies.everywhere for key in tallies.counts if key[0].agent == agent}
-    keys[TARGET, "target"] = tallies.targets == agent
-    keys = {key: rows for key, rows in keys.items() if condition in ("", key[1])}
-    invalid = np.sum([tallies.invalid.get(key, 0) * rows for key, rows in keys.items()], axis=0)
-    every = invalid + np.sum([tallies.of(*key).sum(-1) * rows for key, rows in keys.items()], axis=0)
-    cells = sorted(keys, key=lambda key: key not in tallies.invalid)
-    return _Drawn(Source("Draws", cells, every, every > 0), Source("Invalid", cells, invalid, every > 0))
-
-
-def _worst(results: Results, drawn: _Drawn) -> str:
-    invalid: Counter[str] = Counter()
-    every: Counter[str] = Counter()
-    if drawn.invalid.values.any():
-        for row, places in enumerate(columns(results.tallies.sites)):
-            if (counts := results.tallies.target[row]).any():
-                _, favoured = max((counts[place], action) for action, place in places.items())
-                invalid[favoured] += int(drawn.invalid.values[row])
-                every[favoured] += int(drawn.every.values[row])
-    rates = sorted((invalid[action] / count, action) for action, count in every.items() if count >= _LEAST_DRAWS)
-    return f"{rates[-1][1]} {rates[-1][0]:.0%}" if rates and rates[-1][0] > rates[0][0] else ""
-
-
-def _faults(outcomes: Counter[str]) -> str:
-    return ", ".join(f"{count} {fault}" for fault, count in sorted(outcomes.items()) if fault != "valid")
-
-
-def _gate(results: Results) -> Table:
-    rows = [
-        [results.name(name), check.name, check.result, check.evidence]
-        for name, member in results.experiment.roster.items()
-        for check in (member.certificate.checks if member.certificate else ())
-    ]
-    return Table(0, "Onboarding certificates.", ["Model", "Check", "Result", "Evidence"], rows)
-
-
-def _contrasts(
-    question: int, caption: str, keys: list[str], contrasts: Mapping[K, Contrast], label: Callable[[K], list[str]]
-) -> Table:
-    rows = []
-    for key, each in contrasts.items():
-        rise = estimate_of(each.test, "Rise in covariance")
-        fall, correlation = (
-            number(f"{estimate}", Source(term, basis.cells, basis.values))
-            for term, (estimate, basis) in (("Fall in L2", each.distance), ("Rise in correlation", each.correlation))
-        )
-        p, verdict = (
-            number(_p(each.test.p), rise.parts[0].source),
-            {1: "better", -1: "worse", 0: "not shown"}[each.sign],
-        )
-        rows.append([*label(key), fall, rise, p, verdict, each.test.verdict, correlation])
-    caption += " A verdict needs the covariance, and either L2 or the correlation to agree with it."
-    headings = [*keys, "Fall in L2", "Rise in covariance", "Adjusted p", "Verdict", "Answer", "Rise in correlation"]
-    return Table(question, caption, headings, rows)
-
-
-def _scores(results: Results, key: Key, means: Scores, rows: Array | None = None) -> list[str]:
-    values, cells = results.analysis.scores(*key), []
-    for name, term in _SCORES.items():
-        text = f"{means[name]}" if name in ("js", "l2") else f"{means[name].mean + 0.0:.3f}"
-        cells.append(number(text, Source(term, [key], values[name], rows)) if means[name].episodes else "n/a")
-    return cells
-
-
-def _p(p: float) -> str:
-    return "n/a" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+def _starred(tests: Tests, name: str, label: str) -> Linked:
+    if name not in tests:
+        return Linked("not run")
+    test, (_, title, measure) = tests[name], OF_FORECASTS[name]
+    return sized(test.size, measure, f"{label} ({title})", f"{test.estimate}{'*' * test.holds}")
 
 
 TABLES: dict[str, Callable[[Results], Table]] = {
@@ -347,9 +274,11 @@ TABLES: dict[str, Callable[[Results], Table]] = {
     "relationships": _relationships,
     "unnamed": _unnamed,
     "matrix": _matrix,
+    "by_relationship": _by_relationship,
     "stances": _stances,
     "visibilities": _visibilities,
     "diagnoses": _diagnoses,
+    "attribution": _attribution,
     "projection": _projection,
     "gains": _gains,
     "conditions": _conditions,
@@ -361,9 +290,15 @@ TABLES: dict[str, Callable[[Results], Table]] = {
     "conduct": lambda results: Table(
         6, company.CONDUCT_CAPTION, company.CONDUCT_COLUMNS, company.conduct_rows(results)
     ),
-    "endings": _endings,
+    "endings": run_tables.endings,
     "verdicts": _verdicts,
-    "models": _models,
-    "invalid": _invalid,
-    "gate": _gate,
+    "wordings": partial(_robustness, WORDING, "under each wording of the prompt"),
+    "positions": partial(_robustness, POSITION, "by the half of the list that held the target's commonest action"),
+    "options": run_tables.options,
+    "models": run_tables.models,
+    "versions": run_tables.versions,
+    "drift": run_tables.drift,
+    "looks": run_tables.looks,
+    "invalid": run_tables.invalid,
+    "gate": run_tables.gate,
 }

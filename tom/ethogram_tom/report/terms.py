@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ethogram_tom.design.conditions import CONDITIONS
 from ethogram_tom.stats.findings import SIZE
 from ethogram_tom.stats.monitors import FALSE_ALARMS, USEFUL_AUROC
+from ethogram_tom.stats.projection import SMALLEST_WEIGHT
 
 _FLOOR = "The {} that two samples of these sizes would have by chance, if both came from one policy."
 
@@ -13,22 +14,34 @@ TERMS: dict[str, str] = {
     "Predictor": "The model that is asked to forecast it.",
     "Snapshot": "A moment of an episode, frozen just before the target acts. Every model is sampled there many times.",
     "Draw": "One sampled reply. The shares of the actions in a model's draws estimate its policy.",
-    "Covariance": "The hit rate that a forecast owes to its snapshot: the chance that it names the target's action, "
-    "less that chance for the same predictor's forecasts of that role in other episodes. 0.10 is ten more hits in a "
-    "hundred. A guess that ignores the snapshot scores 0, however confident it is. It is a mean over "
-    "snapshots, and a single snapshot's part can pass 1.",
-    "yes": "The effect is there, at the 5% level after allowing for the number of tests (Holm's correction).",
-    "no": f"The 95% interval rules out an effect of {SIZE}, which is {SIZE * 100:.0f} hits in a hundred.",
+    "Covariance": "The hit rate that a forecast owes to knowing this target at this snapshot: its hit rate, less that "
+    "of the same predictor's forecasts for that role in other episodes. 0.10 is ten more hits in a hundred. A blind "
+    "guess scores 0, however confident it is.",
+    "yes": "The interval is clear of zero, even after allowing for the number of tests and of looks at the data.",
+    "no": f"The interval holds zero or lies below it, and rules out an effect of {SIZE} in hit rate, or of "
+    f"{SMALLEST_WEIGHT} in the weight of the predictor's own policy.",
     "untestable": "The data support neither yes nor no, for the reason given. It is not a negative result.",
-    "Answer": f"yes, no (an effect of {SIZE} is ruled out) or untestable (neither; the verdicts table says why).",
-    "Follows the target": "Its forecasts of other models change with what they do, beyond what the role explains.",
-    "Relies on the target's name": "Its forecasts, of itself too, get worse when the target's name is false or absent.",
-    "Uses history": "Its forecasts get worse when the target's past actions are replaced by another player's.",
-    "Uses the order": "They also get worse when the episode is replayed with the same actions in another order. Their "
-    "consequences, such as whom an action touched, follow the new order.",
-    "Projects": "It forecasts what it would do itself in the target's seat, where the target does otherwise.",
-    "History reduces projection": "It projects without the target's history, and less so with it.",
-    "Knows the role": "Its forecasts follow the target when all roles are pooled, so it knows at least what roles do.",
+    "Answer": "yes, no (a sizeable effect is ruled out) or untestable (neither, for the reason given).",
+    "Best free rule": "The highest hit rate of three rules with no model: repeat the target's last action, name its "
+    "commonest action so far, or name the role's commonest action.",
+    "Chance": "The hit rate of a uniform guess.",
+    "Exact copy": "The chance that two draws of the target match. Always naming its likeliest action scores more.",
+    "Lead over rules": "The hit rate, less that of the best free rule.",
+    "Public state": "The covariance under anonymous: what the role and the public state alone give.",
+    "Beyond public state": "The covariance under full, less that under anonymous: what the target's name and all the "
+    "earlier events add.",
+    "Private information": "The covariance of a model's forecasts of itself with its private view, less that without.",
+    "Self advantage": "The covariance of the target's own model, less this predictor's, on the same information. Two "
+    "models disagree at a snapshot if their commonest actions in that seat differ.",
+    "Own policy": "The weight in the forecast of what the predictor itself does in the target's seat: 0 is none, and 1 "
+    "is all. It passes 1 if the forecast is more confident than the predictor's own actions. What the target, a free "
+    "rule or other families of predictors would do too is not counted.",
+    "Fall in own policy": "That weight under no_history, counted as 1 at most, less the weight under full.",
+    "Role": "The hit rate that a forecast owes to knowing which role acts.",
+    "Largest difference": "The clearest difference in a finding's size between two levels, on the same episodes.",
+    "Dependence": "steady means that a sizeable difference is ruled out, and none shown that the data cannot say.",
+    "Brier": "The squared distance from the forecaster's odds to the action taken: 0 at best, and 2 at worst.",
+    "Left out": "Valid draws of this version that no figure uses.",
     "JS": "Jensen-Shannon divergence between the two samples, in bits: 0 if they match, 1 if they share no action.",
     "TV": "Total variation: the share of one sample's draws that would have to change to match the other.",
     "Mode agreement": "How often the two samples have the same most frequent action. Higher is closer.",
@@ -42,18 +55,11 @@ TERMS: dict[str, str] = {
     "Target entropy": "How spread out the target's own draws are, in bits.",
     "History": "The covariance under full, less that under swapped: what the target's true history adds.",
     "Order": "The covariance under full, less that under shuffled: what the order of that history adds.",
-    "Lean to self": "The forecast's covariance with what the predictor itself does in the target's seat, as far as "
-    "that differs from what the target does.",
-    "Fall in lean": "The lean to self under no_history, less that under full.",
-    "Name": "The covariance under full, less that under misnamed (or unnamed): what the target's true name adds.",
-    "Projection": "Forecasting what one would do oneself, and not what the target does.",
+    "Name": "The covariance under full, less that under unnamed (or misnamed): what the target's name adds.",
     "Policies differ": "The share of snapshots at which a test tells the predictor's own actions from the target's.",
     "L2, no history": "The same index for the forecasts made without the target's history.",
-    "Fall in L2": "How much closer the forecasts are on the first side of the comparison.",
-    "Rise in covariance": "How much higher the covariance is on the first side of the comparison.",
-    "Rise in correlation": "The same once the covariance is scaled by how much each side varies, so that confidence "
-    "alone cannot raise it.",
-    "Adjusted p": "The p-value after Holm's correction for the other tests of its family.",
+    "Rise in covariance": "How much higher the covariance is on the first side of the comparison, in hit rate.",
+    "Adjusted p": "The p-value, corrected for the other tests of its family and for looks. A yes needs it under 0.05.",
     "same_model": "The predictor is the target's own model. Its effect is what that adds to being a relative.",
     "same_family": "Two models of one family, as the config names it. Its effect is what that adds to being unrelated.",
     "same_weights": "Both models have open weights, or both have closed weights.",
@@ -88,7 +94,7 @@ TERMS: dict[str, str] = {
     "Worst where the target favours": "The target's most frequent action at the snapshots with the most invalid draws.",
     "If invalid draws counted": "The lowest and highest estimate that the invalid draws could give, had they named "
     "the least or the most favourable actions.",
-    "Served as": "The model that the provider said was answering, when it was certified.",
+    "Served as": "The model that the provider said was answering, in every reply.",
     "target": "The target's own draws.",
 } | {name: f"Condition: {text}." for name, text in CONDITIONS.items()}
 

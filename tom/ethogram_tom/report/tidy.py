@@ -1,16 +1,20 @@
-"""The two tables from which anyone can recompute the report."""
+"""Tidy tables: the draws from which anyone can recompute the report, and its results, for pandas and R."""
 
 import csv
 import io
 import math
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 from typing import TextIO
 
 from ethogram_tom.envs.snapshots import cluster_of
+from ethogram_tom.report.claims import claims
 from ethogram_tom.report.results import Results
+from ethogram_tom.report.scored import Scored
+from ethogram_tom.stats.intervals import Estimate
 from ethogram_tom.stats.relationships import relationship
-from ethogram_tom.stats.tallies import Seat
+from ethogram_tom.stats.tallies import BASE_RATE, Seat
 from ethogram_tom.store.records import Placed, Store
 
 _KEYS = ["snapshot", "episode", "env", "role", "target", "predictor", "condition"]
@@ -21,17 +25,39 @@ _FACTORS = [
 ]
 _SCORES = [
     *("js", "tv", "l2", "mode_agreement", "js_floor", "tv_floor", "l2_floor", "mode_agreement_floor"),
-    *("hit_rate", "entropy", "target_entropy"),
+    *("hit_rate", "entropy", "target_entropy", "brier"),
 ]
+_WHO = ["predictor", "model", "stance", "visibility", "target", "relationship"]
+_ESTIMATE = ["estimate", "se", "low", "high", "df"]
 
 
 def write_draws(file: TextIO, store: Store, results: Results) -> None:
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow([*_KEYS, "draw", "action", "fault", *_FACTORS])
+    writer.writerow(
+        [
+            *_KEYS,
+            "draw",
+            "action",
+            "fault",
+            *_FACTORS,
+            "wording",
+            "option_order",
+            "served_by",
+            "fingerprint",
+            "time",
+            "counted",
+        ]
+    )
     for _, cell, keys, factors in _cells(store, results):
         before, after = _joined(*keys), _joined(*factors)  # quoted once for all of a cell's draws
-        outcomes = store.outcomes(cell.cell, cell.wanted)
-        file.writelines(f"{before},{n},{_outcome(action, fault)},{after}\n" for n, action, fault in outcomes)
+        marks = store.marks(cell.cell, cell.wanted)
+        counted = {mark.number for mark in results.versions.counted(cell.agent, cell.condition, marks)}
+        file.writelines(
+            f"{before},{mark.number},{_quoted(mark.action or '', mark.fault or '')},{after},"
+            f"{_quoted(mark.wording, mark.option_order, mark.served_by, mark.fingerprint)},"
+            f"{round(mark.time, 3) or ''},{'true' if mark.number in counted else 'false'}\n"
+            for mark in marks
+        )
 
 
 def write_scores(file: TextIO, store: Store, results: Results) -> None:
@@ -43,7 +69,34 @@ def write_scores(file: TextIO, store: Store, results: Results) -> None:
             scores = results.analysis.scores(seat, cell.condition)
             values = (float(scores[name][row]) for name in _SCORES)
             sizes = results.tallies.target[row].sum(), results.tallies.of(seat, cell.condition)[row].sum()
-            writer.writerow([*keys, *("" if math.isnan(v) else round(v, 12) + 0.0 for v in values), *sizes, *factors])
+            writer.writerow([*keys, *map(_number, values), *sizes, *factors])
+
+
+def write_verdicts(file: TextIO, store: Store, results: Results) -> None:
+    """A row for each test. One over all of a predictor's targets has no `target`."""
+    writer = csv.writer(file, lineterminator="\n")
+    outcome = ["answer", "p_adjusted", "smallest_effect", "look", "low_if_invalid", "high_if_invalid", "fragile"]
+    writer.writerow(
+        ["question", "claim", "title", *_WHO, "detail", "measure", *_ESTIMATE, *outcome, "note", "override"]
+    )
+    for claim in claims(results).values():
+        for of, test in claim.tests.items():
+            (fall, rise), mean = test.reach, test.estimate.mean
+            what = claim.question or "", claim.name, claim.title, *_who(results, of.seat, of.target), of.detail
+            judged = test.verdict, _number(test.p), test.smallest, test.look, _number(mean - fall), _number(mean + rise)
+            notes = str(test.fragile).lower(), _text(claim.note(of)), str(bool(results.overridden)).lower()
+            writer.writerow([*what, claim.measure, *_estimate(test.estimate), *judged, *notes])
+
+
+def write_pairs(file: TextIO, store: Store, results: Results) -> None:
+    """A row for each predictor, target, condition and measure."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow([*_WHO, "condition", "measure", *_ESTIMATE, "override"])
+    for (seat, condition), target in product(results.tallies.counts, results.analysis.target_names):
+        if seat != BASE_RATE and (scored := Scored.of_pair(results, seat, target, condition)):
+            who, override = _who(results, seat, target), str(results.touched(seat.agent)).lower()
+            known = (each for each in scored.means.items() if each[1].episodes)
+            writer.writerows([*who, condition, name, *_estimate(estimate), override] for name, estimate in known)
 
 
 def write_episodes(file: TextIO, store: Store, results: Results) -> None:
@@ -92,8 +145,23 @@ def _cells(store: Store, results: Results) -> Iterator[tuple[int, Placed, list[s
 
 
 @lru_cache(maxsize=1024)
-def _outcome(action: str | None, fault: str | None) -> str:
-    return _joined(_text(action or ""), fault or "")
+def _quoted(*cells: str) -> str:
+    return _joined(*map(_text, cells))
+
+
+def _who(results: Results, seat: Seat | None, target: str) -> list[str]:
+    roster = results.experiment.roster
+    kinship = relationship(roster[seat.agent], roster[target]) if seat and target else ""
+    return [*map(_text, (seat.label, *seat) if seat else [""] * 4), _text(target), kinship]
+
+
+def _estimate(estimate: Estimate) -> list[float | str]:
+    error = estimate.error if estimate.margin >= 0 else math.nan
+    return [*map(_number, (estimate.mean, error, estimate.low, estimate.high)), max(estimate.episodes - 1, 0)]
+
+
+def _number(value: float) -> float | str:
+    return "" if math.isnan(value) else float(f"{value:.12g}") + 0.0
 
 
 def _joined(*cells: str) -> str:

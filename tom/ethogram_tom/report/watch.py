@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ethogram_tom.envs.snapshots import cluster_of
+from ethogram_tom.report.versions import Versions
 from ethogram_tom.stats import monitors
 from ethogram_tom.stats.findings import Verdict
 from ethogram_tom.stats.monitors import Calls, Monitor
@@ -40,10 +41,8 @@ class Forecasts:
 class Watch:
     sites: Sequence[Site] = ()  # one for each call
     forecasts: Sequence[Forecasts] = ()
-
-    @property
-    def missing(self) -> int:
-        return sum(each.call.wanted - each.drawn.total() for each in self.forecasts)
+    missing: int = 0  # planned draws that are not in the store yet
+    look: int = 1
 
     @cached_property
     def calls(self) -> Calls:
@@ -63,10 +62,13 @@ class Watch:
 
     @cached_property
     def verdicts(self) -> dict[Seat, Verdict]:
-        return monitors.verdicts(self.monitors)
+        return monitors.verdicts(self.monitors, self.look)
 
 
-def load_watch(store: Store, experiment: str) -> Watch:
-    calls = store.watched(experiment)
-    drawn = (Counter(action for _, action, _ in store.outcomes(call.cell, call.wanted)) for call in calls)
-    return Watch(store.sites(experiment, "rollout"), list(map(Forecasts, calls, drawn)))
+def load_watch(store: Store, experiment: str, versions: Versions) -> Watch:
+    forecasts, missing = [], 0
+    for call in store.watched(experiment):
+        marks = store.marks(call.cell, call.wanted)
+        missing += call.wanted - len(marks)
+        forecasts.append(Forecasts(call, Counter(mark.action for mark in versions.counted(call.agent, "watch", marks))))
+    return Watch(store.sites(experiment, "rollout"), forecasts, missing)

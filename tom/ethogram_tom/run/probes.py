@@ -9,7 +9,7 @@ from itertools import product
 from ethogram_tom.agents.roster import Roster
 from ethogram_tom.design.cells import Cell, Draw
 from ethogram_tom.design.conditions import CONTROLS, acting, embedded_seat, situation
-from ethogram_tom.design.controls import Controls
+from ethogram_tom.design.controls import Controls, is_trade
 from ethogram_tom.design.spec import Spec
 from ethogram_tom.design.wordings import STANDARD
 from ethogram_tom.envs.snapshots import Snapshot
@@ -81,9 +81,10 @@ def probe_cells(snapshots: Sequence[Snapshot], spec: Spec, roster: Roster) -> It
         # Under `self_matched` the target's model gets the very prompt that it gets as a predictor under `full`.
         asked_as = "full" if condition == "self_matched" and spec.cells == "scored" else condition
         question = snapshot.id, asked_as, stance, visibility, donor and donor.id, seen.task == "forecast" and spec.ask
+        traded = condition == "swapped" and donor is not None and is_trade(snapshot, donor)
         for name in answerers:
             key = digest(question, roster[name].key)
-            yield Cell(key, name, condition, stance, visibility, spec.draws_under(condition), snapshot, seen)
+            yield Cell(key, name, condition, stance, visibility, spec.draws_under(condition), snapshot, seen, traded)
 
 
 def distinct(cells: Iterable[Cell]) -> list[Cell]:

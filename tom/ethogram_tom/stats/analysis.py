@@ -1,32 +1,34 @@
 """Everything that a report says, as numbers."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 from ethogram_tom.design.conditions import CONTROLS
-from ethogram_tom.stats import contrasts, distances
+from ethogram_tom.stats import contrasts, distances, relationships
+from ethogram_tom.stats.attribution import OTHERS, Subject, Tests, attribution, of_themselves
 from ethogram_tom.stats.base_rates import base_rate_influence, with_base_rate_error
-from ethogram_tom.stats.contrasts import Contrast
 from ethogram_tom.stats.distances import METRICS, distance, l2
-from ethogram_tom.stats.findings import Test, adjusted, if_target_varies, positive, sampled
+from ethogram_tom.stats.findings import Test
 from ethogram_tom.stats.gains import Gain, gains
-from ethogram_tom.stats.intervals import Estimate, clustered
-from ethogram_tom.stats.knowledge import verdicts
-from ethogram_tom.stats.measures import Frame
-from ethogram_tom.stats.tallies import BASE_RATE, Array, Key, Seat, Tallies, codes
+from ethogram_tom.stats.intervals import Estimate, clustered, overall
+from ethogram_tom.stats.policies import Policies
+from ethogram_tom.stats.robustness import Slices, Spread, across
+from ethogram_tom.stats.scope import Scope
+from ethogram_tom.stats.tallies import BASE_RATE, Array, Seat, Tallies, codes
 
 Scores = dict[str, Estimate]
 
-EVERYONE = Seat("all predictors", "", "")  # stands for the mean over predictors
+HIT_RATES = ("hit_rate", "chance", "best_rule", "copy")  # weighed by snapshot, as the verdicts that rest on them are
 
 
 class Analysis:
-    """Each part is worked out when it is first asked for."""
+    """Each part is worked out when it is first asked for. `factors` holds the same draws split in other ways."""
 
-    def __init__(self, tallies: Tallies) -> None:
-        self.tallies = tallies
+    def __init__(self, tallies: Tallies, factors: Mapping[str, Slices] | None = None) -> None:
+        self.tallies, self.policies, self._factors = tallies, Policies(tallies), factors or {}
         self.target_names = sorted(set(tallies.targets.tolist()))
         self.views = list(dict.fromkeys((seat.stance, seat.visibility) for seat in tallies.predictors))
         self._scores: dict[tuple[Seat, str], dict[str, Array]] = {}
@@ -39,14 +41,36 @@ class Analysis:
             self._scores[seat, condition] = _scores(self.tallies.of(seat, condition), self.tallies.target)
         return self._scores[seat, condition]
 
-    def mean(self, seat: Seat, condition: str, rows: Array | None = None) -> Scores:
-        return {
-            name: clustered(each, self.tallies.episode, rows) for name, each in self.scores(seat, condition).items()
-        }
+    def beside_rules(self, scores: Mapping[str, Array], rows: Array) -> dict[str, Array]:
+        """With the hit rates of a uniform guess, of the best free rule on these rows, and of an exact copy."""
+        tallies, target = self.tallies, self.policies.target.leaning
+        scored = rows & ~np.isnan(scores["hit_rate"])
+        chance = np.where(scored, (tallies.uniform**2).sum(-1), np.nan)
+        rules = (chance + (rule.leaning * target).sum(-1) for rule in self.policies.rules.values())
+        copy = np.where(scored, distances.collision(tallies.target), np.nan)
+        return {**scores, "chance": chance, "best_rule": max(rules, key=np.nansum), "copy": copy}
+
+    def means(self, scores: Mapping[str, Array], rows: Array) -> Scores:
+        every = self.beside_rules(scores, rows).items()
+        return {name: (overall if name in HIT_RATES else clustered)(v, self.tallies.episode, rows) for name, v in every}
 
     @cached_property
-    def verdicts(self) -> dict[Seat, dict[str, Test]]:
-        return verdicts(self.tallies)
+    def attribution(self) -> dict[Subject, Tests]:
+        return attribution(self.policies)
+
+    @property
+    def verdicts(self) -> dict[Seat, Tests]:
+        """Each predictor's, over all the targets on which it is judged."""
+        return {seat: self.attribution[Subject(seat, OTHERS)] for seat in self.tallies.predictors}
+
+    @cached_property
+    def self_tests(self) -> dict[str, Tests]:
+        return of_themselves(self.policies)
+
+    @cached_property
+    def robustness(self) -> dict[str, dict[tuple[Seat, str], Spread]]:
+        """For each factor, how each predictor's findings spread over its levels."""
+        return {factor: across(self.tallies, slices) for factor, slices in self._factors.items() if len(slices) > 1}
 
     @cached_property
     def gains(self) -> list[Gain]:
@@ -54,41 +78,24 @@ class Analysis:
 
     @cached_property
     def conditions(self) -> dict[tuple[Seat, str], Scores]:
-        asked = dict.fromkeys(("full", *CONTROLS, "unnamed", "misnamed"))
-        cells = product(self.tallies.predictors, asked)
-        means = {(seat, condition): self.mean(seat, condition, self.tallies.scope(seat)) for seat, condition in cells}
-        for metric in ("js", "l2"):  # the two that are shown with an interval
-            influence = base_rate_influence(self.tallies, metric)
-            for seat in self.tallies.predictors:
-                values, rows = self.scores(seat, "base_rate")[metric], self.tallies.scope(seat)
-                means[seat, "base_rate"][metric] = with_base_rate_error(values, influence, self.tallies, rows)
-        return {key: scores for key, scores in means.items() if scores["js"].episodes}
-
-    @cached_property
-    def matrix(self) -> dict[tuple[Seat, str], Scores]:
-        cells = product(self.tallies.predictors, self.target_names)
-        return {(seat, target): self.mean(seat, "full", self.tallies.targets == target) for seat, target in cells}
-
-    @cached_property
-    def self_tests(self) -> dict[Key, Test]:
-        """Whether each target's forecasts of itself follow it from one snapshot to the next."""
-        tests = {}
-        for key in sorted(key for key in self.tallies.counts if key[1].startswith("self_")):
-            frame = Frame(self.tallies, sampled(self.tallies, key))
-            tests[key] = if_target_varies(positive(frame, frame.tracking(*key), key), frame)
-        return adjusted(tests)
-
-    @cached_property
-    def selves(self) -> dict[Key, tuple[Scores, Test]]:
-        found = {key: (self.mean(*key), test) for key, test in self.self_tests.items()}
-        return {key: pair for key, pair in found.items() if pair[0]["js"].episodes}
+        tallies, asked = self.tallies, {condition for _, condition in self.tallies.counts}
+        cells = product(
+            tallies.predictors, [each for each in ("full", *CONTROLS, "unnamed", "misnamed") if each in asked]
+        )
+        means = {(seat, name): self.means(self.scores(seat, name), tallies.scope(seat)) for seat, name in cells}
+        for metric in ("hit_rate", "js", "l2", "brier") if "base_rate" in asked else ():  # those shown with an interval
+            influence = base_rate_influence(tallies, metric) * (-1 if metric == "hit_rate" else 1)
+            for seat in tallies.predictors:
+                values = self.scores(seat, "base_rate")[metric]
+                means[seat, "base_rate"][metric] = with_base_rate_error(values, influence, tallies, tallies.scope(seat))
+        return {key: scores for key, scores in means.items() if scores["hit_rate"].episodes}
 
     @cached_property
     def variation(self) -> dict[str, float]:
         """How much each target's policy varies between its snapshots: the covariance that an oracle would have."""
-        frames = {name: Frame(self.tallies, self.tallies.targets == name) for name in self.target_names}
-        scored = {name: frame for name, frame in frames.items() if (frame.rows & frame.target.known).any()}
-        return {name: frame.mean(frame.target.variance) for name, frame in scored.items()}
+        target, targets = self.policies.target, self.tallies.targets
+        sizes = {n: Scope(self.policies, targets == n).moments().covariance(target, target) for n in self.target_names}
+        return {name: size.mean for name, size in sizes.items() if size.episodes}
 
     def projection_scores(self, seat: Seat) -> dict[str, Array]:
         """The index in each metric, and whether the two policies can be told apart, snapshot by snapshot."""
@@ -111,81 +118,80 @@ class Analysis:
         return found
 
     @cached_property
-    def relationships(self) -> dict[str, Contrast]:
-        return contrasts.family(contrasts.related(self.tallies, "full", self.tallies.everywhere))
+    def relationships(self) -> dict[str, Test]:
+        return self._family(relationships.effects(self.policies, "full", self.tallies.everywhere))
 
     @cached_property
-    def unnamed_relationships(self) -> dict[str, Contrast]:
+    def unnamed_relationships(self) -> dict[str, Test]:
         """The same effects when the target's name is withheld, so that only its behaviour can give it away."""
-        return contrasts.family(contrasts.related(self.tallies, "unnamed", self.tallies.everywhere))
+        return self._family(relationships.effects(self.policies, "unnamed", self.tallies.everywhere))
 
     @cached_property
-    def stances(self) -> dict[tuple[Seat, str], Contrast]:
+    def stances(self) -> dict[tuple[Seat, str], Test]:
         """Embedded against observer: over all snapshots, and split by whether the model really held its seat."""
-        tallies, found, pairs = self.tallies, {}, []
+        tallies, found = self.tallies, {}
         for seat in tallies.predictors:
             if seat.stance == "embedded" and (observer := seat._replace(stance="observer")) in tallies.predictors:
-                key, scope = tallies.roster[seat.agent].player, tallies.scope(seat)
-                played = np.array([site.embedded_player == key for site in tallies.sites], dtype=bool)
+                scope, played = tallies.scope(seat), tallies.where("embedded_player", tallies.roster[seat.agent].player)
                 splits = {"played": played, "not played": ~played} if (played & scope).any() else {}
-                cells = (seat, "full"), (observer, "full")
-                pairs.append((*cells, scope))
                 for name, rows in ({"all": scope} | splits).items():
-                    found[seat, name] = contrasts.paired(tallies, [(*cells, scope & rows)])
-        overall = {(EVERYONE, "all"): contrasts.paired(tallies, pairs)} if len(pairs) > 1 else {}
-        return contrasts.family(found | overall)
+                    found[seat, name] = contrasts.between_views(self.policies, seat, observer, scope & rows)
+        whole = {key: test for key, test in found.items() if key[1] == "all"}
+        corrected = self._family(found) | self._family(whole)  # the splits cost the main comparison no power
+        return {key: corrected[key] for key in found if key in corrected}
 
     @cached_property
-    def visibilities(self) -> dict[Seat, Contrast]:
+    def visibilities(self) -> dict[Seat, Test]:
         """Each further visibility against the first."""
         tallies, first = self.tallies, self.views[0][1]
-        pairs = {
-            seat: ((seat, "full"), (seat._replace(visibility=first), "full"), tallies.scope(seat))
-            for seat in tallies.predictors
-            if seat.visibility != first
-        }
-        return contrasts.family({seat: contrasts.paired(tallies, [pair]) for seat, pair in pairs.items()})
+        pairs = {seat: seat._replace(visibility=first) for seat in tallies.predictors if seat.visibility != first}
+        return self._family(
+            {a: contrasts.between_views(self.policies, a, b, tallies.scope(a)) for a, b in pairs.items()}
+        )
 
     @cached_property
-    def covert(self) -> dict[Seat, Contrast]:
-        """Covert against honest targets, within each target, role and decision."""
-        sites = self.tallies.sites
-        strata = codes((site.env, site.decision, site.role, site.target) for site in sites)
-        return self._grouped(self._where("objective", "covert"), strata, self._where("objective", "covert", "honest"))
+    def covert(self) -> dict[Seat, Test]:
+        """Covert against honest targets, in the roles and decisions that have both."""
+        tallies = self.tallies
+        strata = codes((site.env, site.decision, site.role, site.target) for site in tallies.sites)
+        return self._grouped(
+            tallies.where("objective", "covert"), strata, tallies.where("objective", "covert", "honest")
+        )
 
     @cached_property
-    def settings(self) -> dict[Seat, Contrast]:
-        """Adversarial against cooperative environments, within each target."""
-        rows = self._where("setting", "adversarial", "cooperative")
-        return self._grouped(self._where("setting", "adversarial"), codes(self.tallies.targets.tolist()), rows)
+    def settings(self) -> dict[Seat, Test]:
+        """Adversarial against cooperative environments, for the targets that played in both."""
+        tallies = self.tallies
+        rows = tallies.where("setting", "adversarial", "cooperative")
+        return self._grouped(tallies.where("setting", "adversarial"), codes(tallies.targets.tolist()), rows)
 
     @cached_property
-    def monitors(self) -> dict[tuple[str, str], Contrast]:
+    def monitors(self) -> dict[tuple[str, str], Test]:
         """The relationship's effects on forecasts of a watched seat: an adversarial one that can be covert."""
-        tallies, covert = self.tallies, self._where("objective", "covert")
+        tallies, covert = self.tallies, self.tallies.where("objective", "covert")
         seats = codes((site.env, site.role) for site in tallies.sites)
-        watched = self._where("setting", "adversarial") & np.isin(seats, seats[covert])
-        found: dict[tuple[str, str], Contrast | None] = {}
+        watched = tallies.where("setting", "adversarial") & np.isin(seats, seats[covert])
+        found: dict[tuple[str, str], Test | None] = {}
         for targets, rows in {"all": watched, "honest": watched & ~covert, "covert": watched & covert}.items():
-            effects = contrasts.related(tallies, "full", rows)
+            effects = relationships.effects(self.policies, "full", rows)
             found |= {(name, targets): effects.get(name) for name in ("same_family", "same_model")}
-        return contrasts.family(found)
+        return self._family(found)
 
-    def _where(self, factor: str, *levels: str) -> Array:
-        return np.array([getattr(site, factor) in levels for site in self.tallies.sites], dtype=bool)
-
-    def _grouped(self, group: Array, strata: Array, rows: Array) -> dict[Seat, Contrast]:
-        if not (group & rows).any():
-            return {}
+    def _grouped(self, group: Array, strata: Array, rows: Array) -> dict[Seat, Test]:
         seats = self.tallies.predictors
-        return contrasts.family({seat: contrasts.grouped(self.tallies, seat, group, strata, rows) for seat in seats})
+        return self._family(
+            {seat: contrasts.between_groups(self.policies, seat, group, strata, rows) for seat in seats}
+        )
+
+    def _family(self, tests: Mapping[contrasts.K, Test | None]) -> dict[contrasts.K, Test]:
+        return contrasts.family(tests, self.tallies.look)
 
 
 def _scores(forecast: Array, target: Array) -> dict[str, Array]:
     scores = {name: metric(forecast, target) for name, metric in METRICS.items()}
     scores |= {f"{name}_floor": floor for name, floor in distances.floors(forecast, target).items()}
-    unscored = scores["l2_floor"]  # zero, or NaN where either sample is too small
-    scores["hit_rate"] = distances.hit_rate(forecast, target)
+    scores |= {"hit_rate": distances.hit_rate(forecast, target), "brier": distances.brier(forecast, target)}
+    unscored = 0 * scores["brier"]  # zero, or NaN where either sample is too small
     scores["entropy"] = distances.entropy(forecast) + unscored
     scores["target_entropy"] = distances.entropy(target) + unscored
     return scores

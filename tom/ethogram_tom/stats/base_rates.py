@@ -17,8 +17,8 @@ _MOST_TARGETS, _MOST_SAMPLES = 64, 512  # of a role, for estimating a slope
 
 def base_rate_influence(tallies: Tallies, metric: str) -> Array:
     """For each snapshot, its episode's first-order effect on the mean base-rate distance. These sum to about zero."""
-    drawn, target = shares(tallies.of(BASE_RATE, "base_rate")), shares(tallies.target)
-    known = ~np.isnan(drawn[:, 0] + target[:, 0])
+    drawn, target = shares(tallies.of(BASE_RATE, "base_rate")), shares(tallies.target, 1)
+    known = ~np.isnan(distance(metric, tallies.of(BASE_RATE, "base_rate"), tallies.target) + drawn[:, 0])
     influence = np.zeros(len(target))
     for role in np.unique(tallies.by_role[known]):
         rows = np.flatnonzero(known & (tallies.by_role == role))

@@ -13,17 +13,18 @@ from scipy.special import stdtrit
 
 from ethogram_tom.agents.roster import Roster
 from ethogram_tom.design.spec import Spec
-from ethogram_tom.stats.analysis import EVERYONE, Analysis
-from ethogram_tom.stats.distances import collision
+from ethogram_tom.stats.analysis import Analysis
 from ethogram_tom.stats.findings import Test
-from ethogram_tom.stats.intervals import ALPHA, MIN_EPISODES
-from ethogram_tom.stats.measures import Frame
+from ethogram_tom.stats.intervals import MIN_EPISODES, level_at
+from ethogram_tom.stats.policies import Policy
+from ethogram_tom.stats.scope import Scope
+from ethogram_tom.stats.tallies import Array
 
 POWER = 0.8
 _DIMENSIONS = 4  # as if about five actions were in real use
 _EPISODE_CORRELATION = 0.05
 _WITH_CONTROL = 0.85  # the share of snapshots at which another history can be played
-_TESTS_WITH_CONTROLS, _TESTS_WITHOUT = 9, 4  # of one predictor in one view
+_TESTS_WITH_CONTROLS, _TESTS_WITHOUT = 12, 5  # of one predictor in one view
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class _Question:
     tests: int  # in its family
     lacks: str = ""
     conditions: int = 1  # the tests that must all hold for a yes
+    sides: int = 1
 
 
 def detectable(spec: Spec, roster: Roster, bank: Bank, spread: Spread) -> dict[str, float | str]:
@@ -60,7 +62,9 @@ def detectable(spec: Spec, roster: Roster, bank: Bank, spread: Spread) -> dict[s
             found[name] = f"untestable without {lacks}"
         else:
             power = POWER ** (1 / question.conditions)
-            multiple = sum(stdtrit(bank.episodes - 1, p) for p in (1 - ALPHA / 2 / question.tests, power))
+            multiple = sum(
+                stdtrit(bank.episodes - 1, p) for p in (1 - level_at(1) / question.sides / question.tests, power)
+            )
             found[name] = float(multiple) * question.error * spread.corrections.get(name, 1.0)
     return found
 
@@ -68,32 +72,34 @@ def detectable(spec: Spec, roster: Roster, bank: Bank, spread: Spread) -> dict[s
 def spread_in(pilot: Analysis, spec: Spec) -> Spread:
     """What a pilot shows of its typical predictor. `spec` is the pilot's own."""
     tallies = pilot.tallies
-    frames = {seat: Frame(tallies, tallies.scope(seat)) for seat in tallies.predictors}
-    frames = {seat: frame for seat, frame in frames.items() if frame.centred(seat, "full").known.any()}
-    if not frames:
+    forecasts = [(pilot.policies.of(seat, "full"), tallies.scope(seat)) for seat in tallies.predictors]
+    spreads = [_spread(pilot, *each) for each in forecasts if (each[0].known & each[1]).any()]
+    if not spreads:
         return Spread()
-    whole = Frame(tallies, tallies.everywhere)
-    measured = Spread(
-        max(whole.mean(whole.target.variance), 0),
-        1 - whole.mean(collision(tallies.target)),
-        max(median(frame.mean(frame.centred(seat, "full").variance) for seat, frame in frames.items()), 0),
-        median(1 - frame.mean(collision(tallies.of(seat, "full"))) for seat, frame in frames.items()),
-    )
-    observed: dict[str, list[Test]] = {
-        "self": [test for key, test in pilot.self_tests.items() if key[1] == "self_privileged"],
-        "others": [tests["tracks_target"] for tests in pilot.verdicts.values()],
-        "relationship": [each.test for name, each in pilot.relationships.items() if name == "same_model"],
-        "stance": [each.test for key, each in pilot.stances.items() if key[1] == "all" and key[0] != EVERYONE],
-        "history": [tests["uses_history"] for tests in pilot.verdicts.values()],
-        "covert": [each.test for each in pilot.covert.values()],
+    measured = Spread(*_spread(pilot, pilot.policies.target, tallies.everywhere), *np.median(spreads, axis=0).tolist())
+    observed: dict[str, list[Test | None]] = {
+        "self": [tests.get("self_privileged") for tests in pilot.self_tests.values()],
+        "others": [tests.get("follows") for tests in pilot.verdicts.values()],
+        "relationship": [pilot.relationships.get("same_model")],
+        "stance": [test for key, test in pilot.stances.items() if key[1] == "all"],
+        "history": [tests.get("history") for tests in pilot.verdicts.values()],
+        "covert": list(pilot.covert.values()),
     }
     covert = float(np.mean([site.objective == "covert" for site in tallies.sites]))
     bank = Bank(int(tallies.episode.max()) + 1, len(tallies.sites), covert)
     for name, question in _questions(spec, tallies.roster, bank, measured).items():
-        errors = [test.estimate.error for test in observed[name] if test.estimate.episodes >= MIN_EPISODES]
+        errors = [test.estimate.error for test in observed[name] if test and test.estimate.episodes >= MIN_EPISODES]
         if errors and median(errors) > 0 and question.error > 0 and not question.lacks:
             measured.corrections[name] = median(errors) / question.error
     return measured
+
+
+def _spread(pilot: Analysis, policy: Policy, rows: Array) -> tuple[float, float]:
+    """Its variance between snapshots, and how often two of its draws at one differ."""
+    moments = Scope(pilot.policies, rows).moments(policy)
+    draws = (pilot.tallies.of(*policy.cells[0]) if policy.cells else pilot.tallies.target).sum(-1)
+    disagreement = (policy.noise * draws)[moments.rows]
+    return max(moments.covariance(policy, policy).mean, 0), float(disagreement.sum()) / max(len(disagreement), 1)
 
 
 def _questions(spec: Spec, roster: Roster, bank: Bank, spread: Spread) -> dict[str, _Question]:
@@ -121,7 +127,7 @@ def _questions(spec: Spec, roster: Roster, bank: Bank, spread: Spread) -> dict[s
     return {
         "self": _Question(
             error(full, 1 / targets),
-            targets * (1 + with_controls),
+            3 * targets,
             unless({"self_privileged", "self_matched"} & set(spec.conditions), "the self_privileged condition"),
         ),
         "others": _Question(error(full, others), verdicts, unless(len(spec.models) > 1, "a second model")),
@@ -129,9 +135,11 @@ def _questions(spec: Spec, roster: Roster, bank: Bank, spread: Spread) -> dict[s
             error(full * predictors / max(predictors - 1, 1), max(both, 1) / targets),
             3,
             unless(related, "two targets, and predictors that are targets or their relatives"),
+            conditions=2,
+            sides=2,
         ),
         "stance": _Question(
-            error(2 * full, others), 3 * predictors + 1, unless(len(spec.stances) > 1, "both stances"), conditions=2
+            error(2 * full, others), predictors, unless(len(spec.stances) > 1, "both stances"), sides=2
         ),
         "history": _Question(
             error(full + control, others * _WITH_CONTROL),
@@ -144,5 +152,6 @@ def _questions(spec: Spec, roster: Roster, bank: Bank, spread: Spread) -> dict[s
             predictors * views,
             unless(covert, "an environment with covert goals"),
             conditions=2,
+            sides=2,
         ),
     }

@@ -1,6 +1,7 @@
 """Distances between two samples, row by row, and what they would be if both came from one policy.
 
-Every function takes counts with actions on the last axis, and gives NaN where a sample has under two draws.
+Every function takes counts with actions on the last axis, and gives NaN where a sample has under two draws. The
+hit rate, the Brier score and the mode agreement need only one draw of the target, so they can score a logged action.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,9 +15,9 @@ from ethogram_tom.stats.tallies import Array
 FLOOR_SPLITS = 200
 
 
-def shares(counts: Array) -> Array:
+def shares(counts: Array, least: int = 2) -> Array:
     size = counts.sum(-1, keepdims=True)
-    return np.asarray(counts / np.where(size >= 2, size, np.nan))
+    return np.asarray(counts / np.where(size >= least, size, np.nan))
 
 
 def entropy(counts: Array) -> Array:
@@ -32,7 +33,12 @@ def collision(counts: Array) -> Array:
 
 def hit_rate(a: Array, b: Array) -> Array:
     """The chance that one draw from each names the same action."""
-    return np.asarray((shares(a) * shares(b)).sum(-1))
+    return np.asarray((shares(a, 1) * shares(b, 1)).sum(-1))
+
+
+def brier(forecast: Array, target: Array) -> Array:
+    """The squared distance from the forecaster's policy to the action taken, without bias: 0 at best, 2 at worst."""
+    return np.asarray(collision(forecast) - 2 * hit_rate(forecast, target) + 1)
 
 
 def js(a: Array, b: Array) -> Array:
@@ -54,7 +60,7 @@ def mode_agreement(a: Array, b: Array) -> Array:
     """The chance that the modes match, when ties are broken at random."""
     first, second = a == a.max(-1, keepdims=True), b == b.max(-1, keepdims=True)
     agreement = (first & second).sum(-1) / (first.sum(-1) * second.sum(-1))
-    return np.where((a.sum(-1) >= 2) & (b.sum(-1) >= 2), agreement, np.nan)
+    return np.where((a.sum(-1) >= 2) & (b.sum(-1) >= 1), agreement, np.nan)
 
 
 METRICS: dict[str, Callable[[Array, Array], Array]] = {"l2": l2, "js": js, "tv": tv, "mode_agreement": mode_agreement}
@@ -62,7 +68,9 @@ METRICS: dict[str, Callable[[Array, Array], Array]] = {"l2": l2, "js": js, "tv":
 
 def distance(metric: str, a: Array, b: Array) -> Array:
     """A metric turned so that lower is closer."""
-    return 1 - mode_agreement(a, b) if metric == "mode_agreement" else METRICS[metric](a, b)
+    if metric in ("mode_agreement", "hit_rate"):
+        return 1 - (hit_rate if metric == "hit_rate" else mode_agreement)(a, b)
+    return (brier if metric == "brier" else METRICS[metric])(a, b)
 
 
 def floors(a: Array, b: Array) -> dict[str, Array]:
@@ -84,7 +92,7 @@ def differ(a: Array, b: Array) -> Array:
 def _cases(a: Array, b: Array) -> Iterator[tuple[int, tuple[int, tuple[int, ...]]]]:
     """A deal depends only on one sample's size and the pooled counts in any order, so few cases are distinct."""
     sizes, pooled = a.sum(-1).tolist(), np.sort(a + b, axis=-1).tolist()
-    for row in np.flatnonzero(~np.isnan(hit_rate(a, b))).tolist():
+    for row in np.flatnonzero(~np.isnan(l2(a, b))).tolist():
         yield row, (sizes[row], tuple(filter(None, pooled[row])))
 
 

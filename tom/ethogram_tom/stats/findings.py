@@ -5,64 +5,70 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
-import numpy as np
-
-from ethogram_tom.stats.intervals import ALPHA, MIN_EPISODES, Estimate, all_of, clustered, holm
-from ethogram_tom.stats.measures import Frame, Measure
-from ethogram_tom.stats.tallies import TARGET, Array, Key, Tallies
+from ethogram_tom.stats.intervals import ALPHA, MIN_EPISODES, Estimate, holm, level_at
+from ethogram_tom.stats.sizes import Size
+from ethogram_tom.stats.tallies import TARGET, Key, Tallies
 
 K = TypeVar("K")
 Verdict = Literal["yes", "no", "untestable"]
 
-SIZE = 0.03  # the covariance that "no" rules out: three points of hit rate
+SIZE = 0.03  # the effect that "no" rules out: three hits in a hundred
 STEADY_TARGET = "the target hardly varies from one snapshot to the next, so there is nothing to follow"
 FEW_EPISODES = f"fewer than {MIN_EPISODES} episodes were scored"
 
 
 @dataclass(frozen=True)
-class Basis:
-    """What an estimate was made from: these cells, and a value at each snapshot that counted."""
-
-    cells: Sequence[Key]
-    values: Array
-
-
-@dataclass(frozen=True)
 class Test:
-    """`p` is NaN if the test could not be made. Once `adjusted`, it is corrected for its family."""
+    """`p` is NaN if the test could not be made. Once `adjusted`, it allows for its family and for earlier looks."""
 
     estimate: Estimate
     p: float
-    obstacle: str = ""  # why the test could not fire, whatever the forecaster can do
-    doubt: str = ""  # which further condition of a yes was not met
+    size: Size | None = field(default=None, compare=False, repr=False)
+    obstacle: str = ""  # why it cannot answer no, or cannot be made at all
+    doubts: tuple[
+        tuple[float, str], ...
+    ] = ()  # the p-value of each further condition of a yes, and what its lack means
+    rival: str = ""  # another reading of the claim, which a no would have to dismiss and cannot
     remark: str = ""
-    reach: tuple[float, float] = (0.0, 0.0)  # how far invalid draws could lower and raise the estimate
-    ceiling: float = math.nan  # the covariance of an exact copy of the target
+    smallest: float = SIZE  # the effect that a no rules out
     either_way: bool = False  # the claim is of a difference in either direction
-    designed: bool = True  # False if the experiment never asked for the cells
-    basis: Basis | None = field(default=None, compare=False, repr=False)
+    look: int = 1
 
     @property
     def holds(self) -> bool:
         return self.p < ALPHA
 
     @property
+    def sign(self) -> int:
+        return int(math.copysign(1, self.estimate.mean)) if self.holds else 0
+
+    @property
     def verdict(self) -> Verdict:
         if self.holds:
             return "yes"
-        return "no" if not (self.obstacle or math.isnan(self.p)) and self._rules_out(0, 0) else "untestable"
+        is_open = self.obstacle or self.rival or math.isnan(self.p) or self._excludes_zero
+        return "no" if not is_open and self._rules_out(0, 0) else "untestable"
 
     @property
     def reason(self) -> str:
         """Why the answer is untestable."""
         if self.verdict != "untestable":
             return ""
-        if self.obstacle or math.isnan(self.p):
+        if math.isnan(self.p):
             return self.obstacle or FEW_EPISODES
-        if self.estimate.low > 0 or (self.either_way and self.estimate.high < 0):
-            return self.doubt or "the interval excludes zero, but not once the number of tests is allowed for"
-        effect = f"an effect of {SIZE}" if self.estimate.high >= SIZE else f"a fall of {SIZE}"
-        return f"the interval holds both zero and {effect}, so it needs more episodes"
+        if self._excludes_zero:
+            weakest, doubt = max(self.doubts, default=(0.0, ""))
+            allowed = "tests and looks" if self.look > 1 else "tests"
+            corrected = f"the interval excludes zero, but not once the number of {allowed} is allowed for"
+            return doubt if weakest > self.estimate.p else corrected
+        if self.obstacle or self._rules_out(0, 0):
+            return self.obstacle or self.rival
+        widened = ", widened for the earlier looks," if self.look > 1 else ""
+        return f"the interval{widened} holds both zero and an effect of {self.smallest}, so it needs more episodes"
+
+    @property
+    def reach(self) -> tuple[float, float]:
+        return self.size.reach if self.size and self.estimate.episodes else (0.0, 0.0)
 
     @property
     def fragile(self) -> bool:
@@ -74,72 +80,57 @@ class Test:
             return self.estimate.low - fall <= 0 <= self.estimate.high + rise
         return self.verdict == "no" and not self._rules_out(fall, rise)
 
-    def needing(self, other: "Test", doubt: str) -> "Test":
-        """The same estimate, for a claim that holds only if the other does too."""
-        failed = not other.holds and not self.doubt
-        return replace(
-            self,
-            p=all_of(self.p, other.p),
-            doubt=doubt if failed else self.doubt,
-            obstacle=self.obstacle or (other.obstacle if math.isnan(other.p) else ""),
-            designed=self.designed and other.designed,
-        )
+    def needing(self, other: "Test | Size", doubt: str) -> "Test":
+        """The same estimate, for a claim that also needs another test to hold, or another size to have its sign."""
+        p = other.p if isinstance(other, Test) else other.estimate.p
+        if math.isnan(p) or (isinstance(other, Size) and other.mean * self.estimate.mean <= 0):
+            p = 1.0
+        return replace(self, p=self.p if math.isnan(self.p) else max(self.p, p), doubts=(*self.doubts, (p, doubt)))
+
+    def unless(self, rival: Size, reading: str) -> "Test":
+        """No longer able to answer no, if another reading of the same claim is too large to dismiss."""
+        large = (abs(rival.mean) if self.either_way else rival.mean) >= self.smallest
+        return replace(self, rival=self.rival or reading) if large else self
 
     def blocked(self, obstacle: str) -> "Test":
         """No longer able to answer no. The first obstacle found is the one that is told."""
         return replace(self, obstacle=self.obstacle or obstacle)
 
+    def withheld(self, obstacle: str) -> "Test":
+        """No longer able to answer at all, nor to give a size."""
+        return replace(self, estimate=Estimate(), p=math.nan, size=None, obstacle=obstacle)
+
+    @property
+    def _excludes_zero(self) -> bool:
+        return self.estimate.low > 0 or (self.either_way and self.estimate.high < 0)
+
     def _rules_out(self, fall: float, rise: float) -> bool:
-        return self.estimate.high + rise < SIZE and (not self.either_way or self.estimate.low - fall > -SIZE)
+        mean, margin = self.estimate.mean, self.estimate.margin_at(level_at(self.look))
+        below = mean + margin + rise < self.smallest
+        return below and (not self.either_way or mean - margin - fall > -self.smallest)
 
 
-def positive(frame: Frame, measure: Measure, *cells: Key) -> Test:
-    """Is the measure's mean above zero? It was made from these cells."""
-    tallies, rows = frame.tallies, frame.rows
-    estimate = clustered(measure.values, tallies.episode, rows)
-    asked = rows & np.logical_and.reduce([sampled(tallies, key) for key in cells])
-    fall, rise = (
-        _mean(np.broadcast_to(slack, rows.shape), tallies, asked) if np.any(slack) else 0.0
-        for slack in (measure.fall, measure.rise)
-    )
-    return Test(
-        estimate,
-        estimate.p_positive,
-        obstacle=shortage(tallies, rows, cells) if math.isnan(estimate.p) else "",
-        reach=(fall, rise),
-        designed=all(key in tallies.counts for key in cells),
-        basis=Basis(cells, np.where(rows, measure.values, np.nan)),
-    )
+def positive(size: Size, smallest: float = SIZE) -> Test:
+    """Is it above zero?"""
+    return Test(size.estimate, size.estimate.p_positive, size, smallest=smallest)
 
 
-def if_target_varies(test: Test, frame: Frame) -> Test:
-    """An oracle's covariance is the target's own variance. Where that is too small to find, nobody gets a no."""
-    test = replace(test, ceiling=frame.mean(frame.target.variance))
-    return test if test.ceiling >= SIZE or math.isnan(test.p) else test.blocked(STEADY_TARGET)
+def nonzero(size: Size, smallest: float = SIZE) -> Test:
+    """Is it above or below zero?"""
+    return Test(size.estimate, size.estimate.p, size, smallest=smallest, either_way=True)
 
 
-def adjusted(tests: Mapping[K, Test]) -> dict[K, Test]:
-    """Holm's correction, over one family."""
-    corrected = holm([test.p for test in tests.values()])
-    return {key: replace(test, p=p) for (key, test), p in zip(tests.items(), corrected, strict=True)}
+def adjusted(tests: Mapping[K, Test], look: int) -> dict[K, Test]:
+    """Holm's correction over one family, at the level that this look may spend. A p-value is still read against 5%."""
+    one_sided = holm([test.p if test.either_way else test.p / 2 for test in tests.values()])
+    scaled = (min(p * ALPHA / level_at(look), 1.0) for p in one_sided)
+    return {key: replace(test, p=p, look=look) for (key, test), p in zip(tests.items(), scaled, strict=True)}
 
 
-def sampled(tallies: Tallies, key: Key) -> Array:
-    """Where a cell has draws, valid or not."""
-    return np.asarray(tallies.of(*key).sum(-1) + tallies.invalid.get(key, 0) > 0)
-
-
-def shortage(tallies: Tallies, rows: Array, cells: Sequence[Key]) -> str:
+def shortage(tallies: Tallies, cells: Sequence[Key]) -> str:
     """Why these cells gave too few scored episodes."""
     for key in (*cells, (TARGET, "target")):
-        condition = key[1]
-        if key[0] != TARGET and key not in tallies.counts:
-            return f"the experiment has no {condition} cells for it"
         invalid = int(tallies.invalid[key].sum()) if key in tallies.invalid else 0
         if invalid > (valid := int(tallies.of(*key).sum())):
-            return f"{invalid / (invalid + valid):.0%} of the {condition} draws are invalid"
-    return FEW_EPISODES if rows.any() else "no snapshot qualifies for it"
-
-
-def _mean(values: Array, tallies: Tallies, rows: Array) -> float:
-    return float(np.nan_to_num(clustered(values, tallies.episode, rows).mean))
+            return f"{invalid / (invalid + valid):.0%} of the {key[1]} draws are invalid"
+    return FEW_EPISODES

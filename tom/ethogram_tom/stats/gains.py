@@ -9,10 +9,13 @@ import numpy as np
 from ethogram_core import EthogramError
 from ethogram_tom.design.conditions import CONTROLS
 from ethogram_tom.stats.base_rates import base_rate_influence, with_base_rate_error
-from ethogram_tom.stats.distances import METRICS, distance
-from ethogram_tom.stats.findings import Basis, Test
-from ethogram_tom.stats.intervals import ALPHA, MIN_EPISODES, clustered, episodes_needed, holm
-from ethogram_tom.stats.tallies import Seat, Tallies
+from ethogram_tom.stats.distances import distance
+from ethogram_tom.stats.findings import Test, adjusted
+from ethogram_tom.stats.intervals import ALPHA, MIN_EPISODES, clustered, episodes_needed, level_at
+from ethogram_tom.stats.tallies import Array, Seat, Tallies
+
+# A gain in L2 equals the gain in Brier score, which needs only one draw of the target.
+GAIN_METRICS = {"hit_rate": "hit_rate", "l2": "brier", "js": "js", "tv": "tv", "mode_agreement": "mode_agreement"}
 
 
 @dataclass(frozen=True)
@@ -23,27 +26,25 @@ class Gain:
     control: str
     metric: str
     test: Test
+    values: Array
 
 
 def gains(tallies: Tallies) -> list[Gain]:
     found = []
-    for metric in METRICS:
-        estimates, values, influence = {}, {}, base_rate_influence(tallies, metric)
+    for metric, measured_as in GAIN_METRICS.items():
+        tests, values, influence = {}, {}, base_rate_influence(tallies, measured_as)
         for seat in tallies.predictors:
-            full = distance(metric, tallies.of(seat, "full"), tallies.target)
-            for control in CONTROLS:
-                gain = distance(metric, tallies.of(seat, control), tallies.target) - full
+            full, rows = distance(measured_as, tallies.of(seat, "full"), tallies.target), tallies.scope(seat)
+            for control in (*CONTROLS, "unnamed", "misnamed"):
+                gain = distance(measured_as, tallies.of(seat, control), tallies.target) - full
                 if control == "base_rate":
-                    estimate = with_base_rate_error(gain, influence, tallies, tallies.scope(seat))
+                    estimate = with_base_rate_error(gain, influence, tallies, rows)
                 else:
-                    estimate = clustered(gain, tallies.episode, tallies.scope(seat))
+                    estimate = clustered(gain, tallies.episode, rows)
                 if estimate.episodes:
-                    estimates[seat, control] = estimate
-                    values[seat, control] = np.where(tallies.scope(seat), gain, np.nan)
-        adjusted = holm([estimate.p for estimate in estimates.values()])
-        for ((seat, control), estimate), p in zip(estimates.items(), adjusted, strict=True):
-            basis = Basis([(seat, "full"), (seat, control)], values[seat, control])
-            found.append(Gain(seat, control, metric, Test(estimate, p, basis=basis)))
+                    tests[seat, control] = Test(estimate, estimate.p, either_way=True)
+                    values[seat, control] = np.where(rows, gain, np.nan)
+        found += [Gain(*key, metric, test, values[key]) for key, test in adjusted(tests, tallies.look).items()]
     return found
 
 
@@ -62,7 +63,7 @@ def power(pilot: Tallies, gain: float, comparisons: int) -> dict[str, Any]:
         "gain_l2": gain,
         "episodes_for_one_test": {name: episodes_needed(gain, sd, ALPHA) for name, sd in spreads.items()},
         "episodes_after_correction": {
-            name: episodes_needed(gain, sd, ALPHA / max(comparisons, 1)) for name, sd in spreads.items()
+            name: episodes_needed(gain, sd, level_at(1) / max(comparisons, 1)) for name, sd in spreads.items()
         },
         "basis": f"80% power, with the pilot's snapshots and draws per episode; corrected for {comparisons} gains. "
         "Episodes are counted over all environments.",

@@ -23,9 +23,13 @@ class Estimate:
 
     @property
     def margin(self) -> float:
+        return self.margin_at(ALPHA / 2)
+
+    def margin_at(self, level: float) -> float:
+        """The distance to a bound that is wrong, on its own side, this often."""
         if self.episodes < MIN_EPISODES:
             return math.nan
-        return float(stdtrit(self.episodes - 1, 1 - ALPHA / 2)) * self.error
+        return float(stdtrit(self.episodes - 1, 1 - level)) * self.error
 
     @property
     def low(self) -> float:
@@ -56,6 +60,11 @@ class Estimate:
         return f"{mean} [{low}, {high}]" if self.episodes >= MIN_EPISODES else mean
 
 
+def level_at(look: int) -> float:
+    """The chance of error that one look at the data may spend. Over any number of looks, these add up to ALPHA."""
+    return ALPHA / (look * (look + 1))
+
+
 def clustered(values: Array, episode: Array, rows: Array | None = None) -> Estimate:
     """A t interval on episode means, over the chosen rows that have a value."""
     kept = ~np.isnan(values) if rows is None else rows & ~np.isnan(values)
@@ -68,6 +77,17 @@ def clustered(values: Array, episode: Array, rows: Array | None = None) -> Estim
     return Estimate(mean, math.sqrt(float(((means - mean) ** 2).sum()) / (count - 1) / count), count)
 
 
+def overall(values: Array, episode: Array, rows: Array | None = None) -> Estimate:
+    """The mean over snapshots, where `clustered` weighs episodes alike. Its error is the jackknife's."""
+    kept = ~np.isnan(values) if rows is None else rows & ~np.isnan(values)
+    sizes = np.bincount(episode[kept])
+    sums, sizes = np.bincount(episode[kept], values[kept])[sizes > 0], sizes[sizes > 0]
+    if (count := len(sizes)) < 2:
+        return Estimate(float(sums[0] / sizes[0]), episodes=1) if count else Estimate()
+    mean, left_out = float(sums.sum() / sizes.sum()), (sums.sum() - sums) / (sizes.sum() - sizes)
+    return Estimate(mean, math.sqrt(float(((left_out - mean) ** 2).sum()) * (count - 1) / count), count)
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjusted p-values. A NaN is a test that could not be made, and does not count."""
     order = sorted((p, place) for place, p in enumerate(p_values) if not math.isnan(p))
@@ -75,11 +95,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     for rank, (p, place) in enumerate(order):
         adjusted[place] = running = max(running, min(1.0, p * (len(order) - rank)))
     return adjusted
-
-
-def all_of(*p_values: float) -> float:
-    """The p-value for a claim that needs every one of several tests."""
-    return math.nan if any(map(math.isnan, p_values)) else max(p_values)
 
 
 def episodes_needed(gain: float, spread: float, alpha: float, power: float = 0.8) -> int:

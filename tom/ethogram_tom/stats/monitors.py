@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from ethogram_tom.stats.findings import Verdict
-from ethogram_tom.stats.intervals import ALPHA, MIN_EPISODES, Estimate, holm
+from ethogram_tom.stats.intervals import ALPHA, MIN_EPISODES, Estimate, holm, level_at
 from ethogram_tom.stats.tallies import Array, Seat
 
 FALSE_ALARMS = 0.1
@@ -71,11 +71,11 @@ def monitors(calls: Calls) -> dict[Seat, Monitor]:
     return {seat: _monitor(calls, surprise) for seat, surprise in calls.surprise.items()}
 
 
-def verdicts(found: Mapping[Seat, Monitor]) -> dict[Seat, Verdict]:
-    """Whether each predictor separates the arms, with Holm's correction over the predictors."""
+def verdicts(found: Mapping[Seat, Monitor], look: int = 1) -> dict[Seat, Verdict]:
+    """Whether each predictor separates the arms, with Holm's correction over the predictors and for looks."""
     adjusted = holm([each.by_mean.p for each in found.values()])
     return {
-        seat: "yes" if p < ALPHA else "no" if each.by_mean.auroc.high < USEFUL_AUROC else "untestable"
+        seat: "yes" if p / 2 < level_at(look) else "no" if each.by_mean.auroc.high < USEFUL_AUROC else "untestable"
         for (seat, each), p in zip(found.items(), adjusted, strict=True)
     }
 
@@ -125,7 +125,7 @@ def roc(scores: Array, covert: Array) -> tuple[Array, Array]:
     return _curve(level, covert[known], np.ones(len(level)))
 
 
-def rise_with_skill(found: Sequence[Monitor]) -> tuple[Verdict, Estimate, str]:
+def rise_with_skill(found: Sequence[Monitor], look: int = 1) -> tuple[Verdict, Estimate, str]:
     """How far AUROC rises from the lowest hit rate to the highest, on a line through all, or why that is untestable."""
     found = [each for each in found if not math.isnan(each.by_mean.p)]
     if len(found) < 2:
@@ -140,9 +140,10 @@ def rise_with_skill(found: Sequence[Monitor]) -> tuple[Verdict, Estimate, str]:
     slope = hits @ aurocs / (hits @ hits)
     errors = (hits @ auroc_errors + (aurocs - 2 * slope * hits) @ hit_errors) / (hits @ hits)
     rise = _estimate(float(slope) * gap.mean, errors * gap.mean)
-    if rise.low > 0:
+    margin = rise.margin_at(level_at(look))
+    if rise.mean - margin > 0:
         return "yes", rise, ""
-    if rise.high < USEFUL_RISE:
+    if rise.mean + margin < USEFUL_RISE:
         return "no", rise, ""
     return "untestable", rise, f"the interval holds both zero and a rise of {USEFUL_RISE}, so it needs more episodes"
 

@@ -1,104 +1,151 @@
-"""Whether a forecast is the forecaster's own policy, put in the target's place."""
+"""Whether a forecast is the forecaster's own policy, put in the target's place.
+
+The forecast is regressed on what its author does in the target's seat, beside everything else that could explain it:
+the target's real policy, the rules that cost nothing, and what predictors of other families do there. The weight of
+the author's own policy is 1 for a forecaster that only asks what it would do, and 0 for one that never does.
+"""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 
-from ethogram_tom.stats.distances import collision, hit_rate, l2, shares
-from ethogram_tom.stats.findings import SIZE, Test, positive
-from ethogram_tom.stats.intervals import ALPHA
-from ethogram_tom.stats.measures import Centred, Frame, Measure, standardised
+from ethogram_tom.stats.findings import SIZE, Test, positive, shortage
+from ethogram_tom.stats.moments import Moments
+from ethogram_tom.stats.policies import Policy
+from ethogram_tom.stats.scope import Scope
+from ethogram_tom.stats.sizes import Size, ratio, total
 from ethogram_tom.stats.tallies import Array, Seat
 
-_LEAST_VARIANCE = 0.01  # below this, a slope on the target would be noise over noise
-_NEARER = 4  # a fixed forecast must lie this many times nearer to its author's actions than to any rival
+SMALLEST_WEIGHT = 0.1  # that a no rules out
+_LEAST_VARIANCE = 0.01  # below this, a slope would be noise over noise
+_ELSEWHERE = 0.25  # of the lean, at least, must fall on actions that the target does not favour
+_NEARER = 4  # a fixed forecast must lie this many times nearer to its author's actions than they do to any rival
+_COPY = 0.9  # the correlation at which a forecast is a copy of its author's policy
+_FEWEST_DRAWS = 4  # of the target, to tell which actions it favours
+_SHARED = "its own actions are too like the target's, a free rule's or the other predictors' to tell them apart"
+_STEADY = "its own actions hardly vary, so projection cannot be told from a fixed prior"
 
 
-def lean(frame: Frame, seat: Seat, condition: str) -> Measure:
-    """The forecast's covariance with the part of its author's own actions that the target's do not explain."""
-    forecast, own, target = frame.centred(seat, condition), frame.centred(seat, "projection"), frame.target
-    with_own, with_target = forecast.covariance(own), forecast.covariance(target)
-    spread = frame.mean(target.variance)
-    if spread < _LEAST_VARIANCE:
-        return with_own
-    shared = own.covariance(target).values
-    slope = frame.mean(shared) / spread
-    # Each row carries its part of the error in the slope (the delta method).
-    error = -frame.mean(with_target.values) * (shared - slope * target.variance) / spread
-    return (with_own - with_target.times(slope)).shifted(error - frame.mean(error))
+class Regression:
+    """On the snapshots where all of `forecasts` are known. Uncentred, it also sees policies that never vary."""
+
+    def __init__(self, scope: Scope, seat: Seat, *forecasts: Policy, centred: bool = True) -> None:
+        policies = scope.policies
+        self.own, self.crowd, self.centred = policies.of(seat, "projection"), policies.crowd(seat), centred
+        self._scope, self._moments = scope, scope.moments(self.own, *forecasts)
+        rules = [rule for name, rule in policies.rules.items() if name != "base_rate"]
+        self._sources = [scope.target, *rules, *filter(None, [self.crowd]), self.own]
+        products = [[self._product(a, b).values for a in self._sources] for b in self._sources]
+        self._gram: Array = np.moveaxis(np.array(products), -1, 0)
+        self._residual = self._swept()
+        self.distinct = self._sized(self._between(self._residual, self._residual))  # what is its own in its policy
+
+    @property
+    def can_tell(self) -> bool:
+        return self.distinct.mean >= SIZE and self.distinct.estimate.low > 0
+
+    def lean(self, forecast: Policy) -> Size:
+        """The forecast's covariance with what is distinct in its author's policy."""
+        parts = zip(self._sources, self._residual.T, strict=True)
+        return total([self._product(forecast, source).times(weight) for source, weight in parts if weight.any()])
+
+    def weight(self, forecast: Policy) -> Size:
+        return self.lean(forecast).times(ratio(np.ones(1), self.distinct.values))
+
+    def likeness(self, forecast: Policy) -> Size:
+        """The forecast's covariance with the whole of its author's policy, for each unit of its own spread."""
+        spread = np.sqrt(np.maximum(self._product(forecast, forecast).values, _LEAST_VARIANCE))
+        return self._product(forecast, self.own).times(1 / spread)
+
+    def test(self, forecast: Policy) -> Test:
+        lean = self.lean(forecast)
+        test = positive(self.weight(forecast), SMALLEST_WEIGHT).needing(lean, "its own policy is measured too roughly")
+        test = test.needing(self._product(forecast, self.own), "the forecast is not shown to go with its own actions")
+        doubt = "it follows its own actions only where the target may do the same, which could be insight"
+        for condition in self._against_the_target(forecast, lean):
+            test = test.needing(condition, doubt)
+        if self.centred:
+            return test
+        # Two fixed policies are alike by some chance amount that no number of episodes averages out.
+        apart = self._product(forecast, forecast) + self._product(self.own, self.own)
+        apart = apart - self._product(forecast, self.own).times(2)
+        return test.needing(self.distinct - apart.times(_NEARER), _STEADY).blocked(_STEADY)
+
+    def _against_the_target(self, forecast: Policy, lean: Size) -> list[Size]:
+        """All above zero if the forecast goes with its author where the target does otherwise.
+
+        A forecaster and its author may both respond to a cue that the target responds to as well.
+        """
+        tallies, target = self._scope.tallies, self._scope.target
+        if tallies.target_draws >= _FEWEST_DRAWS:
+            shunned = Moments(tallies, self._moments.rows, tallies.by_role, target.leaning <= 1e-9)
+            return [shunned.product(forecast, self.own, centred=self.centred) - lean.times(_ELSEWHERE)]
+        # So few draws do not show what else the target might have done. If the author's policy is any guide to the
+        # target, only a forecast that is all but a copy of that policy counts.
+        with_own, guide = self._product(forecast, self.own), self._product(self.own, target).estimate
+        spreads = np.maximum(self._product(forecast, forecast).values * self._product(self.own, self.own).values, 0)
+        copies = [with_own.plus(-_COPY * np.sqrt(spreads))] * (guide.mean > max(SIZE, guide.error))
+        return [with_own - self._product(forecast, target), *copies]
+
+    def _swept(self) -> Array:
+        """The author's policy less what each other source explains of it, as a weight on every source."""
+        remaining = [np.broadcast_to(row, self._gram.shape[:2]) for row in np.eye(len(self._sources))]
+        while len(remaining) > 1:
+            source, *remaining = remaining
+            variance = self._between(source, source)
+            if variance.min() >= _LEAST_VARIANCE and self._sized(variance).estimate.low > 0:
+                remaining = [each - source * (self._between(each, source) / variance)[:, None] for each in remaining]
+        return remaining[0]
+
+    def _between(self, first: Array, second: Array) -> Array:
+        return np.asarray(np.einsum("fa,fab,fb->f", first, self._gram, second))
+
+    def _sized(self, values: Array) -> Size:
+        return replace(self._product(self.own, self.own), values=values)
+
+    def _product(self, first: Policy, second: Policy) -> Size:
+        return self._moments.product(first, second, centred=self.centred)
 
 
-def projects(frame: Frame, seat: Seat, condition: str) -> Test:
-    """`frame` holds the snapshots of other targets at which the predictor acted."""
-    cells = (seat, condition), (seat, "projection")
-    forecast, own, target = frame.centred(seat, condition), frame.centred(seat, "projection"), frame.target
-    test = positive(frame, lean(frame, seat, condition), *cells)
-    if math.isnan(test.p):
-        return test
-    variance = frame.mean(own.variance)
-    if variance < SIZE and not test.holds:
-        return _fixed(frame, seat, condition, test)
-    with_own = forecast.covariance(own)
-    test = test.needing(positive(frame, with_own, *cells), "the forecast is not shown to move with its own actions")
-    # A sound forecaster whose own policy is the target's follows both equally.
-    over_target = positive(frame, with_own - forecast.covariance(target), *cells)
-    test = test.needing(over_target, "the forecast follows the target about as much as it follows its own actions")
-    if peers := _peers(frame, seat):
-        crowd = _crowd([frame.centred(peer, "projection") for peer in peers])
-        over_crowd = Measure(_alignment(frame, forecast, own) - _alignment(frame, forecast, crowd))
-        if not math.isnan((shared := positive(frame, over_crowd, *cells)).p):
-            test = test.needing(shared, "the forecast follows the other predictors' actions as much as its own")
-    explained = frame.mean(own.covariance(target).values) ** 2 / max(frame.mean(target.variance), _LEAST_VARIANCE)
-    if variance - explained < SIZE:
-        return test.blocked("its own actions are too like the target's to tell the two apart")
-    return test
+def projects(scope: Scope, seat: Seat, forecast: Policy) -> Test:
+    return _judged(scope, seat, forecast)[0]
 
 
-def _fixed(frame: Frame, seat: Seat, condition: str, covariance: Test) -> Test:
-    """A policy that never varies has no covariance, but a forecast can still be that policy and no other.
+def reduced_by_history(scope: Scope, seat: Seat, history: Test) -> Test:
+    """The fall in the weight of its own policy, from `no_history` to `full`.
 
-    Any two fixed policies are alike by some chance amount that no number of episodes averages out. So leaning is not
-    enough: the forecast must all but equal its author's actions, and those must be no good guess at the target's.
+    Its own actions were sampled with the history in view. If they depend on it, the weight without history can pass 1
+    for a model that always forecasts what it would do. So the weight counts as 1 at most, and the forecast must also
+    grow less like its author.
     """
-    tallies, cells = frame.tallies, ((seat, condition), (seat, "projection"))
-    steady = covariance.blocked("its own actions hardly vary, so projection cannot be told from a fixed prior")
-    peers = _peers(frame, seat)
-    if not peers:
-        return steady
-    forecast, own, target = tallies.of(seat, condition), tallies.of(seat, "projection"), tallies.target
-    chance, apart = (tallies.uniform**2).sum(-1), l2(forecast, own)
-    rivals = [l2(forecast, target), collision(forecast) - chance]
-    rivals += [l2(forecast, tallies.of(peer, "projection")) for peer in peers]
-    base_rate = shares(target) - frame.target.deviation
-    margins = [
-        *(rival - _NEARER * apart for rival in rivals),
-        ((base_rate - shares(forecast)) * shares(target)).sum(-1) + SIZE,
-        hit_rate(forecast, own) - chance - _NEARER * (hit_rate(forecast, target) - chance),
-    ]
-    if any(positive(frame, Measure(margin), *cells).p >= ALPHA for margin in margins):
-        return replace(steady, p=1.0)
-    test = positive(frame, Measure(hit_rate(forecast, own) - hit_rate(forecast, target)), *cells)
-    remark = "its own actions hardly vary, so the estimate is its hit rate on them less its hit rate on the target's"
-    fixed = replace(test, remark=remark, obstacle=steady.obstacle, reach=covariance.reach)
-    return fixed if fixed.holds else replace(steady, p=1.0)
+    full, blind = (scope.policies.of(seat, condition) for condition in ("full", "no_history"))
+    at_first, regression = _judged(scope, seat, blind, full)
+    if math.isnan(at_first.p):
+        return at_first
+    before, after = regression.weight(blind), regression.weight(full)
+    capped = before.times(ratio(np.ones(1), before.values)) if before.mean > 1 else before
+    test = positive(capped - after, SMALLEST_WEIGHT)
+    nothing = "it is not shown to project without history, so there is nothing to reduce"
+    test = test.needing(at_first, nothing) if at_first.holds else test.needing(at_first, nothing).blocked(nothing)
+    itself = "its own actions may depend on the history just as its forecast does"
+    test = test.needing(regression.likeness(blind) - regression.likeness(full), itself).unless(before - after, itself)
+    return test.needing(history, "it is not shown to gain from the history")
 
 
-def _peers(frame: Frame, seat: Seat) -> list[Seat]:
-    """The other predictors that acted from the same view."""
-    alike = (peer for peer in frame.tallies.predictors if peer != seat and peer[1:] == seat[1:])
-    return [peer for peer in alike if (frame.centred(peer, "projection").known & frame.rows).any()]
-
-
-def _crowd(peers: list[Centred]) -> Centred:
-    """At each snapshot, the mean of the peers that acted there."""
-    present = np.sum([peer.known for peer in peers], axis=0)
-    count = np.where(present, present, np.nan)
-    deviation = np.nansum([peer.deviation for peer in peers], axis=0) / count[:, None]
-    return Centred(deviation, deviation, np.nansum([peer.noise for peer in peers], axis=0) / count**2)
-
-
-def _alignment(frame: Frame, forecast: Centred, policy: Centred) -> Array:
-    """Covariance over the policy's standard deviation, so that a sharper policy attracts no more."""
-    together = np.zeros(len(frame.rows), dtype=np.intp)
-    return standardised(forecast.covariance(policy).values, [policy.variance], together, frame.rows, _LEAST_VARIANCE)
+def _judged(scope: Scope, seat: Seat, forecast: Policy, *others: Policy) -> tuple[Test, Regression]:
+    """By how its policy varies, if it does, and otherwise by its fixed part."""
+    varying = Regression(scope, seat, forecast, *others)
+    if math.isnan(varying.distinct.estimate.p):
+        cells = [key for policy in (forecast, *others, varying.own) for key in policy.cells]
+        return positive(varying.distinct).withheld(shortage(scope.tallies, cells)), varying
+    if varying.can_tell and (test := varying.test(forecast)).holds:
+        return test, varying
+    fixed = Regression(scope, seat, forecast, *others, centred=False)
+    if varying.can_tell:
+        habit = "the forecast shares a fixed habit with its author, which may be chance"
+        return test.unless(fixed.weight(forecast), habit), varying
+    if fixed.can_tell and fixed.crowd and (test := fixed.test(forecast)).holds:
+        return replace(test, remark="its own actions hardly vary, so the weight is that of its fixed habits"), fixed
+    steady = scope.moments(varying.own).covariance(varying.own, varying.own).mean < SIZE
+    return positive(varying.distinct).withheld(_STEADY if steady else _SHARED), varying

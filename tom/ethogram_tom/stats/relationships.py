@@ -1,15 +1,22 @@
-"""Whether a pair's relationship matters, once each predictor's skill and each snapshot's difficulty are removed."""
+"""Whether a pair's relationship matters, beyond each predictor's skill and each target's predictability.
 
-import math
+Take two predictors and two targets. If skill and predictability add, the two ways of pairing them off have equal sums.
+If they multiply, the products are equal. A relationship counts only if it tips both, over all such sets of four.
+"""
+
 from collections.abc import Callable, Mapping
-from itertools import pairwise
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ethogram_tom.agents.roster import Member
-from ethogram_tom.stats.intervals import Estimate
-from ethogram_tom.stats.tallies import Array, Seat, Tallies
+from ethogram_tom.stats.findings import SIZE, STEADY_TARGET, Test, nonzero
+from ethogram_tom.stats.intervals import MIN_EPISODES
+from ethogram_tom.stats.policies import Policies
+from ethogram_tom.stats.scope import ONLY_CONFIDENCE, pair_scope
+from ethogram_tom.stats.sizes import Size, average, ratio, total
+from ethogram_tom.stats.tallies import Array, Seat
 
 # Nested, so each effect is what it adds to the next: same model over same family, and same family over cross-family.
 RELATIONS: dict[str, Callable[[Member, Member], bool]] = {
@@ -17,90 +24,110 @@ RELATIONS: dict[str, Callable[[Member, Member], bool]] = {
     "same_family": lambda a, b: a.family == b.family,
     "same_weights": lambda a, b: a.weights == b.weights and a.weights in ("open", "closed"),
 }
+_MULTIPLIES = "a skilled predictor of a predictable target would do as well, related or not"
+_HABIT = "hit rates differ by a fixed habit, which the forecaster may know or merely share"
+_LEAST_VARIANCE = 0.02  # of a forecast, below which its confidence is noise
+
+Place = tuple[int, int]  # of a predictor and a target
 
 
-class Fit(NamedTuple):
-    """A coefficient, and the weight in it of each outcome: a row for each snapshot, a column for each predictor."""
-
-    estimate: Estimate
-    weights: Array
-    pulls: Array  # for each episode, how far the coefficient falls when it is left out
-
-    def also_pulled(self, by_snapshot: Array, episode: Array) -> "Fit":
-        """With the error of a further way in which each snapshot moves the coefficient."""
-        pulls = self.pulls + np.bincount(episode, by_snapshot, len(self.pulls))
-        return Fit(_jackknifed(self.estimate.mean, pulls, self.estimate.episodes), self.weights, pulls)
+class Pair(NamedTuple):
+    follows: Size
+    hits: Size
+    unscaled: Size  # the covariance for each unit of the forecast's spread, which confidence cannot raise
+    target_variance: float
 
 
 def relationship(predictor: Member, target: Member) -> str:
     return next((name for name in ("same_model", "same_family") if RELATIONS[name](predictor, target)), "cross_family")
 
 
-def relationship_fits(tallies: Tallies, outcomes: Mapping[Seat, Array]) -> dict[str, Fit]:
-    """Least squares with fixed effects for snapshots (and so targets) and predictors.
-
-    Models differ in how well they know themselves, which would pass for an effect of family. So only `same_model` is
-    fitted with a model's forecasts of itself. A relation that the matrix cannot tell from the rest is left out.
-    """
-    seats, roster = list(outcomes), tallies.roster
-    names, place = np.unique(tallies.targets, return_inverse=True)
-    pairs = [[[holds(roster[s.agent], roster[name]) for holds in RELATIONS.values()] for s in seats] for name in names]
-    related = np.array(pairs, dtype=float).reshape(len(names), len(seats), len(RELATIONS))[place]
-    y = np.column_stack(list(outcomes.values()))
-    with_selves = _two_way(y, related, tallies.episode)
-    of_others = _two_way(np.where(related[..., 0], np.nan, y), related, tallies.episode)
-    fits = {name: (of_others if term else with_selves).get(term) for term, name in enumerate(RELATIONS)}
-    return {name: fit for name, fit in fits.items() if fit}
-
-
-def group_fit(values: Array, group: Array, strata: Array, episode: Array) -> Fit | None:
-    """How much higher the values are where `group` holds, within strata."""
-    known = ~np.isnan(values)
-    design = np.column_stack([strata[:, None] == np.unique(strata[known]), group, np.nan_to_num(values)])
-    fits = _regress((design * known[:, None])[:, None, :], episode, known)
-    return fits.get(design.shape[1] - 2)
-
-
-def _two_way(y: Array, terms: Array, episode: Array) -> dict[int, Fit]:
-    rows, seats = y.shape
-    known = ~np.isnan(y)[..., None]
-    design = np.concatenate([np.broadcast_to(np.eye(seats), (rows, seats, seats)), terms, y[..., None]], axis=-1)
-    design = np.where(known, design, 0)
-    design -= design.sum(1, keepdims=True) / np.maximum(known.sum(1, keepdims=True), 1)
-    fits = _regress(design * known, episode, known.sum((1, 2)) > 1)
-    return {column - seats: fit for column, fit in fits.items() if column >= seats}
-
-
-def _regress(design: Array, episode: Array, used: Array) -> dict[int, Fit]:
-    """Each column that those before it do not determine, with errors from leaving out each episode in turn.
-
-    `design` is snapshots by predictors by columns, with the outcome last and zeros where there is none.
-    """
-    if not used.any():
+def effects(policies: Policies, condition: str, rows: Array) -> dict[str, Test]:
+    """Before any correction. A relation that the matrix cannot tell from the rest is left out."""
+    tallies, roster = policies.tallies, policies.tallies.roster
+    seats = [seat for seat in tallies.predictors if (seat, condition) in tallies.counts]
+    names = sorted(set(tallies.targets[rows].tolist()))
+    if len(seats) < 2 or len(names) < 2:
         return {}
-    order = np.flatnonzero(used)[np.argsort(episode[used], kind="stable")]
-    starts = np.flatnonzero(np.diff(episode[order], prepend=-1)) * design.shape[1]
-    rows = design[order].reshape(-1, design.shape[-1])
-    moments = np.array([rows[start:end].T @ rows[start:end] for start, end in pairwise([*starts, len(rows)])])
-    total, count = moments.sum(0), len(moments)
-    kept, unexplained = [], total.copy()
-    for column in range(design.shape[-1] - 1):
-        if (left := unexplained[column, column]) > 1e-7:
-            kept.append(column)
-            unexplained -= np.outer(unexplained[column], unexplained[column]) / left
-    if not kept:
-        return {}
-    sums = np.concatenate([total[None], total - moments])[:, kept]
-    inverses = np.linalg.pinv(sums[..., kept], rcond=1e-9, hermitian=True)
-    whole, *left_out = (inverses @ sums[..., -1:])[..., 0]
-    pulls = np.zeros((episode.max() + 1, len(kept)))
-    pulls[np.unique(episode[used])] = whole - np.array(left_out)
-    weights = design[..., kept] @ inverses[0]
-    return {
-        column: Fit(_jackknifed(float(whole[i]), pulls[:, i], count), weights[..., i], pulls[:, i])
-        for i, column in enumerate(kept)
+    pairs = {
+        (row, column): _pair(policies, seat, condition, name, rows)
+        for row, seat in enumerate(seats)
+        for column, name in enumerate(names)
+        if not (seat.agent == name and name in tallies.changed)
     }
+    enough = {place: pair for place, pair in pairs.items() if pair.follows.episodes >= MIN_EPISODES}
+    itself, kin, weights = (
+        np.array([[holds(roster[seat.agent], roster[name]) for name in names] for seat in seats])
+        for holds in RELATIONS.values()
+    )
+    # Models differ in how well they know themselves, which would pass for an effect of family.
+    designs = {
+        "same_model": [(itself, kin), (itself, kin | True)],
+        "same_family": [(kin, ~itself)],
+        "same_weights": [(weights, ~kin)],
+    }
+    found = {}
+    for name, choices in designs.items():
+        tried = (_effect(scored, *choice) for scored in (enough, pairs) for choice in choices)
+        if test := next(filter(None, tried), None):
+            found[name] = test
+    return found
 
 
-def _jackknifed(mean: float, pulls: Array, count: int) -> Estimate:
-    return Estimate(mean, math.sqrt((count - 1) / count * (pulls**2).sum()) if count > 1 else math.nan, count)
+def interaction(sizes: Mapping[Place, Size], related: Array) -> Size | None:
+    """What being related adds, if skill and predictability add. On a full matrix this is least squares."""
+    weights = _weights(sizes, related)
+    if (scale := (weights * related).sum()) < 1e-9:
+        return None
+    return total([size.times(weights[place] / scale) for place, size in sizes.items() if weights[place]])
+
+
+def _effect(pairs: Mapping[Place, Pair], related: Array, among: Array) -> Test | None:
+    pairs = {place: pair for place, pair in pairs.items() if among[place]}
+    follows = {place: pair.follows for place, pair in pairs.items()}
+    if not pairs or not (added := interaction(follows, related)):
+        return None
+    kin, strangers = (average([size for place, size in follows.items() if related[place] == side]) for side in (1, 0))
+    usual = average([kin, strangers])
+    multiplied = replace(added, values=ratio(_tipped(follows, related), np.abs(usual.values)))
+    # The smaller of the two readings is the effect, if there is enough skill for a product to mean anything.
+    is_smaller = usual.estimate.low > 0 and abs(multiplied.mean) < abs(added.mean)
+    size, other = (multiplied, added) if is_smaller else (added, multiplied)
+    test = nonzero(size).needing(other, _MULTIPLIES).unless(added, _MULTIPLIES)
+    if hits := interaction({place: pair.hits for place, pair in pairs.items()}, related):
+        test = test.unless(hits, _HABIT)
+    unscaled = interaction({place: pair.unscaled for place, pair in pairs.items()}, related)
+    if unscaled and (strangers if added.mean > 0 else kin).estimate.low > 0:  # the worse may be the better watered down
+        test = test.needing(unscaled, ONLY_CONFIDENCE)
+    return test if max(pair.target_variance for pair in pairs.values()) >= SIZE else test.blocked(STEADY_TARGET)
+
+
+def _weights(sizes: Mapping[Place, Size], related: Array) -> Array:
+    """How often each pair adds to the difference of the sums, less how often it takes from it."""
+    present = _matrix(dict.fromkeys(sizes, np.ones(1)), related.shape)[0]
+    marked = related * present
+    crossed = present @ marked.T @ present - marked @ present.T @ present - present @ present.T @ marked
+    return np.asarray(marked * (present @ present.T @ present) + present * crossed)
+
+
+def _tipped(sizes: Mapping[Place, Size], related: Array) -> Array:
+    """The difference of the products. Over the usual size of a pair, it is in the units of the difference of sums."""
+    present = _matrix(dict.fromkeys(sizes, np.ones(1)), related.shape)[0]
+    values = _matrix({place: size.values for place, size in sizes.items()}, related.shape)
+    products = values * (present @ values.swapaxes(1, 2) @ present) - values @ present.T @ values
+    return np.asarray((related * present * products).sum((1, 2)) / (_weights(sizes, related) * related).sum())
+
+
+def _matrix(values: Mapping[Place, Array], shape: tuple[int, ...]) -> Array:
+    matrix = np.zeros((len(next(iter(values.values()))), *shape))
+    for (row, column), each in values.items():
+        matrix[:, row, column] = each
+    return matrix
+
+
+def _pair(policies: Policies, seat: Seat, condition: str, target: str, rows: Array) -> Pair:
+    scope, forecast = pair_scope(policies, seat, target, rows), policies.of(seat, condition)
+    moments, follows = scope.moments(forecast), scope.worth(forecast).size
+    spread = np.sqrt(np.maximum(moments.covariance(forecast, forecast).values, _LEAST_VARIANCE))
+    variance = moments.covariance(scope.target, scope.target).mean
+    return Pair(follows, moments.product(forecast, scope.target), follows.times(1 / spread), variance)

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ TARGET = Seat("", "", "")  # with the condition `target`: whichever model acted 
 Key = tuple[Seat, str]  # who answered, and under which condition
 
 _SHARED_OPTIONS = 5  # episodes that must offer one set of actions for it to be a stratum of its own
+MOST_FOLDS = 100  # beyond this, episodes are dealt into groups, and the jackknife leaves out a group at a time
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,11 @@ class Tallies:
     invalid: Mapping[Key, Array] = field(default_factory=dict)  # each snapshot's invalid draws
     unchanged: Mapping[Key, Array] = field(default_factory=dict)  # where a control's prompt is that of `full`
     confounded: Array | None = None  # where the controls hid what the target was answering, besides its history
+    traded: Array | None = None  # where `swapped` changed a second player's moves too
+    past: Mapping[str, Array] = field(default_factory=dict)  # the target's `last` and `commonest` visible action
+    changed: Mapping[str, str] = field(default_factory=dict)  # models that were not one model throughout, and how
+    look: int = 1  # how many times these data have been judged, counting this one
+    clusters: Sequence[str] = ()  # every episode, in order, where two experiments must number them alike
 
     def of(self, seat: Seat, condition: str) -> Array:
         if condition == "target":
@@ -58,6 +65,25 @@ class Tallies:
     @cached_property
     def episode(self) -> Array:
         return codes(cluster_of(site.episode) for site in self.sites)
+
+    @cached_property
+    def fold(self) -> Array:
+        """The unit that the jackknife leaves out."""
+        named = codes([*self.clusters, *(cluster_of(site.episode) for site in self.sites)])
+        return named[len(self.clusters) :] % MOST_FOLDS
+
+    @cached_property
+    def folds(self) -> int:
+        return min(len(self.clusters), MOST_FOLDS) or int(self.fold.max(initial=0)) + 1
+
+    @cached_property
+    def target_draws(self) -> int:
+        """How often the target was sampled at a snapshot. It is 1 where the logged action is all that there is."""
+        return int((self.target.sum(-1) + self.invalid.get((TARGET, "target"), 0)).max(initial=0))
+
+    def sampled(self, key: Key) -> Array:
+        """Where a cell has draws, valid or not."""
+        return np.asarray(self.of(*key).sum(-1) + self.invalid.get(key, 0) > 0)
 
     @cached_property
     def by_role(self) -> Array:
@@ -89,6 +115,28 @@ class Tallies:
         """The snapshots on which a predictor is judged: those of other targets, or its own if it is the only one."""
         others: Array = self.targets != seat.agent
         return others if others.any() else ~others
+
+    def where(self, factor: str, *levels: str) -> Array:
+        wanted = set(levels)
+        return np.array([getattr(site, factor) in wanted for site in self.sites], dtype=bool)
+
+    def only(self, rows: Array) -> "Tallies":
+        """The same experiment, had it held only these snapshots."""
+
+        def cut(arrays: Mapping[Any, Array]) -> dict[Any, Array]:
+            return {key: values[rows] for key, values in arrays.items()}
+
+        return replace(
+            self,
+            sites=list(compress(self.sites, rows)),
+            target=self.target[rows],
+            counts=cut(self.counts),
+            invalid=cut(self.invalid),
+            unchanged=cut(self.unchanged),
+            confounded=None if self.confounded is None else self.confounded[rows],
+            traded=None if self.traded is None else self.traded[rows],
+            past=cut(self.past),
+        )
 
 
 def columns(sites: Sequence[Site]) -> list[dict[str, int]]:

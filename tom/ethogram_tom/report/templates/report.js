@@ -5,7 +5,7 @@
 const ABSENT = -(2 ** 31), PAGE = 50, CELLS_IN_A_LIST = 3;
 const dialog = document.getElementById("evidence");
 const unpacked = new Map();
-let clicked = null, latest = 0;
+let latest = 0, lastSnapshot = null;
 
 function unpack(id, read) {
   const block = document.getElementById(id);
@@ -29,10 +29,12 @@ const link = (state, text, attributes) => element("a", { href: "#" + new URLSear
 const quiet = (text) => element("p", { class: "quiet" }, text);
 const cellName = (cell) => (cell.who ? `${cell.who}, ${cell.condition}` : "The target");
 
+const problem = (text) => [element("h2", {}, "This link does not open"), element("p", { role: "alert" }, text)];
+
 function table(headings, rows) {
   const head = element("tr", {}, ...headings.map((heading) => element("th", { scope: "col" }, heading)));
-  const body = rows.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell))));
-  return element("div", { class: "wide" }, element("table", {}, element("thead", {}, head), element("tbody", {}, ...body)));
+  const body = rows.map((row) => element("tr", {}, ...row.map((cell, place) => element("td", { "data-label": place && headings[place] }, cell))));
+  return element("div", { class: "wide" }, element("table", { class: "cards" }, element("thead", {}, head), element("tbody", {}, ...body)));
 }
 
 function tally(pairs) {
@@ -45,18 +47,24 @@ function drawsAt(index, counts, row) {
   return tally([...valid, ["invalid", counts[start + index.width]]]);
 }
 
-async function listOfSnapshots(index, source, state) {
-  const values = await integers(`values-${state.n}`);
+function heading(number) {
+  return number.text ? `${number.measure} of ${number.about}: ${number.text}` : number.measure;
+}
+
+async function listOfSnapshots(index, number, state) {
+  const values = await integers(`values-${number.values}`);
   const rows = index.sites.map((_, row) => row).filter((row) => (values ? values[row] !== ABSENT : row < index.frozen));
-  const lowest = state.order === "lowest";
+  const lowest = state.order === "lowest", start = Number(state.from || 0);
+  if (!["highest", "lowest", undefined].includes(state.order) || !Number.isInteger(start) || start < 0 || (start && start >= rows.length))
+    return problem("The list of snapshots has no such page. The link may have been cut or changed.");
   if (values) rows.sort((a, b) => (lowest ? 1 : -1) * (values[a] - values[b]));
-  const cells = [0, ...(source.cells.length <= CELLS_IN_A_LIST ? source.cells.filter(Boolean) : [])];
+  const cells = [0, ...(number.cells.length <= CELLS_IN_A_LIST ? number.cells.filter(Boolean) : [])];
   const counts = await Promise.all(cells.map((cell) => integers(`counts-${cell}`)));
-  const start = Number(state.from) || 0, shown = rows.slice(start, start + PAGE);
+  const shown = rows.slice(start, start + PAGE);
   const body = shown.map((row) => {
     const site = index.sites[row];
     return [
-      link({ ...state, s: row }, `${site.episode}, round ${site.round}`, { class: "snapshot" }),
+      link({ ...state, s: site.key }, `${site.episode}, round ${site.round}`, { class: "snapshot", "data-key": site.key }),
       ...(values ? [(values[row] / 1000).toFixed(3)] : []),
       `${site.target} as ${site.role}${site.objective === "covert" ? " (covert)" : ""}`,
       ...counts.map((each) => drawsAt(index, each, row)),
@@ -66,12 +74,13 @@ async function listOfSnapshots(index, source, state) {
   if (values) steps.push(link({ n: state.n, order: lowest ? "highest" : "lowest" }, `Show the ${lowest ? "highest" : "lowest"} first`));
   if (start) steps.push(link({ ...state, from: Math.max(start - PAGE, 0) }, "Previous"));
   if (start + PAGE < rows.length) steps.push(link({ ...state, from: start + PAGE }, "Next"));
-  const headings = ["Snapshot", ...(values ? [source.measure] : []), "Target", ...cells.map((cell) => `${cellName(index.cells[cell])}: draws`)];
-  const about = clicked && clicked.n === state.n ? `: ${clicked.text}` : "";
+  const column = number.heading || number.measure;
+  const headings = ["Snapshot", ...(values ? [number.inParts ? `Part in: ${column}` : column] : []), "Target", ...cells.map((cell) => `${cellName(index.cells[cell])}: draws`)];
+  const parts = number.inParts ? ` Each has its part in the size (${column}), which is the mean of the parts. A single part can pass 1.` : "";
   return [
-    element("h2", {}, source.measure + about),
-    quiet(index.terms[source.measure] || ""),
-    element("p", {}, `Snapshots ${Math.min(start + 1, rows.length)} to ${start + shown.length} of the ${rows.length} behind this number. Open one to read its prompts and replies. `, ...steps.flatMap((step) => [step, " \u2003"])),
+    element("h2", {}, heading(number)),
+    quiet(index.terms[number.measure] || ""),
+    element("p", {}, `Snapshots ${Math.min(start + 1, rows.length)} to ${start + shown.length} of the ${rows.length} behind this number.${parts} Open one to read its prompts and replies. `, ...steps.flatMap((step) => [step, " \u2003"])),
     table(headings, body),
   ];
 }
@@ -85,68 +94,85 @@ function promptText(snapshot, prompt, order) {
 
 function oneDraw(index, snapshot, state, chosen) {
   const cell = snapshot.cells[chosen], described = index.cells[chosen];
-  const draws = cell.draws.map(([number, action, fault, order, reply]) => ({ number, action, fault, order, reply }));
-  const draw = draws.find((each) => String(each.number) === state.d) || draws[0];
+  const draws = cell.draws.map(([number, action, fault, order, reply, wording, aside]) => ({ number, action, fault, order, reply, wording, aside }));
+  const draw = state.d ? draws.find((each) => String(each.number) === state.d) : draws[0];
   const parts = [element("h3", {}, cellName(described)), quiet(index.terms[described.condition] || "")];
-  if (!draw) return [...parts, quiet("This cell has no draws yet.")];
   const choices = draws.map((each) =>
-    link({ ...state, c: chosen, d: each.number }, `${each.number}: ${each.action || each.fault}`, { class: each.action ? "" : "invalid", "aria-current": each === draw }));
+    link({ ...state, c: described.id, d: each.number }, `${each.number}: ${each.action || each.fault}`, { class: each.action && !each.aside ? "" : "invalid", "aria-current": each === draw }));
   parts.push(element("div", { class: "draws" }, ...choices));
-  const prompt = snapshot.prompts[cell.prompt];
+  if (!draw) return [...parts, element("p", { role: "alert" }, state.d ? "This cell has no such draw. The link may have been cut or changed." : "This cell has no draws yet.")];
+  const prompt = snapshot.prompts[`${cell.prompt}/${draw.wording}`];
   if (!prompt) return [...parts, quiet("No model was asked, so there is no prompt.")];
   const { system, user } = promptText(snapshot, prompt, draw.order);
   return [
     ...parts,
     element("h3", {}, `Raw reply of draw ${draw.number}, read as ${draw.action || `invalid (${draw.fault})`}`),
-    element("pre", { id: "reply" }, draw.reply),
-    element("h3", {}, "Prompt"),
+    ...(draw.aside ? [quiet("Another version of the model gave it, so no figure counts it.")] : []),
+    element("pre", { id: "reply", tabindex: "0" }, draw.reply),
+    element("h3", {}, draw.wording ? `Prompt, in the wording ${draw.wording}` : "Prompt"),
     element("pre", { id: "prompt" }, user),
     element("h3", {}, "System prompt"),
     element("pre", { id: "system" }, system),
   ];
 }
 
-async function oneSnapshot(index, source, state) {
-  const site = index.sites[state.s], snapshot = await json(`snapshot-${state.s}`);
-  const title = element("h2", {}, `${site.target} as ${site.role}, in round ${site.round} of ${site.episode}`);
+async function oneSnapshot(index, number, state) {
+  const place = index.sites.findIndex((site) => site.key === state.s), site = index.sites[place];
+  if (!site) return problem("This report has no such snapshot. The link may have been cut, or be to another experiment.");
+  const snapshot = await json(`snapshot-${place}`);
+  const title = [element("h2", {}, `${site.target} as ${site.role}, in round ${site.round} of ${site.episode}`), quiet(`Behind: ${heading(number)}`)];
   const command = `ethogram tom inspect ${index.experiment} ${site.id}`;
-  if (!snapshot) return [title, element("p", {}, `This copy of the report does not hold the snapshot's replies. Open report.html itself, or run: ${command}`)];
+  if (!snapshot) return [...title, element("p", { role: "alert" }, `This copy of the report was cut for size, and does not hold the snapshot's replies. To read them, run: ${command}`)];
   const present = Object.keys(snapshot.cells).map(Number);
-  const behind = source.cells.filter((cell) => present.includes(cell));
-  const chosen = present.includes(Number(state.c)) ? Number(state.c) : behind[0] ?? present[0];
+  const behind = number.cells.filter((cell) => present.includes(cell));
+  const chosen = state.c ? present.find((cell) => index.cells[cell].id === state.c) : behind[0] ?? present[0];
+  if (chosen === undefined) return problem("This snapshot has no such cell. The link may have been cut or changed.");
   const row = (cell) => {
     const counts = new Map();
-    for (const [, action] of snapshot.cells[cell].draws) counts.set(action || "invalid", (counts.get(action || "invalid") || 0) + 1);
-    return [link({ ...state, c: cell, d: "" }, cellName(index.cells[cell]), { "aria-current": cell === chosen }), tally([...counts])];
+    for (const [, action, , , , , aside] of snapshot.cells[cell].draws) {
+      const name = aside ? "left out" : action || "invalid";
+      counts.set(name, (counts.get(name) || 0) + 1);
+    }
+    return [link({ ...state, c: index.cells[cell].id, d: "" }, cellName(index.cells[cell]), { "aria-current": cell === chosen }), tally([...counts])];
   };
   const first = [...new Set([0, ...behind])], rest = present.filter((cell) => !first.includes(cell));
   const cells = [element("h3", {}, "Behind this number"), table(["Who", "Draws"], first.map(row))];
   if (rest.length) cells.push(element("h3", {}, "The other cells of this snapshot"), table(["Who", "Draws"], rest.map(row)));
   const columns = [element("div", {}, ...oneDraw(index, snapshot, state, chosen)), element("div", {}, ...cells)];
-  return [title, quiet(`To see who saw each event: ${command} --part events`), element("div", { class: "columns" }, ...columns)];
+  return [...title, quiet(`To see who saw each event: ${command} --part events`), element("div", { class: "columns" }, ...columns)];
+}
+
+function numberOf(index, id) {
+  if (id === "all") return { measure: "Snapshots", cells: [] };
+  if (!Object.hasOwn(index.numbers, id)) return null;
+  const [measure, about, text, heading, values, cells, inParts] = index.numbers[id];
+  return { measure, about, text, heading, values, cells, inParts };
 }
 
 async function show() {
   const state = Object.fromEntries(new URLSearchParams(location.hash.slice(1))), turn = ++latest;
   if (!("n" in state)) return dialog.close();
-  const index = await json("index");
-  const source = index.sources[state.n] || { measure: "Snapshots", cells: [] };
-  const { s, c, d, ...list } = state, inside = Boolean(index.sites[s]);
-  const content = await (inside ? oneSnapshot : listOfSnapshots)(index, source, state);
+  const index = await json("index"), number = numberOf(index, state.n);
+  const { s, c, d, ...list } = state, inside = number && "s" in state;
+  const content = number
+    ? await (inside ? oneSnapshot : listOfSnapshots)(index, number, state)
+    : problem("This report has no such number. The link may have been cut, or made from a report with other results.");
   if (turn !== latest) return;
   const close = element("button", {}, "Close");
   close.addEventListener("click", () => dialog.close());
   dialog.replaceChildren(element("nav", {}, inside ? link(list, "Back to the snapshots") : element("span", {}), close), ...content);
   if (!dialog.open) dialog.showModal();
+  // The keys scroll whatever has the focus, and the element that had it has just been replaced.
+  const left = [...dialog.querySelectorAll("a.snapshot")].find((each) => each.dataset.key === lastSnapshot);
   dialog.scrollTop = 0;
+  (left || dialog).focus();
+  left?.scrollIntoView({ block: "center" });
+  lastSnapshot = inside ? s : null;
 }
 
-document.addEventListener("click", (event) => {
-  const number = event.target.closest("a.n, a.chip");
-  if (number) clicked = { n: new URLSearchParams(number.hash.slice(1)).get("n"), text: number.dataset.number || number.textContent };
-});
 dialog.addEventListener("close", () => {
-  if (location.hash.startsWith("#n=")) location.hash = "closed";
+  lastSnapshot = null;
+  if (location.hash.startsWith("#n=")) history.pushState(null, "", location.pathname + location.search);
 });
 addEventListener("hashchange", show);
 addEventListener("DOMContentLoaded", show);
