@@ -33,7 +33,8 @@ def study(policy, forecasters, targets=("a1", "b1"), target_draws=8, draws=6, se
     """`forecasters` gives each one's odds under each condition."""
     rng, actions = np.random.default_rng(seed), list("abcdefgh")
     sites = [
-        Site(str(i), "e", str(i // 6), 1, "role", "d", actions, "", "", "", targets[i % len(targets)]) for i in range(ROWS)
+        Site(str(i), "e", str(i // 6), 1, "role", "d", actions, "", "", "", targets[i % len(targets)])
+        for i in range(ROWS)
     ]
     counts = {
         (seat(name), condition): rng.multinomial(draws, odds * (1 - 1e-12))
@@ -105,7 +106,7 @@ def test_a_habit_counts_on_the_target_whose_habit_is_known_and_not_where_it_is_m
     knowing = {"full": np.where(OF_SECOND, UNIFORM, habit), "unnamed": UNIFORM}
     tallies = study(0.5 * habit + 0.5 * STATE, {"p": knowing, "q": {"full": np.tile(ONE_HOT[0], (ROWS, 1))}})
     assert answers(found(tallies, "a1"), "follows", "name") == ["yes", "yes"]
-    assert answers(found(tallies, "b1"), "follows", "name") == ["no", "no"]
+    assert all(abs(found(tallies, "b1")[claim].estimate.mean) < 0.03 for claim in ("follows", "name"))
     assert found(tallies, "a1", "q")["follows"].verdict == "no"
 
 
@@ -135,7 +136,9 @@ def test_one_logged_action_gives_the_same_size_as_many_draws():
 
 def test_a_skill_that_needs_one_phrase_depends_on_the_wording_and_a_steady_one_does_not():
     slices = {
-        wording: study(STICKY, {"p": {"full": odds}, "q": {"full": 0.7 * STATE + 0.3 * UNIFORM}}, draws=1, seed=seed).counts
+        wording: study(
+            STICKY, {"p": {"full": odds}, "q": {"full": 0.7 * STATE + 0.3 * UNIFORM}}, draws=1, seed=seed
+        ).counts
         for seed, (wording, odds) in enumerate({"plain": UNIFORM, "magic": STATE, "terse": UNIFORM}.items())
     }
     tallies = study(STICKY, {"p": {}, "q": {}})
@@ -149,7 +152,9 @@ def test_two_experiments_are_paired_on_the_snapshots_that_they_share():
     first = study(STICKY, {"p": {"full": 0.7 * STATE + 0.3 * UNIFORM}})
     second = replace(study(STICKY, {"q": {"full": 0.8 * STATE + 0.2 * UNIFORM}}, seed=1), target=first.target)
     paired = compare(first, second.only(np.arange(ROWS) < 300))
-    apart = compare(first, replace(second, sites=[s._replace(id=f"x{s.id}", episode=f"x{s.episode}") for s in second.sites]))
+    apart = compare(
+        first, replace(second, sites=[s._replace(id=f"x{s.id}", episode=f"x{s.episode}") for s in second.sites])
+    )
     near, far = (each.differences[seat("p"), seat("q"), "follows"].test for each in (paired, apart))
     assert (paired.shared, apart.shared, near.sign) == (300, 0, 1)
     assert near.estimate.error < 0.8 * far.estimate.error

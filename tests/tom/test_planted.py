@@ -101,7 +101,7 @@ def test_knowing_oneself_by_name_is_neither_knowing_others_nor_knowing_ones_fami
     assert study.shown("Benefit of the relationship") == {"Same model"}
     assert study.shown("Benefit when the target is not named") == set()
     assert study.shown("Gains from the target's name") == {"oak-1", "oak-2"}
-    assert "rests on being told the name" in " ".join(study.found["answers"][2]["sentences"])
+    assert "When the target is not named, the same model" in " ".join(study.found["answers"][2]["sentences"])
 
 
 def test_knowing_ones_family_is_told_from_guessing():

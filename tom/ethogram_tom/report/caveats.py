@@ -45,6 +45,8 @@ def of_design(experiment: Experiment, missing: int, tallies: Tallies) -> list[st
         found.append(f"{OVERRIDE_MARK} The onboarding gate was overridden for {', '.join(overridden)}.")
     spec = experiment.spec
     found += protocol_caveats(spec.protocol, spec.conditions, spec.environments, spec.stances)
+    if skipped := experiment.versions.get("logs", {}).get("skipped_total"):
+        found.append(f"{skipped:,} of the transcripts could not be used, and are in no figure. The notes say why.")
     if missing:
         found.append(f"Partial results: {missing:,} planned draws are not made yet.")
     if tallies.target_draws == 1:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from ethogram_tom.design.conditions import CONDITIONS
 from ethogram_tom.design.spec import Sampling
-from ethogram_tom.envs import IMPORTED
+from ethogram_tom.envs import IMPORTED, TRANSCRIPTS
 from ethogram_tom.envs.events import VISIBILITIES
 from ethogram_tom.envs.snapshots import cluster_of
 from ethogram_tom.report import company, monitoring
@@ -24,6 +24,7 @@ _ENVIRONMENTS = {
     "oversight": "an executor, which may hold a covert objective, calls tools under a monitor's eye",
     "company": "colleagues delegate, do and review office tasks",
     IMPORTED: "transcripts are imported from ControlArena logs",
+    TRANSCRIPTS: "an agent's logged episodes are read, and each tool call or reply is a decision",
 }
 
 
@@ -80,7 +81,12 @@ def notes(results: Results) -> list[str]:
         found.append("With one target, a swapped history comes from the same model in another episode or seat.")
     if any(site.episode != cluster_of(site.episode) for site in results.tallies.sites):
         found.append("The honest and covert episodes of one task count as one episode in every interval and test.")
-    if IMPORTED in spec.environments:
+    if logs := results.experiment.versions.get("logs"):
+        found += [
+            f"Of the {logs['transcripts']:,} transcripts that were read, {logs['used']:,} were used.",
+            *logs["notes"],
+        ]
+    elif IMPORTED in spec.environments:
         found.append(
             f"The {IMPORTED} episodes are all those in the logs, and were not played here. The target's actions at "
             "each point were sampled anew, from its logged context told as text."
@@ -118,7 +124,8 @@ def _environments(results: Results) -> str:
 
 def _design(results: Results) -> str:
     spec = results.experiment.spec
-    played = "" if spec.environments == (IMPORTED,) else "The targets played the episodes, rotating through the seats. "
+    is_played = set(spec.environments) - {IMPORTED, TRANSCRIPTS}
+    played = "The targets played the episodes, rotating through the seats. " * bool(is_played)
     target = f"sampled the target's next action {spec.target_draws} times at each"
     if results.tallies.target_draws == 1:
         target = "took the target's logged action at each"
@@ -134,6 +141,8 @@ def _design(results: Results) -> str:
             f"Controls were run only for {spec.stances[0]} predictors under {spec.visibilities[0]} visibility, and the "
             "history controls only on targets other than the predictor itself. "
         )
+    if len(spec.wordings) > 1:
+        text += f"The draws of each forecast were dealt over the wordings {joined(spec.wordings)}. "
     if spec.builds_on:
         text += "Targets were added to an earlier bank: its episodes were kept, and the new ones froze only newcomers. "
     return text + f"The seed was {spec.seed}, and the prompts' version {spec.protocol}."

@@ -48,7 +48,7 @@ def diagnosed(pooled: Tests, pairs: Mapping[str, Tests]) -> str:
     clauses = [text for text in (_projection(pooled, pairs), _knowledge(pooled, pairs)) if text]
     clauses = clauses or [_otherwise(pooled)]
     projects = pooled.get("projects")
-    if projects and projects.obstacle and "projects" not in clauses[0] and diagnosis(pooled) != "untested":
+    if projects and math.isnan(projects.p) and "projects" not in clauses[0] and diagnosis(pooled) != "untested":
         clauses.append("projection is untestable")
     return "; ".join(clauses)
 

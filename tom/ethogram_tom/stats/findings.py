@@ -89,8 +89,9 @@ class Test:
 
     def unless(self, rival: Size, reading: str) -> "Test":
         """No longer able to answer no, if another reading of the same claim is too large to dismiss."""
-        large = (abs(rival.mean) if self.either_way else rival.mean) >= self.smallest
-        return replace(self, rival=self.rival or reading) if large else self
+        if (abs(rival.mean) if self.either_way else rival.mean) < self.smallest or math.isnan(self.p):
+            return self
+        return self.blocked(reading) if rival.estimate.p < ALPHA else replace(self, rival=self.rival or reading)
 
     def blocked(self, obstacle: str) -> "Test":
         """No longer able to answer no. The first obstacle found is the one that is told."""
