@@ -155,6 +155,10 @@ class Conventions:
         return self.renderers.union(*(orm.methods for orm in self.orms))
 
     @cached_property
+    def exit_names(self) -> frozenset[str]:
+        return frozenset(name.rpartition(".")[2] for name in self.exits)
+
+    @cached_property
     def managers(self) -> frozenset[str]:
         return frozenset(name for orm in self.orms for name in orm.managers)
 

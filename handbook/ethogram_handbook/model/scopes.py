@@ -1,6 +1,6 @@
 """What each name in a file is bound to."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Final
 
@@ -96,8 +96,11 @@ class Scope(Struct, array_like=True, gc=False):
     def get(self, key: str | Slot) -> Binding | None:
         return self.slots.get(key) if type(key) is Slot else self.names.get(key)
 
-    def bind(self, key: str | Slot, sources: Iterable[Source] = (), marks: Marks = PLAIN) -> None:
+    def bind(self, key: str | Slot, sources: Sequence[Source] = (), marks: Marks = PLAIN) -> None:
         """Add to what a name may hold. Its declared type replaces whatever was assigned, before or after."""
+        if type(key) is not Slot and key not in self.names and len(sources) < 2:
+            self.names[key] = Binding(tuple(sources), marks)
+            return
         old = self.get(key) or UNBOUND
         held = old.sources
         if marks.is_declared and not old.marks.is_declared:

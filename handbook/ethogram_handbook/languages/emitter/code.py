@@ -281,8 +281,9 @@ def assign(out: Emitter, target: Expression, value: Expression | None, lines: Li
     out.code.append(statement := Assignment(target, value, *lines, out.owner, how))
     if value is None or (how != "=" and how.endswith("=")):
         return statement
-    if type(value) is Name and type(target) is Name:
-        out.aliases.add(target.name)
+    if type(value) is Name:
+        out.aliases.add(last_name(target))
+        return statement
     defines = type(target) is Name and target.use != NO_USE and out.facts.uses[target.use].kind is UseKind.DEFINE
     name = text_of(target.index) if type(target) is Index else last_name(target)
     _given(out, name, value, defined_in=target.scope if defines and type(target) is Name else None)
@@ -291,10 +292,16 @@ def assign(out: Emitter, target: Expression, value: Expression | None, lines: Li
 
 def evaluate(out: Emitter, value: Expression, lines: Lines, how: Literal["", "decorator", "defer", "go"] = "") -> None:
     """A call that ends the process is an exit."""
-    if type(value) is Call and not how and dotted(value.callee) in out.conventions.exits:
+    if not how and ends_process(out, value):
         leave(out, "exit", value, lines)
     else:
         out.code.append(Evaluation(value, *lines, out.owner, how))
+
+
+def ends_process(out: Emitter, node: Expression | None) -> bool:
+    conventions = out.conventions
+    may = type(node) is Call and last_name(node.callee) in conventions.exit_names
+    return may and type(node) is Call and dotted(node.callee) in conventions.exits
 
 
 def leave(out: Emitter, how: Leaving, value: Expression | None, lines: Lines, label: str = "") -> None:
@@ -311,7 +318,9 @@ def fork(out: Emitter, node: Fork) -> None:
 
 def _given(out: Emitter, name: str, value: Expression, defined_in: str | None = None) -> None:
     """What follows from a value's being given to a variable, a field, a key or a keyword of this name."""
-    if out.unnamed:
+    if type(value) is Name or type(value) is Attribute:
+        return
+    if out.unnamed and type(value) is not Constant:
         enumerations.name_after(out, value, name)
     if name.lower() in out.conventions.tag_keys:
         wiring.tagged(out, value, defined_in)

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from ethogram_handbook.languages.conventions import Conventions
-from ethogram_handbook.model.chains import NOTHING_CHAIN, OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Op, Root
+from ethogram_handbook.model.chains import NOTHING_CHAIN, OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Op, Root, Step
 from ethogram_handbook.model.facts import Declaration, FileFacts, Parameter, Symbol
 from ethogram_handbook.model.rendering import Dialect
 from ethogram_handbook.model.scopes import PLAIN, STATE, Marks, Slot, Source
@@ -34,12 +34,13 @@ from ethogram_handbook.model.uses import Arguments, Named, Use, UseKind
 
 Tree = TypeVar("Tree", bound=Expression)
 
-_NAME, _READ = Root.NAME, UseKind.READ
+_NAME, _READ, _CALLED, _NOTHING = Root.NAME, UseKind.READ, Op.CALLED, Root.NOTHING
 _IN_SCOPE: Final = "\0"
 """Between a local's name and its scope in a chain, until `placed` takes them apart."""
 _SAME_VALUE: Final = frozenset({"await", "&", "&mut", "*", "?"})
 _STEPS: Final = {"...": Op.EACH, "each": Op.EACH, "entered": Op.ENTERED, "<-": Op.ITEM}
 _BUILT_IN: Final = (Constant, Template, Compare, Items, Comprehension)
+_SINGLE: Final = frozenset({Name, Call, Attribute, Constant})
 _LONGEST_CHAIN = 60
 _LONGEST_NAMING_TEXT = 63
 _MOST_ALTERNATIVES = 6
@@ -112,7 +113,12 @@ class Emitter:
         return type(node) is Name and node.name in self.locals and (node.scope, node.name) not in self.definitions
 
     def bind(self, scope: str, name: str | Slot, values: Iterable[Chain] = (), marks: Marks = PLAIN) -> None:
-        self.facts.scope(scope).bind(name, [self.placed(value) for value in values if value != NOTHING_CHAIN], marks)
+        sources = [
+            self.placed(value) if _IN_SCOPE in value.name else Source(self.module, value)
+            for value in values
+            if value.root is not _NOTHING
+        ]
+        self.facts.scope(scope).bind(name, sources, marks)
 
     def declare(self, name: str, line: int = 0, values: Iterable[Chain] = (), marks: Marks = PLAIN) -> Name:
         """A new local, which hides any other of its name until the block ends."""
@@ -158,19 +164,25 @@ class Emitter:
 
     def chain(self, node: Expression | None) -> Chain:
         """The one path that an expression takes."""
-        if known := self._typed.get(id(node)):
-            return only(known.values)
-        if type(node) is Name:
-            return Chain(_NAME, node.name if node.scope == self.module else f"{node.name}{_IN_SCOPE}{node.scope}")
-        if type(node) is Attribute:
-            start = self.chain(node.value)
-            start = start if len(start.steps) < _LONGEST_CHAIN and node.name else UNKNOWN_CHAIN
-            return Chain(start.root, start.name, (*start.steps, node.name))
+        typed = self._typed
+        steps: tuple[Step, ...] = ()
+        while id(node) not in typed:
+            if type(node) is Name:
+                name = node.name if node.scope == self.module else f"{node.name}{_IN_SCOPE}{node.scope}"
+                return Chain(_NAME, name, steps)
+            if type(node) is Attribute and node.name and len(steps) < _LONGEST_CHAIN:
+                node, steps = node.value, (node.name, *steps)
+            elif type(node) is Call:
+                node, steps = node.callee, (_CALLED, *steps)
+            else:
+                start = _chain_of_constant(node.value) if type(node) is Constant else self._start(node)
+                break
+        else:
+            start = only(typed[id(node)].values)
+        return Chain(start.root, start.name, start.steps + steps) if steps else start
+
+    def _start(self, node: Expression | None) -> Chain:
         match node:
-            case Call():
-                return self.chain(node.callee).then(Op.CALLED)
-            case Constant():
-                return _chain_of_constant(node.value)
             case Index(holder, Binary(":" | ".." | "..=")) | Binary(":=", (_, holder)):
                 return self.chain(holder)
             case Index():
@@ -189,9 +201,9 @@ class Emitter:
             return []
         if known := self._typed.get(id(node)):
             return known.values
+        if type(node) in _SINGLE:
+            return [self.chain(node)]
         match node:
-            case Name() | Call() | Attribute() | Constant():
-                pass
             case Choice():
                 return self.values(node.then) + self.values(node.otherwise)
             case Binary("or" | "and" | "??"):

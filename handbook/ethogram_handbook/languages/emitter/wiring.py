@@ -30,6 +30,7 @@ from ethogram_handbook.model.uses import Named, Use, UseKind
 
 _CALLBACK = re.compile(r"^on_|(?:^|_)(?:fn|func|function|cb|callback|handler|hook|factory)$")
 _MAY_BE_CALLED: Final = frozenset({Root.FUNCTION, Root.CLASS, Root.IMPORT})
+_MAY_NAME_FUNCTIONS: Final = frozenset({Name, Attribute, Call, Choice, Binary})
 _EVENT_KEYWORDS: Final = ("name", "event", "signal")
 
 
@@ -169,16 +170,16 @@ def _functions(node: Expression) -> Iterator[Name | Attribute]:
 
 def _hands_over(out: Emitter, call: Call) -> None:
     for position, argument in enumerate(call.arguments):
-        if type(argument) is not Constant:
+        if type(argument) in _MAY_NAME_FUNCTIONS:
             _passed(out, call, position, argument)
     for keyword in call.keywords:
-        if keyword.name and type(keyword.value) is not Constant:
+        if keyword.name and type(keyword.value) in _MAY_NAME_FUNCTIONS:
             _passed(out, call, keyword.name, keyword.value)
 
 
 def _passed(out: Emitter, call: Call, place: int | str, argument: Expression) -> None:
     facts = out.facts
-    for node in _functions(argument):
+    for node in (argument,) if type(argument) is Name else _functions(argument):
         is_plain = node.use == NO_USE and node.name not in out.aliases and not _is_named_as_callback(node.name)
         if is_plain or node.name.isupper():
             continue  # most arguments are plain locals

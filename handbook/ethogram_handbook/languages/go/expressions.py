@@ -29,7 +29,6 @@ from ethogram_handbook.model.trees import (
     Name,
     Record,
     Unary,
-    dotted,
     last_name,
     text_of,
 )
@@ -203,7 +202,7 @@ def _known(out: Go, tree: Call, spelled: str) -> None:
         out.typed(tree, out.chain(first))
     elif spelled in ("delete", "clear"):
         tree.write = code.mutated(out, first, tree.line)
-    elif is_alone and KEY_READERS.fullmatch(dotted(tree.callee)):
+    elif is_alone and KEY_READERS.fullmatch(spelled):
         tree.state = code.keyed(out, UseKind.READ, first, None)
     elif is_alone and text_of(first) and FLAG_CONTEXTS.fullmatch(spelled):
         tree.state = out.use_of_state(UseKind.READ, tree.line, Named("flag", text_of(first), holder=UNKNOWN_CHAIN))

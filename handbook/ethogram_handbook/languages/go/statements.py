@@ -84,7 +84,7 @@ def _send(out: Go, node: Node) -> Expression:
 
 def _expression(out: Go, node: Node) -> None:
     value = out.value(first_part(node))
-    if type(value) is Call and dotted(value.callee) == "panic":
+    if type(value) is Call and type(value.callee) is Name and value.callee.name == "panic":
         code.leave(out, "panic", value, rows(node))
     else:
         code.evaluate(out, value, rows(node))

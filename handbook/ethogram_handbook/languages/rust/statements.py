@@ -23,7 +23,6 @@ from ethogram_handbook.model.trees import (
     Fork,
     Name,
     Unlowered,
-    dotted,
     joined,
     last_name,
     negated,
@@ -64,7 +63,7 @@ def into(out: Rust, node: Node | None, take: Taker, statement: Node | None = Non
 
 
 def returned(out: Rust, value: Expression, lines: code.Lines) -> None:
-    if type(value) is Call and dotted(value.callee) in out.conventions.exits:
+    if code.ends_process(out, value):
         code.evaluate(out, value, lines)
     else:
         code.leave(out, "fail" if type(value) is Call and last_name(value.callee) == "Err" else "return", value, lines)

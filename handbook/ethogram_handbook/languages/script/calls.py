@@ -32,7 +32,6 @@ from ethogram_handbook.model.trees import (
     Name,
     Record,
     Unary,
-    dotted,
     last_name,
     text_of,
 )
@@ -89,7 +88,7 @@ def _result(out: Script, tree: Call, path: Chain) -> list[Chain]:
     """What a function of the standard library or of a framework gives, in terms of its first argument."""
     if len(path.steps) > 1 or not tree.arguments:
         return []
-    spelled, given = dotted(tree.callee), tree.arguments[0]
+    spelled, given = f"{path.name}.{path.last}" if path.steps else path.name, tree.arguments[0]
     if type(given) is Closure:
         first = out.chain(given.result)
         if spelled in LAZY_LOADERS and first.root is Root.IMPORT:

@@ -18,7 +18,7 @@ from ethogram_handbook.languages.syntax.walker import Handlers, each
 from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Root
 from ethogram_handbook.model.facts import Parameter, ParameterKind
 from ethogram_handbook.model.scopes import DECLARED, PLAIN, STATE, Slot
-from ethogram_handbook.model.trees import Attribute, Call, Expression, dotted
+from ethogram_handbook.model.trees import Attribute, Expression
 from ethogram_handbook.model.uses import UseKind
 
 _ARGUMENT_SLOTS: Final = (Slot.ARGUMENT_1, Slot.ARGUMENT_2, Slot.ARGUMENT_3)
@@ -150,8 +150,7 @@ def _give(out: Script, node: Node | None, statement: Node) -> None:
         out.bind(out.returning, Slot.RETURNS, kept(out, value, out.expected))
     else:
         fills(out, value, out.expected)
-    is_exit = type(value) is Call and dotted(value.callee) in out.conventions.exits
-    code.leave(out, "exit" if is_exit else "return", value, rows(statement))
+    code.leave(out, "exit" if code.ends_process(out, value) else "return", value, rows(statement))
 
 
 def _block(out: Script, node: Node) -> None:

@@ -45,7 +45,7 @@ class Walker(Emitter):
         self._paths, self._handlers = grammar.paths, grammar.handlers
 
     def text(self, node: Node | None) -> str:
-        return self.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
+        return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace") if node else ""
 
     def written(self, node: Node) -> str:
         """Its source, on one line."""
