@@ -49,14 +49,6 @@ FLAG_CONTEXTS = re.compile(r"(?:c|ctx|cCtx|cmd)\.(?:String|Bool|U?[iI]nt\d*|Floa
 KEY_READERS = re.compile(r"viper\.Get\w*")
 FIELD_TAGS = re.compile(r'\b(?P<format>json|yaml|toml|mapstructure|koanf|env|envconfig):"(?P<name>[\w.-]+)')
 ENVIRONMENT_TAGS = words("env envconfig")
-SECONDS_IN = {
-    "time.Nanosecond": 1e-9,
-    "time.Microsecond": 1e-6,
-    "time.Millisecond": 1e-3,
-    "time.Second": 1.0,
-    "time.Minute": 60.0,
-    "time.Hour": 3600.0,
-}
 GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "sync")
 """Their functions may give a value of one of the project's types."""
 ERROR_MAKERS = words("fmt.Errorf errors.New errors.Errorf status.Error status.Errorf")

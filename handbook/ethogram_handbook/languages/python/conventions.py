@@ -162,14 +162,4 @@ CONVENTIONS = Conventions(
 STAND_INS = {"__ne__": "__eq__", **{f"__i{name}__": f"__{name}__" for name in _ARITHMETIC.values()}}
 """The method that an operator calls when a class lacks its own."""
 ENVIRONMENT_FUNCTIONS = {"getenv": UseKind.READ, "putenv": UseKind.WRITE, "unsetenv": UseKind.WRITE}
-SECONDS_IN = {
-    "days": 86400.0,
-    "seconds": 1.0,
-    "microseconds": 1e-6,
-    "milliseconds": 1e-3,
-    "minutes": 60.0,
-    "hours": 3600.0,
-    "weeks": 604800.0,
-}
-"""In the order of `timedelta`'s parameters."""
 ENUM_BASES = words("Enum StrEnum IntEnum Flag IntFlag TextChoices IntegerChoices")

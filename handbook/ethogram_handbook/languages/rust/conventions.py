@@ -16,11 +16,9 @@ WRAPPING_VARIANTS = words("Some Ok")
 PLAIN_TRAITS = words("Default Display Debug From Drop Send Sync Copy")
 """They add no member beyond the everyday ones."""
 
-EXPLAINERS = words("context with_context map_err ok_or ok_or_else")
-"""Methods that only say more about a failure."""
-_SAME_VALUE = EXPLAINERS | words(
+_SAME_VALUE = words(
     """unwrap expect unwrap_or unwrap_or_else unwrap_or_default clone cloned copied to_owned as_ref as_mut as_deref
-    as_deref_mut borrow borrow_mut take ok"""
+    as_deref_mut borrow borrow_mut take ok context with_context map_err ok_or ok_or_else"""
 )
 UNWRAPPERS = _SAME_VALUE | words("lock read write upgrade")
 """Methods of a transparent type that give the same thing."""
@@ -98,20 +96,3 @@ PATH_ATTRIBUTES = words("default with serialize_with deserialize_with skip_seria
 """The keys of attributes, in serde, schemars and validator, whose string is the path of a function or a module."""
 PARSED_COMMAND_LINES = re.compile(r"Cli|Args|Opt|Command|Cmd|Flags")
 """The names of structs whose fields are flags."""
-DURATION_TYPES = words("Duration TimeDelta")
-SECONDS_IN = {
-    "from_nanos": 1e-9,
-    "from_micros": 1e-6,
-    "from_millis": 1e-3,
-    "from_secs": 1.0,
-    "from_secs_f32": 1.0,
-    "from_secs_f64": 1.0,
-    "from_mins": 60.0,
-    "from_hours": 3600.0,
-    "milliseconds": 1e-3,
-    "seconds": 1.0,
-    "minutes": 60.0,
-    "hours": 3600.0,
-    "days": 86400.0,
-    "weeks": 604800.0,
-}
