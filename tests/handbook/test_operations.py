@@ -334,11 +334,22 @@ def test_thousands_of_exits_share_their_guards(step):
     assert all(len(list(walk(condition))) <= 3 for condition in conditions)
 
 
+@pytest.mark.parametrize("path", ["a.py", "a.ts"])
+@pytest.mark.parametrize("text", ["x" + ".f(1)" * 140, "x" + " + f(1) - 2" * 140, "[" * 140 + "f()" + "]" * 140])
+def test_whatever_is_lowered_is_shallow_enough_to_be_read(path, text):
+    facts = facts_of(path, text)
+    assert len(calls(facts.body(0))["f"]) == text.count("f(")
+    for operation in facts.operations(0):
+        assert facts.render(operation.value) == facts.render(rewritten(operation.value, lambda one: one))
+
+
 def test_syntax_that_is_not_lowered_keeps_its_text_and_its_operands():
     facts = facts_of("a.rs", "fn f() { select! { done = wait(limit) => stop() } }")
     marker = next(one for one in walk(facts.operations(1)[-1].value) if type(one) is Unlowered)
     assert marker.text == "wait(limit) => stop()"
     assert [facts.render(one) for one in marker.operands] == ["wait(limit)", "stop()"]
+    facts = facts_of("a.rs", "fn f() { check!(name, |a: A, b| a.run(b)) }")
+    assert facts.render(facts.operations(1)[-1].value) == "check!(name, |a, b| a.run(b))"
 
 
 def test_a_name_or_a_call_leads_to_its_edge(make):

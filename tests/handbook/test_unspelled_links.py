@@ -129,7 +129,7 @@ def test_jsdoc_imports_and_declares_types(make):
             "till.ts": "export class Till { ring() {} }\nexport class Bell { ring() {} }",
             "a.js": '/** @import { Till as T } from "./till" */\n\n/** @param {?T} t */\nfunction a(t) { t.ring(); }',
             "b.js": '/**\n * @param {import("./till").Till[]} all\n */\nfunction b(all) { all[0].ring(); }',
-            "c.js": '/** @typedef {import("./till").Bell} B */\n\n/** @returns {B} */\nfunction get() {}\nget().ring();',
+            "c.js": '/** @typedef {import("./till").Bell} B */\n\n/** @returns {B} */\nfunction f() {}\nf().ring();',
         }
     )
     assert project.links("Till.ring") == ["a", "b"]
@@ -151,7 +151,7 @@ def test_what_another_library_gives_is_no_command_line(make):
     project = make(
         {
             "cli.py": 'parser.add_argument("--port")\ndef serve(args): return args.port\n',
-            "url.py": "from urllib.parse import urlparse\ndef of(url):\n  parsed = urlparse(url)\n  return parsed.port\n",
+            "url.py": "from urllib.parse import urlparse\ndef of(u):\n  parsed = urlparse(u)\n  return parsed.port\n",
         }
     )
     assert paths(project, "--port", "readers") == ["cli.py"]

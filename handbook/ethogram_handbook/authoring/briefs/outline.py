@@ -72,7 +72,7 @@ def _functions(ranked: list[Symbol], count: int) -> str:
 
 def _opening(snapshot: Snapshot, budget: int) -> Brief:
     graph, share = snapshot.graph, min(1.0, budget / 9_000)
-    prose = (path for path, file in graph.files.items() if file.language.name == "prose" and role_of(path) != "test")
+    prose = (path for path, file in graph.files.items() if file.language.is_prose and role_of(path) != "test")
     documents = dict.fromkeys(
         map(stem_of, sorted(prose, key=lambda path: (path.count("/"), -graph.files[path].summary.length)))
     )

@@ -6,9 +6,9 @@ from typing import Final, Literal
 from msgspec.structs import replace
 
 from ethogram_handbook.languages.emitter import enumerations, routes, wiring
-from ethogram_handbook.languages.emitter.core import Emitter, stamp
+from ethogram_handbook.languages.emitter.core import LONGEST_CHAIN, Emitter, stamp
 from ethogram_handbook.languages.strings import KEY_NAME, uses_in
-from ethogram_handbook.model.chains import Chain, Op, Root
+from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
 from ethogram_handbook.model.facts import FLAG, FileFacts
 from ethogram_handbook.model.ids import StateKind
 from ethogram_handbook.model.trees import (
@@ -86,12 +86,16 @@ def unary(operator: str, operand: Expression, line: int) -> Expression:
     return Unary(operator, operand, line)
 
 
-def binary(operator: str, left: Expression, right: Expression) -> Expression:
+def binary(out: Emitter, operator: str, left: Expression, right: Expression) -> Expression:
     """A long sum is one node, and so no deep nesting."""
     if type(left) is Binary and left.operator == operator and operator != "**":
         is_like = type(right) is Binary and right.operator == operator and operator in ("and", "or")
         left.operands += right.operands if is_like and type(right) is Binary else (right,)
         return left
+    inner, depth = left, 0
+    while type(inner) is Binary:
+        inner, depth = inner.operands[0], depth + 1
+    left = set_aside(out, left) if depth >= LONGEST_CHAIN else left
     return joined(operator, (left, right)) if operator in ("and", "or") else Binary(operator, (left, right), left.line)
 
 
@@ -238,7 +242,10 @@ def call(
         is_spread_out = names and keywords[-1].line > lines[0]
         offsets = tuple([keyword.line - lines[0] for keyword in keywords if keyword.name]) if is_spread_out else ()
         shape = Arguments(len(arguments), names, unpacks, offsets)
-    node = Call(callee, tuple(arguments), *lines, out.use(kind, lines[0], out.chain(callee), shape), tuple(keywords))
+    chain = out.chain(callee)
+    if len(chain.steps) >= LONGEST_CHAIN - 2 and type(callee) is Attribute:
+        callee.value = set_aside(out, callee.value)
+    node = Call(callee, tuple(arguments), *lines, out.use(kind, lines[0], chain, shape), tuple(keywords))
     stamp(callee, node.use)
     out.calls.append(node)
     if type(callee) is Attribute:
@@ -288,6 +295,13 @@ def assign(out: Emitter, target: Expression, value: Expression | None, lines: Li
     name = text_of(target.index) if type(target) is Index else last_name(target)
     _given(out, name, value, defined_in=target.scope if defines and type(target) is Name else None)
     return statement
+
+
+def set_aside(out: Emitter, value: Expression) -> Name:
+    """Put the start of a very long chain or sum into a local, so that the tree is no deeper than others."""
+    held = out.typed(out.made_up("<value>", value.line), UNKNOWN_CHAIN)
+    assign(out, held, value, (value.line, value.line))
+    return held
 
 
 def evaluate(out: Emitter, value: Expression, lines: Lines, how: Literal["", "decorator", "defer", "go"] = "") -> None:

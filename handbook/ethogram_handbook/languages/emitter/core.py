@@ -41,7 +41,9 @@ _SAME_VALUE: Final = frozenset({"await", "&", "&mut", "*", "?"})
 _STEPS: Final = {"...": Op.EACH, "each": Op.EACH, "entered": Op.ENTERED, "<-": Op.ITEM}
 _BUILT_IN: Final = (Constant, Template, Compare, Items, Comprehension)
 _SINGLE: Final = frozenset({Name, Call, Attribute, Constant})
-_LONGEST_CHAIN = 60
+DEEPEST = 150
+"""Levels of nesting. Whatever reads a tree may recurse, so a file that is deeper is refused."""
+LONGEST_CHAIN = 60
 _LONGEST_NAMING_TEXT = 63
 _MOST_ALTERNATIVES = 6
 
@@ -61,6 +63,7 @@ class Emitter:
         self.scope = ""  # what the names of new symbols begin with
         self.klass = ""
         self.in_function = False
+        self.depth = 0
         self.locals: dict[str, str] = {}  # those in sight, each with its scope
         self.definitions: set[tuple[str, str]] = set()  # the scopes and names of local functions, types and imports
         self.code: list[Statement] = []  # the block that is being read
@@ -170,7 +173,7 @@ class Emitter:
             if type(node) is Name:
                 name = node.name if node.scope == self.module else f"{node.name}{_IN_SCOPE}{node.scope}"
                 return Chain(_NAME, name, steps)
-            if type(node) is Attribute and node.name and len(steps) < _LONGEST_CHAIN:
+            if type(node) is Attribute and node.name and len(steps) < LONGEST_CHAIN:
                 node, steps = node.value, (node.name, *steps)
             elif type(node) is Call:
                 node, steps = node.callee, (_CALLED, *steps)

@@ -186,7 +186,7 @@ def _binary(out: Python, node: ast.BinOp) -> Expression:
             code.operate(out, f"reflected {sign}", right)
         elif right != _NONE:  # `Kind | None` is a type
             code.operate(out, sign, tree)
-        tree = code.binary(sign, tree, right)
+        tree = code.binary(out, sign, tree, right)
     return tree
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ethogram_handbook.languages.emitter import code
-from ethogram_handbook.languages.emitter.core import Emitter
+from ethogram_handbook.languages.emitter.core import DEEPEST, Emitter
 from ethogram_handbook.languages.python.conventions import CONVENTIONS
 from ethogram_handbook.model.trees import Expression, Setting, Statement, Unlowered
 from ethogram_handbook.source.text import line_count
@@ -32,7 +32,11 @@ class Python(Emitter):
         self.is_provider = False  # the function fills a parameter with what it yields, as a fixture does
 
     def value(self, node: ast.AST) -> Expression:
+        if (depth := self.depth) > DEEPEST:
+            raise RecursionError
+        self.depth = depth + 1
         tree: Expression = self.handlers.get(type(node), _unlowered)(self, node)
+        self.depth = depth
         return tree
 
     def run(self, body: list[ast.stmt]) -> None:

@@ -110,9 +110,21 @@ def _split(tokens: Tokens, *separators: str) -> list[list[Node]]:
     return [piece for piece in pieces if piece]
 
 
+def _listed(tokens: Tokens) -> list[list[Node]]:
+    """The pieces between commas, other than those between a closure's parameters."""
+    pieces: list[list[Node]] = []
+    for piece in _split(tokens, ","):
+        last = [token.type for token in pieces[-1]] if pieces else []
+        if last[:1] in (["|"], ["move"]) and last.count("|") == 1:
+            pieces[-1] += piece
+        else:
+            pieces.append(piece)
+    return pieces
+
+
 def _arguments(out: Rust, inside: Node) -> tuple[list[Expression], list[Entry]]:
     arguments, keywords = [], []
-    for piece in _split(_inner(inside), ","):
+    for piece in _listed(_inner(inside)):
         if len(piece) > 2 and piece[1].type == "=":
             keywords.append(Entry(out.text(piece[0]), _piece(out, piece[2:]), row(piece[0])))
         else:

@@ -191,7 +191,7 @@ def pattern(out: Rust, node: Node | None, values: list[Chain]) -> Expression:
             return Binary("..=" if "..=" in out.text(node) else "..", tuple(bounds), line)
     tree, *others = [pattern(out, one, values) for one in inner] or [Name("_", line)]
     for other in others:
-        tree = code.binary("|" if kind == "or_pattern" else "as", tree, other)
+        tree = code.binary(out, "|" if kind == "or_pattern" else "as", tree, other)
     return tree
 
 

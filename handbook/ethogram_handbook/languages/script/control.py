@@ -46,7 +46,7 @@ def _switch(out: Script, node: Node) -> None:
         if is_ended := type(last) is Exit and last.how == "break" and not last.label:
             out.code.pop()
         if test and arms and arms[-1].falls_through and not arms[-1].code and (shared := arms[-1].test):
-            test, line = code.binary("|", shared, test), arms.pop().line
+            test, line = code.binary(out, "|", shared, test), arms.pop().line
         arms.append(Arm("case", test, code.end(out, outer), line, last_row(case), None, not is_ended))
     if arms:
         code.fork(out, Fork("switch", tuple(arms), out.owner, subject, row(node)))

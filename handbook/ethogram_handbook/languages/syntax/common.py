@@ -138,7 +138,7 @@ def binary(out: Walker, node: Node) -> Expression:
             tree = code.compare(out, operator, tree, right)
         else:
             code.operate(out, operator, tree)
-            tree = code.binary(operator, tree, right)
+            tree = code.binary(out, operator, tree, right)
     return tree
 
 

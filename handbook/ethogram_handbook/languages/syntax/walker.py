@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from ethogram_handbook.languages.conventions import Conventions
 from ethogram_handbook.languages.emitter import code
-from ethogram_handbook.languages.emitter.core import Emitter
+from ethogram_handbook.languages.emitter.core import DEEPEST, Emitter
 from ethogram_handbook.languages.syntax.comments import heading_of
 from ethogram_handbook.languages.syntax.nodes import last_row, parts_of, row, rows
 from ethogram_handbook.model.chains import Chain, Op
@@ -55,9 +55,12 @@ class Walker(Emitter):
         kind = node.type
         if handler := self._paths.get(kind):
             return self.read(handler(self, node) or OMITTED)
-        if handler := self._handlers.get(kind):
-            return handler(self, node)
-        return Unlowered(self.written(node), tuple(filter(None, map(self.lower, parts_of(node)))), row(node), kind)
+        if (depth := self.depth) > DEEPEST:
+            raise RecursionError
+        self.depth = depth + 1
+        tree = self._handlers.get(kind, _unlowered)(self, node)
+        self.depth = depth
+        return tree
 
     def value(self, node: Node | None) -> Expression:
         return (self.lower(node) if node else None) or OMITTED
@@ -126,3 +129,7 @@ class Walker(Emitter):
     def amend(self, **changes: Any) -> None:
         """Change the symbol that is being read."""
         self.facts.symbols[self.owner] = replace(self.current, **changes)
+
+
+def _unlowered(out: Walker, node: Node) -> Expression:
+    return Unlowered(out.written(node), tuple(filter(None, map(out.lower, parts_of(node)))), row(node), node.type)
