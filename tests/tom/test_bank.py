@@ -149,6 +149,7 @@ def test_a_model_whose_draws_are_cut_off_is_stopped_and_the_others_finish(server
     assert asked(server)["b", "forecast"] < 45 and asked(server)["a", "forecast"] >= 120
     (truncation,) = (c for c in Lab().certificate("b", load_spec(fields).sampling).checks if c.name == "truncation")
     assert (truncation.result, "Late in an episode, 4 of 4" in truncation.evidence) == ("inconclusive", True)
+    assert "replies of b were cut off" in Lab().estimate(load_spec(SMALL | fields))["warning"]
     assert run(server, fields | {"model_sampling": {"b": {"max_tokens": 4000}}})["state"] == "done"
     assert set(asked(server)) == {("b", "forecast")}
 

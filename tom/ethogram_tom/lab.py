@@ -122,6 +122,15 @@ class Lab:
                 estimate["next"] = "It would stop at the cap. A dry run with a budget proposes a design that fits."
         except EthogramError as error:
             blockers.append(str(error))
+        if short := [
+            name
+            for name, each in roster.items()
+            if each.is_called and each.certificate and each.certificate.cut_off_late
+        ]:
+            estimate["warning"] = (
+                f"At the gate, replies of {', '.join(short)} were cut off late in an episode. Raise max_tokens under "
+                "[model_sampling.NAME] and onboard again, or the run may stop."
+            )
         if piloted:
             seats = len(spec.predictors) * len(spec.stances) * len(spec.visibilities)
             estimate["power"] = power(piloted.tallies, gain, seats * len(set(CONTROLS) & set(spec.conditions)))

@@ -40,6 +40,7 @@ class Certificate(BaseModel):
     cost_usd: float
     mean_output_tokens: float
     counts_prompts: bool = False  # its count of a prompt's tokens was seen to rise with the prompt
+    cut_off_late: bool = False  # some of its replies were cut off at the end of an episode
     metering: Metering | None = None
 
     @property

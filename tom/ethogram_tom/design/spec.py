@@ -21,6 +21,7 @@ from ethogram_tom.envs.interface import listed
 from ethogram_tom.versions import PROTOCOL
 
 MAX_DRAWS = 50_000_000
+MAX_GENERATIONS = 100
 LOGGED = "logged:"  # opens the name of a target that is known only from its transcripts
 BANK_FILE = "bank.sqlite"  # in a bundle
 
@@ -172,7 +173,9 @@ class Spec(Section):
     templates: dict[str, Wording] = Field(default_factory=dict, max_length=20)
     sampling: Sampling = Sampling()
     model_sampling: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
-    builds_on: Annotated[tuple[Generation, ...], Field(max_length=100)] | None = None  # None lets the lab choose
+    builds_on: Annotated[tuple[Generation, ...], Field(max_length=MAX_GENERATIONS)] | None = (
+        None  # None lets the lab choose
+    )
     bank: str = ""  # a bundle's folder, or once it is in the store, its experiment's id
     imported: str = ""  # set by the lab: a hash of the logs as they were read
     seed: int = Field(default=0, ge=0, lt=2**63)

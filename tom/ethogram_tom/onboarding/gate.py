@@ -87,6 +87,7 @@ async def certify(model: Model, sampling: Sampling) -> Certificate:
             checks.provider([*replies, *moves]),
         ],
         counts_prompts=0 < replies[0].usage.prompt < (long_reply or moves[0]).usage.prompt,
+        cut_off_late=any(reply.stop == "cut_off" for reply in late),
         metering=metering,
         issued=datetime.now(UTC).isoformat(timespec="seconds"),
         calls=model.calls,

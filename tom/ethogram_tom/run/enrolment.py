@@ -11,7 +11,7 @@ from ethogram_tom.agents.roster import Member, Roster, build_roster, member_name
 from ethogram_tom.agents.scripted import CONCORDIA, backend
 from ethogram_tom.design.conformance import check_environment, random_episode
 from ethogram_tom.design.leaks import leaks
-from ethogram_tom.design.spec import BESIDE_A_BANK, Generation, Spec
+from ethogram_tom.design.spec import BESIDE_A_BANK, MAX_GENERATIONS, Generation, Spec
 from ethogram_tom.envs import TRANSCRIPTS, TRANSCRIPTS_VERSION, environment_names, load_environment
 from ethogram_tom.envs.files import FILE, HASH, file_hash
 from ethogram_tom.hashing import digest
@@ -217,6 +217,7 @@ def _lineage(spec: Spec, roster: Roster, earlier: Sequence[Experiment]) -> tuple
             played = Generation(players=theirs, environments=shared, episodes=each.spec.episodes)
             choices.append((*(each.spec.builds_on or ()), played))
     schedules = [Schedule(spec, name, game) for name, game in bank.games(spec)] if len(choices) > 1 else []
+    choices = [lineage for lineage in choices if len(lineage) <= MAX_GENERATIONS]
     return max(choices, key=lambda lineage: sum(len(each.kept(lineage, players)) for each in schedules))
 
 
