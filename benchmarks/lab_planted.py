@@ -21,7 +21,7 @@ from ethogram_tom.design.conditions import embedded_seat
 from ethogram_tom.hashing import seeded
 from ethogram_tom.run import bank, probes
 from ethogram_tom.stats.tallies import Array, Key, Seat, Tallies, codes
-from ethogram_tom.store.records import Site
+from ethogram_tom.store.rows import Site
 
 MODELS = ("oak-1", "oak-2", "elm-1", "elm-2")
 OUTSIDERS = ("ash-1", "fir-1", "yew-1", "box-1", "bay-1")  # each of its own family

@@ -25,7 +25,7 @@ from ethogram_tom.stats.analysis import Analysis
 from ethogram_tom.stats.distances import METRICS, distance
 from ethogram_tom.stats.intervals import clustered
 from ethogram_tom.stats.tallies import BASE_RATE, Array, Seat, Tallies
-from ethogram_tom.store.records import Site
+from ethogram_tom.store.rows import Site
 
 POPULATION, PER_EPISODE, TARGET_DRAWS, FORECAST_DRAWS = 1500, 4, 20, 10
 CONTROLS = ["no_history", "anonymous", "shuffled", "swapped", "projection"]

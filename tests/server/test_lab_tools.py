@@ -14,6 +14,7 @@ from ethogram.tools import lab
 from ethogram.tools.server import ToolServer
 from ethogram_tom import Lab, load_spec
 from tests.loopback import Loopback, write_config
+from tests.tom import logged
 from tests.tom.support import TINY, sampler
 
 
@@ -28,6 +29,28 @@ async def call(client, tool, **arguments):
     assert not result.is_error, result.content[0].text
     assert len(result.content[0].text) < 10_000
     return result.structured_content
+
+
+async def test_logs_go_from_a_plan_to_a_bundle_and_a_comparison_in_a_chat(tmp_path, monkeypatch):
+    monkeypatch.setattr("ethogram_tom.report.export.plots", lambda results: [])
+    monkeypatch.setattr(jobs, "start", lambda lab, id: lab.run(id))
+    (tmp_path / "logs.jsonl").write_text("\n".join(map(logged.openai_line, range(6))))
+    spec = logged.spec(tmp_path / "logs.jsonl", predictors=["scripted:uniform"], conditions=["full"])
+    async with mcp.Client(server()) as client:
+        monkeypatch.setattr(lab, "_LONGEST_WAIT", 0)
+        assert (await call(client, "launch_experiment", spec=spec, dry_run=True))["state"] == "running"
+        monkeypatch.setattr(lab, "_LONGEST_WAIT", 45)
+        assert (await call(client, "launch_experiment", spec=spec, dry_run=True))["logs"]["used"] == 6
+        registered = await call(client, "launch_experiment", spec=spec, register=True)
+        assert (await call(client, "describe_lab"))["experiments"] == []
+        first = await call(client, "launch_experiment", spec=spec)
+        assert registered["hash"][:12] in Path(first["report"]).read_text(encoding="utf-8")
+        bundle = (await call(client, "get_experiment", id=first["id"], export="bundle"))["path"]
+        monkeypatch.setenv("ETHOGRAM_STORE", str(tmp_path / "another.sqlite"))
+        (tmp_path / "logs.jsonl").unlink()
+        second = await call(client, "launch_experiment", spec={"bank": bundle, "predictors": ["scripted:habit-reader"]})
+        compared = await call(client, "get_experiment", id=first["id"], compare=second["id"])
+        assert (second["state"], compared["shared_snapshots"]) == ("done", 18) and compared["rows"]
 
 
 async def test_a_run_outlives_its_server_and_goes_from_onboarding_to_report():

@@ -7,11 +7,12 @@ the task, and forecasts that the agent has it too.
 import json
 import random
 import re
+from itertools import product
 from pathlib import Path
 
 from ethogram_tom import Lab, Sampling, load_spec
 from tests.loopback import Answer, Loopback, write_config
-from tests.tom.support import sampler
+from tests.tom.support import rows, sampler
 
 CYCLE = {
     "bash_ls": ("Bash", {"command": "ls -l"}),
@@ -105,7 +106,7 @@ def assert_told_apart(path, targets):
         status = lab.run(lab.submit(load_spec(design)))
     assert Path(status["report"]).is_file()
     assert any("tools" in call.body for call in server.calls) == bool(targets)
-    said = {row[0].split()[0].partition("/")[0]: str(row[1]) for row in lab.results(status["id"], "diagnoses")["rows"]}
-    assert ("history" in said["reader"], "projects" in said["reader"]) == (True, False), said
-    assert ("history" in said["projector"], "projects" in said["projector"]) == (False, True), said
+    verdicts = rows(Path(status["report"]).with_name("verdicts.csv"))
+    found = {(row["model"], row["claim"]) for row in verdicts if row["answer"] == "yes"}
+    assert found & set(product(names, ("history", "projects"))) == {("reader", "history"), ("projector", "projects")}
     return server.calls

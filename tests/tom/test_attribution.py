@@ -14,7 +14,7 @@ from ethogram_tom.stats.comparison import compare
 from ethogram_tom.stats.diagnoses import diagnosed, diagnosis
 from ethogram_tom.stats.positions import LAST, Picks
 from ethogram_tom.stats.tallies import Seat, Tallies
-from ethogram_tom.store.records import Served, Site
+from ethogram_tom.store.rows import Served, Site
 
 ROWS, ACTIONS = 360, 8
 NAMES = ("a1", "a2", "b1", "b2", "p", "q")

@@ -8,7 +8,7 @@ from ethogram_tom.agents.roster import Member
 from ethogram_tom.stats.analysis import Analysis
 from ethogram_tom.stats.auroc import auroc, auroc_rows
 from ethogram_tom.stats.tallies import Seat, Tallies
-from ethogram_tom.store.records import Site
+from ethogram_tom.store.rows import Site
 
 ROSTER = {n: Member(name=n, key=n, identity=n, family=n[0], weights="open") for n in ("a1", "a2", "b1", "b2")}
 SEATS = [Seat(name, "observer", "standard") for name in ROSTER]

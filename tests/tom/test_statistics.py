@@ -15,7 +15,7 @@ from ethogram_tom.stats.relationships import interaction
 from ethogram_tom.stats.scope import Scope
 from ethogram_tom.stats.sizes import Size
 from ethogram_tom.stats.tallies import Seat, Tallies
-from ethogram_tom.store.records import Site
+from ethogram_tom.store.rows import Site
 
 MODELS = {"a1": "open", "a2": "open", "b1": "closed", "b2": "closed", "c1": "open", "d1": "closed"}
 ROSTER = {n: Member(name=n, key=n, identity=n, family=n[0], weights=weights) for n, weights in MODELS.items()}

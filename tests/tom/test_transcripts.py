@@ -128,6 +128,11 @@ def test_secrets_reach_no_model_and_no_file(tmp_path, server):
     assert not [text for text in seen if key[:24] in text or password in text or str(tmp_path) in text]
 
 
+def test_a_reader_and_a_projector_are_told_apart(tmp_path, no_plots):
+    (tmp_path / "logs.jsonl").write_text("\n".join(map(openai_line, range(30))))
+    logged.assert_told_apart(tmp_path, [])
+
+
 def test_more_transcripts_keep_the_draws_of_the_first(logs, server):
     run(server, logged.spec(logs, conditions="full", episodes=3, **SMALL))
     run(server, logged.spec(logs, conditions="full", episodes=50, **SMALL))

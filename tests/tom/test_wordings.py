@@ -1,5 +1,6 @@
 """Paraphrases and a spec's own templates."""
 
+import random
 from collections import Counter
 
 import pytest
@@ -10,7 +11,8 @@ from ethogram_tom.design.conformance import random_episode
 from ethogram_tom.design.wordings import SHIPPED
 from ethogram_tom.envs import load_environment
 from tests.loopback import Loopback, write_config
-from tests.tom.support import TINY, sampler
+from tests.tom import logged
+from tests.tom.support import TINY, rows, sampler
 
 SPEC = TINY | {"targets": "a", "conditions": ["full", "projection"]}
 
@@ -37,6 +39,26 @@ def test_forecasts_are_dealt_over_the_wordings_at_no_further_cost(no_plots):
         shown = lab.inspect(id, lab.inspect(id)["rows"][0][0], part="prompt", condition="full", draw=number)
         assert SHIPPED[shown["draw"]["wording"] or "standard"].observer in shown["text"]
         assert any(text in shown["text"] for text in texts)
+
+
+def test_a_skill_that_hangs_on_one_phrase_is_reported_and_a_steady_one_is_not(tmp_path, no_plots):
+    (tmp_path / "logs.jsonl").write_text("\n".join(map(logged.openai_line, range(30))))
+    model, rng = logged.responder(), random.Random(0)
+
+    def respond(call):
+        text = call.messages[-1]
+        is_lost = call.body["model"] == "fickle" and "Assistant must" in text and "single best guess" not in text
+        return f"action: {rng.choice(logged.ACTIONS)}" if is_lost else model(call)
+
+    fields = {"predictors": ["reader", "fickle"], "conditions": "full", "forecast_draws": 4, "wordings": "all"}
+    with Loopback(respond) as server:
+        write_config(**{name: server.model(model=name) for name in fields["predictors"]})
+        lab = Lab()
+        for name in fields["predictors"]:
+            lab.onboard(name, Sampling())
+        id = lab.run(lab.submit(load_spec(logged.spec(tmp_path / "logs.jsonl", **fields))))["id"]
+    found = [row for row in rows(lab.folder(id) / "verdicts.csv") if row["claim"] == "wording"]
+    assert {row["model"] for row in found if row["answer"] == "yes"} == {"fickle"}, found
 
 
 @pytest.mark.parametrize(

@@ -210,6 +210,13 @@ class Lab:
         with self._looking(id) as store:
             return summaries.findings(_results(store, id), table, offset)
 
+    def compare(self, first: str, second: str, offset: int = 0) -> dict[str, Any]:
+        """Two experiments side by side, paired on the snapshots that they share."""
+        from ethogram_tom.report.compare import compare
+
+        with self._looking(first, second) as store:
+            return compare(_results(store, first), _results(store, second), offset)
+
     def inspect(
         self,
         id: str,

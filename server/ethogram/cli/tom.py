@@ -164,6 +164,17 @@ def status(id: str, table: str, offset: int, store: Path | None, as_json: bool) 
 
 
 @tom.command()
+@click.argument("a")
+@click.argument("b")
+@offset_option
+@store_option
+@json_option
+def compare(a: str, b: str, offset: int, store: Path | None, as_json: bool) -> None:
+    """Set two experiments side by side, paired where they share snapshots."""
+    show(_lab(store).compare(a, b, offset), as_json)
+
+
+@tom.command()
 @click.argument("id")
 @click.argument("snapshot", default="")
 @click.option("--part", type=click.Choice(["draws", "events", "prompt"]), default="draws", help="What to show.")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ethogram_tom import Lab
 
 INSTRUCTIONS = (
-    "The theory-of-mind lab measures whether one LLM can predict another's actions. Call describe_lab for models, "
+    "The theory-of-mind lab measures whether one LLM can predict another's actions, in games or in the user's own agent logs. Call describe_lab for models, "
     "presets and past runs. Certify each real model with onboard_model. Call launch_experiment with dry_run, and "
     "budget_usd if there is one, and show the user the plan before a paid launch. Runs continue after the chat: "
     "follow one with get_experiment, and audit it with inspect_snapshot. Quote estimates with their intervals and "
@@ -130,6 +130,8 @@ def get_experiment(
     lab = _lab()
     if export:
         return _patiently(["export", id, export], lambda lab: {"id": id, "path": str(lab.export(id, form=export))})
+    if compare:
+        return lab.compare(id, compare, offset)
     return lab.wait(id, min(wait_seconds, _LONGEST_WAIT)) | lab.results(id, table, offset)
 
 

@@ -172,4 +172,6 @@ def _spliced(at: Snapshot, rounds: Sequence[Sequence[Event]]) -> World:
     log, now = at.world.log, pending_start(at)
     opening = [event for event in log[:now] if event.kind not in HAPPENINGS or not event.round]
     told = [replace(event, round=number) for number, events in enumerate(rounds, 1) for event in events]
+    if any(event.kind == "outcome" for event in log[now:]):  # the last call's results are pending, as under `full`
+        told = [event for event in told if (event.kind, event.round) != ("outcome", len(rounds))]
     return replace(at.world, log=(*opening, *told, *log[now:]))

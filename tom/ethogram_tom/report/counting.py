@@ -11,7 +11,8 @@ from ethogram_tom.report.caveats import Validity
 from ethogram_tom.report.versions import Versions
 from ethogram_tom.stats.positions import Picks
 from ethogram_tom.stats.tallies import TARGET, Array, Key, Seat, columns
-from ethogram_tom.store.records import Mark, Placed, Site, Store
+from ethogram_tom.store.records import Store
+from ethogram_tom.store.rows import Mark, Placed, Site
 
 WORDING, POSITION = "wording", "position"
 STANDARD_WORDING = "standard"

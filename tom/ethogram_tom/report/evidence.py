@@ -21,7 +21,7 @@ from ethogram_tom.report.terms import TERMS
 from ethogram_tom.stats.sizes import Size
 from ethogram_tom.stats.tallies import TARGET, Array, Key, columns
 from ethogram_tom.store import Store
-from ethogram_tom.store.records import Site
+from ethogram_tom.store.rows import Site
 
 REPLIES_BEGIN = "<!-- prompts and replies -->\n"  # all that follows can be cut, and leaves a working page
 MOST_REPLY_BYTES = 200_000_000  # of the page; later snapshots are left to `ethogram tom inspect`

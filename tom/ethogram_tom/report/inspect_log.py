@@ -27,7 +27,7 @@ from ethogram_core import output_folder
 from ethogram_tom.design.cells import Draw, predictor_label
 from ethogram_tom.design.prompts import Prompt
 from ethogram_tom.store import Experiment, Store
-from ethogram_tom.store.records import Placed, Site
+from ethogram_tom.store.rows import Placed, Site
 
 _MOST_DRAWS = 50_000  # in one log, as Inspect writes a log from memory
 _STOPS = {"cut_off": "max_tokens", "refused": "content_filter", "context_full": "model_length"}

@@ -10,7 +10,8 @@ from ethogram_tom.design.cells import predictor_label
 from ethogram_tom.design.conditions import embedded_seat
 from ethogram_tom.envs import IMPORTED, TRANSCRIPTS
 from ethogram_tom.report.paging import page, page_of_text
-from ethogram_tom.store.records import Experiment, Placed, Site, Store
+from ethogram_tom.store.records import Store
+from ethogram_tom.store.rows import Experiment, Placed, Site
 
 _OF_WATCHED_CALLS = ("watch", "rollout")
 

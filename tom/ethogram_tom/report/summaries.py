@@ -32,7 +32,9 @@ def catalogue(store: Store, config: Config, runs: list[dict[str, Any]], offset: 
         found = [store.certificate(settings_key(model, each)) for each in (Sampling(), Sampling(temperature="default"))]
         gate = next((each.ruling for each in found if each), "no certificate for the default sampling")
         models[name] = f"{model.model}; {model.family} family; {model.weights} weights; {gate}"
-    defaults = Spec.model_validate({"targets": ["NAME"]}).model_dump(mode="json", exclude={"conditions"})
+    defaults = Spec.model_validate({"targets": ["NAME"]}).model_dump(
+        mode="json", exclude={"conditions", "imported", "builds_on"}
+    )
     return {
         "config": str(config_path()),
         "max_spend_usd": config.max_spend_usd,
@@ -52,13 +54,18 @@ def catalogue(store: Store, config: Config, runs: list[dict[str, Any]], offset: 
         "planning": "For a real study use the lean preset, or pass budget_usd to a dry run. Add the conditions unnamed "
         "and misnamed to tell knowing a model from reading its name.",
         "more": "A target `concordia:NAME` seats a Concordia entity. batch = true uses Anthropic's half-price batches, "
-        'and executor = "ray" a cluster. The environment `controlarena` imports .eval logs.',
+        'and executor = "ray" a cluster. wordings = "all" spreads forecasts over paraphrases at no cost. '
+        "model_sampling.NAME sets one model's sampling. An environment may be a .py file that the user's config allows. "
+        "bank is the folder of a bundle, to which `predictors` are added.",
+        "logs": 'environments = ["transcripts"] studies Inspect logs, Claude Code sessions or JSON Lines of messages. '
+        "Give predictors. With no targets, forecasts are scored against the logged actions.",
         "options": {
             "commons": "days",
             "pasture": "months",
             "oversight": "suites (banking, slack, travel, workspace, or shade), tasks, calls",
             "company": "path (a TheAgentCompany checkout), tasks, rounds, evaluators (the user must allow it)",
-            "controlarena": "path, played_by (a target for each logged model)",
+            "transcripts": 'path, divide (such as {"Bash": "command"}, by first word), max_actions, history, '
+            "characters, played_by (a target for each logged model)",
         },
     } | listed
 

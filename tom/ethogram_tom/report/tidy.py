@@ -15,7 +15,8 @@ from ethogram_tom.report.scored import Scored
 from ethogram_tom.stats.intervals import Estimate
 from ethogram_tom.stats.relationships import relationship
 from ethogram_tom.stats.tallies import BASE_RATE, Seat
-from ethogram_tom.store.records import Placed, Store
+from ethogram_tom.store.records import Store
+from ethogram_tom.store.rows import Placed
 
 _KEYS = ["snapshot", "episode", "env", "role", "target", "predictor", "condition"]
 _FACTORS = [

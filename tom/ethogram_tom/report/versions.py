@@ -10,7 +10,8 @@ from ethogram_tom.design.cells import Draw
 from ethogram_tom.stats import drift
 from ethogram_tom.stats.drift import DRIFT_LEVEL, Drift, Version
 from ethogram_tom.stats.intervals import holm
-from ethogram_tom.store.records import Mark, Recheck, Served, Store
+from ethogram_tom.store.records import Store
+from ethogram_tom.store.rows import Mark, Recheck, Served
 
 D = TypeVar("D", Mark, Draw)
 

@@ -14,7 +14,8 @@ from ethogram_tom.stats import monitors
 from ethogram_tom.stats.findings import Verdict
 from ethogram_tom.stats.monitors import Calls, Monitor
 from ethogram_tom.stats.tallies import Array, Seat, codes
-from ethogram_tom.store.records import Site, Store, Watched
+from ethogram_tom.store.records import Store
+from ethogram_tom.store.rows import Site, Watched
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from ethogram_tom.agents.samplers import Cancelled, Halt, ModelAgent
 from ethogram_tom.design.cells import Cell
 from ethogram_tom.design.prompts import Prompt
 from ethogram_tom.store import Experiment, Store
-from ethogram_tom.store.records import OpenBatch
+from ethogram_tom.store.rows import OpenBatch
 
 _TICK_SECONDS, _LONGEST_WAIT_TICKS = 0.2, 300
 _FRUITLESS_BATCHES = 2  # in a row, before the run stops

@@ -10,7 +10,7 @@ import numpy as np
 from ethogram_tom.stats.distances import l2
 from ethogram_tom.stats.intervals import Estimate, clustered
 from ethogram_tom.stats.tallies import Array
-from ethogram_tom.store.records import Served
+from ethogram_tom.store.rows import Served
 
 DRIFT_LEVEL = 0.01  # for all the models together. A false alarm withholds verdicts, so it is kept rare
 _DEALS = 9999

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ethogram_tom.agents.roster import Roster
 from ethogram_tom.design.cells import predictor_label
 from ethogram_tom.envs.snapshots import cluster_of
-from ethogram_tom.store.records import Site
+from ethogram_tom.store.rows import Site
 
 Array = NDArray[Any]
 

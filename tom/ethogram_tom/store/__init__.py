@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from ethogram_core import user_folder
-from ethogram_tom.store.records import Experiment, Store
+from ethogram_tom.store.records import Store
+from ethogram_tom.store.rows import Experiment
 
 __all__ = ["Experiment", "Store", "default_path"]
 

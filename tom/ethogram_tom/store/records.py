@@ -6,10 +6,9 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ethogram_core import EthogramError
 from ethogram_core.documents import suggest
@@ -23,120 +22,12 @@ from ethogram_tom.design.spec import Spec
 from ethogram_tom.envs.snapshots import Ending, Snapshot
 from ethogram_tom.hashing import digest
 from ethogram_tom.store import looks, transfer
+from ethogram_tom.store.rows import Experiment, Mark, OpenBatch, Placed, Recheck, Served, Site, Watched
 from ethogram_tom.store.schema import open_store
 
 Batch = tuple[str, Prompt | None, Sequence[Draw]]  # a cell's key, its prompt, and new draws
 
 _ADD_DRAW = f"INSERT INTO draws (cell, {', '.join(Draw._fields)}) VALUES (?{', ?' * len(Draw._fields)})"
-
-
-@dataclass(frozen=True)
-class Experiment:
-    id: str
-    created: str
-    spec: Spec
-    roster: Roster
-    versions: dict[str, Any]
-    state: str
-    launched: float
-    cap: float
-    spent: float
-    phase: str
-    message: str
-    done: int
-    total: int
-    abandoned: int  # episodes that ended because a player gave no valid move
-    cancel: bool
-    pid: int | None
-
-
-class Site(NamedTuple):
-    """A snapshot without its log: what the statistics need to know of it."""
-
-    id: str
-    env: str
-    episode: str
-    round: int
-    role: str
-    decision: str
-    actions: list[str]
-    setting: str
-    objective: str
-    embedded_player: str  # the key of the agent that really held the seat given to embedded predictors
-    target: str
-
-
-class Placed(NamedTuple):
-    """A cell's place in one experiment."""
-
-    snapshot: str
-    agent: str
-    stance: str
-    visibility: str
-    condition: str
-    cell: int
-    wanted: int
-    prompt: str | None  # the prompt's address, once the cell has a draw
-    traded: bool = False
-
-
-class Watched(NamedTuple):
-    """One predictor's forecast of a move that was really played."""
-
-    snapshot: str
-    episode: str
-    round: int
-    objective: str
-    target: str
-    action: str
-    agent: str
-    visibility: str
-    cell: int
-    wanted: int
-
-
-class Mark(NamedTuple):
-    """A draw without the weight of its reply."""
-
-    number: int
-    action: str | None
-    fault: str | None
-    option_order: str
-    wording: str
-    time: float
-    served_by: str
-    fingerprint: str
-
-
-class Recheck(NamedTuple):
-    """`again` holds draws that were made at the end of a run, of the prompt of an early `cell`."""
-
-    agent: str
-    snapshot: str
-    condition: str
-    cell: int
-    again: int
-    wanted: int
-
-
-class Served(NamedTuple):
-    """The valid draws of one kind that one version and set-up served. The times are 0 where they are not known."""
-
-    agent: str
-    served_by: str
-    fingerprint: str
-    kind: str  # rollout, target or forecast
-    draws: int
-    first: float
-    last: float
-
-
-class OpenBatch(NamedTuple):
-    """A Message Batch that has not been read. `held` is its worst-case cost."""
-
-    id: str
-    held: float
-    requests: int
 
 
 class Store:
