@@ -185,10 +185,9 @@ def test_typescript_interfaces_state_and_exits(make):
     assert project.links("env:APP_HOME", "readers") == ["Save.action", "setUp"]
     assert project.links("--max-turns", "readers") == ["parse?"]
     told = claims(project)
-    assert "`Save.action` raises `RangeError` when `text === ''` (\"nothing to save in …\")" in told
-    assert "returns when `!process.env['APP_TOKEN']`" in told
-    assert "catches any error from `writeFile` and returns" in told
-    assert "Writes the lines." in told and "touches files through `writeFile`" in told
+    assert '`Save.action` returns when `!process.env["APP_TOKEN"]`.' in told
+    assert '`this.lines.push(text)` when `process.env["APP_TOKEN"]` and `text !== ""`' in told
+    assert "around `fs/promises.writeFile` (files)" in told
 
 
 GO = {
@@ -276,7 +275,7 @@ def test_go(make):
     assert project.links("key:write_count", "readers") == ["Disk.Writes"]
     assert project.links("env:APP_DRY", "readers") == ["Disk.Save"]
     assert project.links("--dry-run", "readers") == ["read"]
-    assert '`Disk.Save` returns an error when `os.WriteFile` fails ("could not save …")' in claims(project)
+    assert '`fmt.Errorf("could not save %s: %w", name, err)` when' in claims(project)
 
 
 def test_go_modules_platforms_and_test_packages(make):
@@ -368,9 +367,8 @@ def test_rust(make):
     assert project.links("--dry-run", "readers") == ["by_flag"]
     assert project.links("by_part") == ["tests.checks_the_part"]
     told = claims(project)
-    assert 'returns an error when `fs::write` fails ("could not save it")' in told
-    assert 'returns an error when `name.is_empty()` ("a name is needed")' in told
-    assert 'unless `let Ok(home) = env::var("APP_HOME")` matches' in told
+    assert 'fails with `fs::write(home, name).context("could not save it")`' in told
+    assert '`bail!("a name is needed")` when `env::var("APP_HOME") matches Ok(home)` and `name.is_empty()`' in told
     assert "checks_the_part" not in told
 
 

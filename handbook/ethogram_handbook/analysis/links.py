@@ -20,6 +20,7 @@ from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.ids import is_named_state, kind_of, label, place, short_name
 from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Role, Site
+from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.paths import may_reach, role_of
 
@@ -90,12 +91,18 @@ def callers(graph: Graph, target: str) -> list[Site]:
         how = {"refers": "passes it as a value", "decorated": "is decorated by it"}.get(edge.kind, "")
         links.append(_site(edge, _MANNERS.get(edge.manner, how)))
     links += _through_a_base(graph, target)
+    if symbol and symbol.kind == "variable":  # it may hold a function that a library has wrapped
+        links += (_site(edge, "") for edge in graph.incoming(target, {"reads"}) if _is_called(graph, edge))
     if symbol and symbol.kind == "function" and not links:
         path, name = place(target)
         for edge in graph.links(path).of(graph.files[path].facts.named[name]):
             if edge.kind == "decorated":
                 links.append(_definition(graph, edge.target, False, "registers or wraps it as a decorator"))
     return links
+
+
+def _is_called(graph: Graph, read: Edge) -> bool:
+    return not read.manner and graph.files[read.path].facts.uses[read.use].kind is UseKind.CALL
 
 
 def _through_a_base(graph: Graph, method: str) -> Iterator[Site]:
