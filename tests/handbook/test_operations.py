@@ -76,6 +76,11 @@ PROGRAMS = {
           this.title = `Hi ${name}`;  // does: this.title = `Hi ${name}`
           total ??= await load(...rest)?.size;  // does: total ??= total ?? await load(...rest)?.size
         }
+        function count(seen, key) {
+          seen && this.hits++;  // when: seen
+          seen || delete this.known[key];  // when: !seen
+          delete this.last;  // does: this.last delete
+        }
         function pick(kind) {
           switch (kind) {
             case 'a':

@@ -27,6 +27,7 @@ from ethogram_handbook.model.trees import (
     Name,
     Statement,
     Unary,
+    how_assigned,
     joined,
     negated,
     parts,
@@ -200,8 +201,10 @@ class _Layout:
                 pass
             case Binary("and" | "or" | "??"):
                 self._short_circuit(node)
-            case Binary(":=", (target, value)):
-                self._assignment(Assignment(target, value, node.line, node.line, self._owner))
+            case Binary(_, (target, value)) if how := how_assigned(node):
+                self._assignment(Assignment(target, value, node.line, node.line, self._owner, how))
+            case Unary("delete", target):
+                self._assignment(Assignment(target, None, node.line, node.line, self._owner, "delete"))
             case Compare("matches", subject):
                 self._evaluate(subject)
             case Choice():
@@ -376,8 +379,8 @@ def _kind_of(target: Expression, value: Expression | None) -> OperationKind:
 def _is_operation(node: Expression) -> bool:
     """Whether evaluating it has said all that there is to say."""
     if type(node) is Unary:
-        return node.operator.startswith("yield")
-    return type(node) is Call or (type(node) is Binary and node.operator == ":=")
+        return node.operator.startswith(("yield", "delete"))
+    return type(node) is Call or bool(how_assigned(node))
 
 
 def _errors(handler: Arm) -> tuple[Expression, ...]:

@@ -66,7 +66,7 @@ class Template(_Node, tag=4):
 
 
 class Unary(_Node, tag=5):
-    """`not`, `-`, `+`, `~`, `await`, `yield`, `yield from`, `typeof`, `void`, `&`, `&mut`, `*`, `<-` and Rust's `?`.
+    """`not`, `-`, `+`, `~`, `await`, `yield`, `yield from`, `typeof`, `void`, `delete`, `&`, `&mut`, `*`, `<-`, `?`.
 
     `...` spreads items, and `**` entries. The rest are spelled by no language: `each` is an item that a loop takes,
     `inner` what a pattern such as `Some(x)` takes out, `entered` what `with` gives, `raised` holds when one of these
@@ -81,8 +81,8 @@ class Unary(_Node, tag=5):
 class Binary(_Node, tag=6):
     """Two or more operands, taken from the left: `and`, `or`, `??`, arithmetic, a slice's `:` or a range's `..`.
 
-    `:=` is an assignment that has a value, and `<-` sends on a channel. In a pattern, `|` is a choice, `as` names a
-    part, and `??` gives a default.
+    `:=`, `+=` and the like are assignments that have a value, and `<-` sends on a channel. In a pattern, `|` is a
+    choice, `as` names a part, and `??` gives a default.
     """
 
     operator: str
@@ -369,6 +369,13 @@ def dotted(node: Expression | None) -> str:
 def text_of(node: Expression | None) -> str:
     """The string that a constant is, or else an empty one."""
     return node.value if type(node) is Constant and type(node.value) is str else ""
+
+
+def how_assigned(node: Expression | None) -> str:
+    """`=`, `+=` or the like for an expression that is an assignment, and otherwise nothing."""
+    if type(node) is not Binary or not node.operator.endswith("=") or node.operator == "..=":
+        return ""
+    return node.operator.removeprefix(":")
 
 
 def joined(operator: str, operands: "list[Expression] | tuple[Expression, ...]") -> Expression:

@@ -101,21 +101,18 @@ def _augmented(out: Script, node: Node) -> Expression:
     how, value = out.text(field(node, "operator")), out.value(field(node, "right"))
     tree = target(out, field(node, "left"), expressions.kept(out, value) if how in ("??=", "||=") else [])
     code.reads_too(out, tree)
-    code.assign(out, tree, value, rows(node), how)
-    return tree
+    return Binary(how, (tree, value), row(node))
 
 
 def _update(out: Script, node: Node) -> Expression:
     code.reads_too(out, tree := target(out, field(node, "argument"), []))
-    code.assign(out, tree, Constant(1, row(node)), rows(node), f"{out.text(field(node, 'operator'))[:1]}=")
-    return tree
+    return Binary(f"{out.text(field(node, 'operator'))[:1]}=", (tree, Constant(1, row(node))), row(node))
 
 
-def _unary(out: Script, node: Node) -> Expression | None:
+def _unary(out: Script, node: Node) -> Expression:
     if not out.source.startswith(b"delete", node.start_byte):
         return common.unary(out, node)
-    code.assign(out, target(out, field(node, "argument"), []), None, rows(node), "delete")
-    return None
+    return Unary("delete", target(out, field(node, "argument"), []), row(node))
 
 
 HANDLERS: Final[Handlers] = {

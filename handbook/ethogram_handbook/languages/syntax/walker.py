@@ -16,7 +16,7 @@ from ethogram_handbook.languages.syntax.nodes import last_row, parts_of, row, ro
 from ethogram_handbook.model.chains import Chain, Op
 from ethogram_handbook.model.facts import Symbol, SymbolKind
 from ethogram_handbook.model.rendering import Dialect
-from ethogram_handbook.model.trees import OMITTED, Assignment, Binary, Expression, Statement, Unlowered
+from ethogram_handbook.model.trees import OMITTED, Assignment, Binary, Expression, Statement, Unlowered, how_assigned
 
 Handler = Callable[[Any, Node], Expression | None]
 """It gives the tree of an expression, or emits a statement and gives nothing."""
@@ -76,10 +76,10 @@ class Walker(Emitter):
     def run(self, node: Node | None) -> None:
         """Lower a statement, or an expression whose value is dropped."""
         tree = self.lower(node) if node else None
-        if node is None or tree is None or (self.code and getattr(self.code[-1], "target", None) is tree):
+        if node is None or tree is None:
             return
-        if type(tree) is Binary and tree.operator == ":=":
-            code.assign(self, tree.operands[0], tree.operands[1], rows(node))
+        if type(tree) is Binary and (how := how_assigned(tree)):
+            code.assign(self, tree.operands[0], tree.operands[1], rows(node), how)
         else:
             code.evaluate(self, tree, rows(node))
 
