@@ -1,6 +1,6 @@
 """How written claims fare over 50 real commits, and whether edits to what they cite are noticed.
 
-python benchmarks/staleness.py --clones FOLDER [--only NAME] [--show]
+python benchmarks/staleness.py --clones FOLDER [--only NAME] [--show] [--mutate]
 
 FOLDER holds a clone of each repository in written_claims.jsonl, under its own name. That file has a line for each
 repository, followed by its claims. A model wrote them at `base` without seeing any later commit, and then read each
@@ -94,7 +94,7 @@ def compared(handbook: Handbook, case: Case, commits: str, *, show: bool) -> Cou
         if holds == bool(problem):
             counts["needlessly_flagged" if problem else "false_but_verified"] += 1
         if show and (problem or not holds):
-            print("  holds" if holds else "  false", claim["text"], problem and f"({problem.get('reason', '')[:60]})")
+            print("  holds" if holds else "  false", claim["text"], problem and f"({problem.get('reason', '')})")
     return counts
 
 
@@ -102,18 +102,22 @@ def summary(counts: Counter[str]) -> str:
     return (
         f"{counts['needlessly_flagged']} of {counts['holding']} claims that hold are flagged "
         f"({counts['needlessly_flagged'] / counts['holding']:.1%}), and {counts['false_but_verified']} of "
-        f"{counts['false']} false ones are verified."
+        f"{counts['false']} false ones are not."
     )
 
 
-def measure(case: Case, clone: Path, root: Path, *, show: bool) -> dict[str, Counter[str]]:
+def measure(case: Case, clone: Path, root: Path, *, show: bool, mutate: bool) -> dict[str, Counter[str]]:
     check_out(clone, case.base, case.files, root)
     handbook = Handbook(root)
     drafts = [{"text": claim["text"], "evidence": [claim["evidence"]]} for claim in case.claims]
-    if rejected := handbook.submit_unit("trial", "Trial", success_path=drafts)["rejected"]:
-        raise SystemExit(f"{case.repo}: {rejected}")
-    mutated, missed = mutations_missed(handbook, case)
-    print(f"{case.repo}: {len(missed)} of {mutated} claims stay verified when a cited line is turned round.", *missed)
+    answer = handbook.submit_unit("trial", "Trial", success_path=drafts)
+    verified = sum(claim["status"] == "verified" for claim in answer["claims"])
+    print(f"{case.repo}: {verified} of {len(drafts)} claims are verified. Rejected:", answer["rejected"])
+    rejected = {claim["text"] for claim in answer["rejected"]}
+    case.claims = [claim for claim in case.claims if claim["text"] not in rejected]
+    if mutate:
+        mutated, missed = mutations_missed(handbook, case)
+        print(f"{case.repo}: {len(missed)} of {mutated} stay current when a cited line is turned round.", *missed)
     counts = {}
     for commits, head in case.heads.items():
         check_out(clone, head, case.files, root)
@@ -127,11 +131,13 @@ def main() -> None:
     parser.add_argument("--clones", type=Path, required=True)
     parser.add_argument("--only", nargs="+", default=[""], help="Parts of the names of the repositories to measure.")
     parser.add_argument("--show", action="store_true", help="List each claim that is flagged or false.")
+    parser.add_argument("--mutate", action="store_true", help="Also turn one operator round under each claim.")
     args = parser.parse_args()
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for case in (case for case in cases() if any(name in case.repo for name in args.only)):
+        clone = args.clones / case.repo.partition("/")[2]
         with tempfile.TemporaryDirectory() as scratch:
-            measured = measure(case, args.clones / case.repo.partition("/")[2], Path(scratch), show=args.show)
+            measured = measure(case, clone, Path(scratch), show=args.show, mutate=args.mutate)
         for commits, counts in measured.items():
             totals[f"{'Held out' if case.held_out else 'Development'}, {commits} commits"] += counts
     for name, counts in totals.items():

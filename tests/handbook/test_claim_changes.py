@@ -71,7 +71,7 @@ def outdated(project, **options):
         ("run.py", "tag=TAG)", "tag=TAG, nice=9)", {}),
         ("run.py", "    start(cmd,", "    cmd = other()\n    start(cmd,", {"starts": "stale: in run.py::run, `cmd = "}),
         ("run.py", "note(cmd, verbose)", "note(cmd.name, verbose)", {}),
-        ("run.py", "range(TRIES)", "range(TRIES * 2)", {"tries": "withdrawn", "quiet": "stale"}),
+        ("run.py", "range(TRIES)", "range(TRIES * 2)", {"tries": "stale", "quiet": "stale"}),
         (
             "run.py",
             "not approved",

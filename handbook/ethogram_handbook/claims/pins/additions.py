@@ -14,8 +14,6 @@ _MOST_STATES = 50_000
 
 def has_only_gained_asides(code: Code, run: range, old: str) -> bool:
     """Whether the old tokens are these, less some whole parts that cannot bear on the claim."""
-    if code.topic.is_closed:
-        return False
     skips: dict[int, list[int]] = {}
     for part in _parts(code, run):
         if _is_unrelated(code, part, run, old):
@@ -59,4 +57,5 @@ def _is_unrelated(code: Code, part: range, run: range, old: str) -> bool:
     words = marks.words(found)
     assigned = {name for name, following in pairwise(words) if following in _ASSIGNING}
     is_statement = _COMMA not in (found[0], found[-1])
-    return not is_statement or assigned.intersection(old).isdisjoint(code.marks[part.stop : run.stop])
+    is_unread = assigned.intersection(old).isdisjoint(code.marks[part.stop : run.stop])
+    return not is_statement or (is_unread and not code.topic.is_closed)

@@ -40,7 +40,7 @@ def find(code: Code, pin: Pin) -> Found:
     if pin.at is None:
         return Found() if code.marks == old else _edited(code, pin, code.whole)
     places = code.places(old)
-    alike = [run for run in places if _hashes(code.under(run)) == _hashes(pin.under)]
+    alike = [run for run in places if _hashes(code.under(run, pin)) == _hashes(pin.under)]
     beside = sorted((run for run in alike or places if _neighbours(code, pin, run)), key=lambda run: run.start)
     best = max(beside or alike or places, key=lambda run: _neighbours(code, pin, run), default=None)
     if best and alike and (len(alike) > pin.twins or _neighbours(code, pin, best) == 2):
@@ -86,9 +86,9 @@ def _edited(code: Code, pin: Pin, run: range) -> Found:
     how = _described(lost, gained)
     if _is_replaced(old, new, is_whole=pin.at is None):
         return Found(lines, Extent.GONE, how)
-    if pin.at and _hashes(under := code.under(run)) != _hashes(pin.under):
+    if pin.at and _hashes(code.under(run, pin)) != _hashes(pin.under):
         is_own = any(head.shown == line.shown for head in pin.under for line in lost)
-        return Found(lines, Extent.MOVED, how if is_own else _other_conditions(pin.under, under))
+        return Found(lines, Extent.MOVED, how if is_own else _other_conditions(pin.under, code.under(run)))
     if pin.at and has_only_gained_asides(code, run, old):
         return Found(lines, Extent.EXTENDED, how)
     differing = "".join(line.marks for line in (*lost, *gained))
@@ -135,4 +135,4 @@ def _described(lost: list[Line], gained: list[Line]) -> str:
         return f"{_quoted(lost[0].shown)} is now {_quoted(gained[0].shown)}{rest}"
     if lost or gained:
         return f"{_quoted(lost[0].shown)} is gone{rest}" if lost else f"{_quoted(gained[0].shown)} was added{rest}"
-    return "the cited lines are nested differently"
+    return "the list, the call or the block that the cited lines are part of has changed"

@@ -1,5 +1,6 @@
 """One symbol's code as one claim sees it: what is kept of cited lines, and where they are after an edit."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -91,13 +92,18 @@ class Code:
         before, after = range(max(run.start - NEIGHBOURS, 0), run.start), range(run.stop, run.stop + NEIGHBOURS)
         return marks.stored(self.marks_in(before)), marks.stored(self.marks_in(after))
 
-    def under(self, run: range) -> tuple[Line, ...]:
-        """What a run stands in, outermost first. A head that is among its own tokens is left out."""
+    def under(self, run: range, pin: Pin | None = None) -> tuple[Line, ...]:
+        """What a run stands in, outermost first. A head that is among its own tokens is left out.
+
+        So is an exit or a handler that is new since the `pin`, unless the claim allows no exception.
+        """
+        known = {head.marks for head in pin.under} if pin and not self.topic.is_closed else None
         words = [token for token in self.tokens[run.start : run.stop] if not token.is_bracket]
         found: dict[tuple[int, str], Line] = {}
         for token in (*words[:1], *words[-1:]):
             for head in heads_at(self.file, self.tokens, token, self.topic):
-                if not (words[0].byte <= head.first_byte and head.last_byte <= words[-1].byte + 1):
+                is_own = words[0].byte <= head.first_byte and head.last_byte <= words[-1].byte + 1
+                if not is_own and (known is None or not head.is_beside or head.hash in known):
                     found[head.first_byte, head.hash] = Line(head.hash, self.shown(head.line))
         return tuple(found[key] for key in sorted(found))
 
@@ -114,7 +120,8 @@ class Code:
         sought = before + marks.words(old) + after
         low, high = len(before), len(sought) - len(after)
         places = [at for at, one in enumerate(self.marks) if one not in marks.PUNCTUATION]
-        pairs = _pairs(sought, "".join(self.marks[at] for at in places))
+        now = "".join(self.marks[at] for at in places)
+        pairs = _pairs(sought, now)
         if not pairs:
             return None
         inside = [at for at in pairs if low <= at < high]
@@ -127,8 +134,18 @@ class Code:
             stop = following if following is not None else start + high - low
         start = max(start, 0 if previous is None else previous + 1)
         stop = min(stop, len(places) if following is None else following)
+        # A line that has changed places with its neighbour lies between the rest and what is around them.
+        missing = Counter(sought[at] for at in range(low, high) if at not in pairs)
+        if previous is not None and _are_mostly(now[previous + 1 : start], missing):
+            start = previous + 1
+        if following is not None and _are_mostly(now[stop:following], missing):
+            stop = following
         lines = self.lines_of(range(places[start], places[stop - 1] + 1)) if start < stop else None
         return self.run_on(*lines) if lines else None
+
+
+def _are_mostly(words: str, missing: Counter[str]) -> bool:
+    return 2 * (Counter(words) & missing).total() > len(words)
 
 
 def _pairs(old: str, new: str) -> dict[int, int]:

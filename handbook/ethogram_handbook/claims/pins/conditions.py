@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from ethogram_handbook.claims.pins.topic import Topic
@@ -24,6 +25,7 @@ _CLAUSES = frozenset({"else_clause", "finally_clause", "default_case", "switch_d
 _CATCHES_ALL = re.compile(r"$|(?:Base)?Exception\b")
 _CASES = frozenset({"switch_case", "expression_case", "type_case", "communication_case", "match_arm"})
 _CHOICES = frozenset({"conditional_expression", "ternary_expression", "boolean_operator"})
+_DECIDING = _BRANCHES | _CASES | _CHOICES | _CLAUSES
 _BODIES = BLOCKS | {"elif_clause", "else_clause", "switch_body", "match_block", "default_case"} | _CASES
 # The fields that say what a value is given to.
 _RECEIVERS = ("function", "constructor", "left", "key", "name")
@@ -59,16 +61,29 @@ class Head(NamedTuple):
     first_byte: int
     last_byte: int
     hash: str
+    is_beside: bool  # an earlier exit, or another handler: the code does not stand inside it
 
 
 def heads_at(file: Source, tokens: Sequence[Token], token: Token, topic: Topic) -> Iterator[Head]:
+    is_in_block = False
     for parent, node in _around(file, tokens, token):
-        heads = list(_heads(parent, node, topic))
-        if heads or (parent.type in _CLAUSES and node.start_byte > parent.start_byte):
-            first = heads[0] if heads else parent
-            texts = [text for head in heads for text in _texts_in(tokens, head)]
-            last_byte = max(head.end_byte for head in heads) if heads else first.start_byte
-            yield Head(syntax.lines_of(first)[0], first.start_byte, last_byte, syntax.digest([parent.type, *texts])[:6])
+        if parent.type in BLOCKS or parent.type == "try_statement":
+            is_in_block = True
+            for beside, group in groupby(_heads(parent, node, topic), key=lambda head: head.parent):
+                yield _head(tokens, beside or parent, list(group), is_beside=True)
+        elif is_in_block and parent.type not in _DECIDING:
+            continue  # what a closure is passed to, or its result assigned to, does not decide its statements
+        elif (heads := list(_heads(parent, node, topic))) or (
+            parent.type in _CLAUSES and node.start_byte > parent.start_byte
+        ):
+            yield _head(tokens, parent, heads, is_beside=False)
+
+
+def _head(tokens: Sequence[Token], owner: "Node", parts: list["Node"], *, is_beside: bool) -> Head:
+    first, texts = parts[0] if parts else owner, [text for part in parts for text in _texts_in(tokens, part)]
+    last_byte = max((part.end_byte for part in parts), default=first.start_byte)
+    hash_ = syntax.digest([owner.type, *texts])[:6]
+    return Head(syntax.lines_of(first)[0], first.start_byte, last_byte, hash_, is_beside)
 
 
 def _around(file: Source, tokens: Sequence[Token], token: Token) -> Iterator[tuple["Node", "Node"]]:
