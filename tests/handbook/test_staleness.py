@@ -99,7 +99,7 @@ def written(project, unit="loop", field="success_path"):
         ("reply.cost >", "reply.cost <", "limit acts whole"),
         ("if reply.is_final", "if not reply.is_final", "final limit acts whole"),
         ("except TimeoutError", "except OSError", "warns whole"),
-        ("except TimeoutError", "except Exception", "asks warns whole"),
+        ("except TimeoutError", "except Exception", "warns whole"),
         ("            except T", "            except EOFError:\n                raise\n            except T", "whole"),
         ("while True", "for _ in range(2)", "asks final limit acts warns whole"),
         ("if self.paused", "if not self.paused", "acts whole"),

@@ -95,9 +95,11 @@ class Code:
     def under(self, run: range, pin: Pin | None = None) -> tuple[Line, ...]:
         """What a run stands in, outermost first. A head that is among its own tokens is left out.
 
-        So is an exit or a handler that is new since the `pin`, unless the claim allows no exception.
+        So is an exit or a handler that is new since the `pin`, unless the claim allows no exception, or is about an
+        error, which either could keep from being seen.
         """
-        known = {head.marks for head in pin.under} if pin and not self.topic.is_closed else None
+        is_strict = self.topic.is_closed or not marks.RAISES.isdisjoint(self.marks_in(run))
+        known = {head.marks for head in pin.under} if pin and not is_strict else None
         words = [token for token in self.tokens[run.start : run.stop] if not token.is_bracket]
         found: dict[tuple[int, str], Line] = {}
         for token in (*words[:1], *words[-1:]):
