@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from ethogram_core.config import ModelConfig, Price, config_path
@@ -72,14 +73,18 @@ def is_list_priced(config: ModelConfig) -> bool:
 
 
 def _standard_price(config: ModelConfig, prompt_tokens: int) -> Price:
-    """With its cache rates filled in."""
     price = price_list.price(config, prompt_tokens) if is_list_priced(config) else config.price or _FREE
     if price is None:
         raise EthogramError(
             f"{config.model} has no price, so no cap could hold. Add `price = {{ input = X, output = Y }}`, "
             f"in US dollars per million tokens (0 if it is free), to its table in {config_path()}."
         )
-    read = 0.1 if config.provider == "anthropic" else 1.0  # other providers' discounts vary, so none is assumed
+    return _with_cache_rates(price, config.provider)
+
+
+@lru_cache(maxsize=256)
+def _with_cache_rates(price: Price, provider: str) -> Price:
+    read = 0.1 if provider == "anthropic" else 1.0  # other providers' discounts vary, so none is assumed
     return Price(
         input=price.input,
         output=price.output,
@@ -118,9 +123,9 @@ def cost_of(usage: Usage, price: Price) -> float:
     return (usage.input * price.input + usage.output * price.output + cached) / 1e6
 
 
-def estimate_tokens(text: str, config: ModelConfig | None = None) -> int:
+def estimate_tokens(text: str, config: ModelConfig) -> int:
     """A rough count for estimates made before a run. The cap does not rely on it."""
-    has_short_tokens = config and config.family == "claude" and not _CLAUDE_BEFORE_4_7.search(config.model.lower())
+    has_short_tokens = config.family == "claude" and not _CLAUDE_BEFORE_4_7.search(config.model.lower())
     size = len(text.encode(errors="replace"))
     return round(size / (_BYTES_PER_CLAUDE_TOKEN if has_short_tokens else _BYTES_PER_TOKEN))
 
