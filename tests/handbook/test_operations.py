@@ -67,7 +67,10 @@ PROGRAMS = {
             del self.cache[key]  # does: self.cache[key] delete
             first, *rest = a, b = parts()  # does: b = parts()[1]
             yield from rest  # does: yield each of rest
-            self.ready and start()  # does: call start()
+
+        def begin(self):
+            self.ready and start()  # when: self.ready
+            stop() if self.late else wait()  # does: if self.late
     """,
     "exits.tsx": """
         function save({ limit: most = 2 * 30 }, name = 'a\\n') {  // does: most = options.limit ?? 2 * 30

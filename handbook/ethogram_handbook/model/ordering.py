@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from ethogram_handbook.model.operations import Body, Guard, GuardKind, Guards, Operation, OperationKind, listed
 from ethogram_handbook.model.patterns import taken_apart
@@ -163,6 +163,9 @@ class _Layout:
 
     def _evaluation(self, statement: Evaluation) -> None:
         value, every, known = statement.value, self.body.operations, len(self.body.operations)
+        if not statement.how and (arms := _as_arms(statement)):
+            self._ladder(arms)
+            return
         self._evaluate(value)
         inner = value
         while type(inner) is Unary and inner.operator in ("await", "?", "void"):
@@ -374,6 +377,21 @@ def _kind_of(target: Expression, value: Expression | None) -> OperationKind:
     if isinstance(value, Attribute | Index) or (type(value) is Unary and value.operator == "each"):
         return "load"
     return "copy" if value is None or isinstance(value, Name | Constant | Call) else "derive"
+
+
+def _as_arms(statement: Evaluation) -> tuple[Arm, ...]:
+    """`ready and start()`, whose value is dropped, is another way to write an `if`."""
+
+    def arm(kind: Literal["if", "else"], test: Expression | None, value: Expression) -> Arm:
+        start = max(value.line, statement.start)
+        return Arm(kind, test, (Evaluation(value, start, start, statement.owner),), statement.start, statement.end)
+
+    match statement.value:
+        case Binary("and" | "or" as operator, (*tests, last)) if _is_operation(last):
+            return (arm("if", joined("and", tests) if operator == "and" else negated(joined("or", tests)), last),)
+        case Choice(test, then, otherwise) if _is_operation(then) and _is_operation(otherwise):
+            return arm("if", test, then), arm("else", None, otherwise)
+    return ()
 
 
 def _is_operation(node: Expression) -> bool:

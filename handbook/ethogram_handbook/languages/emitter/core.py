@@ -174,7 +174,8 @@ class Emitter:
                 name = node.name if node.scope == self.module else f"{node.name}{_IN_SCOPE}{node.scope}"
                 return Chain(_NAME, name, steps)
             if type(node) is Attribute and node.name and len(steps) < LONGEST_CHAIN:
-                node, steps = node.value, (node.name, *steps)
+                steps = (node.name, *steps)
+                node = node.value
             elif type(node) is Call:
                 node, steps = node.callee, (_CALLED, *steps)
             else:
