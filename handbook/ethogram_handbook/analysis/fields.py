@@ -18,7 +18,7 @@ _MOST_FILES = 40
 _MOST_SIBLINGS = 24
 
 
-class Gathering(NamedTuple):
+class Handler(NamedTuple):
     """A symbol in which several fields of one class appear, and where a new field would therefore be wanted."""
 
     site: Site
@@ -34,8 +34,8 @@ def counterparts_of(reader: Reader, field: str) -> list[str]:
     paths = sorted(path for path in graph.mentioning(name) if role_of(path) != "test")
     if len(parts(name)) < 2:
         siblings = [other for other in reader.fields_of(field.rpartition(".")[0]) if other != name]
-        telling = [graph.mentioning(other) for other in siblings[:_MOST_SIBLINGS] if len(parts(other)) > 1]
-        paths = [path for path in paths if any(path in holders for holders in telling)]
+        naming = [graph.mentioning(other) for other in siblings[:_MOST_SIBLINGS] if len(parts(other)) > 1]
+        paths = [path for path in paths if any(path in holders for holders in naming)]
     term, found = whole(name), dict[str, None]()
     for path in paths if len(paths) <= _MOST_FILES else ():
         for target, edges in graph.links(path).by_target.items():
@@ -120,13 +120,13 @@ def _role_of_read(reader: Reader, edge: Edge) -> Role:
 
 def footprint_of_new_field(reader: Reader, klass: str) -> Footprint:
     """Where one more field of a class would have to be handled, going by those that it has."""
-    gatherings = gatherings_of(reader, klass)
-    most = max((len(one.fields) for one in gatherings), default=0)
-    sites = [one.site._replace(distance=1 + round(4 * (1 - len(one.fields) / most))) for one in gatherings]
+    handlers = handlers_of(reader, klass)
+    most = max((len(one.fields) for one in handlers), default=0)
+    sites = [one.site._replace(distance=1 + round(4 * (1 - len(one.fields) / most))) for one in handlers]
     return Footprint(f"a new field of {label(klass)}", "field", [site for site in sites if site.distance < 4])
 
 
-def gatherings_of(reader: Reader, klass: str) -> list[Gathering]:
+def handlers_of(reader: Reader, klass: str) -> list[Handler]:
     """The places outside a class that handle several of its fields, those with the most first."""
     fields = [name for name in reader.fields_of(klass) if not name.isupper()][-_MOST_SIBLINGS:]
     found: dict[tuple[str, int], dict[str, Edge]] = defaultdict(dict)
@@ -135,14 +135,14 @@ def gatherings_of(reader: Reader, klass: str) -> list[Gathering]:
             for edge in reader.incoming(state, TOUCHING):
                 if role_of(edge.path) != "test":
                     found[edge.path, _holder(reader, edge)].setdefault(name, edge)
-    gatherings = []
+    handlers = []
     for (path, owner), edges in found.items():
         is_itself = (path, reader.graph.files[path].facts.symbols[owner].name) == place(klass)
         if len(edges) > 1 and not is_itself:
             last = max(edges.values(), key=lambda edge: edge.line)
             note = f"handles {len(edges)} of the {len(fields)} fields of `{label(klass)}`"
-            gatherings.append(Gathering(Site(path, owner, last.line, role_at(reader, last), True, note, 1), (*edges,)))
-    return sorted(gatherings, key=lambda one: (-len(one.fields), one.site.path, one.site.line))
+            handlers.append(Handler(Site(path, owner, last.line, role_at(reader, last), True, note, 1), (*edges,)))
+    return sorted(handlers, key=lambda one: (-len(one.fields), one.site.path, one.site.line))
 
 
 def _holder(reader: Reader, edge: Edge) -> int:

@@ -1,6 +1,5 @@
 """Every line on which a name stands as a whole word, as `rg -w` would find it."""
 
-import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from ethogram_handbook.source.worktree import WorkTree
 
 _MOST_BYTES_OUTSIDE = 100_000_000
 _ROLES = ("product", "support", "test")
-_PLAIN_NAME = re.compile(r"[A-Za-z_]\w{1,60}", re.ASCII)
+_LONGEST_TERM = 61
 
 
 class Mention(NamedTuple):
@@ -33,15 +32,15 @@ def mentions_outside(graph: Graph, tree: WorkTree, name: str) -> Mentions:
     """In the text files that are not indexed: those that are generated, translated, minified or very large."""
     skipped = [path for path, file in graph.files.items() if file.facts.skipped]
     found, unsearched, room, sought = list[Mention](), list[str](), _MOST_BYTES_OUTSIDE, name.encode(errors="replace")
-    as_word = re.compile(rb"%b(?<!\w%b)(?!\w)" % (re.escape(sought), re.escape(sought)))
     for path in (*skipped, *tree.unindexed_text):
         content = tree.content_of(path, room)
         if content and content.refusal:
             unsearched.append(path)
         elif content:
             room -= len(content.data)
-            if sought in content.data and as_word.search(content.data) and b"\0" not in content.data:
-                found += mentions_in(path, masked(as_text(content.data), is_code=has_code_syntax(path)), name)
+            text = as_text(content.data) if sought in content.data and b"\0" not in content.data else ""
+            if next(mentions_in(path, text, name), None):
+                found += mentions_in(path, masked(text, is_code=has_code_syntax(path)), name)
     unsearched += sorted(absent_files(graph.root))
     return Mentions(found, [*unsearched[:5], *([f"and {len(unsearched) - 5} more"] if unsearched[5:] else [])])
 
@@ -57,9 +56,9 @@ def mentions_of(graph: Graph, name: str) -> Iterator[Mention]:
 
 
 def mentions_in(path: str, text: str, name: str) -> Iterator[Mention]:
-    pattern, line, counted, at = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)"), 1, 0, 0
+    line, counted, at = 1, 0, 0
     while (at := text.find(name, at)) >= 0:
-        if not pattern.match(text, at):
+        if _is_in_a_word(text[at - 1 : at]) or _is_in_a_word(text[at + len(name) : at + len(name) + 1]):
             at += 1
             continue
         start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
@@ -69,10 +68,13 @@ def mentions_in(path: str, text: str, name: str) -> Iterator[Mention]:
         at = end + 1
 
 
+def _is_in_a_word(character: str) -> bool:
+    return character.isalnum() or character == "_"
+
+
 def _holders(graph: Graph, name: str) -> Collection[str]:
     """The search terms say which files may hold an ordinary identifier. For any other text, all are read."""
     pieces = [piece for token in TOKEN.findall(name) for piece in token.split("-")]
-    telling = [piece for piece in pieces if _PLAIN_NAME.fullmatch(piece) and len("".join(parts(piece))) > 1]
-    if not telling:
-        return graph.files
-    return min((graph.postings[whole(piece)] for piece in telling), key=len)
+    plain = (piece for piece in pieces if piece.isascii() and piece.isidentifier() and len(piece) <= _LONGEST_TERM)
+    holders = [graph.postings[whole(piece)] for piece in plain if len("".join(parts(piece))) > 1]
+    return min(holders, key=len) if holders else graph.files

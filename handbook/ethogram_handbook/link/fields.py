@@ -107,9 +107,9 @@ class Fields:
         fits: dict[ClassId, _Fit] = {}
         for klass in [*named_so[:_MOST_CANDIDATES], *(one for one, n in counts.most_common(_MOST_CANDIDATES) if n > 1)]:
             fields = [field for key in keys if (field := self._field(klass, key))]
-            telling = sum(len(parts(field.name)) > 1 for field in fields)
+            distinctive = sum(len(parts(field.name)) > 1 for field in fields)
             is_most = 2 * len(fields) >= len(keys)
-            if (klass in named_so and (is_most or telling)) or telling > 1 or (is_most and len(fields) + telling > 2):
+            if (klass in named_so and (is_most or distinctive)) or distinctive > 1 or (is_most and len(fields) + distinctive > 2):
                 is_for_settings = not _SETTINGS_WORDS.isdisjoint(stems(klass.name))
                 fits[klass] = _Fit(len(fields), klass in named_so, is_for_settings, sum(map(self._is_declared, fields)))
         best = max(fits.values(), default=None)

@@ -1,6 +1,5 @@
 """Finds the nodes that state named by text stands for: variables of the environment, keys, flags, columns, files."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from ethogram_handbook.model.values import ClassId, Text
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.paths import may_reach, role_of
 
-_HOLDS_ROW = re.compile(r"(?:^|_)(?:r|row|rec|record)s?$")
+_ROWS = ("r", "row", "rec", "record")
 
 
 class Target(NamedTuple):
@@ -73,7 +72,8 @@ def _behind_a_key(lookup: Lookup, name: str, holder: str) -> Iterator[Target]:
         yield from (Target(flag, resolved=False) for flag in flags)
         return
     tables = _tables_with(lookup, name)
-    if len(tables) == 1 and ("_" in name or _HOLDS_ROW.search(holder) or (holder and tables[0].startswith(holder))):
+    is_a_row = holder.rpartition("_")[2].removesuffix("s") in _ROWS
+    if len(tables) == 1 and ("_" in name or is_a_row or (holder and tables[0].startswith(holder))):
         yield Target(state_node("column", f"{tables[0]}.{name}"), resolved=False)
 
 

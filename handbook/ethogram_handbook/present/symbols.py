@@ -18,6 +18,7 @@ from ethogram_handbook.present.code import code_at, shortened
 from ethogram_handbook.present.result import BUDGET, fitted, most_that_fit, notes, section
 
 _KEPT_FOR_MENTIONS = 1200
+_DERIVED_SHOWN = 20
 _FRONTIER_SHOWN = 5
 
 
@@ -79,7 +80,7 @@ def links(
     if limit:
         return page.answer(limit, limit)
     room = BUDGET - (_KEPT_FOR_MENTIONS if mentions.found else 0)
-    count = most_that_fit(lambda n: page.answer(n, 0), text, page.links_left, room)
+    count = most_that_fit(lambda n: page.answer(n, 0), text, page.links_by_default, room)
     return fitted(lambda n: page.answer(count, n), text, len(mentions.found), least=0)
 
 
@@ -114,8 +115,10 @@ class _Page:
         return any(isinstance(self.graph.files[path].language, Outline) for path in paths)
 
     @property
-    def links_left(self) -> int:
-        return max(0, len(self.found.links) - self.offset)
+    def links_by_default(self) -> int:
+        """What is derived from a value can go on and on, and it comes last."""
+        left = self.found.links[self.offset :]
+        return min(len(left), sum(not link.derived for link in left) + _DERIVED_SHOWN)
 
     def answer(self, link_count: int, mention_count: int) -> Traced:
         total, end = len(self.found.links), self.offset + link_count

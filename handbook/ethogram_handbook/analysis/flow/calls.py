@@ -144,7 +144,8 @@ class Builder(Expressions):
         named = [edge for edge in edges if edge.manner != "on the way"]
         for getter in (edge for edge in named if edge.kind == "calls"):
             self.get(getter, call, result)
-        self.read_state(named, result, call)
+        gives_it = self.file.language.family == "go"  # elsewhere, defining a flag gives the parser
+        self.read_state((edge for edge in named if edge.kind != "defines" or gives_it), result, call)
         if call.arguments[1:] and trees.last_name(call.callee) != "pop":
             written = self.written(edge for edge in named if edge.kind == "writes")
             self.put(self.value(call.arguments[-1]), written, call)

@@ -10,7 +10,7 @@ from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.index.hierarchy import ancestors, descendants
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.edges import Edge, EdgeKind
-from ethogram_handbook.model.facts import CONSTRUCTORS
+from ethogram_handbook.model.facts import CONSTRUCTORS, MEMBER
 from ethogram_handbook.model.ids import kind_of, label, node, place, short_name
 from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.values import ClassId, Function, Type
@@ -21,6 +21,8 @@ _WRITING: Final[tuple[EdgeKind, ...]] = ("writes", "defines")
 _CALLING: Final[tuple[EdgeKind, ...]] = ("calls", "constructs")
 _FEW_WRITERS: Final = 3
 _FEW_USES: Final = 16
+_FEW_NAMESAKES: Final = 2  # classes with a field of one name
+_EACH_NAMESAKE: Final = 2.0  # each time that they double
 _BY_NAME_ALONE: Final = 4.0
 _ONE_WORD: Final = 6.0
 
@@ -191,7 +193,8 @@ class FlowGraph:
     def toll(self, slot: Slot, *, forwards: bool) -> Toll:
         if slot.kind is Kind.UNTYPED or (slot.kind is Kind.STATE and kind_of(slot.name) in ("key", "column")):
             name = short_name(slot.name) if slot.kind is Kind.STATE else slot.name
-            spread = math.log2(max(1.0, len(self.graph.mentioning(name)) / _FEW_USES))
+            spread = excess(len(self.graph.mentioning(name)), _FEW_USES)
+            spread += _EACH_NAMESAKE * excess(len(self.graph.declared(MEMBER, name)), _FEW_NAMESAKES)
             cost = _BY_NAME_ALONE + spread + _ONE_WORD * (len(parts(name)) < 2)
             return Toll(cost, f"only the name `{name}` ties it to other keys and attributes")
         if slot.kind is not Kind.STATE or kind_of(slot.name):

@@ -26,7 +26,8 @@ _CALLS_TOLD_APART: Final = 2
 
 class Bounds(NamedTuple):
     cost: float = 10.0
-    steps: int = 8000
+    steps: int = 6000
+    derived_steps: int = 600
     computing: float = 3.0  # the cost of going on beyond a computation
     derives: bool = True  # whether to go on beyond a computation
     finds_functions: bool = True  # whether to search for what a variable that is called may hold
@@ -88,7 +89,7 @@ class Search:
     frontier: list[Stop] = field(default_factory=list)
 
     def run(self, starts: Iterable[Step]) -> "Search":
-        order = count()
+        order, derived = count(), 0
         pending = [(step.cost, next(order), step, "start") for step in starts]
         heapq.heapify(pending)
         while pending:
@@ -99,7 +100,8 @@ class Search:
             if step.cost > self.bounds.cost or len(position.path) > _DEEPEST_PATH:
                 self.frontier.append(Stop(step, reason))
                 continue
-            if len(self.reached) >= self.bounds.steps:
+            derived += position.is_derived
+            if len(self.reached) >= self.bounds.steps or (position.is_derived and derived > self.bounds.derived_steps):
                 self.frontier.append(Stop(step, "the search had made as many steps as it may"))
                 continue
             self.reached[position] = step
