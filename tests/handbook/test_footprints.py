@@ -214,6 +214,54 @@ def test_a_setting_that_only_a_string_names_is_followed(make, ref, path, parsing
     assert "run" in reached and "paint" not in reached
 
 
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        (
+            "a.go",
+            """package a
+            type Options struct { Limit int; Colour int }
+            func (o *Options) bind(f *pflag.FlagSet) { f.IntVar(&o.Limit, "top-heat", 3, "the highest heat") }
+            func run(o *Options) { wait(o.Limit) }
+            func paint(o *Options) { wait(o.Colour) }""",
+        ),
+        (
+            "a.ts",
+            """function run(given: Record<string, string>) { wait(given.topHeat); }
+            function paint(given: Record<string, string>) { wait(given.colour); }
+            program.option("--top-heat <n>", "Heat").option("--colour <c>", "C").action((x) => { run(x); paint(x); });""",
+        ),
+        (
+            "a.py",
+            "def run(top_heat): wait(top_heat)\ndef paint(colour): wait(colour)\n"
+            "def start(top_heat, colour): run(top_heat); paint(colour)\n"
+            "def main(p):\n    p.add_argument('--top-heat')\n    start(**vars(p.parse_args()))\n",
+        ),
+        (
+            "a.py",
+            "class Options:\n    top_heat = 1\n    colour = ''\nunknown.declare('top-heat')\n"
+            "def run(o: Options): wait(o.top_heat)\ndef paint(o: Options): wait(o.colour)\n",
+        ),
+        (
+            "a.py",
+            "class Store:\n    def set(self, k, v): self.all[k] = v\n    def get(self, k): return self.all[k]\n"
+            "def main(s: Store, p, args):\n    p.add_argument('--top-heat')\n    s.set('heat_limit', args.top_heat)\n"
+            "def run(s: Store): wait(s.get('heat_limit'))\ndef paint(s: Store): wait(s.get('colour'))\n",
+        ),
+        (
+            "a.py",
+            "class Kiln:\n    limit = 1\n    colour = ''\n    def take(self, given):\n"
+            "        for name in ('limit', 'colour'): setattr(self, name, given[name])\n"
+            "def main(k: Kiln, p, args):\n    p.add_argument('--top-heat')\n    k.take({'limit': args.top_heat})\n"
+            "def run(k: Kiln): wait(k.limit)\ndef paint(k: Kiln): wait(k.colour)\n",
+        ),
+    ],
+)
+def test_a_flag_is_followed_however_it_is_parsed_and_kept(make, path, source):
+    reached = dict(flow(make({path: source.encode()}), "--top-heat"))
+    assert "run" in reached and "paint" not in reached
+
+
 def test_a_getters_result_is_followed_through_its_interface(make):
     source = """
         package app

@@ -93,7 +93,8 @@ def _subject(graph: Graph, ref: str, relation: Relation | None) -> Subject:
         raise EthogramError(f"{ref!r} could be any of {len(subjects)} symbols. Name one: {options}")
     name = ref.strip().strip("`\"'")
     may_be_text = relation in (None, "uses", "flow") and "::" not in name and 0 < len(name) < 200
-    if may_be_text and next(mentions_of(graph, name), None):
+    spelled = name.removeprefix("--")  # some libraries take a flag's name without its dashes
+    if may_be_text and next(mentions_of(graph, spelled), None):
         return Subject(name, name)
     raise EthogramError(f"{resolution.complaint(ref)}. find_change_sites can search by words instead.")
 

@@ -24,14 +24,15 @@ from ethogram_handbook.languages import quantities
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.chains import named
 from ethogram_handbook.model.edges import Edge
-from ethogram_handbook.model.facts import ParameterKind
-from ethogram_handbook.model.ids import kind_of, place, short_name
+from ethogram_handbook.model.facts import FLAG, ParameterKind
+from ethogram_handbook.model.ids import kind_of, label, place, short_name
 from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Role
 from ethogram_handbook.model.trees import Call, Expression
 from ethogram_handbook.model.values import Function, Instance, Type
 
 _CHANGED_BY_A_CALLEE: Final = 2.5
+_IN_A_PARSER: Final = 1.0  # so that the reads which the linker knows come first
 
 
 class Builder(Expressions):
@@ -99,8 +100,13 @@ class Builder(Expressions):
         targets, held = self._targets(edges), self._callee(call, edges)
         is_method = receiver is not None and (self.value(receiver) is not None or not trees.dotted(receiver))
         spelled, name = trees.dotted(call.callee), trees.last_name(call.callee)
+        if name == "set" and call.state != trees.NO_USE and len(call.arguments) == 2:
+            targets = []  # a store of the project's own, whose code cannot tell one key from another
         is_sure = any(target.resolved for target in targets)
-        family = "" if is_sure or held else self.file.language.family
+        is_ours = any(edge.resolved for edge in edges if edge.kind == "reads") or (
+            held is not None and receiver is None
+        )
+        family = "" if is_sure or is_ours else self.file.language.family
         rules = summary_of(family, spelled, name, len(call.arguments), is_method=is_method)
         self._state(call, result)
         if targets or held:
@@ -146,9 +152,19 @@ class Builder(Expressions):
             self.get(getter, call, result)
         gives_it = self.file.language.family == "go"  # elsewhere, defining a flag gives the parser
         self.read_state((edge for edge in named if edge.kind != "defines" or gives_it), result, call)
+        for flag in (edge.target for edge in named if edge.kind == "defines" and not gives_it):
+            self._into_parser(call, flag, result)
         if call.arguments[1:] and trees.last_name(call.callee) != "pop":
             written = self.written(edge for edge in named if edge.kind == "writes")
             self.put(self.value(call.arguments[-1]), written, call)
+
+    def _into_parser(self, call: Call, flag: str, result: Slot) -> None:
+        """A parser stands for what it will give, in which a flag lies under the name that it is read by."""
+        receiver = getattr(call.callee, "value", None)
+        for name in dict.fromkeys(one.name for one in self.facts.declared(FLAG) if one.detail == label(flag)):
+            held = self.locations(receiver, (name,)) if receiver else []
+            for slot, keys, _, _ in (Location(result, (name,)), *held):
+                self.move(Slot(Kind.STATE, flag), slot, self.site(call), store=keys, cost=_IN_A_PARSER)
 
     def _invoke(
         self, call: Call, result: Slot, edges: Sequence[Edge], targets: list[Target], callee: Slot | None
@@ -317,7 +333,9 @@ class _Summary:
 
     def _copies_entries(self, suffixes: tuple[str, ...], locations: list[Location]) -> bool:
         """Copy a mapping whole, if the key that is set runs over its keys."""
-        mappings = [self._builder.mapping_keyed_by(key) for key in self._key_operands(suffixes)]
+        mappings = [
+            self._builder.mapping_keyed_by(key, self._call.arguments[-1]) for key in self._key_operands(suffixes)
+        ]
         for mapping in filter(None, mappings):
             self._builder.put(mapping, locations, self._call)
         return any(mappings)

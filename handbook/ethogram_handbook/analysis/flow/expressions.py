@@ -288,7 +288,7 @@ class Expressions:
             written = list(self.written(self.links.of_expression(entry)))
             self.put(value, written, entry)
             is_a_field = any(not is_named_state(one.slot.name) for one in written)
-            if mapping := self.mapping_keyed_by(entry.key):
+            if mapping := self.mapping_keyed_by(entry.key, entry.value):
                 self.move(mapping, slot, self.site(entry, "passes"))
             elif not (is_a_field and record.of_type):
                 key = self.key(entry.key) if entry.key else _key(entry.name)
@@ -303,8 +303,12 @@ class Expressions:
             return text
         return name if (name := trees.last_name(index)).isupper() else ANY
 
-    def mapping_keyed_by(self, key: Expression | None) -> Slot | None:
-        """In `for key, value in mapping.items()`, whatever is set by `key` gets the mapping's entries."""
+    def mapping_keyed_by(self, key: Expression | None, value: Expression | None) -> Slot | None:
+        """The mapping whose entries keep their keys here: in `new[key] = old[key]`, or in a loop over its items."""
+        match value:
+            case trees.Index(mapping, same) | trees.Call(trees.Attribute(mapping, "get" | "pop"), (same, *_)):
+                if type(key) is trees.Name and same == key and self.key(key) == ANY:
+                    return self.value(mapping)
         for definition in self.body.reaching(key, self.operation) if type(key) is trees.Name else ():
             match definition.value:
                 case trees.Index(trees.Unary("each", trees.Call(callee, arguments)), trees.Constant(0)):
@@ -330,7 +334,7 @@ class Expressions:
                 self.put_item(value, holder, index, at)
 
     def put_item(self, value: Slot | None, holder: Expression, index: Expression, at: Expression | None) -> None:
-        mapping = self.mapping_keyed_by(index)
+        mapping = self.mapping_keyed_by(index, at)
         self.put(mapping or value, self.locations(holder, () if mapping else (self.key(index),)), at)
         self.use(self.value(index), index)
 
@@ -340,7 +344,7 @@ class Expressions:
 
     def written(self, edges: Iterable[Edge], keys: AccessPath = ()) -> Iterator[Location]:
         for edge in self.state_edges(edges):
-            role: Role | None = "declares" if edge.kind == "defines" else "stores"
+            role: Role | None = "declares" if edge.kind == "defines" or self.operation.how == "fill" else "stores"
             if edge.kind != "defines" and is_named_state(edge.target):
                 role = None if kind_of(edge.target) == "key" else "passes"
             yield Location(Slot(Kind.STATE, edge.target), keys, role, edge.resolved)

@@ -24,7 +24,7 @@ _FEW_USES: Final = 16
 _FEW_NAMESAKES: Final = 2  # classes with a field of one name
 _EACH_NAMESAKE: Final = 2.0  # each time that they double
 _BY_NAME_ALONE: Final = 4.0
-_ONE_WORD: Final = 6.0
+_ONE_WORD: Final = 6.5
 
 
 class Toll(NamedTuple):

@@ -17,6 +17,7 @@ from ethogram_handbook.model.words import parts, stems
 from ethogram_handbook.source.paths import role_of
 
 _BY_NAME: Final = 1.0
+_UNREAD: Final = 4.0
 _MOST_FIELDS: Final = 4
 _LONGEST_ROW: Final = 6
 
@@ -63,9 +64,28 @@ def _add_namesakes(flows: FlowGraph, start: Start, name: str, kind: str) -> None
         start.namesakes.append(Step(Position(Slot(Kind.STATE, f"key:{name}")), _BY_NAME, resolved=False))
     for function in flows.taking(name, "") if kind in ("text", "key", "tag") else ():
         _add_parameter(flows, start, function.name, name)
+    if name.startswith("--") and kind != "flag":
+        start.namesakes += (Step(Position(one), _UNREAD, resolved=False) for one in _spelled_alike(flows, name))
     if is_variable or (name.startswith("--") and kind != "flag"):
         for builder in dict.fromkeys(flows.builder(*symbol) for symbol in flows.symbols_naming(name)):
             _add_strings(flows, start, builder, name)
+
+
+def _spelled_alike(flows: FlowGraph, flag: str) -> Iterator[Slot]:
+    """The fields and attributes that a flag probably fills, if the library that parses it is not known."""
+    first, *others = words = parts(flag) or [""]
+    capitalised = "".join(word.capitalize() for word in others)
+    for name in (
+        dict.fromkeys(["_".join(words), first + capitalised, first.capitalize() + capitalised]) if others else ()
+    ):
+        yield Slot(Kind.UNTYPED, name)
+        yield from (Slot(Kind.STATE, one) for one in _fields(flows, name))
+
+
+def _fields(flows: FlowGraph, name: str) -> list[str]:
+    owners = [node(*one) for one in flows.graph.declared(MEMBER, name) if role_of(one.path) == "product"]
+    found = [f"{owner}.{name}" for owner in owners if name in flows.reader.fields_of(owner)]
+    return found if len(found) <= _MOST_FIELDS else []
 
 
 def _add_parameter(flows: FlowGraph, start: Start, function: str, name: str) -> None:
@@ -108,10 +128,7 @@ def _set_under(builder: Builder, flag: trees.Expression) -> Iterator[Slot]:
 def _fields_named(flows: FlowGraph, row: list[str], name: str) -> Iterator[str]:
     """Those that the same row of a table names, as in `("APP_LOG_FILE", "log_file")`."""
     for text in (text for text in row if not set(stems(name)).isdisjoint(stems(text))):
-        owners = [one for one in flows.graph.declared(MEMBER, text) if role_of(one.path) == "product"]
-        for owner in owners if len(owners) <= _MOST_FIELDS else ():
-            if text in flows.reader.fields_of(node(owner.path, owner.detail)):
-                yield node(owner.path, f"{owner.detail}.{text}")
+        yield from _fields(flows, text)
 
 
 def _rows(table: trees.Expression | None) -> Iterator[tuple[int, list[str]]]:

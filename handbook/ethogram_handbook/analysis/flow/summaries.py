@@ -9,6 +9,7 @@ all that it is given, and so does an argument that its rules do not name.
     A ~> B    B is computed from A            0, 1|args, key  an argument: by position, by either, or by name
     A @> B    A is the name of B              *               each argument
     A > use   A decides something             1..             the arguments from this one on, with the keywords
+    A > nothing   A goes nowhere
 
     A[]       each element                    F(0), F(*)      a parameter of the function F, or all of them
     A[0]      the one at this position        F(+)            those after the ones that the call has bound
@@ -45,6 +46,10 @@ _PYTHON = {
     "getattr": "0[@1] > result, 2 > result",
     "setattr": "2 > 0[@1], 2 > 0{}[@1]",
     ".get .pop": _LOOKS_UP,
+    ".set": "1 > self[@0]",
+    ".parse_args .parse_intermixed_args": _ITSELF,
+    ".parse_known_args": "self > result[0]",
+    ".add_argument": "self > nothing",
     ".popleft .get_nowait": "self[] > result",
     ".setdefault": f"{_LOOKS_UP}, 1 > self[@0]",
     ".append .appendleft .add .put .put_nowait": _ADDS,
@@ -74,6 +79,9 @@ _SCRIPT = {
     "Object.freeze JSON.parse JSON.stringify path.normalize Promise.resolve Promise.all": _SAME,
     "useCallback memo forwardRef debounce throttle": _SAME,
     ".trim .toLowerCase .toUpperCase .toString .valueOf .slice .sort .toSorted .reverse .flat .finally": _ITSELF,
+    ".option .requiredOption .addOption .options .positional .argument .description .alias .usage .version": _ITSELF,
+    ".opts .optsWithGlobals .parse .parseSync .parseAsync .strict .help": _ITSELF,
+    ".action": "self > 0(0), self > 0(1), self > 0(2), self > result",
     "Math.min Math.max": _ONE_OF,
     ".get .getItem": _LOOKS_UP,
     ".set .setItem": "1 > self[@0]",

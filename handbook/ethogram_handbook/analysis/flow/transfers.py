@@ -101,7 +101,7 @@ def cross(transfer: Transfer, path: AccessPath, *, forwards: bool) -> Crossing |
         elif not path:
             is_derived = True  # it is a part of the value
         elif _matches(key, path[0]):
-            is_doubtful |= key != path[0] and ANY in (key, path[0])
+            is_doubtful |= ANY in (key, path[0])
             path = path[1:]
         else:
             return None

@@ -206,8 +206,15 @@ def _known(out: Go, tree: Call, spelled: str) -> None:
         tree.state = code.keyed(out, UseKind.READ, first, None)
     elif is_alone and text_of(first) and FLAG_CONTEXTS.fullmatch(spelled):
         tree.state = out.use_of_state(UseKind.READ, tree.line, Named("flag", text_of(first), holder=UNKNOWN_CHAIN))
-    elif (method := FLAG_METHODS.fullmatch(name)) and FLAG_SETS.search(spelled):
+    elif (method := FLAG_METHODS.fullmatch(name)) and (FLAG_SETS.search(spelled) or _defines_a_flag(tree, method)):
         _flag(out, tree, method)
+
+
+def _defines_a_flag(tree: Call, method: re.Match[str]) -> bool:
+    """Whatever the set of flags is called, its methods take a name, a default and a sentence of usage."""
+    given = tree.arguments[bool(method["var"]) :]
+    is_shaped_so = len(given) == (4 if method["short"] else 3) and not (method["read"] or method["asked"])
+    return is_shaped_so and " " not in text_of(given[0]) and (bool(method["var"]) or " " in text_of(given[-1]))
 
 
 def _flag(out: Go, tree: Call, method: re.Match[str]) -> None:

@@ -67,7 +67,7 @@ CONVENTIONS = Conventions(
         """append extend insert add update pop popitem remove discard clear setdefault sort appendleft popleft put
         put_nowait"""
     ),
-    keyed_methods={"get": UseKind.READ, "pop": UseKind.WRITE, "setdefault": UseKind.WRITE},
+    keyed_methods={"get": UseKind.READ, **dict.fromkeys(("pop", "setdefault", "set"), UseKind.WRITE)},
     environments=words("environ"),
     exits=words("sys.exit os._exit os.abort exit quit"),
     collectors=words("list tuple set frozenset dict sorted OrderedDict MappingProxyType"),
