@@ -70,7 +70,9 @@ def heads_at(file: Source, tokens: Sequence[Token], token: Token, topic: Topic) 
         if parent.type in BLOCKS or parent.type == "try_statement":
             is_in_block = True
             for beside, group in groupby(_heads(parent, node, topic), key=lambda head: head.parent):
-                yield _head(tokens, beside or parent, list(group), is_beside=True)
+                parts = list(group)
+                if parent.type not in BLOCKS or topic.is_about(" ".join(map(syntax.text_of, parts[1:]))):
+                    yield _head(tokens, beside or parent, parts, is_beside=True)
         elif is_in_block and parent.type not in _DECIDING:
             continue  # what a closure is passed to, or its result assigned to, does not decide its statements
         elif (heads := list(_heads(parent, node, topic))) or (

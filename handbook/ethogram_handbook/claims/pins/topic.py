@@ -16,6 +16,7 @@ _DOCUMENTS = re.compile(r"\b(?:docstring|document|describ|descript|help)")
 _SWEEPING = re.compile(r"\b(?:always|unconditional\w*|regardless|whatever|every time|in every case)\b")
 _CLOSED = re.compile(r"\b(?:only|exactly|just|alone|all|no|not|none|never|nothing|neither|without)\b|n't\b")
 _DENIAL = re.compile(r"\b(?:no|never|nothing|neither|do(?:es)?(?: not|n't))\b(?=((?:[^\w.;:,]+\w+){1,4}))")
+_SHARE = 0.25
 _COMMON = frozenset(
     "the and for not are was has its that this with from when then than self none true fals erro exce".split()  # noqa: SIM905
 )
@@ -56,6 +57,11 @@ class Topic:
 
     def touches(self, code: str) -> bool:
         return not self._words.isdisjoint(_words(code))
+
+    def is_about(self, code: str) -> bool:
+        """Whether it has a fair share of a test's words. One in common with a long test is chance."""
+        words = {word for word in _words(code) if len(word) > 2} - _COMMON
+        return self.is_sweeping or _SHARE * len(words) <= len(words & self._words) > 0
 
     def keep(self, tokens: Iterable[Token]) -> list[Token]:
         return [token for token in tokens if token.aside is None or self._rests_on(token.aside)]

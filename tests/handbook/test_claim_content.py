@@ -1,0 +1,172 @@
+"""What the gate makes of a claim's content. Each row is lines, the verdict, the text, and any facts.
+
+A verdict is a status, or else a piece of the rejection's reason.
+"""
+
+import pytest
+
+from tests.project import Project
+
+FILES = {
+    "limits.py": 'RETRIES = 3\nWINDOW = 15 * 60\nSAFE = ("ls", "cat", "git status")\nTIMEOUT_MS = 2500\nSIZE = 2 << 20\n',
+    "shop.py": """\
+from limits import RETRIES, SAFE, WINDOW
+def sell(item, dry_run=False, *, currency="EUR"):
+    if dry_run:
+        return None
+    if not item.approved and item.price > 500:
+        raise PermissionError("Ask the manager first")
+    reserve(item)
+    if item.fragile:
+        wrap(item)
+    charge(item, currency, timeout=30)
+    for attempt in range(RETRIES):
+        sleep(WINDOW)
+    try:
+        ship(item, carrier=os.getenv("CARRIER", "post"))
+    except KeyError as error:
+        raise LookupError(item) from error
+    return item.name in SAFE
+@tool("price_check")
+def check(config):
+    return post("/v1/prices", config.server.max_items)
+""",
+    "gate.go": """\
+package gate
+const idle = 90 * time.Second
+func Open(key string, tries int) (bool, error) {
+	if key == "" {
+		return false, errNoKey
+	}
+	if tries >= 5 {
+		return false, errLocked
+	}
+	client := &http.Client{Timeout: idle}
+	reply(http.StatusTooManyRequests)
+	return true, nil
+}
+""",
+    "door.ts": """\
+type Mode = "ask" | "auto";
+export function open(mode: Mode, wait = 1500) {
+  if (mode !== "auto") throw new RangeError("Not automatic");
+  unlock();
+  setTimeout(close, wait);
+}
+""",
+    "oven.rs": """\
+const SOAK: Duration = Duration::from_secs(120);
+fn fire(heat: u32) -> Result<(), Fault> {
+    if heat > 900 {
+        return Err(Fault::TooHot);
+    }
+    wait(SOAK);
+    Ok(())
+}
+""",
+    "Yard.java": "class Yard {\n  static final int LIMIT = 4;\n  boolean admits(int n) { return n < 7 && n < LIMIT; }\n}\n",
+    "shop.yaml": "server:\n  max_items: 20\n",
+}
+ROWS = """
+limits.py:1 | verified | `RETRIES` is 3.
+limits.py:1 | `RETRIES` is 3 (limits.py:1) | `RETRIES` is 5.
+limits.py:1-2 | `RETRIES` is 3 | `RETRIES` is 900.
+limits.py:4 | verified | A call may take 2.5 seconds.
+limits.py:4 | 2500 milliseconds | The timeout is 2500 seconds.
+limits.py:5 | verified | A file may have 2 MB.
+shop.py:11-12 | verified | It retries three times, with a window of 15 minutes.
+shop.py:11-12 | `RETRIES` is 3 | It retries five times.
+shop.py:11-12 | `WINDOW` is 900 | The window is 15 seconds.
+shop.py:10 | verified | Charging has a 30-second timeout.
+shop.py:10 | `timeout` is 30 seconds | Charging has a timeout of 30 minutes.
+shop.py:7 | cited | It takes 4 hours.
+shop.py:3-4 | verified | `dry_run` defaults to false.
+shop.py:3-4 | `dry_run` is false | `dry_run` defaults to `True`.
+shop.py:10 | `currency` is "EUR" | The default currency is "USD".
+shop.py:14 | verified | The carrier falls back to `post` when `CARRIER` is unset.
+shop.py:14 | is "post" | The carrier falls back to `courier` when `CARRIER` is unset.
+shop.py:17 | verified | `SAFE` includes `ls` and `git status`.
+shop.py:17 | its members are "ls" | The safe names include `ls`, `cat` and `git push`.
+shop.py:17 | verified | `SAFE` does not include `rm`.
+shop.py:17 | but it has it | `SAFE` does not include `cat`.
+shop.py:7-10 | verified | It calls `reserve` before `charge`.
+shop.py:7-10 | verified | After reserving the item, it charges for it.
+shop.py:7-10 | `reserve` (shop.py:7) comes before `charge` | It calls `charge` and then `reserve`.
+shop.py:7-10 | cited | It calls `wrap` before `charge`.
+shop.py:5-6 | verified | It raises `PermissionError` when the item is not approved and its price is over 500.
+shop.py:5-6 | cited | It raises `PermissionError` when the item is not approved.
+shop.py:5-6 | cited | It raises `PermissionError` when the item is not approved and its price is at least 500.
+shop.py:5-6 | when `not item.approved and item.price > 500` | It raises `PermissionError` when the item is approved.
+shop.py:5-6 | raise `PermissionError` | It raises `ValueError`.
+shop.py:5-6 | cited | It raises `PermissionError` when the moon is full.
+shop.py:8-9 | verified | `wrap` is called only when the item is fragile.
+shop.py:8-9 | when `item.fragile` | `wrap` is called unless the item is fragile.
+shop.py:3-4 | verified | It returns `None` if `dry_run` is set.
+shop.py:13-16 | verified | A `KeyError` is turned into a `LookupError`.
+shop.py:7-10 | cited | It never charges twice over.
+shop.py:5-6 | verified | Dear things need a nod, if none was given. | raises PermissionError when not item.approved and item.price > 500
+shop.py:5-6 | verified | Dear things need a nod. | raises PermissionError when 500 < item.price && !item.approved
+shop.py:5-6 | when `not item.approved and item.price > 500` | Dear things. | raises PermissionError when not item.approved
+shop.py:5-6 | when `not item.approved and | Dear things. | raises PermissionError when not item.approved or item.price > 500
+shop.py:7 | verified | It holds the item. | calls reserve unless dry_run
+shop.py:7-10 | verified | Holding comes first. | reserve before charge
+shop.py:7-10 | comes before `charge` | Paying comes first. | charge before reserve
+shop.py:11-12 | verified | It waits. | WINDOW = 15 minutes
+shop.py:11-12 | `RETRIES` is 3 | It retries. | RETRIES = 4
+shop.py:17 | verified | Listing is safe. | "ls" in SAFE
+shop.py:17 | its members are | Removing is safe. | "rm" in SAFE
+shop.py:20 | cited | The `price_check` tool, or `/price_check`, sends a `POST` as `server.max_items` in `shop.yaml` says.
+shop.py:20 | `min_items` does not occur | It reads `min_items`.
+shop.yaml:2 | `max_items` is 20 | `server.max_items` is 50.
+gate.go:10 | verified | The client's timeout is 90 seconds.
+gate.go:10 | is 90 seconds | The client's timeout is 2 minutes.
+gate.go:11 | verified | It replies with 429.
+gate.go:4-9 | verified | It returns `errNoKey` when the key is empty.
+gate.go:4-9 | when `key == ""` | It returns `errNoKey` when the key is not empty.
+gate.go:4-9 | verified | It returns `errLocked` once there are at least 5 tries.
+gate.go:4-9 | verified | It locks. | returns errLocked when tries >= 5
+door.ts:1 | verified | A `Mode` is one of `ask` or `auto`.
+door.ts:1 | its members are | A `Mode` is one of `ask`, `auto` or `never`.
+door.ts:5 | verified | It closes after 1.5 seconds.
+door.ts:3-5 | verified | It throws a `RangeError` unless the mode is "auto".
+door.ts:3-5 | when `mode !== "auto"` | It throws a `RangeError` when the mode is "auto".
+oven.rs:6 | verified | The soak lasts 2 minutes.
+oven.rs:3-5 | verified | It fails with heat. | returns TooHot when heat > 900
+oven.rs:3-5 | is 900 | A heat above 950 is refused.
+Yard.java:2 | `LIMIT` is 4 | `LIMIT` is 6.
+Yard.java:3 | cited | It admits a few, if there is room.
+"""
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ETHOGRAM_HOME", str(tmp_path_factory.mktemp("home")))
+        yield Project(tmp_path_factory.mktemp("shop"), FILES).handbook
+
+
+def judged(handbook, evidence, text, *facts):
+    answer = handbook.submit_unit("trial", "Trial", edge_cases=[{"text": text, "evidence": [evidence], "facts": facts}])
+    return answer["claims"][0] if answer["claims"] else {"status": "rejected"} | answer["rejected"][0]
+
+
+@pytest.mark.parametrize("row", ROWS.strip().split("\n"))
+def test_a_claim(shop, row):
+    evidence, expected, *claim = row.split(" | ")
+    found = judged(shop, evidence, *claim)
+    assert expected == found["status"] or expected in found.get("reason", ""), found
+
+
+@pytest.mark.parametrize(
+    ("evidence", "text"),
+    [
+        ("shop.py:5-6", "Dear things are refused if nobody has nodded."),
+        ("shop.py:11-12", "It has patience."),
+        ("shop.py:7", "It holds the item."),
+        ("gate.go:7-9", "It gives up when pestered."),
+    ],
+)
+def test_a_cited_claim_comes_back_with_a_fact_that_proves_it(shop, evidence, text):
+    first = judged(shop, evidence, text)
+    fact = first["unchecked"][0].partition("add the fact: ")[2]
+    assert (first["status"], judged(shop, evidence, text, fact)["status"]) == ("cited", "verified")
