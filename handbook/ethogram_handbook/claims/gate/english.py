@@ -23,7 +23,8 @@ COPULAS: Final = _words(
     falls back only just"""
 )
 """All that may stand between a name and a value that is plainly said of it."""
-VALUE_LEADS: Final = _words("is are be to as named called of = into becomes uses use using equals in at ( with")
+EQUATING: Final = _words("is are be to as named called = becomes equals")
+VALUE_LEADS: Final = EQUATING | _words("of into uses use using in at ( with")
 DEFAULTING: Final = _words("default defaults defaulting defaulted fallback")
 
 RAISING: Final = _words("raise raises raised raising throw throws thrown throwing reraises re-raises panics")

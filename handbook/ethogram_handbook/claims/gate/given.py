@@ -107,6 +107,8 @@ class _Walker:
             self.found.append(replace(outer, line=at.line))
         target = operation.target
         name = last_name(target) or (text_of(target.index) if type(target) is trees.Index else "")
+        if type(target) is trees.Setting:
+            name = target.name.lstrip("-").rpartition(".")[2]
         owner = at.facts.symbols[operation.owner].parent.rpartition(".")[2] if operation.kind == "store" else ""
         beside = frozenset({*words_in(target), *stems(owner)})
         is_default = operation.how in _DEFAULTS or (bool(owner) and operation.how == "=" and not operation.guards)

@@ -95,8 +95,8 @@ class Values:
         if any(following and stems(one.subject) == following for one in matches):  # "the `read` scope"
             return True
         is_led = sentence.lead(term).word in english.VALUE_LEADS and sentence.before(term).word not in ("the", "its")
-        if matches or not is_led:
-            return is_led
+        if matches or sentence.lead(term).word not in english.EQUATING:
+            return is_led and bool(matches)
         last = term.name.rpartition(".")[2]
         is_name = last and (not last.islower() or "_" in last or self.scene.graph.definitions(last))
         return not (is_name or last in self.scene.tokens or any(mark in term.text for mark in "(=<>[{"))
