@@ -140,7 +140,7 @@ def test_a_renamed_field_that_text_still_names(make, path, text):
     project = make({"limits.py": "class Limits:\n    reply_size: int = 4\n", path: text} | records).commit()
     project.replace("limits.py", "reply_size", "reply_words")
     site = finding(project, path)
-    assert site["changed"] == {"at": "limits.py:2", "code": "reply_size: int = 4", "removed": True}
+    assert site["changed"] == {"at": "limits.py:2", "code": "reply_size: int = 4", "removed": True, "now": 2}
     project.replace(path, "reply_size", "reply_words")
     assert is_quiet(project)
 

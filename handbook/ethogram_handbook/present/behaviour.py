@@ -30,7 +30,9 @@ class ChangeResult(TypedDict):
 def ranked_changes(report: Report) -> list[ChangeResult]:
     """Those that matter most come first, so that a cut takes the others."""
     guarded = permission_spans(report.snapshot) if report.behaviour else set()
-    ranked = sorted(report.behaviour, key=lambda one: -one.weight - 3 * ((one.path, one.symbol) in guarded))
+    ranked = sorted(
+        report.behaviour, key=lambda one: (one.is_detail, -one.weight - 3 * ((one.path, one.symbol) in guarded))
+    )
     return [_change(report, change, (change.path, change.symbol) in guarded) for change in ranked]
 
 

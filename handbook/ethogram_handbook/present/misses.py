@@ -184,7 +184,8 @@ def _add_behaviour(answer: Checked, report: Report, *, is_whole: bool) -> None:
     shown = len(changes)
     if not is_whole:
         room = min(BUDGET // 2, max(_LEAST_ROOM, sum(edit.size for edit in report.edits.values()) // 6))
-        vital = [at for at, one in enumerate(changes, 1) if one["kind"] in _NEVER_CUT and one["before"]]
+        outside_whole = sum(not change.is_detail for change in report.behaviour)
+        vital = [at for at, one in enumerate(changes, 1) if one["kind"] in _NEVER_CUT and at <= outside_whole]
         fitting = (
             most_that_fit(lambda n: {"all": grouped(changes[:n])}, lambda one: change_lines(one["all"]), shown, size)
             for size in (room, BUDGET // 2)
@@ -193,7 +194,7 @@ def _add_behaviour(answer: Checked, report: Report, *, is_whole: bool) -> None:
     answer["behaviour"] = grouped(changes[:shown])
     if kinds := Counter(change["kind"] for change in changes[shown:]):
         counts = ", ".join(f"{kind} {number}" for kind, number in kinds.most_common())
-        answer["more_behaviour"] = f"{kinds.total()} more changes of behaviour ({counts}): any limit lists them all."
+        answer["more_behaviour"] = f"{kinds.total()} more in behaviour ({counts}): any limit lists them all."
 
 
 def _verdict(report: Report) -> str:
@@ -227,7 +228,9 @@ def _rest(report: Report, most: int | None) -> Checked:
             for one, reason in report.dismissed[:most]
         ]
     if cut := len(reach.tests) - len(tests):
-        answer["more_tests"] = f"{cut} more test files reach the change: any limit lists them all."
+        answer["more_tests"] = (
+            f"{cut} more test files were met, and more may lie further off: any limit lists those met."
+        )
     if said := _more_untested(len(reach.untested[most:]) if most else 0, len(reach.unfinished)):
         answer["more_untested"] = said
     if most and unchecked[most:]:

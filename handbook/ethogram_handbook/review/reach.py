@@ -1,7 +1,7 @@
 """The tests that reach an edit, found by walking from it to its callers. They are named, and never run."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -9,12 +9,14 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.ids import label, node, place, short_name
-from ethogram_handbook.model.words import listing, stems
+from ethogram_handbook.model.words import listing, parts, stems, whole
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.source.paths import is_test_case, role_of, stem_of, subject_of
 
 _MOST_STEPS = 600
-_MOST_OPENED = 150  # files that are linked for this walk alone
+_ENOUGH, _FAR_BEHIND = 3, 2  # the walk from an edit ends once so many files of tests are so many times nearer
+_MOST_LINKED = 500  # symbols that are linked for this walk alone
+_MOST_NAMING = 100  # files
 _FADING = 0.5
 
 
@@ -53,6 +55,7 @@ def reach_of(graph: Graph, edits: list[Edit], edited: list[str]) -> Reach:
             whys.setdefault(edit.path, "edited by the change")
     reach = Reach({path: whys[path] for path in sorted(scores, key=lambda path: (-scores[path], path))})
     tested, open_ended = walk.leading_to(walk.tests), walk.leading_to(walk.frontier)
+    edited = [one for one in edited if walk.is_code(one)]
     reach.untested = [one for one in edited if one not in tested and one not in open_ended]
     reach.unfinished = [one for one in edited if one not in tested and one in open_ended]
     return reach
@@ -78,7 +81,7 @@ class _Walk:
     """Best first. Each step fades, and the more so the more callers there are to choose from."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._unlinked, self._opened = graph, set(graph.unlinked()), set[str]()
+        self._graph, self._unlinked, self._room = graph, set(graph.unlinked()), _MOST_LINKED
         self._callers: dict[str, list[str]] = {}
         self.meetings: dict[str, list[tuple[float, str, str]]] = defaultdict(list)
         """For each file of tests: how near it is to which edit, and what it calls on the way there."""
@@ -86,26 +89,25 @@ class _Walk:
         self.frontier: set[str] = set()
 
     def run(self, edited: list[str]) -> None:
-        pending, seen, steps = [(-1.0, start, start) for start in sorted(edited)], set(), Counter[str]()
+        pending, seen = [(-1.0, start, start) for start in sorted(edited)], set()
+        met: dict[str, dict[str, float]] = defaultdict(dict)
         while pending:
-            nearness, target, start = heapq.heappop(pending)
-            if (target, start) in seen:
-                continue
-            seen.add((target, start))
-            if target not in self._callers and (len(self._callers) >= _MOST_STEPS + len(edited)):
-                self.frontier.add(target)
-                continue
-            steps[start] += 1
-            callers = self._callers_of(target)
-            onward = [caller for caller in callers if not self._is_test(caller)]
-            for caller in callers:
-                if caller not in onward:
-                    self.tests.add(caller)
-                    self.meetings[place(caller).path].append((-nearness, start, target))
-                elif steps[start] * len(edited) <= 20 * _MOST_STEPS:
-                    heapq.heappush(pending, (nearness * _FADING / len(onward) ** 0.25, caller, start))
-                elif caller not in self._callers:
-                    self.frontier.add(caller)
+            distance, target, start = heapq.heappop(pending)
+            is_answered = sum(nearness >= -distance * _FAR_BEHIND for nearness in met[start].values()) >= _ENOUGH
+            if is_answered or len(seen) >= _MOST_STEPS + len(edited):
+                self.frontier |= {target} - self._callers.keys()
+            elif (target, start) not in seen:
+                seen.add((target, start))
+                onward = []
+                for caller in self._callers_of(target):
+                    if self._is_test(caller):
+                        self.tests.add(caller)
+                        self.meetings[place(caller).path].append((-distance, start, target))
+                        met[start].setdefault(place(caller).path, -distance)
+                    else:
+                        onward.append(caller)
+                for caller in onward:
+                    heapq.heappush(pending, (distance * _FADING / len(onward) ** 0.25, caller, start))
 
     def leading_to(self, ends: set[str]) -> set[str]:
         called = defaultdict(list)
@@ -118,6 +120,12 @@ class _Walk:
             found |= new
             pending += new
         return found
+
+    def is_code(self, target: str) -> bool:
+        """Whether it is a function of the product, or a variable that one uses. Nothing calls a version number."""
+        symbol = self._graph.symbol(target)
+        is_run = symbol is not None and (symbol.kind == "function" or bool(self._callers.get(target)))
+        return is_run and role_of(place(target).path) == "product"
 
     def _is_test(self, caller: str) -> bool:
         symbol = self._graph.symbol(caller)
@@ -143,8 +151,22 @@ class _Walk:
             return
         word = short_name(target) if name else stem_of(path)
         paths = set(graph.mentioning(word))
-        if len(self._opened | (paths & self._unlinked)) > _MOST_OPENED:
-            self.frontier.add(target)
-            paths -= self._unlinked - self._opened - {path}
-        self._opened |= paths & self._unlinked
+        if len(parts(word)) > 1 and len(graph.definitions(word)) == 1 and len(paths) <= _MOST_NAMING:
+            yield from self._naming(word, paths)
+            return
+        near = set(graph.mentioning(holder.short if holder else stem_of(path)))
+        for other in sorted(paths & self._unlinked, key=lambda one: (one != path, one not in near, one)):
+            cost = len(graph.files[other].terms.by_symbol(whole(word))) if self._room > 0 else 1
+            if other != path and cost > self._room:
+                self.frontier.add(target)
+                paths.remove(other)
+            else:
+                self._room -= cost
         yield from (graph.origin(edge) for edge in graph.incoming_by_name(target, word, paths))
+
+    def _naming(self, word: str, paths: set[str]) -> Iterator[str]:
+        """A name that only one symbol has needs no linking, and also counts in a string, as where a test patches it."""
+        for file in (self._graph.files[path] for path in paths if self._graph.files[path].language.is_code):
+            for symbol in (file.facts.symbols[index] for index in file.terms.by_symbol(whole(word))):
+                if (symbol.name or is_test_case(file.path)) and word in file.source(symbol.start, symbol.end):
+                    yield node(file.path, symbol.name)

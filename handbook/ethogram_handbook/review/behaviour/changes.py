@@ -17,7 +17,7 @@ from ethogram_handbook.review.behaviour.matching import Matching
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.source.paths import role_of
 
-Kind = Literal["guard", "limit", "default", "exit", "order", "text", "write", "call", "definition"]
+Kind = Literal["guard", "limit", "default", "exit", "order", "value", "text", "write", "call", "definition"]
 _KINDS: dict[str, Kind] = {"guard": "guard", "exit": "exit", "default": "default", "store": "write", "call": "call"}
 _WEIGHTS = {
     "guard": 9,
@@ -26,12 +26,13 @@ _WEIGHTS = {
     "definition": 7,
     "exit": 6,
     "order": 6,
+    "value": 6,
     "text": 5,
     "write": 4,
     "call": 4,
 }
 _TEMPLATES = (".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".hbs", ".mustache", ".prompt")
-_SHORT, _LONGEST = 110, 240
+_SHORT, _LONGEST = 130, 240
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Change:
     def weight(self) -> int:
         """What is cut from a long list is what weighs least."""
         is_edit = self.before is not None and self.after is not None
-        return _WEIGHTS[self.kind] + is_edit - 4 * self.is_detail - 6 * (role_of(self.path) != "product")
+        return _WEIGHTS[self.kind] + is_edit - 6 * (role_of(self.path) != "product")
 
 
 def behaviour_changes(graph: Graph, edits: list[Edit], masker: Masker) -> list[Change]:
@@ -171,6 +172,8 @@ class _Teller:
         for line, kind, text in told:
             is_detail = is_inside or (symbol.kind != "variable" and kind != "definition")
             forms = (None, text) if is_new else (text, None)
+            if is_inside and not is_new:
+                continue  # that its class is gone says it
             yield self._change(version, line if is_new else edit.line_now(line), kind, *forms, is_detail=is_detail)
 
     def prose(self, edit: Edit) -> Iterator[Change]:
@@ -212,6 +215,8 @@ def _kind(old: Act | None, new: Act | None) -> Kind:
         return "write" if is_counter else "limit"
     if values and all(token[0] == "'" for token in values) and any(" " in token for token in values):
         return "text" if (old and new) or act.kind != "exit" else "exit"
+    if act.kind == "store" and act.version.symbol.kind != "function":
+        return "value"
     return _KINDS.get(act.kind) or ("call" if "call" in act.value else "write")
 
 
@@ -225,13 +230,14 @@ def _conditional_forms(shift: Shift) -> Iterator[str]:
 def _excerpts(old: str | None, new: str | None) -> tuple[str | None, str | None]:
     """Both forms on one line each. Of long ones, how they begin and the parts that differ."""
     if not (old and new) or max(len(old), len(new)) <= _SHORT:
-        return old and clip(old, _SHORT + 50), new and clip(new, _SHORT + 50)
+        return old and clip(old, _SHORT), new and clip(new, _SHORT)
     sides = [re.findall(r"(?:\\.|\w+|\S)\s*", form) for form in (old, new)]
     groups = list(SequenceMatcher(None, *sides, autojunk=len(sides[0]) > 2000).get_grouped_opcodes(5))
     shown = []
     for words, first, last in ((sides[0], 1, 2), (sides[1], 3, 4)):
         text, done = "", 0
-        for start, end in [(0, 8), *((int(group[0][first]), int(group[-1][last])) for group in groups)]:
+        for start, end in [(0, 12), *((int(group[0][first]), int(group[-1][last])) for group in groups)]:
+            start = done if start - done < 8 else start
             text += "…" * (start > done) + "".join(words[max(start, done) : end])
             done = max(done, end)
         shown.append(clip(text + "…" * (done < len(words)), _LONGEST))
