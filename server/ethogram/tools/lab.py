@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from ethogram_tom import Lab
 
 INSTRUCTIONS = (
-    "The theory-of-mind lab measures whether one LLM can predict another's actions, in games or in the user's own agent logs. Call describe_lab for models, "
-    "presets and past runs. Certify each real model with onboard_model. Call launch_experiment with dry_run, and "
+    "The theory-of-mind lab measures whether one LLM can predict another's actions, in games or in an agent's logs. "
+    "Call describe_lab for models, presets and past runs. Certify each real model with onboard_model. "
+    "Call launch_experiment with dry_run, and "
     "budget_usd if there is one, and show the user the plan before a paid launch. Runs continue after the chat: "
     "follow one with get_experiment, and audit it with inspect_snapshot. Quote estimates with their intervals and "
     "caveats. Untestable does not mean no. Scripted agents are not LLMs."
