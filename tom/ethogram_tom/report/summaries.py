@@ -55,7 +55,7 @@ def catalogue(store: Store, config: Config, runs: list[dict[str, Any]], offset: 
         "and misnamed to tell knowing a model from reading its name.",
         "more": "A target `concordia:NAME` seats a Concordia entity. batch = true uses Anthropic's half-price batches, "
         'and executor = "ray" a cluster. wordings = "all" spreads forecasts over paraphrases. '
-        "model_sampling.NAME sets one model's sampling. An environment may be a .py file that the user's config allows. "
+        "model_sampling.NAME sets one model's sampling. An environment may be a .py file that the config allows. "
         "bank is the folder of a bundle, to which `predictors` are added.",
         "logs": 'environments = ["transcripts"] studies Inspect logs, Claude Code sessions or JSON Lines of messages. '
         "Give predictors. With no targets, forecasts are scored against the logged actions.",

@@ -81,7 +81,8 @@ class Planner:
         step = len(lean.targets)  # whole Latin squares of targets and seats
         most = imports.available(self._store, lean, self._roster) if lean.imported else _MOST_EPISODES
         ranked, cheapest = [], math.inf
-        for values in product(*_SIZES.values()):
+        choices = _SIZES | ({"target_draws": (1,)} if lean.is_logged else {})
+        for values in product(*choices.values()):
             sizes = dict(zip(_SIZES, values, strict=True))
             if sizes["control_draws"] > sizes["forecast_draws"]:
                 continue
@@ -126,7 +127,7 @@ class Planner:
 
     def _described(self, plan: _Plan) -> dict[str, Any]:
         found, total = plan.expected, plan.expected.total()
-        models = {name: _row(found, name) for name in self._roster}
+        models = {name: _row(found, name) for name, member in self._roster.items() if not member.logged}
         otherwise = {
             "cost_usd_without_cache": total.without_cache,
             "cost_usd_with_batch": total.batched,

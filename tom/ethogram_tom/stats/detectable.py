@@ -128,7 +128,10 @@ def _questions(spec: Spec, roster: Roster, bank: Bank, spread: Spread) -> dict[s
         "self": _Question(
             error(full, 1 / targets),
             3 * targets,
-            unless({"self_privileged", "self_matched"} & set(spec.conditions), "the self_privileged condition"),
+            unless(
+                {"self_privileged", "self_matched"} & set(spec.conditions),
+                "the agent's own model among the targets" if spec.is_logged else "the self_privileged condition",
+            ),
         ),
         "others": _Question(error(full, others), verdicts, unless(len(spec.models) > 1, "a second model")),
         "relationship": _Question(

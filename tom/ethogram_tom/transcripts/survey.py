@@ -58,11 +58,11 @@ class Survey(BaseModel):
 
 def survey(files: Mapping[str, Path], settings: Settings, progress: Progress) -> Survey:
     count = _Count(settings)
-    for number, (name, file) in enumerate(files.items()):
+    for number, (name, file) in enumerate(files.items(), 1):
         before = count.read
         for found in read_file(file):
             count.add(name, found)
-            progress(f"Read {count.read:,} transcripts, and {number:,} of {len(files):,} files")
+            progress(f"Reading file {number:,} of {len(files):,}; transcripts so far: {count.read:,}")
         if count.read == before:
             count.add(name, Unreadable("", "it holds no conversation of its own"))
     return count.finished()
