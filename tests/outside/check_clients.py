@@ -74,6 +74,20 @@ def test_claude_code_connects_and_locates(run, mailer, tmp_path):
     assert "ethogram" not in run("claude", "mcp", "list")
 
 
+def test_with_tool_search_on_only_the_two_main_tools_are_loaded_and_one_call_answers(run, tmp_path):
+    config = tmp_path / "mcp.json"
+    config.write_text(json.dumps({"mcpServers": {"ethogram": {"command": "ethogram", "args": ["serve"]}}}))
+    with ScriptedApi(("mcp__ethogram__explain_behaviour", {"question": "How many reminders are sent?"})) as api:
+        options = ("--mcp-config", config, "--strict-mcp-config", "--allowedTools", "mcp__ethogram")
+        run("claude", "-p", "go", *options, ANTHROPIC_BASE_URL=api.url, ENABLE_TOOL_SEARCH="true")
+    offered = {tool["name"]: tool for tool in api.turns[0]["tools"] if not tool.get("defer_loading")}
+    ours = {name: tool for name, tool in offered.items() if name.startswith("mcp__ethogram")}
+    assert "ToolSearch" in offered
+    assert sorted(ours) == ["mcp__ethogram__explain_behaviour", "mcp__ethogram__find_change_sites"]
+    assert len(json.dumps(list(ours.values()), separators=(",", ":"))) <= 2500
+    assert "MAX_TOUCHES = 4" in api.heard()
+
+
 def test_codex_gives_the_server_a_keys_endpoint_too(run, tmp_path):
     write_config(m={"provider": "openai", "model": "m"})
     noting = shlex.join(["sh", "-c", f'env > {tmp_path}/seen; exec ethogram "$@"', "sh"])

@@ -46,6 +46,8 @@ def locate(ranking: Ranking, limit: int | None = None, guesses: Guesses | None =
     found = _by_path([*(guesses.clues() if guesses else ()), *_lines_of(joined, 0.3 if guesses else 1.0)])
     text = ranking.search.files("text")
     for prompt in _prompts(ranking, text, likely):
+        if guesses and not prompt.likely:
+            continue
         chances[prompt.path] = max(prompt.chance, chances.get(prompt.path, 0.0))
         likely |= {prompt.path} if prompt.likely else set()
     claims, sides = other_sides(ranking, likely, found)

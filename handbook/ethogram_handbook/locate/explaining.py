@@ -44,6 +44,7 @@ _UNSAID = 0.02  # the fit of a piece that has none of the question's words
 _NEARBY = 0.4  # how much the words count that stand beside a piece, around it, or in its symbol's name
 _EVENNESS = 0.4  # the shares of symbols are far from certain, so the room is spread more evenly than they are
 _DILUTION = 0.7  # a long function has more that decides, but not in proportion
+_SAID_BEFORE = 0.15
 _CITED = 0.6
 _CONSTANT = 0.7
 _PIECES_WITH_CONSTANTS = 40
@@ -65,6 +66,7 @@ def explain(question: Question, most_claims: int) -> Explained:
     offers = _Offers(question)
     for spot, share in islice(symbols.items(), _SYMBOLS_CUT):
         offers.spread(offers.pieces(spot), share**_EVENNESS)
+    offers.mark_down_repeats()
     top = max(claims.values(), default=1.0)
     for one, strength in islice(claims.items(), most_claims):
         for span in one.claim.evidence:
@@ -95,6 +97,7 @@ class _Offers:
     def __init__(self, question: Question) -> None:
         self._graph, self._search = question.graph, question.search
         self._pieces: dict[Spot, list[Piece]] = {}
+        self._said: dict[Piece, frozenset[str]] = {}
         self._weights: dict[Piece, float] = {}
         self._worths: dict[Piece, float] = defaultdict(float)
 
@@ -102,7 +105,8 @@ class _Offers:
         if spot not in self._pieces:
             file = self._graph.files[spot[0]]
             pieces = self._pieces[spot] = pieces_of(file, spot[1])
-            fits = [self._search.fit_of_text(_with_its_comment(file, one)) for one in pieces]
+            self._said |= {one: self._search.said_in(_with_its_comment(file, one)) for one in pieces}
+            fits = [self._search.fit_of_terms(self._said[one]) for one in pieces]
             by_piece, named = dict(zip(pieces, fits, strict=True)), self._search.fit(file.facts.symbols[spot[1]].short)
             for at, piece in enumerate(pieces):
                 around = [by_piece.get(one, 0.0) for one in (*islice(piece.heads, 2), *piece.inside)]
@@ -115,6 +119,13 @@ class _Offers:
         total = sum(weights[piece] for piece in pieces) + 0.3
         for piece in pieces:
             self._worths[piece] += worth * weights[piece] / total**_DILUTION
+
+    def mark_down_repeats(self) -> None:
+        """The tenth function that has the very same words says less than the first."""
+        holders: dict[frozenset[str], dict[Spot, int]] = defaultdict(dict)
+        for piece in sorted(self._worths, key=lambda piece: -round(self._worths[piece], 9)):
+            before = holders[self._said[piece]]
+            self._worths[piece] /= 1 + _SAID_BEFORE * before.setdefault((piece.path, piece.owner), len(before))
 
     def cite(self, span: Span, text: str, worth: float) -> None:
         """Of a long citation, the pieces that share the claim's words come first."""

@@ -21,7 +21,7 @@ _FOUND = 0.25  # what a file's best found line is worth, beside the chance of 1 
 _NEW_PLACE, _SAME_PLACE = 2.5, 0.3
 _REPETITION = 0.04
 _LEAST_WORTH = 0.002
-_LEAST_WORTH_BESIDE_NAMES = 0.012
+_LEAST_WORTH_BESIDE_NAMES = 0.03
 _LINES_OF_A_GUARD = 3
 _ROOM = 16_000
 

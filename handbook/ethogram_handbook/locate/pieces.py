@@ -10,6 +10,7 @@ from ethogram_handbook.index.files import File
 from ethogram_handbook.model.trees import (
     Arm,
     Assignment,
+    Attribute,
     Call,
     Closure,
     Constant,
@@ -17,7 +18,9 @@ from ethogram_handbook.model.trees import (
     Exit,
     Expression,
     Fork,
+    Items,
     Name,
+    Record,
     Statement,
     Template,
     walk,
@@ -127,7 +130,7 @@ def _kind_of(statement: Assignment | Evaluation | Exit) -> Kind | None:
         return "exit"
     if type(statement) is Assignment:
         if statement.how in ("parameter", "declare", "default", "fill"):
-            return "default" if statement.value else None
+            return "default" if _says_a_value(statement.value) else None
         return "local" if type(statement.target) is Name else "write"
     value = statement.value
     said = value.arguments[0] if type(value) is Call and value.arguments else None
@@ -137,6 +140,8 @@ def _kind_of(statement: Assignment | Evaluation | Exit) -> Kind | None:
 
 def _says_a_value(value: Expression | None) -> bool:
     """`None`, or the text that a logger is named by, says nothing."""
+    if type(value) in (Items, Record, Name, Attribute):
+        return True
     if type(value) is Call:
         return any(type(node) is Constant and (_is_number(node) or node.value is True) for node in walk(value))
     return any(type(node) is Constant and node.value is not None for node in walk(value))

@@ -136,7 +136,12 @@ class Search:
         return min(1.0, self.in_name(name) / self.best_phrase)
 
     def fit_of_text(self, text: str) -> float:
-        said = self._terms.intersection(terms(text[:_LONGEST_TEXT]))
+        return self.fit_of_terms(self.said_in(text))
+
+    def said_in(self, text: str) -> frozenset[str]:
+        return self._terms.intersection(terms(text[:_LONGEST_TEXT]))
+
+    def fit_of_terms(self, said: frozenset[str]) -> float:
         return min(1.0, sum(self.gains[term] for term in sorted(said)) / self.best_phrase) if said else 0.0
 
     def in_path(self, path: str) -> float:
