@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ethogram_handbook.api import Handbook
+    from ethogram_handbook.authoring.procedure import writing_procedure
     from ethogram_handbook.edited import Touched, claims_touched
     from ethogram_handbook.evaluate.evaluation import Evaluation
     from ethogram_handbook.folder import Folder

@@ -129,6 +129,41 @@ def test_the_plugin_validates_installs_and_offers_its_skills(run, plugin):
     assert "The user asked for: demo" in claude(run, prompt="/ethogram:experiment demo").heard()
 
 
+def test_writing_goes_through_both_subagents_and_asks_for_no_permission(run, plugin, mailer):
+    def tool(name, **arguments):
+        return f"mcp__plugin_ethogram_ethogram__{name}", arguments
+
+    def subagent(kind):
+        task = {"description": "One unit", "prompt": "Your unit: delivery.", "run_in_background": False}
+        return "Agent", task | {"subagent_type": f"ethogram:handbook-{kind}"}
+
+    sound = {"text": "A message goes to the mail server.", "evidence": ["transmit"]}
+    overstated = {"text": "Nothing can go wrong.", "evidence": ["Sender.deliver"]}
+    steps = [
+        tool("get_writing_brief", unit="outline"),
+        tool("submit_unit", units=[{"id": "delivery", "title": "Delivering", "covers": ["mailer/sender.py"]}]),
+        subagent("writer"),
+        tool("get_writing_brief", unit="delivery"),
+        tool("submit_unit", units=[{"id": "delivery", "success_path": [sound], "edge_cases": [overstated]}]),
+        "delivery: 2 claims.",
+        tool("submit_overview", summary="It sends mail.", trace=[sound]),
+        subagent("reviewer"),
+        tool("get_writing_brief", unit="delivery", review=True),
+        tool("submit_unit", units=[{"id": "delivery", "edge_cases": []}]),
+        "Read 2 claims, and removed 1.",
+        tool("get_overview"),
+        "Written.",
+    ]
+    with ScriptedApi(*steps) as api:  # no tool is allowed but by the skill itself
+        run("claude", "-p", "/ethogram:write-handbook", "--permission-mode", "default", ANTHROPIC_BASE_URL=api.url)
+    assert len(api.turns) == len(steps) and "Outline it" in api.heard(0)
+    assert "You write some units" in json.dumps(api.turns[3]["system"]) and "def transmit" in api.heard(4)
+    assert "second reader" in json.dumps(api.turns[8]["system"]) and overstated["text"] in api.heard(9)
+    assert "Coverage: claims cite" in api.heard()
+    saved = (mailer.root / ".ethogram" / "units" / "delivery.md").read_text("utf-8")
+    assert sound["text"] in saved and overstated["text"] not in saved
+
+
 def edit(path):
     yield "Read", {"file_path": str(path)}
     yield "Edit", {"file_path": str(path), "old_string": "days=3", "new_string": "days=5"}
