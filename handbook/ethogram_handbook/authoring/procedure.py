@@ -6,7 +6,7 @@ OUTLINE: Final = """\
 Name the behaviours that a user or a maintainer would ask about, such as "Approving a shell command" or "Retrying a
 failed request". A behaviour is something that the program does, and is not a module or a layer. Give each a short
 hyphenated `id`, a `title`, and in `covers` the functions, classes or small files that decide it, from
-whichever modules. A brief has room for about 400 lines. Take 5 to 12 behaviours for a small project, and 25 to 30
+whichever modules. A brief has room for about 300 lines. Take 5 to 12 behaviours for a small project, and 25 to 30
 for a large one. Start from the main path of a request, and from the modules that
 most others use. Then take what limits, refuses, retries, stores, configures or extends it. Leave out tests, examples
 and build scripts. With more than 12, give each a `stage`, which is your own name for a group of them."""
@@ -67,7 +67,8 @@ OUTLINE_STEPS: Final = """\
 3. Call `submit_unit` once, with the new behaviours in `units` and no claims."""
 
 OVERVIEW_STEPS: Final = """\
-Call `get_writing_brief` with `unit: "overview"`, and then `submit_overview`."""
+Call `get_writing_brief` with `unit: "overview"`, and in `covers` the five to ten functions on the main path of a
+request. Then call `submit_overview`."""
 
 REPORT: Final = """\
 Call `get_overview`. Tell the user how many units and claims there are, how many are `verified`, what the review

@@ -1,7 +1,7 @@
 """Coverage, as the overview, `verify` and the briefs show it."""
 
 from collections.abc import Iterator
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 from ethogram_handbook.claims.units.coverage import Share, coverage_of
 from ethogram_handbook.claims.units.snapshot import Snapshot
@@ -20,21 +20,23 @@ class GapResult(TypedDict):
     writes: int
 
 
-class CoverageResult(TypedDict):
+class CoverageResult(TypedDict, total=False):
     guards: ShareResult
     writes: ShareResult
     settings: ShareResult
     entry_points: ShareResult
     gaps: list[GapResult]
     gaps_total: int
-    settings_left: NotRequired[str]
-    entry_points_left: NotRequired[str]
-    note: NotRequired[str]
+    settings_left: str
+    entry_points_left: str
+    note: str
 
 
 def coverage_result(snapshot: Snapshot, most: int = 5) -> CoverageResult:
-    """With the `most` largest gaps. Until something is written, everything is a gap, and none is named."""
-    coverage, most = coverage_of(snapshot), most if snapshot.written.paths else 0
+    """With the `most` largest gaps. Until something is written there is nothing to count."""
+    if not snapshot.written.files():
+        return {"gaps": [], "note": "Coverage: no claim cites any code."}
+    coverage = coverage_of(snapshot)
     result: CoverageResult = {
         "guards": _share(coverage.guards),
         "writes": _share(coverage.writes),
@@ -43,9 +45,9 @@ def coverage_result(snapshot: Snapshot, most: int = 5) -> CoverageResult:
         "gaps": [{"path": gap.path, "guards": gap.guards, "writes": gap.writes} for gap in coverage.gaps[:most]],
         "gaps_total": len(coverage.gaps),
     }
-    if most and coverage.settings_left:
+    if coverage.settings_left:
         result["settings_left"] = f"Settings that no claim cites: {listing(coverage.settings_left, most)}."
-    if most and coverage.entry_points_left:
+    if coverage.entry_points_left:
         result["entry_points_left"] = f"Entry points that no claim cites: {listing(coverage.entry_points_left, 3)}."
     if coverage.not_lowered:
         result["note"] = f"Guards and writes are not counted in {coverage.not_lowered} files that are only outlined."
@@ -57,6 +59,9 @@ def _share(share: Share) -> ShareResult:
 
 
 def coverage_lines(result: CoverageResult) -> Iterator[str]:
+    if "guards" not in result:
+        yield result["note"]
+        return
     shares = {
         "guards": result["guards"],
         "writes": result["writes"],

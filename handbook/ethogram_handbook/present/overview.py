@@ -20,7 +20,7 @@ from ethogram_handbook.present.naming import find_stage
 from ethogram_handbook.present.reports import WAY_IN
 from ethogram_handbook.present.result import BUDGET, fitted, length, notes, section
 from ethogram_handbook.present.unit import Detail, Heading, card_lines, heading_of
-from ethogram_handbook.source.paths import is_unreadable
+from ethogram_handbook.source.paths import is_unreadable, stem_of
 
 _SKIPPED_SHOWN = 4
 _SITES_OF_A_PART, _STEPS_FOR_EACH_PART = 3, 12
@@ -250,7 +250,7 @@ def _detail_that_fits(snapshot: Snapshot, units: list[Unit], room: int) -> Detai
 def _folder_entry(snapshot: Snapshot, stage: Stage) -> StageEntry:
     files = snapshot.graph.files
     largest = sorted(stage.paths, key=lambda path: -files[path].functions)
-    names = (path.removeprefix(stage.folder).rpartition(".")[0].removesuffix("/__init__") for path in largest)
+    names = map(stem_of, largest)
     functions = sum(files[path].functions for path in stage.paths)
     return {"id": stage.id, "folder": stage.folder, "functions": functions, "holds": listing(names, 3)}
 
@@ -283,7 +283,7 @@ def _harness_lines(harness: dict[str, list[PartSite]]) -> Iterator[str]:
         for site in sites:
             lines = cited(site["evidence"]) if "evidence" in site else f"{site['path']}:{site['line']}"
             where = " ".join(filter(None, [site.get("status"), site.get("id"), lines]))
-            yield f"- {part}: {site['symbol'] or 'top level'}. {site['text']} [{where}]"
+            yield f"- {part}: {site['text']} [{where} {site['symbol']}]"
 
 
 def _written_lines(units: list[Heading]) -> Iterator[str]:

@@ -121,10 +121,10 @@ def _overview_brief(snapshot: Snapshot, scopes: list[Span], offset: int, budget:
         "unit": OVERVIEW,
         "title": graph.root.name,
         "summary": system_summary(snapshot),
-        "covers": route[:12],
+        "covers": [span.ref for span in scopes] or route[:12],
     }
     opening["rules"] = " ".join(procedure.OVERVIEW.split())
-    opening["next"] = "Call submit_overview. The written units' claims, in get_unit_l3, have evidence to reuse."
+    opening["next"] = "If this is not the main path, ask again with that in `covers`. Then call submit_overview."
     if reading and not offset:
         opening |= _state(reading)
     return with_code(snapshot, opening, scopes or _changed(snapshot, reading) or _present(graph, route), offset, budget)

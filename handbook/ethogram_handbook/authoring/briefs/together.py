@@ -46,7 +46,10 @@ def candidates(graph: Graph, symbols: Iterable[tuple[str, int]]) -> list[Candida
     project = graph.summarised(_survey)
     kinds = (_strings(project, inside), _lists(project, inside), _equal_constants(project, inside))
     turns = [(at, one) for kind in kinds for at, one in enumerate(kind) if 0 < len(one.elsewhere) <= _MOST_PLACES]
-    return [one for _, one in sorted(turns, key=lambda turn: turn[0])]
+    distinct: dict[frozenset[Span], Candidate] = {}
+    for _, one in sorted(turns, key=lambda turn: turn[0]):
+        distinct.setdefault(frozenset((one.here, *one.elsewhere)), one)
+    return list(distinct.values())
 
 
 def _strings(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candidate]:

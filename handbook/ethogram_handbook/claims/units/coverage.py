@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
+
+from msgspec import msgpack
 
 from ethogram_handbook.claims.units.harness import entries
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.claims.units.topics import setting_ids
+from ethogram_handbook.index.database import code_version
 from ethogram_handbook.index.files import File
+from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.model.facts import CONSTRUCTORS
@@ -53,19 +56,26 @@ class Coverage:
     """The source files whose language gives no guards or writes to count."""
 
 
-_KNOWN: WeakKeyDictionary[File, Decisions] = WeakKeyDictionary()
+def _decisions(graph: Graph) -> dict[str, Decisions]:
+    """Each file's are cached by its content, so an edit counts only its own file again."""
+    files = [graph.files[path] for path in graph.summarised(running_paths)]
+    version = code_version("claims/units").encode()
+    keys = {file.path: file.key + b"decisions" + version for file in files}
+    known = graph.cache.get(list(keys.values()))
+    fresh = {keys[file.path]: msgpack.encode(_decisions_in(file)) for file in files if keys[file.path] not in known}
+    graph.cache.put(fresh)
+    packed, decoder = known | fresh, msgpack.Decoder(Decisions)
+    return {path: decoder.decode(packed[key]) for path, key in keys.items()}
 
 
-def decisions_in(file: File) -> Decisions:
-    """The conditions of its functions, and their writes after set-up. An edit counts only its own file again."""
-    if file not in _KNOWN:
-        guards, writes = set(), set()
-        for index, symbol in enumerate(file.facts.symbols):
-            operations = file.facts.operations(index) if symbol.kind == "function" and not symbol.is_test else []
-            guards |= {one.start for one in operations if one.kind == "test" and one.how != "loop"}
-            writes |= {one.start for one in operations if one.kind == "store" and symbol.short not in CONSTRUCTORS}
-        _KNOWN[file] = Decisions(sorted(guards), sorted(writes))
-    return _KNOWN[file]
+def _decisions_in(file: File) -> Decisions:
+    """The conditions of its functions, and their writes after set-up."""
+    guards, writes = set(), set()
+    for index, symbol in enumerate(file.facts.symbols):
+        operations = file.facts.operations(index) if symbol.kind == "function" and not symbol.is_test else []
+        guards |= {one.start for one in operations if one.kind == "test" and one.how != "loop"}
+        writes |= {one.start for one in operations if one.kind == "store" and symbol.short not in CONSTRUCTORS}
+    return Decisions(sorted(guards), sorted(writes))
 
 
 def citations(snapshot: Snapshot) -> Iterator[Span]:
@@ -84,8 +94,7 @@ def cited_lines(snapshot: Snapshot) -> dict[str, set[int]]:
 
 def coverage_of(snapshot: Snapshot) -> Coverage:
     graph, cited = snapshot.graph, cited_lines(snapshot)
-    files = [graph.files[path] for path in graph.summarised(running_paths)]
-    every = {file.path: decisions_in(file) for file in files}
+    every = graph.summarised(_decisions)
     gaps = [Gap(path, *(_left(lines, cited.get(path, ())) for lines in found)) for path, found in every.items()]
     settings, starts = graph.summarised(setting_ids), [entry.span.ref for entry in graph.summarised(entries)]
     touched = {edge.target for path in cited for edge in graph.links(path).edges if edge.line in cited[path]}
@@ -100,7 +109,7 @@ def coverage_of(snapshot: Snapshot) -> Coverage:
         gaps=sorted((gap for gap in gaps if gap.guards or gap.writes), key=lambda gap: -gap.guards - gap.writes),
         settings_left=settings_left,
         entry_points_left=starts_left,
-        not_lowered=sum(isinstance(file.language, Outline) for file in files),
+        not_lowered=sum(isinstance(graph.files[path].language, Outline) for path in every),
     )
 
 

@@ -11,6 +11,7 @@ from ethogram_handbook.claims.units.manifests import Command, commands
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.claims.units.view import is_in_a_test, is_sure, span_of
 from ethogram_handbook.index.excerpts import defining_line
+from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.index.refs import Span, look_up
@@ -117,17 +118,18 @@ def _provider_of(function: str) -> str:
 
 def _ends(graph: Graph) -> Iterator[Shown]:
     running = graph.summarised(running_paths)
-    for target in graph.targets("model:"):
+    for target in filter(model_apis.generates, graph.targets("model:")):
         for edge in graph.incoming(target):
             if edge.path in running and not is_in_a_test(graph, edge):
                 yield Shown(f"It calls `{label(target)}`.", span_of(graph, edge))
     mentioning = {path for word in model_apis.WORDS for path in graph.postings[whole(word)]}
     for path in sorted(mentioning.intersection(running)):
-        yield from _ends_by_spelling(graph, path)
+        yield from _untyped_calls(graph, path)
+        yield from _addresses(graph.files[path])
 
 
-def _ends_by_spelling(graph: Graph, path: str) -> Iterator[Shown]:
-    """An SDK's method on a client whose type is not known, and a provider's endpoint in a string."""
+def _untyped_calls(graph: Graph, path: str) -> Iterator[Shown]:
+    """An SDK's method on a client whose type is not known."""
     facts, links = graph.files[path].facts, graph.links(path)
     method = re.compile(rf"(?:^|\.)(?:{graph.resolver(path).conventions.model_calls})$")
     for index, use in enumerate(facts.uses):
@@ -135,12 +137,18 @@ def _ends_by_spelling(graph: Graph, path: str) -> Iterator[Shown]:
         spelled = use.chain.dotted if use.chain and use.chain.steps and not owner.is_test else ""
         if method.search(spelled) and not any(edge.resolved and edge.kind in INVOKING for edge in links.at(index)):
             yield Shown(f"It calls `{spelled}`.", Span(path, owner.name, use.line, use.line))
-    for index, symbol in enumerate(facts.symbols):
-        if symbol.kind == "function" and not symbol.is_test:
-            sent = (one for one in facts.operations(index) if one.kind != "test" and one.how != "decorator")
-            for operation in sent:
-                if address := next(filter(model_apis.is_endpoint, _strings(walk(operation.value))), None):
-                    yield Shown(f"It addresses `{address}`.", Span(path, symbol.name, operation.start, operation.start))
+
+
+def _addresses(file: File) -> Iterator[Shown]:
+    """An endpoint that is compared, or given to a decorator, is one that the project itself serves."""
+    endpoints = [endpoint for endpoint in model_apis.ENDPOINTS if endpoint in file.text]
+    lines = [at for at, line in enumerate(file.lines, 1) if any(one in line for one in endpoints)] if endpoints else []
+    for operation in (operation for line in lines for operation in file.facts.operations_at(line)):
+        owner = file.facts.symbols[operation.owner]
+        is_sent = owner.kind == "function" and operation.kind != "test" and operation.how != "decorator"
+        address = next(filter(model_apis.is_endpoint, _strings(walk(operation.value))), None)
+        if address and is_sent and not owner.is_test:
+            yield Shown(f"It addresses `{address}`.", Span(file.path, owner.name, operation.start, operation.start))
 
 
 def _strings(parts: Iterable[object]) -> Iterator[str]:
