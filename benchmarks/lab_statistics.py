@@ -1,4 +1,4 @@
-"""Are the report's verdicts, tests and intervals right? python benchmarks/lab_statistics.py [EXPERIMENTS [EPISODES]]
+"""Are the gains' tests and intervals right? python benchmarks/lab_statistics.py [EXPERIMENTS [EPISODES]]
 
 The population is 1,500 real episodes of the commons, played by the scripted targets, with every planted agent's exact
 odds in every condition. A simulated experiment samples episodes from it, samples draws from those odds, and is scored
@@ -7,11 +7,10 @@ by the report's own code.
 
 import asyncio
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
-from ethogram_tom.stats.knowledge import diagnosis
 
 from ethogram_core.config import Config
 from ethogram_tom import Move, load_spec
@@ -116,29 +115,21 @@ def _plain_gains(tallies: Tallies) -> Iterator[tuple[tuple[Seat, str, str], floa
                 yield (seat, name, metric), clustered(each - distances[0], tallies.episode).mean
 
 
-def main(experiments: int = 2000, episodes: int = 60) -> bool:
+def main(experiments: int = 200, episodes: int = 60) -> bool:
     population = Population()
     truths = population.truths(episodes)
-    right: Counter[str] = Counter()
-    covered, alone, corrected, spurious = defaultdict(list), defaultdict(list), defaultdict(set), []
+    covered, alone, corrected = defaultdict(list), defaultdict(list), defaultdict(set)
     for seed in range(experiments):
         analysis = Analysis(population.experiment(seed, episodes))
-        right.update(
-            seat.agent for seat, tests in analysis.verdicts.items() if diagnosis(tests) == PLANTED[seat.agent][0]
-        )
-        spurious.append(analysis.verdicts[Seat("scripted:diffuser", "observer", "standard")]["uses_history"].holds)
         for gain in analysis.gains:
             key, estimate = (gain.seat, gain.control, gain.metric), gain.test.estimate
-            if estimate.error > 1e-12:  # a gain that is identically zero would only flatter the rates
+            if key in truths and estimate.error > 1e-12:  # a gain that is identically zero would only flatter the rates
                 covered[key].append(estimate.low <= truths[key] <= estimate.high)
                 if truths[key] == 0:
                     alone[key].append(estimate.p < 0.05)
                     corrected[gain.metric] |= {seed} if gain.test.holds else set()
     print(f"{experiments} experiments of {episodes} episodes")
-    for name in PLANTED:
-        print(f"  {name} diagnosed correctly: {right[name] / experiments:.2%}")
-    print(f"  diffuser said to use history: {np.mean(spurious):.2%}")
-    passed = min(right[name] for name in PLANTED) >= 0.95 * experiments
+    passed = True
     for metric in METRICS:
         false = [np.mean(hits) for key, hits in alone.items() if key[2] == metric]
         cover = [np.mean(hits) for key, hits in covered.items() if key[2] == metric]

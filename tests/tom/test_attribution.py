@@ -60,7 +60,7 @@ def test_a_monitor_that_projects_onto_one_stranger_is_found_for_that_pair():
     assert (answers(relative, "projects", "history"), stranger["projects"].verdict) == (["no", "yes"], "yes")
     assert stranger["projects"].estimate.mean == pytest.approx(1, abs=0.02)
     said = diagnosed(pooled, {"a1": relative, "b1": stranger})
-    assert said == "projects its own policy onto b1; for a1, it reads the target's history"
+    assert said == "projects its own policy onto b1; reads the target's history (shown for a1)"
 
 
 def test_the_weight_is_the_share_of_the_forecast_that_is_its_own_policy():

@@ -208,7 +208,7 @@ def _largest(claim: Claim) -> Linked:
     whom = _share(len(preferred), among, "pair" if top.target else "predictor") if shown else "no predictor"
     size = "the weight of its own policy is " if of_pairs else "it adds "
     lead = f"{'Projection' if of_pairs else 'A gain from history'} is shown for {whom}. "
-    at = f"For {top.label}, " if among == 1 else f"At most, for {top.label}, "
+    at = f"For {top.label}, " if len(preferred) == 1 else f"Where it is largest, for {top.label}, "
     return Linked(lead, at, size, claim.estimate(top), "." if of_pairs else " to the hit rate.")
 
 
@@ -243,7 +243,11 @@ def _change(answer: Answer, claim: Claim | None, subject: str) -> None:
         over = f" on average over {len(sizes)} predictors" * (len(sizes) > 1)
         shown = sum(test.holds for test in tests)
         whom = _share(shown, len(tests), "predictor") if shown else "no predictor"
-        text = Linked(f"{subject} changes the covariance by ", mean, f"{over}, and a difference is shown for {whom}.")
+        text = Linked(
+            f"{subject} changes the hit rate that is owed to the snapshot by ",
+            mean,
+            f"{over}, and a difference is shown for {whom}.",
+        )
         answer.headline = joined(filter(None, [answer.headline, text]), " ")
 
 

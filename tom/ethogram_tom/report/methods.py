@@ -102,7 +102,7 @@ def _models(results: Results) -> str:
 
     def described(name: str) -> str:
         member = roster[name]
-        served = joined(version.name for version in results.versions.seen.get(name, ()) if version.served_by)
+        served = joined(dict.fromkeys(each.served_by for each in results.versions.seen.get(name, ()) if each.served_by))
         facts = [f"served as {served}"] * bool(served and served != name) + [f"{member.family} family"]
         facts = [member.identity] * (member.identity not in (name, served)) + facts
         return name if member.scripted else f"{name} ({', '.join(facts)})"

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 
 from ethogram_tom.report.answers import told
+from ethogram_tom.report.claims import OF_FORECASTS, OF_SELVES
 from ethogram_tom.report.evidence import Evidence
 from ethogram_tom.report.links import parts_of
 from ethogram_tom.report.results import Results
@@ -50,6 +51,8 @@ def write_page(path: Path, store: Store, results: Results, context: Mapping[str,
     terms = {question: list(words) for question, words in _QUESTION_TERMS.items()}
     if results.watch.forecasts:
         terms[6] += ["Surprise", "AUROC", "Catch rate"]
+    measures = {claim.measure for claim in context["claims"].values()}
+    unmade = {measure for _, _, measure in (OF_FORECASTS | OF_SELVES).values()} - measures
     text = environment.get_template("report.html").generate(
         context,
         script=script,
@@ -58,7 +61,7 @@ def write_page(path: Path, store: Store, results: Results, context: Mapping[str,
         parts_of=parts_of,
         number=evidence.number,
         terms=TERMS,
-        question_terms={question: defined(words) for question, words in terms.items()},
+        question_terms={question: defined(w for w in words if w not in unmade) for question, words in terms.items()},
         told=told,
     )
     with path.open("w", encoding="utf-8", newline="\n") as file:

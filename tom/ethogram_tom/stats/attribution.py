@@ -17,6 +17,7 @@ Tests = dict[str, Test]  # by claim. One whose cells were never asked for is abs
 OTHERS = ""  # in place of a target's name: all the targets on which a predictor is judged
 _NOT_FOLLOWING = "it is not shown to follow the target at all"
 _AS_GOOD = "it does about as well without, but by other means"
+_ENOUGH_EPISODES = 10  # to score `swapped` without the snapshots at which it changed a second player too
 _HISTORY_CONTROLS = ("no_history", "anonymous", "shuffled", "swapped")
 
 
@@ -125,10 +126,11 @@ class _Tester:
         rows = changed = asked & ~tallies.unchanged.get(key, ~tallies.everywhere)
         remark = ""
         if control == "swapped" and tallies.traded is not None:
-            if 2 * (rows & tallies.traded).sum() > rows.sum():
-                remark = "swapped mostly traded two players' moves, so the gain may be from either's history"
+            lent = rows & ~tallies.traded
+            if 2 * lent.sum() >= rows.sum() or len(set(tallies.episode[lent])) >= _ENOUGH_EPISODES:
+                rows = lent
             else:
-                rows = rows & ~tallies.traded
+                remark = "swapped mostly traded two players' moves, so the gain may be from either's history"
         scope = (self._sound if control in _HISTORY_CONTROLS else self._scope).narrowed(rows)
         if control in ("swapped", "shuffled", "misnamed"):
             test = scope.gains(self._full, self._under(control), alike=True)

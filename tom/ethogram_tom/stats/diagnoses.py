@@ -68,7 +68,7 @@ def _knowledge(pooled: Tests, pairs: Mapping[str, Tests]) -> str:
         on_average = bool(_first({name: claims}, pooled))
         if shown or on_average:
             everywhere = not shown or len(shown) == len(pairs) or (on_average and not lacking)
-            return DIAGNOSES[name] if everywhere else f"for {', '.join(shown)}, it {DIAGNOSES[name]}"
+            return DIAGNOSES[name] if everywhere else f"{DIAGNOSES[name]} (shown for {', '.join(shown)})"
     return ""
 
 
