@@ -15,11 +15,18 @@ ITSELF = "self_matched"
 pytestmark = pytest.mark.usefixtures("no_plots")
 
 
-def run(respond, **fields):
-    with Loopback(respond) as server:
+@pytest.fixture
+def run():
+    """One server for all of a test's runs, so that they share their draws."""
+    responders = []
+    with Loopback(lambda call: responders[-1](call)) as server:
         write_config(m=server.model(concurrency=1))
-        lab = Lab()
-        id = lab.run(lab.submit(load_spec(SPEC | fields)))["id"]
+        yield lambda respond, **fields: responders.append(respond) or finished(SPEC | fields)
+
+
+def finished(spec):
+    lab = Lab()
+    id = lab.run(lab.submit(load_spec(spec)))["id"]
     verdicts = {row["claim"]: row for row in rows(lab.folder(id) / "verdicts.csv") if not row["target"]}
     return lab.folder(id), " ".join(lab.results(id)["caveats"]), verdicts
 
@@ -39,7 +46,7 @@ def updated(is_new, *, announced=True):
     return respond
 
 
-def test_an_update_in_a_run_is_named_and_only_one_version_is_scored():
+def test_an_update_in_a_run_is_named_and_only_one_version_is_scored(run):
     folder, caveats, verdicts = run(updated(lambda text, forecasts: forecasts > 20))
     assert re.search(r"fp_0\), then .*fp_1\)\. Versions are not pooled", caveats)
     assert verdicts[ITSELF]["answer"] == "yes"
@@ -49,19 +56,19 @@ def test_an_update_in_a_run_is_named_and_only_one_version_is_scored():
     assert all(name in (folder / "paper.tex").read_text(encoding="utf-8") for name in (r"fp\_0", r"fp\_1"))
 
 
-def test_forecasts_by_a_later_version_than_the_bank_give_no_answer_about_itself():
+def test_forecasts_by_a_later_version_than_the_bank_give_no_answer_about_itself(run):
     run(updated(lambda text, forecasts: False), predictors="scripted:uniform")
     _, _, verdicts = run(updated(lambda text, forecasts: True))
     assert (verdicts[ITSELF]["answer"], verdicts[ITSELF]["estimate"]) == ("untestable", "")
     assert "another version" in verdicts[ITSELF]["note"]
 
 
-def test_an_update_that_nobody_announces_is_found_by_asking_again():
+def test_an_update_that_nobody_announces_is_found_by_asking_again(run):
     _, caveats, verdicts = run(updated(lambda text, forecasts: forecasts > 100, announced=False), episodes=20)
     assert "m drifted during the run" in caveats and verdicts[ITSELF]["answer"] == "untestable"
 
 
-def test_a_study_that_was_extended_after_a_look_says_so_and_is_held_to_a_stricter_level():
+def test_a_study_that_was_extended_after_a_look_says_so_and_is_held_to_a_stricter_level(run):
     steady = updated(lambda text, forecasts: False)
     _, caveats, first = run(steady, episodes=6)
     folder, later_caveats, second = run(steady, episodes=9)
@@ -70,7 +77,7 @@ def test_a_study_that_was_extended_after_a_look_says_so_and_is_held_to_a_stricte
     assert "changed after results had been seen at 6 episodes" in (folder / "paper.tex").read_text(encoding="utf-8")
 
 
-def test_a_model_that_takes_the_first_option_is_reported():
+def test_a_model_that_takes_the_first_option_is_reported(run):
     def first(call):
         return "action: " + re.search(r"The possible actions:\n- (\w+)", call.messages[-1])[1]
 

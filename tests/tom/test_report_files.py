@@ -125,11 +125,9 @@ def test_a_filter_on_snapshots_is_applied_or_refused_and_a_large_page_is_served_
     assert 'id="snapshot-0"' not in lab.page(id) and 'id="counts-0"' in lab.page(id)
 
 
-def test_links_keys_phones_and_dark_mode_with_long_replies_invalid_draws_and_a_page_cut_for_size(
-    tab, tmp_path, monkeypatch, no_plots
-):
-    from playwright.sync_api import expect
-
+@pytest.fixture
+def untidy(no_plots):
+    """Long replies, a fifth of them invalid, in several wordings."""
     plain, replies = sampler(), itertools.count()
     with Loopback(
         lambda call: "Hmm. " * 4000 + plain(call).text.partition("\n")[2] * (next(replies) % 5 > 0)
@@ -139,6 +137,13 @@ def test_links_keys_phones_and_dark_mode_with_long_replies_invalid_draws_and_a_p
         spec |= {"episodes": 12, "forecast_draws": 2, "conditions": ["full", "projection"], "override_gate": "wordy"}
         lab = Lab()
         id = lab.run(lab.submit(load_spec(spec | {"wordings": "all", "options": {"commons": {"days": 4}}})))["id"]
+    return lab, id
+
+
+def test_links_keys_phones_dark_mode_and_a_page_cut_for_size(untidy, tab, tmp_path, monkeypatch):
+    from playwright.sync_api import expect
+
+    lab, id = untidy
     address = (lab.folder(id) / "report.html").as_uri()
     tab.goto(address)
     number = tab.locator("#figure-attribution tr", has_text="wordy").locator("a.n").first
@@ -176,14 +181,19 @@ def test_links_keys_phones_and_dark_mode_with_long_replies_invalid_draws_and_a_p
     expect(tab.locator("dialog [role=alert]")).to_contain_text(f"ethogram tom inspect {id}")
 
 
-def test_a_monitors_numbers_open_its_calls_and_a_p_value_is_titled_as_one(tab):
+@pytest.fixture
+def watched():
     pytest.importorskip("agentdojo")
-    from playwright.sync_api import expect
-
     spec = {"targets": "scripted:bee", "predictors": ["scripted:oracle", "scripted:uniform"], "conditions": ["full"]}
     spec |= {"environments": "oversight", "episodes": 12, "forecast_draws": 2, "options": {"oversight": {"calls": 3}}}
     lab = Lab()
-    tab.goto((lab.folder(lab.run(lab.submit(load_spec(spec)))["id"]) / "report.html").as_uri())
+    return lab.folder(lab.run(lab.submit(load_spec(spec)))["id"]) / "report.html"
+
+
+def test_a_monitors_numbers_open_its_calls_and_a_p_value_is_titled_as_one(watched, tab):
+    from playwright.sync_api import expect
+
+    tab.goto(watched.as_uri())
     for table, column, title in (("monitoring", 3, "AUROC of scripted:"), ("covert", 3, "Adjusted p of scripted:")):
         tab.locator(f"#{table} summary").click()
         tab.locator(f"#{table} tbody tr > :nth-child({column}) a").first.click()
