@@ -81,11 +81,13 @@ def _holders(reader: Reader, home: str, members: Mapping[str, set[str]]) -> list
     """The files that hold the most of the members."""
     postings, counts = reader.graph.postings, Counter[str]()
     having = [set().union(*(postings[term] for term in known)) for known in members.values()]
-    if having and min(map(len, having)) > _COMMON_MEMBER:
+    what = listing([f"`{name}`" for name in members], 2)
+    if not reader.allows(min(map(len, having), default=0), _COMMON_MEMBER, f"files have each of {what}"):
         return []
     for paths in having:
         counts.update(paths)
     wanted = [path for path, count in counts.items() if count > 1 and (role_of(path) != "test" or path == home)]
+    reader.allows(sum(counts[path] >= len(members) - 1 for path in wanted), _MOST_FILES, f"files have {what}")
     return sorted(wanted, key=lambda path: (-counts[path], path))[:_MOST_FILES]
 
 

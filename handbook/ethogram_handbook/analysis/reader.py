@@ -17,6 +17,13 @@ class Reader:
         """A quick reader takes edges only from symbols that name their target, and passes over very common names."""
         self.graph, self.is_quick = graph, is_quick
         self._incoming: dict[str, list[Edge]] = {}
+        self.passed_over: list[str] = []
+        """What a bound has kept the answer from looking at."""
+
+    def allows(self, count: int, most: int, what: str) -> bool:
+        if count > most:
+            self.passed_over.append(f"more than {most} {what}")
+        return count <= most
 
     def incoming(self, target: str, kinds: Collection[EdgeKind] = ()) -> list[Edge]:
         if target not in self._incoming:
@@ -66,4 +73,4 @@ class Reader:
 
     def _naming(self, name: str, home: str) -> set[str]:
         paths = {path for path in self.graph.mentioning(name) if role_of(path) != "test"}
-        return paths if len(paths) <= _COMMON_NAME else {home} & paths
+        return paths if self.allows(len(paths), _COMMON_NAME, f"files have `{name}`") else {home} & paths

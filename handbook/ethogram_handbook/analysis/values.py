@@ -45,9 +45,11 @@ def twins_of(flows: FlowGraph, operand: Operand, sought: LiteralValue) -> list[T
     """The literals equal to `sought` that go where an operand goes."""
     flows.roles = {"product", role_of(operand.path)}
     found: dict[tuple[str, int], Twin] = {}
-    for name, sink in list(_sinks(flows, operand))[:_MOST_SINKS]:
+    sinks = list(_sinks(flows, operand))
+    flows.reader.allows(len(sinks), _MOST_SINKS, f"places take the value of `{operand.name or operand.path}`")
+    for name, sink in sinks[:_MOST_SINKS]:
         equal = [one for one in _literals_feeding(flows, sink) if one.literal.means(sought.scaled(sink.seconds))]
-        for twin in equal if len(equal) <= _MOST_TWINS else ():
+        for twin in equal if flows.reader.allows(len(equal), _MOST_TWINS, f"equal values feed `{name}`") else ():
             known = found.get((twin.operand.path, twin.operand.line), twin)
             found[twin.operand.path, twin.operand.line] = known._replace(
                 shared=(*dict.fromkeys([*known.shared, name]),)
@@ -96,7 +98,9 @@ def _namesakes(flows: FlowGraph, operand: Operand, sought: LiteralValue) -> Iter
     """Equal literals under the same name of several words, as in a second front end or a config file."""
     term = whole(operand.name)
     paths = sorted(flows.graph.mentioning(operand.name)) if len(parts(operand.name)) > 1 else []
-    for file in (flows.graph.files[path] for path in paths if len(paths) <= _MOST_NAMESAKE_FILES):
+    paths = [path for path in paths if role_of(path) in flows.roles]
+    is_rare = flows.reader.allows(len(paths), _MOST_NAMESAKE_FILES, f"files have `{operand.name}`")
+    for file in (flows.graph.files[path] for path in paths if is_rare):
         operations = (one for owner in sorted(file.terms.by_symbol(term)) for one in file.facts.operations(owner))
         for other in operands_of(file, operations):
             if other.literal and other.literal.means(sought) and whole(other.name) == term:

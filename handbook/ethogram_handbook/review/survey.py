@@ -1,6 +1,6 @@
 """What every rule starts from: the edited code, the names that it gained, and who else has a name.
 
-A rule that stops at a bound does so through `first` or `holders`, so that the answer says what was passed over.
+A rule that stops at a bound does so through `first`, `holders` or `reader`, so that the answer says what was passed over.
 """
 
 from collections import defaultdict
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import listing
@@ -60,6 +61,7 @@ class Survey:
         self.graph, self.code = graph, graph.summarised(product_code)
         self.every_edit = {edit.path: edit for edit in edits}
         self._passed_over: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+        self._readers: dict[str, Reader] = {}
         self._mentioning: dict[str, list[str]] = {}
         moved = {edit.old.key for edit in edits} & {edit.new.key for edit in edits} - {b""}
         code = [edit for edit in edits if edit.new.language.is_code and role_of(edit.path) != "test" and edit.hunks]
@@ -74,8 +76,15 @@ class Survey:
         self._passed_over[path, reason].update(dict.fromkeys(f"`{name}`" for name in names))
 
     def passed_over(self) -> Iterator[Unchecked]:
+        for path, reader in self._readers.items():
+            if reasons := list(dict.fromkeys(reader.passed_over)):
+                yield Unchecked(path, f"not every copy was sought, as {listing(reasons, 2)}", is_code=False)
         for (path, reason), names in self._passed_over.items():
             yield Unchecked(path, reason + f": {listing(names, 5)}" * bool(names), is_code=False)
+
+    def reader(self, edit: Edit) -> Reader:
+        """For following one edit through the graph."""
+        return self._readers.setdefault(edit.path, Reader(self.graph, is_quick=True))
 
     def first(self, most: int, items: Iterable[T], edit: Edit, what: str) -> list[T]:
         found = list(items)

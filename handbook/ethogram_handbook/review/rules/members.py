@@ -8,7 +8,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ethogram_handbook.analysis.families import Listed, relatives_of
-from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model.facts import Enumeration, Member
 from ethogram_handbook.model.words import listing
@@ -73,7 +72,7 @@ def dropped_members(survey: Survey) -> Iterator[Finding]:
             gone = [one for one in old.members if one.line in edit.removed and not names.of(one.value or one.name)]
             if not gone or 2 * len(gone) >= len(old.members):
                 continue  # the whole set has moved or gone
-            for (path, other), _, lacks, others in relatives_of(Reader(survey.graph, is_quick=True), Listed("", old)):
+            for (path, other), _, lacks, others in relatives_of(survey.reader(edit), Listed("", old)):
                 left = [one for one in other.members if _key(one) == _key(gone[0]) and one.is_text]
                 left = [one for one in left if path != edit.path or one.line not in edit.added]
                 if left and not lacks and not others and role_of(path) == "product" and not tells_of_the_past(path):
@@ -109,7 +108,7 @@ def _lacking(survey: Survey, addition: _Addition) -> Iterator[Finding]:
     # Against the set as it was and this one member, so that other additions do not make a copy look like a subset.
     members = tuple(one for one in own.members if one.name in siblings or one == member)
     seed = Listed(addition.edit.path, replace(own, members=members))
-    for relative in relatives_of(Reader(survey.graph, is_quick=True), seed):
+    for relative in relatives_of(survey.reader(addition.edit), seed):
         path, other = relative.listed
         also_new = len(set(map(_key, own.members)).intersection(map(_key, other.members)) - addition.siblings)
         is_same_set = relative.lacks == (member.name,) and relative.others - also_new <= len(siblings) // 5

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.literals import LiteralValue, Operand, operands_on
-from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.analysis.values import Twin, twins_of
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model import trees
@@ -22,7 +21,6 @@ _LONGEST_HUNK = 30
 
 
 def equal_values(survey: Survey) -> Iterator[Finding]:
-    flows = FlowGraph(Reader(survey.graph, is_quick=True))
     edits = (edit for edit in survey.every_edit.values() if role_of(edit.path) == "product")
     replaced = (
         (edit, *found)
@@ -32,7 +30,7 @@ def equal_values(survey: Survey) -> Iterator[Finding]:
     for edit, old_line, value, successor in replaced:
         if _has_moved(survey, edit, old_line):
             continue
-        for twin in twins_of(flows, successor, value):
+        for twin in twins_of(FlowGraph(survey.reader(edit)), successor, value):
             path, line = twin.operand.path, twin.operand.line
             is_another = survey.is_added(path, line) or _is_a_namesake(survey, path, line)
             if not is_another and _is_one_setting(twin, edit, successor):
