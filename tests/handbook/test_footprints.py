@@ -204,6 +204,12 @@ USERS_PY = "def run(o: Options):\n    return open(o.notes_file)\ndef paint(o: Op
             "app.ts",
             'const ENV = [\n{key: "notesFile", env: "APP_NOTES"},\n{key: "colour", env: "APP_COLOUR"}];',
         ),
+        (
+            "--notes",
+            "app.ts",
+            'function parse(a, o: Options) { const at = a.findIndex(x => x === "--notes"); o.notesFile = a[at + 1]; }',
+        ),
+        ("--notes", "app.py", "def parse(args, o: Options):\n    o.notes_file = '--notes' in args"),
         ("APP_NOTES", "app.py", "ENV = {\n'APP_NOTES': 'notes_file',\n'APP_COLOUR': 'colour'}"),
     ],
 )

@@ -59,7 +59,12 @@ class FlowGraph:
         return self._builders[slot.name]
 
     def edges(self, target: str, kinds: Iterable[EdgeKind]) -> list[Edge]:
-        return [edge for edge in self.reader.incoming(target, tuple(kinds)) if role_of(edge.path) in self.roles]
+        return [edge for edge in self.reader.incoming(target, tuple(kinds)) if self._counts(edge)]
+
+    def _counts(self, edge: Edge) -> bool:
+        file = self.graph.files[edge.path]
+        may_hold_tests = file.language.family == "rust"
+        return role_of(edge.path) in self.roles and not (may_hold_tests and file.facts.symbols[edge.owner].is_test)
 
     def transfers_at(self, slot: Slot, *, forwards: bool) -> list[Transfer]:
         """All that leave a slot, or all that enter it."""

@@ -16,6 +16,7 @@ from ethogram_handbook.source.paths import role_of
 _INFERRED: Final = 1.0
 _UNKNOWN_KEY: Final = 2.5
 _PART: Final = 1.0  # of what is already derived
+_SHARED: Final = 1.5  # something derived is stored, where it joins values that have nothing to do with it
 _BY_KEYWORD: Final = 2.0
 _CALL: Final = 0.1
 _CALL_WITH_MORE: Final = 0.4  # the value is inside another, or is derived
@@ -142,6 +143,7 @@ class Search:
         is_doubtful = crossing.is_doubtful and slot.kind is not Kind.END and position.slot.kind is not Kind.OUTSIDE
         computing = _PART if position.is_derived and transfer.effect == "copies" else self.bounds.computing
         cost = transfer.cost + computing * is_computed + _UNKNOWN_KEY * is_doubtful + _INFERRED * is_inferred
+        cost += _SHARED * (position.is_derived and slot.kind is Kind.STATE)
         calls = () if slot.kind in (Kind.STATE, Kind.UNTYPED) else position.calls
         return Step(
             Position(slot, crossing.path, position.is_derived or is_computed, calls),

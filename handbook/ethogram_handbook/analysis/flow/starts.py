@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Final
 
+from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.analysis.flow.calls import Builder
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Position, Step
@@ -18,6 +19,7 @@ from ethogram_handbook.source.paths import role_of
 
 _BY_NAME: Final = 1.0
 _UNREAD: Final = 4.0
+_HOLDS: Final = ("includes", "contains", "has", "any", "some")
 _MOST_FIELDS: Final = 4
 _LONGEST_ROW: Final = 6
 
@@ -103,7 +105,7 @@ def _add_strings(flows: FlowGraph, start: Start, builder: Builder, name: str) ->
     for slot, (operation, literal) in builder.literals.items():
         if trees.text_of(literal) == name:
             site = Site(builder.path, operation.owner, literal.line, "declares")
-            set_here = list(_set_under(builder, literal)) if name.startswith("--") else []
+            set_here = [*_set_under(builder, literal), *_found_by(builder, literal)] if name.startswith("--") else []
             start.namesakes += (Step(Position(one), resolved=False, last=site) for one in set_here)
             start.namesakes.append(Step(Position(slot, (NAME,)), last=site))
             start.declarations += [site] if set_here else []
@@ -123,6 +125,31 @@ def _set_under(builder: Builder, flag: trees.Expression) -> Iterator[Slot]:
             is_a_count = operation.how != "=" and type(operation.target) is trees.Name
             if not is_a_count and (value := builder.values.get(id(operation.value))):
                 yield value
+
+
+def _found_by(builder: Builder, flag: trees.Expression) -> Iterator[Slot]:
+    """Whether a flag is among the arguments, and the argument after the place where it is found."""
+
+    def seeks_it(search: trees.Expression | None, reader: Operation) -> bool:
+        if type(search) is trees.Name:
+            return any(
+                type(one.value) is trees.Call and seeks_it(one.value, one)
+                for one in builder.body.reaching(search, reader)
+            )
+        given = [one.result if type(one) is trees.Closure else one for one in getattr(search, "arguments", ())]
+        return any(part is flag for one in given for part in trees.walk(one))
+
+    for operation in builder.body.operations:
+        for part in trees.walk(operation.value):
+            match part:
+                case trees.Index(_, trees.Binary("+", (position, trees.Constant(1)))):
+                    is_it = seeks_it(position, operation)
+                case trees.Call(callee):
+                    is_it = trees.last_name(callee).lower() in _HOLDS and seeks_it(part, operation)
+                case _:
+                    is_it = type(part) is trees.Compare and part.operator == "in" and part.left is flag
+            if is_it and (slot := builder.values.get(id(part))):
+                yield slot
 
 
 def _fields_named(flows: FlowGraph, row: list[str], name: str) -> Iterator[str]:
