@@ -157,6 +157,13 @@ def test_many_earlier_exits_are_told_by_their_lines_and_cost_no_more_room(make):
     assert len(handbook.get_unit_l3("core", field="failure_paths", offset=399)["failure_paths"]) == 1
 
 
+def test_a_setting_is_found_under_another_name_and_a_number_where_it_is_repeated(mailer):
+    page = mailer.handbook.get_unit_l3("Sender.record_first_send")
+    assert "--dry-run, as Sender.dry_run" in [setting["name"] for setting in page["settings"]]
+    assert page["shared"][0]["with"] == ["FOLLOWUP_GAP repeats it: mailer/cadence.py:8"]
+    assert "mailer/cadence.py:8" in mailer.handbook.get_writing_brief(covers=["Sender"])["together"][0]
+
+
 def test_topics_list_what_facts_show(make):
     handbook = make(OVEN).handbook
 

@@ -1,10 +1,11 @@
 """Places that may have to change with some code although no call joins them. A writer decides which do."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from ethogram_handbook.analysis.constants import Constants
+from ethogram_handbook.claims.units.sharing import repeats
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
@@ -40,11 +41,12 @@ class _Project:
     """By the last word of the name, and the value."""
 
 
-def candidates(graph: Graph, symbols: Iterable[tuple[str, int]]) -> list[Candidate]:
+def candidates(graph: Graph, symbols: Collection[tuple[str, int]]) -> list[Candidate]:
     """Of each kind, the most distinctive first. The kinds take turns."""
     inside = {(path, graph.files[path].facts.symbols[index].name) for path, index in symbols}
     project = graph.summarised(_survey)
-    kinds = (_strings(project, inside), _lists(project, inside), _equal_constants(project, inside))
+    numbers = (Candidate(f"{name} is repeated", here, twins) for name, here, twins in repeats(graph, symbols))
+    kinds = (_strings(project, inside), numbers, _lists(project, inside), _equal_constants(project, inside))
     turns = [(at, one) for kind in kinds for at, one in enumerate(kind) if 0 < len(one.elsewhere) <= _MOST_PLACES]
     distinct: dict[frozenset[Span], Candidate] = {}
     for _, one in sorted(turns, key=lambda turn: turn[0]):

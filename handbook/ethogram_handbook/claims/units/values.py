@@ -1,9 +1,13 @@
 """The settings, constants and defaults that some code reads, each with its value."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from ethogram_handbook.analysis.constants import Constants, Definition
+from ethogram_handbook.analysis.flow.footprints import reach_of
+from ethogram_handbook.analysis.flow.graph import FlowGraph
+from ethogram_handbook.analysis.flow.starts import start_at
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.claims.units.view import Body, span_of
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
@@ -15,6 +19,7 @@ from ethogram_handbook.model.words import clip
 from ethogram_handbook.source.paths import role_of
 
 _LONGEST_VALUE = 160
+_FOLLOWED_FIELDS, _STEPS_BACK = 8, 200
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ class Values:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._constants = graph, Constants(graph, defaults=True)
 
-    def read_by(self, bodies: Iterable[Body]) -> list[Value]:
+    def read_by(self, bodies: Sequence[Body]) -> list[Value]:
         """Settings first, then constants, then defaults, each in the order of the code."""
         found: dict[str, Value | None] = {}
         for body in bodies:
@@ -52,7 +57,28 @@ class Values:
                 if edge.kind == "reads" and edge.target not in found:
                     found[edge.target] = self.of(edge)
             found |= {value.id: value for value in self._defaults_of(body)}
+        for value in self._behind_tested_fields(bodies):
+            found[value.id] = found.get(value.id) or value
         return sorted(filter(None, found.values()), key=lambda value: (not kind_of(value.id), value.is_default))
+
+    def _behind_tested_fields(self, bodies: Sequence[Body]) -> Iterator[Value]:
+        """The flags and variables of the environment that reach its first few conditions under another name."""
+        tested: dict[str, Edge] = {}
+        for body in bodies:
+            tests = (one for owner in body.owners for one in body.file.facts.operations(owner) if one.kind == "test")
+            lines = {line for test in tests for line in range(test.start, test.end + 1)}
+            for edge in body.edges:
+                if edge.kind == "reads" and edge.line in lines and not edge.manner and not kind_of(edge.target):
+                    tested.setdefault(edge.target, edge)
+        flows = FlowGraph(Reader(self._graph))
+        for field, read in list(tested.items())[:_FOLLOWED_FIELDS]:
+            sources = (
+                site for site in reach_of(flows, start_at(flows, field), _STEPS_BACK).sites if site.role == "declares"
+            )
+            edges = (e for site in sources for e in self._graph.links(site.path).of(site.owner) if e.line == site.line)
+            for setting in (edge for edge in edges if kind_of(edge.target) in ("flag", "env")):
+                if value := self.of(setting):
+                    yield replace(value, name=f"{value.name}, as {label(field)}", used_at=span_of(self._graph, read))
 
     def of(self, read: Edge) -> Value | None:
         used = span_of(self._graph, read)
