@@ -1,9 +1,20 @@
 """Lays a symbol's statements out as operations, and works out the guards of each and what can run just before it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Final, Literal, NamedTuple
+from typing import Final, NamedTuple
 
+from ethogram_handbook.model.desugaring import (
+    ANY_ERROR,
+    as_arms,
+    as_loops,
+    captures,
+    case_test,
+    errors_of,
+    is_operation,
+    matched,
+    one_of,
+)
 from ethogram_handbook.model.operations import Body, Guard, GuardKind, Guards, Operation, OperationKind, listed
 from ethogram_handbook.model.patterns import taken_apart
 from ethogram_handbook.model.trees import (
@@ -23,7 +34,6 @@ from ethogram_handbook.model.trees import (
     Expression,
     Fork,
     Index,
-    Items,
     Name,
     Statement,
     Unary,
@@ -34,7 +44,6 @@ from ethogram_handbook.model.trees import (
     walk,
 )
 
-ANY_ERROR: Final = Constant(None, 0, "an error")
 _JUMPS: Final = ("break", "continue")
 _Ends = list[Operation | None]
 
@@ -163,7 +172,7 @@ class _Layout:
 
     def _evaluation(self, statement: Evaluation) -> None:
         value, every, known = statement.value, self.body.operations, len(self.body.operations)
-        if not statement.how and (arms := _as_arms(statement)):
+        if not statement.how and (arms := as_arms(statement)):
             self._ladder(arms)
             return
         self._evaluate(value)
@@ -172,7 +181,7 @@ class _Layout:
             inner = inner.operand
         if call := next((one for one in every[known:] if one.kind == "call" and one.value is inner), None):
             call.how, call.start = statement.how, min(call.start, statement.start)
-        elif not _is_operation(inner):
+        elif not is_operation(inner):
             self._add("derive", (statement.start, statement.end), value, statement.how)
 
     def _exit(self, statement: Exit) -> None:
@@ -250,15 +259,8 @@ class _Layout:
         self._ends, (self._under, self._within) = list(dict.fromkeys(ends)), saved
 
     def _comprehension(self, node: Comprehension) -> None:
-        code: tuple[Statement, ...] = (Evaluation(node.element, node.element.line, node.element.line, self._owner),)
-        for clause in reversed(node.clauses):
-            end = max(node.element.line, clause.over.line)
-            for test in reversed(clause.tests):
-                code = (Fork("if", (Arm("if", test, code, test.line, max(end, test.line)),), self._owner),)
-            line = clause.over.line
-            code = (Fork("for", (Arm("loop", clause.target, code, line, end),), self._owner, clause.over, line),)
         known = len(self.body.branches)
-        self.run(code)
+        self.run(as_loops(node, self._owner))
         del self.body.branches[known:]
 
     def _enter(self, closure: Closure) -> None:
@@ -291,7 +293,7 @@ class _Layout:
             assert arm.test is not None
             self._test(arm.test, arm.line, "if")
             known = len(self._leaves)
-            taken = self._branch(Guard("if", arm.line, arm.end, arm.test), (*_captures(arm, self._owner), *arm.code))
+            taken = self._branch(Guard("if", arm.line, arm.end, arm.test), (*captures(arm, self._owner), *arm.code))
             ends += taken
             otherwise = Guard("else", arm.line, arms[-1].end, arm.test, holds=False)
             if at + 1 < len(arms) and arms[at + 1].kind == "else":
@@ -303,7 +305,7 @@ class _Layout:
 
     def _cases(self, fork: Fork) -> None:
         self._test(fork.subject, fork.line, "case")
-        tests = [_case_test(fork.subject, arm) for arm in fork.arms]
+        tests = [case_test(fork.subject, arm) for arm in fork.arms]
         ends: _Ends = []
         fallen: _Ends = []
         fallen_from: list[Expression] = []
@@ -314,7 +316,7 @@ class _Layout:
             own = test or (negated(joined("or", others)) if others else None)
             guard = Guard("case", arm.line, arm.end, own and joined("or", [*fallen_from, own]))
             start, self._ends = self._ends, self._ends + fallen
-            taken = self._branch(guard, (*_matched(arm.test, fork.subject, arm.line, self._owner), *arm.code))
+            taken = self._branch(guard, (*matched(arm.test, fork.subject, arm.line, self._owner), *arm.code))
             self._ends = start
             fallen, fallen_from = (
                 (taken, [guard.test] if guard.test else []) if arm.falls_through and taken else ([], [])
@@ -325,7 +327,7 @@ class _Layout:
     def _loop(self, jump: _Jump) -> None:
         fork, every = jump.fork, self.body.operations
         arm, *otherwise = fork.arms
-        test, code = arm.test, (*_captures(arm, self._owner), *arm.code)
+        test, code = arm.test, (*captures(arm, self._owner), *arm.code)
         if fork.subject and test:
             self._evaluate(fork.subject)
             code = (Assignment(test, Unary("each", fork.subject, arm.line), arm.line, arm.line, self._owner), *code)
@@ -353,17 +355,17 @@ class _Layout:
     def _attempt(self, arms: Sequence[Arm]) -> None:
         every, first, known = self.body.operations, len(self.body.operations), len(self._leaves)
         start, handlers = self._ends, [arm for arm in arms if arm.kind == "handler"]
-        caught = tuple(error for arm in handlers for error in _errors(arm))
+        caught = tuple(error for arm in handlers for error in errors_of(arm))
         ends = self._branch(Guard("try", arms[0].line, arms[0].end, caught=caught), arms[0].code)
         interrupted = [*start, *every[first:]]
         if handlers:  # what is raised here may be caught
             self._leaves[known:] = [leave for leave in self._leaves[known:] if leave.exit.how != "raise"]
         for arm in (arm for arm in arms if arm.kind == "else"):
-            self._ends, raised = ends, Unary("raised", _one_of(caught), arm.line)
+            self._ends, raised = ends, Unary("raised", one_of(caught), arm.line)
             ends = self._branch(Guard("else", arm.line, arm.end, raised, holds=False), arm.code)
         for arm in handlers:
             self._ends, raised = interrupted, Unary("raised", arm.test or ANY_ERROR, arm.line)
-            ends = ends + self._branch(Guard("handler", arm.line, arm.end, raised, caught=_errors(arm)), arm.code)
+            ends = ends + self._branch(Guard("handler", arm.line, arm.end, raised, caught=errors_of(arm)), arm.code)
         self._ends = ends
         if arms[-1].kind == "finally":
             self._ends = ends + [one for one in every[first:] if one.kind == "return"]
@@ -377,60 +379,3 @@ def _kind_of(target: Expression, value: Expression | None) -> OperationKind:
     if isinstance(value, Attribute | Index) or (type(value) is Unary and value.operator == "each"):
         return "load"
     return "copy" if value is None or isinstance(value, Name | Constant | Call) else "derive"
-
-
-def _as_arms(statement: Evaluation) -> tuple[Arm, ...]:
-    """`ready and start()`, whose value is dropped, is another way to write an `if`."""
-
-    def arm(kind: Literal["if", "else"], test: Expression | None, value: Expression) -> Arm:
-        start = max(value.line, statement.start)
-        return Arm(kind, test, (Evaluation(value, start, start, statement.owner),), statement.start, statement.end)
-
-    match statement.value:
-        case Binary("and" | "or" as operator, (*tests, last)) if _is_operation(last):
-            return (arm("if", joined("and", tests) if operator == "and" else negated(joined("or", tests)), last),)
-        case Choice(test, then, otherwise) if _is_operation(then) and _is_operation(otherwise):
-            return arm("if", test, then), arm("else", None, otherwise)
-    return ()
-
-
-def _is_operation(node: Expression) -> bool:
-    """Whether evaluating it has said all that there is to say."""
-    if type(node) is Unary:
-        return node.operator.startswith(("yield", "delete"))
-    return type(node) is Call or bool(how_assigned(node))
-
-
-def _errors(handler: Arm) -> tuple[Expression, ...]:
-    return handler.test.items if type(handler.test) is Items else (handler.test or ANY_ERROR,)
-
-
-def _one_of(errors: tuple[Expression, ...]) -> Expression:
-    return errors[0] if len(errors) == 1 else Items("tuple", errors)
-
-
-def _case_test(subject: Expression | None, arm: Arm) -> Expression | None:
-    """A case that takes everything has none."""
-    pattern = arm.test
-    tests = [arm.only_if] if arm.only_if else []
-    if pattern and subject and not (type(pattern) is Name and pattern.use == NO_USE):
-        options = pattern.operands if type(pattern) is Binary and pattern.operator == "|" else (pattern,)
-        if not all(isinstance(option, Constant | Name | Attribute) for option in options):
-            tests.insert(0, Compare("matches", subject, pattern, arm.line))
-        elif len(options) == 1:
-            tests.insert(0, Compare("==", subject, pattern, arm.line))
-        else:
-            tests.insert(0, Compare("in", subject, Items("tuple", options, arm.line), arm.line))
-    return joined("and", tests) if tests else None
-
-
-def _matched(pattern: Expression | None, subject: Expression | None, line: int, owner: int) -> Iterable[Assignment]:
-    return [Assignment(pattern, subject, line, line, owner, "match")] if pattern and subject else []
-
-
-def _captures(arm: Arm, owner: int) -> Iterable[Assignment]:
-    """What `if let` and `while let` bind."""
-    test = arm.test
-    for one in test.operands if type(test) is Binary and test.operator == "and" else (test,):
-        if type(one) is Compare and one.operator == "matches":
-            yield from _matched(one.right, one.left, arm.line, owner)

@@ -19,10 +19,6 @@ class ClassId(Struct, frozen=True, order=True, gc=False):
     def node(self) -> str:
         return node(self.path, self.name)
 
-    @property
-    def is_foreign(self) -> bool:
-        return not self.path
-
 
 FOREIGN: Final = ClassId("", "")
 """A base class outside the project."""

@@ -83,7 +83,7 @@ class _Routes:
         """A closure has no symbol, and is `OPAQUE`."""
         out, owner = self._out, self._out.facts.symbols[use.owner]
         named = [one.value for one in call.keywords if one.name in ("view_func", "endpoint", "handler")]
-        last = (named or call.arguments[1:] or [None])[-1]
+        last = next(reversed(named or call.arguments[1:]), None)
         if use.kind is UseKind.DECORATE:
             handlers = [Chain(Root.FUNCTION, owner.name)] if owner.kind == "function" else []
         elif type(last) is trees.Closure:
