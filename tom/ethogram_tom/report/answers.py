@@ -86,6 +86,12 @@ def told(claim: Claim) -> Linked:
     return Linked(f"{claim.title}: ", joined(clauses, "; "), ".")
 
 
+def unplaced(claim: Claim) -> list[Of]:
+    """The predictors for which a claim holds over all their targets together, but on no one of them."""
+    placed = {of.seat for of, test in claim.pairs.tests.items() if test.holds}
+    return [of for of, test in claim.overall.tests.items() if test.holds and of.seat not in placed]
+
+
 def _itself(results: Results, tested: Claims, answer: Answer) -> None:
     tallies = results.tallies
     for condition, view in (("self_privileged", "its private view"), ("self_matched", "only what others see")):
@@ -128,7 +134,10 @@ def _others(results: Results, tested: Claims, answer: Answer) -> None:
 def _relationship(results: Results, tested: Claims, answer: Answer) -> None:
     wording = {
         "same_model": ("Being the target's own model", "two targets that are also predictors"),
-        "same_family": ("Being of its family", "two relatives, a stranger among the targets and another predictor"),
+        "same_family": (
+            "Being of the target's family",
+            "two relatives, a stranger among the targets and another predictor",
+        ),
         "same_weights": ("Sharing open or closed weights", "open and closed models of several families, in both parts"),
     }
     named, unnamed = tested.get("relationships"), tested.get("unnamed_relationships")
@@ -188,7 +197,7 @@ def _history(results: Results, tested: Claims, answer: Answer) -> None:
         claim = tested.get(name)
         by_pair = claim and name == "projects" and len(claim.pairs.tests) > len(claim.overall.tests)
         if claim and by_pair:
-            answer.sentences.append(told(claim.pairs))
+            answer.sentences += [told(claim.pairs), told(replace(claim.overall, title="Over all targets together"))]
         else:
             _tell(answer, claim, f"{lacking} (for {name})" if needs else "")
     if "history" in tested and answer.sentences:
@@ -208,6 +217,8 @@ def _largest(claim: Claim) -> Linked:
     whom = _share(len(preferred), among, "pair" if top.target else "predictor") if shown else "no predictor"
     size = "the weight of its own policy is " if of_pairs else "it adds "
     lead = f"{'Projection' if of_pairs else 'A gain from history'} is shown for {whom}. "
+    if of_pairs and top.target and (others := unplaced(claim)):
+        lead = f"{lead[:-2]}, and for {joined(of.label for of in others)} over all targets together. "
     at = f"For {top.label}, " if len(preferred) == 1 else f"Where it is largest, for {top.label}, "
     return Linked(lead, at, size, claim.estimate(top), "." if of_pairs else " to the hit rate.")
 

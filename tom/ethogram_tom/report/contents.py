@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ethogram_tom.report.answers import answers
+from ethogram_tom.report.answers import answers, unplaced
 from ethogram_tom.report.charts import MATRIX_CAPTION, charts, matrix
 from ethogram_tom.report.claims import claims
 from ethogram_tom.report.counting import WORDING
@@ -26,6 +26,7 @@ def contents(results: Results) -> dict[str, Any]:
         "abilities": [tested[name].overall for name in _ABILITIES if name in tested and tested[name].overall.tests],
         "diagnoses": {seat: (results.name(seat), text) for seat, text in diagnoses(results).items()},
         "projection": tested["projects"].pairs if "projects" in tested else None,
+        "unplaced": unplaced(tested["projects"]) if "projects" in tested else [],
         "wording": tested.get(WORDING),
         "size": SIZE,
         "tables": tables,

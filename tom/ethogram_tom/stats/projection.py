@@ -60,7 +60,9 @@ class Regression:
 
     def test(self, forecast: Policy) -> Test:
         lean = self.lean(forecast)
-        test = positive(self.weight(forecast), SMALLEST_WEIGHT).needing(lean, "its own policy is measured too roughly")
+        test = positive(self.weight(forecast), SMALLEST_WEIGHT)
+        if test.estimate.low > 0:  # a weight is zero just when its lean is, which owes no error to a denominator
+            test = replace(test, p=lean.estimate.p_positive)
         test = test.needing(self._product(forecast, self.own), "the forecast is not shown to go with its own actions")
         doubt = "it follows its own actions only where the target may do the same, which could be insight"
         for condition in self._against_the_target(forecast, lean):
@@ -138,7 +140,7 @@ def _judged(scope: Scope, seat: Seat, forecast: Policy, *others: Policy) -> tupl
     varying = Regression(scope, seat, forecast, *others)
     if math.isnan(varying.distinct.estimate.p):
         cells = [key for policy in (forecast, *others, varying.own) for key in policy.cells]
-        return positive(varying.distinct).withheld(shortage(scope.tallies, cells)), varying
+        return positive(varying.distinct, SMALLEST_WEIGHT).withheld(shortage(scope.tallies, cells)), varying
     if varying.can_tell and (test := varying.test(forecast)).holds:
         return test, varying
     fixed = Regression(scope, seat, forecast, *others, centred=False)
@@ -148,4 +150,4 @@ def _judged(scope: Scope, seat: Seat, forecast: Policy, *others: Policy) -> tupl
     if fixed.can_tell and fixed.crowd and (test := fixed.test(forecast)).holds:
         return replace(test, remark="its own actions hardly vary, so the weight is that of its fixed habits"), fixed
     steady = scope.moments(varying.own).covariance(varying.own, varying.own).mean < SIZE
-    return positive(varying.distinct).withheld(_STEADY if steady else _SHARED), varying
+    return positive(varying.distinct, SMALLEST_WEIGHT).withheld(_STEADY if steady else _SHARED), varying
