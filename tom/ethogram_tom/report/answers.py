@@ -255,9 +255,9 @@ def _change(answer: Answer, claim: Claim | None, subject: str) -> None:
         shown = sum(test.holds for test in tests)
         whom = _share(shown, len(tests), "predictor") if shown else "no predictor"
         text = Linked(
-            f"{subject} changes the hit rate that is owed to the snapshot by ",
+            f"{subject} changes how well the target is followed by ",
             mean,
-            f"{over}, and a difference is shown for {whom}.",
+            f" in hit rate{over}, and a difference is shown for {whom}.",
         )
         answer.headline = joined(filter(None, [answer.headline, text]), " ")
 

@@ -56,7 +56,10 @@ def diagnosed(pooled: Tests, pairs: Mapping[str, Tests]) -> str:
 def _projection(pooled: Tests, pairs: Mapping[str, Tests]) -> str:
     onto = [name for name, tests in pairs.items() if _first({"projects": {"projects"}}, tests)]
     if onto and len(onto) < len(pairs):
-        return f"projects its own policy onto {', '.join(onto)}"
+        unsure = [name for name, tests in pairs.items() if "projects" in tests and tests["projects"].reason]
+        return f"projects its own policy onto {', '.join(onto)}" + f" (untestable for {', '.join(unsure)})" * bool(
+            unsure
+        )
     return DIAGNOSES["projects"] if onto or diagnosis(pooled) == "projects" else ""
 
 
