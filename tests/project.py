@@ -83,7 +83,7 @@ def with_outdated_claims(mailer):
     """The mailer with one claim stale, one withdrawn, and markup in its code and prose."""
     mailer.write({"mailer/odd (#1).py": f"def odd():\n    '''{HOSTILE}'''\n    raise ValueError('''{HOSTILE}''')\n"})
     claims = [
-        {"text": f"It waits three days. {HOSTILE}", "evidence": ["Sender.record_first_send"]},
+        {"text": f"It waits a while. {HOSTILE}", "evidence": ["Sender.record_first_send"]},
         {"text": "It talks to the server.", "evidence": ["transmit"]},
     ]
     answer = mailer.handbook.submit_unit("first-send", "First <b>send</b>", HOSTILE, state_changes=claims)

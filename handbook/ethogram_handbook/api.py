@@ -348,14 +348,10 @@ class Handbook:
         return self._answer({}, lambda snapshot: taken | verifying.verification(snapshot), verification.text)
 
     def unit_ids(self, prefix: str = "") -> list[str]:
-        """Ids to complete `prefix` with: those of written units, and of modules."""
-        from ethogram_handbook.claims.units.unwritten import id_for
+        """Ids to complete `prefix` with: those of written units, and of the first unwritten code that could match."""
+        from ethogram_handbook.present.naming import ids_near
 
-        def gather(snapshot: Snapshot) -> Answer:
-            paths = (path for stage in snapshot.stages for path in stage.paths)
-            return {"ids": [*snapshot.written.units, *map(id_for, paths)]}
-
-        return list(dict.fromkeys(self._answer({"ids": []}, gather)["ids"]))
+        return list(self._answer({"ids": []}, lambda snapshot: {"ids": ids_near(snapshot, prefix)})["ids"])
 
     def export(
         self,

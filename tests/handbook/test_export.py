@@ -21,7 +21,7 @@ def test_markdown_keeps_text_as_text_and_every_link_leads_somewhere(written, tmp
     page = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
     assert not re.search("<img|<b>|</script|<em>", page)
     assert "[a](//x) *b* | &amp;amp; &lt;!--</td>" in page
-    assert "<strong>Stale:</strong> It waits three days." in page
+    assert "<strong>Stale:</strong> It waits a while." in page
     assert "<s>It talks to the server.</s>" in page
     (row,) = (line for line in text.splitlines() if line.startswith("| `contacts.next_touch_at`"))
     _, _, _, writers, readers, _ = row.split("|")

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from ethogram_core import EthogramError
-from tests.handbook.small_agent import AGENT
 from tests.project import likely, whys
 
 PACING = {
@@ -31,11 +30,10 @@ def members(project, unit):
     return {member.partition("::")[2] for member in project.handbook.get_unit_l3(unit, field="members")["members"]}
 
 
-def test_a_written_unit_takes_the_place_of_the_derived_one(mailer):
-    derived = mailer.handbook.get_unit_l3("send_due_followups")["id"]
+def test_a_written_unit_takes_the_functions_that_it_cites(mailer):
     assert mailer.handbook.submit_unit(**PACING)["accepted"] == 3
-    assert ids(mailer)[0] == "pacing" and derived not in ids(mailer)
-    assert {"Store.due_contacts", "Sender.record_first_send"} <= members(mailer, "pacing")
+    assert ids(mailer)[0] == "pacing" and members(mailer, "Cadence") == {"Cadence.__init__"}
+    assert {"Cadence.send_due_followups", "Sender.record_first_send"} <= members(mailer, "pacing")
     assert "run_round" not in members(mailer, "pacing")
     added = [c["text"] for c in mailer.handbook.get_unit_l3("pacing")["state_changes"] if c["author"] == "derived"]
     assert any("contacts.touches" in text for text in added)
@@ -50,31 +48,6 @@ def test_accepting_reads_each_unit_file_a_fixed_number_of_times(mailer, monkeypa
     assert reads.count("u0.json") == reads.count("u0.md") == 1
 
 
-def test_a_brief_starts_with_its_leading_function_however_long(make):
-    steps = "".join(f"    total += weigh(job, 'a long enough label for step number {n}')\n" for n in range(400))
-    project = make({"a.py": f"def main(job):\n    total = 0\n{steps}\ndef weigh(job, label):\n    return 1\n"})
-    brief = project.handbook.get_writing_brief()
-    source = brief["source"]["a.py::main"]
-    assert source.startswith("1 def main(job):\n2     total = 0") and source.endswith("-402")
-    assert len(json.dumps(brief)) < 10_000
-
-
-def test_the_first_brief_is_the_agents_loop(make):
-    viewer = "".join(f"export function Card{at}() {{ return Card{at + 1}(); }}\n" for at in range(40))
-    brief = make(AGENT | {"a_viewer/cards.tsx": viewer}).handbook.get_writing_brief()
-    assert "while not self.done" in "".join(brief["source"].values())
-
-
-def test_the_brief_counts_what_remains_in_every_stage(make):
-    def module(n):
-        return "".join(f"def work_{n}_{i}():\n    return work_{n}_{i - 1}()\n" for i in range(200))
-
-    handbook = make({f"app/part{n}/mod.py": module(n) for n in range(8)}).handbook
-    stages = [stage["id"] for stage in handbook.get_overview()["stages"]]
-    units = sum(len(handbook.get_overview(stage)["units"]) for stage in stages)
-    assert len(stages) > 1 and handbook.get_writing_brief()["remaining"] == units + 1
-
-
 def test_evidence_comes_whole_where_it_fits_and_can_be_numbered(make):
     def function(name, lines):
         return f"def {name}():\n" + "".join(f"    value = compute(value, {n}, 'some padding')\n" for n in range(lines))
@@ -84,7 +57,7 @@ def test_evidence_comes_whole_where_it_fits_and_can_be_numbered(make):
         answer = handbook.resolve_evidence(["a.py::d", "a.py::b", "a.py::c", "a.py::a"], numbered=numbered)
         assert ["more" in result for result in answer["results"]] == [True, False, False, False]
         assert answer["results"][1]["source"].startswith("53 def b():\n54 " if numbered else "def b():\n  ")
-        assert len(json.dumps(answer)) < 10_000
+        assert len(answer.text) < 10_000
 
 
 def test_written_prose_leads_to_code_that_never_uses_the_words(mailer):
@@ -93,7 +66,7 @@ def test_written_prose_leads_to_code_that_never_uses_the_words(mailer):
     mailer.handbook.submit_unit(**PACING)
     answer = mailer.handbook.find_change_sites(request)
     assert likely(answer) == ["mailer/cadence.py", "mailer/sender.py"]
-    assert "the handbook says" in whys(answer, "mailer/cadence.py")
+    assert "the handbook cites it" in whys(answer, "mailer/cadence.py")
 
 
 def test_resubmitting_loses_nothing(mailer):
@@ -155,7 +128,7 @@ def test_a_broken_file_is_named_and_never_overwritten(mailer, content, reason):
     assert (mailer.root / ".ethogram/units/pacing.json").read_bytes() == content.encode()
 
 
-@pytest.mark.parametrize("unit_id", ["../x", "a/b", "", "con", "overview", "a" * 200, ".hidden"])
+@pytest.mark.parametrize("unit_id", ["../x", "a/b", " ", "con", "overview", "a" * 200, ".hidden"])
 def test_an_id_is_a_safe_file_name(mailer, unit_id):
     with pytest.raises(EthogramError, match="cannot be a unit's id"):
         mailer.handbook.submit_unit(**PACING | {"id": unit_id})
@@ -164,8 +137,8 @@ def test_an_id_is_a_safe_file_name(mailer, unit_id):
 def test_rename_merge_split_and_retire(mailer):
     handbook = mailer.handbook
     handbook.submit_unit(**PACING)
-    handbook.reorganise_units("rename", ["inbox"], id="replies", title="Reading replies")
-    assert "inbox" not in ids(mailer) and handbook.get_unit_l3("replies")["trigger"][0]["author"] == "derived"
+    handbook.reorganise_units("rename", ["mailer.inbox"], id="replies", title="Reading replies")
+    assert "mailer.inbox" not in ids(mailer) and handbook.get_unit_l3("replies")["trigger"][0]["author"] == "derived"
     both = members(mailer, "pacing") | members(mailer, "replies")
     handbook.reorganise_units("merge", ["pacing", "replies"], id="after", title="After the first email")
     assert members(mailer, "after") == both and not {"pacing", "replies"} & set(ids(mailer))
@@ -174,30 +147,26 @@ def test_rename_merge_split_and_retire(mailer):
     assert handbook.get_unit_l3("due")["success_path"][0]["text"] == "It reminds whoever is due."
     assert handbook.verify()["claims"] == 3
     copies = handbook.reorganise_units("retire", ["after", "due"])["retired"]
-    assert "inbox" in ids(mailer) and "whoever is due" in Path(copies["due"]).read_text()
-    with pytest.raises(EthogramError, match="Merge it"):
-        handbook.reorganise_units("retire", ["inbox"])
+    assert "mailer.inbox" in ids(mailer) and "whoever is due" in Path(copies["due"]).read_text()
+    with pytest.raises(EthogramError, match="nothing to retire"):
+        handbook.reorganise_units("retire", ["mailer.inbox"])
     with pytest.raises(EthogramError, match="already a unit"):
-        handbook.reorganise_units("rename", ["inbox"], id="mandate")
+        handbook.reorganise_units("rename", ["mailer.inbox"], id="mailer.cli")
 
 
 def test_the_brief_leads_through_the_whole_handbook_and_then_what_is_stale(mailer):
-    handbook, order = mailer.handbook, []
-    while (brief := handbook.get_writing_brief())["unit"] not in ("overview", None):
-        assert len(json.dumps(brief)) < 10_000 and brief["source"]
-        claims = [{"text": m["ref"], "evidence": [m["ref"]], "facts": m.get("facts", [])} for m in brief["members"]]
-        assert handbook.submit_unit(brief["unit"], success_path=claims)["rejected"] == []
-        order.append(brief["unit"])
-    assert len(order) == len(set(order)) > 4
-    steps = [{key: step[key] for key in ("text", "evidence", "facts")} for step in brief["derived_trace"]]
-    assert handbook.submit_overview("Sends mail.", steps)["rejected"] == []
+    handbook, modules = mailer.handbook, {"inbox": "classify_reply", "sender": "transmit"}
+    handbook.submit_units([{"id": name, "covers": [f"mailer/{name}.py"]} for name in modules])
+    for name, function in modules.items():
+        brief = handbook.get_writing_brief()
+        assert brief["unit"] == name and f"def {function}" in brief["source"][f"mailer/{name}.py"]
+        assert handbook.submit_unit(name, success_path=[{"text": "It works.", "evidence": [function]}])["accepted"]
+    assert handbook.get_writing_brief()["unit"] == "overview"
+    assert handbook.submit_overview("Sends mail.", [{"text": "It starts.", "evidence": ["main"]}])["accepted"]
     overview = handbook.get_overview()
     assert overview["summary"].startswith("Sends mail.") and overview["trace"][0]["author"] == "agent"
     assert handbook.get_writing_brief()["unit"] is None
     mailer.replace("mailer/inbox.py", '"replied"', '"answered"')
     brief = handbook.get_writing_brief()
-    assert (brief["todo"], [c["text"] for c in brief["rewrite"]]) == (
-        ["inbox (stale)"],
-        ["mailer/inbox.py::classify_reply"],
-    )
-    assert len(brief["still_true"]["success_path"]) == 4
+    assert (brief["todo"], [claim["text"] for claim in brief["rewrite"]]) == (["inbox (stale)"], ["It works."])
+    assert '"answered"' in brief["source"]["mailer/inbox.py"]

@@ -40,7 +40,9 @@ async def test_a_real_server_lets_in_only_the_right_token_host_and_origin(mailer
                 httpx2.AsyncClient(headers=allowed, trust_env=False, timeout=60) as http,
                 mcp.Client(streamable_http_client(url, http_client=http), **mode) as client,
             ):
-                found = await client.call_tool("find_change_sites", {"request": "make the follow-up gap configurable"})
+                found = await client.call_tool(
+                    "find_change_sites", {"request": "make the follow-up gap configurable", "compact": False}
+                )
                 assert "mailer/sender.py" in likely(found.structured_content)
 
 
@@ -108,7 +110,7 @@ async def test_progress_arrives_while_indexing(mailer, held_index, mode):
         held_index.set()
 
     async with mcp.Client(build_server(Projects([mailer.root])), **mode) as client:
-        result = await client.call_tool("get_overview", {}, progress_callback=on_progress)
+        result = await client.call_tool("get_overview", {"compact": False}, progress_callback=on_progress)
     assert result.structured_content["units"]
     assert heard[0][0] < heard[0][1]
     assert heard[0][2].startswith("Indexing")

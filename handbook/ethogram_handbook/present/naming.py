@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection
+from itertools import islice
 
 from ethogram_core import EthogramError
 from ethogram_handbook.claims.units.snapshot import Snapshot
@@ -10,6 +11,8 @@ from ethogram_handbook.claims.units.unwritten import Unit, id_for
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.model.words import listing
+
+_MOST_FILES = 200
 
 
 def find_unit(snapshot: Snapshot, wanted: str) -> Unit:
@@ -31,6 +34,14 @@ def find_unit(snapshot: Snapshot, wanted: str) -> Unit:
     hint = f" The nearest are {listing(nearest, 8)}." if nearest else ""
     problem = f"{wanted[:200]!r} is in {len(holders)} units." if symbols[1:] else f"There is no unit {wanted[:200]!r}."
     raise EthogramError(f"{problem}{hint} The overview lists the ids.")
+
+
+def ids_near(snapshot: Snapshot, typed: str) -> list[str]:
+    paths = (path for stage in snapshot.stages for path in stage.paths)
+    near = tuple(
+        islice((path for path in paths if typed in id_for(path) or typed.startswith(id_for(path))), _MOST_FILES)
+    )
+    return [*snapshot.written.units, *(unit.id for unit in snapshot.unwritten_units(Stage("", "", near)))]
 
 
 def _but_for_underscores(graph: Graph, name: str) -> list[str]:

@@ -61,6 +61,7 @@ class Tally(TypedDict):
     links_resolved: int
     accepted: int
     rejected: int
+    verified: int
 
 
 class Overview(TypedDict):
@@ -185,6 +186,9 @@ def _add_state(snapshot: Snapshot, result: Overview) -> None:
         "links": sum(reading.gate.links for reading in readings),
         "links_resolved": sum(reading.gate.links_resolved for reading in readings),
         "accepted": sum(reading.gate.accepted for reading in readings),
+        "verified": sum(
+            claim.status == "verified" for one in readings for field in one.claims.values() for claim in field
+        ),
         "rejected": sum(reading.gate.rejected for reading in readings),
     }
     if statuses := [problem.status for reading in readings for problem in reading.problems]:
@@ -272,7 +276,8 @@ def text(result: Overview) -> Iterator[str]:
     yield from section("Skipped or partly read", (f"- {one['path']}: {one['reason']}" for one in result["skipped"]))
     yield ""
     if (gate := result.get("gate")) and gate["links"]:
-        yield f"{gate['accepted']} claims stand, and {gate['links_resolved']} of {gate['links']} links resolve."
+        links = f"{gate['links_resolved']} of {gate['links']} links resolve"
+        yield f"{gate['accepted']} claims stand, of which {gate['verified']} are verified. {links}."
     if "coverage" in result:
         yield from coverage_lines(result["coverage"])
     yield from notes(result, "more_claims", "more_skipped", "outdated", "more", "next")
