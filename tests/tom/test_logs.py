@@ -96,6 +96,7 @@ def test_only_the_named_session_is_read(tmp_path, no_plots):
         lab = Lab()
         lab.onboard("reader", Sampling())
         assert lab.estimate(load_spec(logged.spec(tmp_path)))["logs"]["transcripts"] == 3
+        assert Lab().estimate(load_spec(logged.spec(tmp_path)), budget_usd=1)["snapshots"] == 3 * 5
         server.calls.clear()
         spec = load_spec(logged.spec(tmp_path / "session-1.jsonl", snapshots_per_episode=20, conditions="full"))
         id = lab.run(lab.submit(spec))["id"]

@@ -77,7 +77,9 @@ def frozen(store: Store, spec: Spec, roster: Roster, progress: Progress = lambda
         snapshots[listed.id] = [snapshot.id for snapshot in each.snapshots]
         secrets, lacks_tools = secrets + each.secrets, lacks_tools or each.lacks_tools
         progress(f"Imported {len(snapshots):,} of {len(chosen):,} transcripts")
-    ids = [id for listed in chosen for id in snapshots.get(listed.id, ())]
+    if lost := next((each for each in chosen if each.id not in snapshots), None):
+        raise EthogramError(f"{lost.file} has changed since it was first read. Launch the spec again.")
+    ids = [id for listed in chosen for id in snapshots[listed.id]]
     done = Import(
         snapshots=ids, transcripts=sum(map(bool, snapshots.values())), secrets=secrets, lacks_tools=lacks_tools
     )

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import dropwhile, takewhile
@@ -38,7 +39,8 @@ def read_session(file: Path) -> Iterator[Transcript | Unreadable]:
                 requests.note(record)
                 if record:  # a subagent's file is a conversation of its own
                     kept.write(json.dumps(record | {"isSidechain": False} if is_subagent else record) + "\n")
-        conversations = asyncio.run(read(copy))
+        with ThreadPoolExecutor(1) as thread:  # this one may already be running an event loop
+            conversations = thread.submit(asyncio.run, read(copy)).result()
     for number, each in enumerate(conversations, 1):
         found = decisions_of(each.events, each.messages).items()
         decisions = [requests.completed(id, decision) for id, decision in found if decision.model != _NO_MODEL]
