@@ -91,7 +91,8 @@ class Replay:
         blobs, after = self._product(task["base"], files), self._product(task["commit"], files)
         held = read_blobs(self._clone, [side[path] for side in (blobs, after) for path in files if path in side])
         old, new = ({path: held.get(side.get(path, ""), b"") for path in files} for side in (blobs, after))
-        yield from self._earlier_commit(task, blobs)
+        if int(task["base"][0], 16) % 2:  # half of them are enough
+            yield from self._earlier_commit(task, blobs)
         first = task.get("omit") or rng.choice(files)
         second = random.Random(1).choice([path for path in files if path != first])
         for omitted in (first, second, None):

@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.checks import DeadEnd
+from ethogram_handbook.model.values import Instance, Module, Type
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import DECLARING, OWN, READING, Occurrence, Role, key_of, names_in
@@ -53,7 +55,8 @@ def sibling_findings(survey: Survey) -> Iterator[Finding]:
     arrivals = [one for one in survey.arrivals if one.is_novel or len(one.sightings) > 1 or len(one.paths) > 1]
     arrivals = [one for one in arrivals if len(survey.mentioning(one.name)) <= 3 * COMMON]
     for arrival in survey.first(_MOST_ARRIVALS, arrivals, survey.edits[0], "new names"):
-        yield from _Thread(survey, arrival).findings()
+        thread = _Thread(survey, arrival)
+        yield from (*thread.findings(), *thread.undeclared())
 
 
 class _Thread:
@@ -120,6 +123,28 @@ class _Thread:
             }
             yield self._finding(place, sibling, one, strengths[place], measures)
 
+    def undeclared(self) -> Iterator[Finding]:
+        """With no sibling to go by, the end of the class or module in which it was sought."""
+        is_declared = any(self._roles[role] for role in (Role.DEFINITION, Role.FIELD, Role.WRITE))
+        for path, klass in self._homes.items() if not is_declared else ():
+            file, sighting = self._survey.graph.files[path], self._dead_ends[0][0]
+            is_called = bool(self._roles[Role.CALL])
+            members = [
+                one for one in file.facts.symbols[1:] if one.parent == klass and (one.kind == "function") == is_called
+            ]
+            closest = max(reversed(members), key=lambda one: len(self._words & set(parts(one.short))), default=None)
+            why = f"{f'`{klass}`' if klass else 'it'} seems to have no `{self._arrival.name}`, which the change uses"
+            measures = {
+                "novel": 1.0,
+                "undeclared": 1.0,
+                "has_home": 1.0,
+                "in_home": 1.0,
+                "words": len(self._words),
+                "lacking": len(self._homes),
+            }
+            left = Line.of(file, closest.start if closest else (file.symbol(klass) or file.facts.symbols[0]).start)
+            yield Finding(Rule.NEVER_DECLARED, why, left, sighting.cited, None, 1.0, measures)
+
     def _places_of(self, sibling: _Sibling) -> Iterator[tuple[_Place, Occurrence]]:
         survey = self._survey
         paths = survey.mentioning(sibling.name)
@@ -164,12 +189,12 @@ class _Thread:
         """Whether the sibling does there what nothing does for the new name, or the name is already at hand."""
         is_at_hand = any(one.owner == place.owner for one in self._in(place.file)) and place.owner
         is_needed = self._is_unsupplied if place.kind in (*_SUPPLYING, "sets", "takes", "defines") else self._is_unused
-        return (1 + bool(is_at_hand)) * (1 + 2 * is_needed)
+        return (1 + bool(is_at_hand)) * (1 + 2 * is_needed) * (1 + (is_needed and place.file.path in self._homes))
 
     @cached_property
     def _is_unsupplied(self) -> bool:
         """It is taken from something that nothing gives it to, or is read where nothing binds it."""
-        is_taken = any(one.role in (Role.MEMBER, Role.CALL, Role.ENTRY) for _, one in self._own)
+        is_taken = any(one.role in (Role.MEMBER, Role.CALL, Role.ENTRY, Role.IMPORT) for _, one in self._own)
         supplies = (*_SUPPLYING, Role.ENTRY) if self._roles[Role.MEMBER] or self._roles[Role.CALL] else DECLARING
         return (is_taken and not any(self._roles[role] for role in supplies)) or bool(self._unbound)
 
@@ -188,20 +213,36 @@ class _Thread:
 
     @cached_property
     def _unbound(self) -> set[tuple[File, int]]:
-        """The functions that read it as a bare name that nothing binds."""
-        return {
-            (file, one.owner)
-            for file, one in self._own
-            if one.role is Role.READ
-            and not any(
-                one.name in scope.names
-                for name, scope in file.facts.scopes.items()
-                if not scope.is_class
-                and f"{file.facts.symbols[one.owner].name}.".startswith(
-                    name and f"{name.partition('<')[0].rstrip('.')}."
-                )
+        """The functions that use it as a bare name that nothing binds."""
+        return {(one.edit.new, one.at.owner) for one, end in self._dead_ends if end.before is None}
+
+    @cached_property
+    def _homes(self) -> dict[str, str]:
+        """The project's own files, each with a class, in which it was sought and not found."""
+        found = {}
+        for sighting, end in self._dead_ends:
+            for value in end.receivers:
+                if isinstance(value, Instance | Type):
+                    found[value.klass.path] = value.klass.name
+                elif isinstance(value, Module):
+                    found[self._survey.graph.resolver(sighting.edit.path).file_of(value) or ""] = ""
+        return {path: name for path, name in found.items() if path in self._survey.code}
+
+    @cached_property
+    def _dead_ends(self) -> list[tuple[Sighting, DeadEnd]]:
+        found = []
+        used = [one for one in self._arrival.sightings if one.at.role not in DECLARING and self._arrival.is_novel]
+        for sighting in {(one.edit, one.at.owner): one for one in used[:_SIGHTINGS]}.values():
+            file, at = sighting.edit.new, sighting.at
+            resolver = self._survey.graph.resolver(file.path)
+            use = next((use for use in file.facts.uses if use.owner == at.owner and at.name in use.names), None)
+            ends = (
+                file.language.checks.dead_ends(resolver, use)
+                if use and at.name not in resolver.conventions.everyday
+                else ()
             )
-        }
+            found += ((sighting, end) for end in ends if end.name == at.name)
+        return found
 
     @cached_property
     def _idle(self) -> set[tuple[File, int]]:
@@ -244,6 +285,11 @@ class _Thread:
             "files": len(arrival.paths),
             "in_project": len(self._survey.mentioning(arrival.name)),
             "unsupplied": self._is_unsupplied,
+            "undeclared": not any(self._roles[role] for role in DECLARING),
+            "has_home": bool(self._homes),
+            "in_home": file.path in self._homes and symbol.name.startswith(self._homes[file.path]),
+            "unbound": bool(self._unbound),
+            "idle": bool(self._idle),
             "unused": self._is_unused,
             "need": self._need(place),
             "unbound_here": (file, one.owner) in self._unbound,

@@ -74,7 +74,7 @@ class _Context:
         loose = {
             (one.changed, name)
             for one in findings
-            for name in ("unused", "unsupplied")
+            for name in ("unused", "unsupplied", "has_home", "idle", "unbound")
             if one.measures.get(name) and one.measures.get("novel")
         }
         self._of_change = {f"any_{name}": float(count) for name, count in Counter(name for _, name in loose).items()}
