@@ -152,7 +152,11 @@ class Version:
             case trees.Attribute():
                 yield from (".", f"@{node.name}", node.value)
             case trees.Template():
-                yield from ("text", *(f"'{one}" if isinstance(one, str) else one for one in node.parts), *node.formats)
+                yield from (
+                    "text",
+                    *(f"'{one}" if isinstance(one, str) else one for one in node.parts),
+                    *(f"~{one}" for one in node.formats if one),
+                )
             case trees.Compare() if node.operator in _MIRRORED:
                 yield from (f"is {_MIRRORED[node.operator]}", node.right, node.left)
             case trees.Compare():
