@@ -35,8 +35,7 @@ PROSE = """best_symbol title_words title_bm25 words mirror shares_state in_flow 
     -last_edit -often_edited -changes_only_with -handles_flags -size -whole_file_name -near_in_tree"""
 SYMBOLS = """words name class_name length defines_name in_named_class uses_name traceback:1 message:1 related
     written_prose:3 guessed:4 ~constructor ~is_class ~is_variable ~is_section ~is_module"""
-LINES = """fit near wide found share -size ends_a_list ~is_branch ~is_continued ~is_default ~is_exit ~is_guard
-    ~is_heading ~is_import ~is_message ~is_remark ~is_write"""
+LINES = """fit near wide found share -size ends_a_list ~is_heading ~is_import ~is_remark"""
 GUIDED = "ranked evidence"
 FAMILIES = {
     "graph": "callee caller field_of caller_at_home shares_state mirror handles_flags",

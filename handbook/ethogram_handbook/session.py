@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from ethogram_handbook.claims.units.snapshot import Snapshot
     from ethogram_handbook.index.graph import Graph
 
+_FIRST_ANSWER = ("locate.answer", "present.sites", "link.lazy")
 _IDLE_SECONDS = 2.0
 _WORTH_A_PROCESS = 10 * FEW_FILES
 
@@ -55,6 +57,8 @@ class Session:
 
     def _keep_ahead(self, indexing: threading.Thread) -> None:
         self.log.history()
+        for module in _FIRST_ANSWER:  # while the workers read, and not once the answer is waited for
+            import_module(f"{__package__}.{module}")
         indexing.join()
         self._catch_up(when_idle=False)
         while self._has_unlinked.wait():

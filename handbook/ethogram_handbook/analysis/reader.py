@@ -13,9 +13,12 @@ _COMMON_NAME = 60
 
 
 class Reader:
-    def __init__(self, graph: Graph, *, is_quick: bool = False) -> None:
-        """A quick reader takes edges only from symbols that name their target, and passes over very common names."""
-        self.graph, self.is_quick = graph, is_quick
+    def __init__(self, graph: Graph, *, is_quick: bool = False, common: int = _COMMON_NAME) -> None:
+        """A quick reader takes edges only from symbols that name their target, and from few files.
+
+        Of a name that more files have than is `common`, it reads only the file that defines it.
+        """
+        self.graph, self.is_quick, self._common = graph, is_quick, common
         self._incoming: dict[str, list[Edge]] = {}
         self.passed_over: list[str] = []
         """What a bound has kept the answer from looking at."""
@@ -73,4 +76,4 @@ class Reader:
 
     def _naming(self, name: str, home: str) -> set[str]:
         paths = {path for path in self.graph.mentioning(name) if role_of(path) != "test"}
-        return paths if self.allows(len(paths), _COMMON_NAME, f"files have `{name}`") else {home} & paths
+        return paths if self.allows(len(paths), self._common, f"files have `{name}`") else {home} & paths

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -38,6 +38,7 @@ CREATE INDEX IF NOT EXISTS unresolved_by_name ON unresolved (name);
 CREATE TABLE IF NOT EXISTS linked (file INTEGER PRIMARY KEY, digest INTEGER, asked BLOB);
 CREATE TABLE IF NOT EXISTS recalled (question TEXT PRIMARY KEY, key INTEGER, asked BLOB) WITHOUT ROWID
 """
+_FEW_QUESTIONS = 8
 _EDGE = "kind, owner, line, target, resolved, use, manner"
 
 
@@ -198,14 +199,20 @@ class GraphStore(Database):
 
     def spoil_recalled(self, changed: set[int]) -> set[int]:
         """Forget the kept answers that rest on a changed question. Returns their own keys."""
-        rows = self.connection.execute("SELECT question, key, asked FROM recalled")
-        spoilt = {question: key for question, key, asked in rows if not changed.isdisjoint(_keys(asked))}
+        spoilt = dict(self._asking("question, key", "recalled", changed))
         self.connection.executemany("DELETE FROM recalled WHERE question = ?", zip(spoilt))
         return set(spoilt.values())
 
     def askers_of(self, changed: set[int]) -> Iterator[int]:
-        rows = self.connection.execute("SELECT file, asked FROM linked")
-        return (file for file, asked in rows if not changed.isdisjoint(_keys(asked)))
+        return (file for (file,) in self._asking("file", "linked", changed))
+
+    def _asking(self, columns: str, table: str, keys: set[int]) -> Iterator[Any]:
+        """The rows that rest on one of these questions. A small edit changes few, and SQLite finds those quickest."""
+        packed = [array("I", [key]).tobytes() for key in keys] if len(keys) <= _FEW_QUESTIONS else []
+        holding = " OR ".join(["typeof(asked) != 'blob'", *["instr(asked, ?)"] * len(packed)]) if packed else "true"
+        for *row, asked in self.connection.execute(f"SELECT {columns}, asked FROM {table} WHERE {holding}", packed):
+            if not keys.isdisjoint(_keys(asked)):
+                yield row
 
     def delete_links(self, files: Iterable[int]) -> None:
         rows = list(zip(files))

@@ -16,7 +16,9 @@ from ethogram_handbook.locate.things import Things
 from ethogram_handbook.model.sites import Site
 
 _LEAST = 0.12
-_QUICK_FLOW = 300
+_WORTH_FOLLOWING = 0.3
+_COMMON_NAME = 16
+_QUICK_FLOW = 200
 _FADING = 0.87
 _IN_PASSING = 0.6
 _PARTIAL_LIST = 0.55
@@ -38,7 +40,7 @@ class Joiner:
     joined: list[Joined] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.reader = Reader(self.corpus.graph, is_quick=True)
+        self.reader = Reader(self.corpus.graph, is_quick=True, common=_COMMON_NAME)
         self.flows = FlowGraph(self.reader)
 
     def add(self, footprint: Footprint, weight: float, signal: str) -> None:
@@ -47,25 +49,25 @@ class Joiner:
 
     def join(self, things: Things) -> None:
         reader, reached = self.reader, set[tuple[str, int]]()
-        for state in best(things.state, 4, _LEAST):
+        for state in best(things.state, 2, _WORTH_FOLLOWING):
             flow = reach_of(self.flows, start_at(self.flows, state), _QUICK_FLOW)
             lines = {(site.path, site.line) for site in flow.sites}
             if not lines <= reached:  # one setting under two of its names has one flow
                 reached |= lines
                 self.add(flow, things.state[state], "in_flow")
         listed: set[tuple[str, int]] = set()
-        for seed in best(things.lists, 3, _LEAST):
+        for seed in best(things.lists, 2, _WORTH_FOLLOWING):
             if (seed.path, seed.enumeration.start) not in listed:
                 family = families.footprint_of_family(reader, seed)
                 listed.update((site.path, site.line) for site in family.sites)
                 self._add_if_shared(family, things.lists[seed], "in_family")
         repeated: set[tuple[str, int]] = set()
-        for literal in best(things.literals, 4, _LEAST):
+        for literal in best(things.literals, 2, _LEAST):
             if (literal.path, literal.line) not in repeated:
                 value = values.footprint_of_value(self.flows, literal)
                 repeated.update((site.path, site.line) for site in value.sites[1:])
                 self._add_if_shared(value, things.literals[literal], "twin")
-        for klass in best(things.classes, 2, 2 * _LEAST):
+        for klass in best(things.classes, 1, _WORTH_FOLLOWING):
             self.add(fields.footprint_of_new_field(reader, klass), things.classes[klass], "handles_fields")
 
     def _add_if_shared(self, footprint: Footprint, weight: float, signal: str) -> None:

@@ -16,14 +16,14 @@ from ethogram_handbook.locate.weights import Model, shares, weigh_rows
 _SYMBOLS_READ = 40
 _SITES_NAMED = 10
 _LONGEST_SYMBOL = 1200
-_MOST_LINES = 260
+_MOST_LINES = 170
 _FOUND = 0.25  # what a file's best found line is worth, beside the chance of 1 that its other lines share
 _NEW_PLACE, _SAME_PLACE = 2.5, 0.3
 _REPETITION = 0.04
 _LEAST_WORTH = 0.002
 _LEAST_WORTH_BESIDE_NAMES = 0.03
 _LINES_OF_A_GUARD = 3
-_ROOM = 16_000
+_ROOM = 12_000
 
 
 def line_rows(search: Search, leads: Leads, symbols: Sequence[int]) -> dict[int, dict[str, float]]:
@@ -31,8 +31,8 @@ def line_rows(search: Search, leads: Leads, symbols: Sequence[int]) -> dict[int,
     file, rows = leads.file, {}
     found = {one.site.line: one.strength for one in sorted(leads.finding.found, key=lambda one: one.strength)}
     for index in symbols:
-        symbol, kinds = file.facts.symbols[index], {piece.start: piece.kind for piece in leads.pieces(index).values()}
-        span = range(symbol.start, min(symbol.end, symbol.start + _LONGEST_SYMBOL) + 1)
+        symbol = file.facts.symbols[index]
+        span = range(symbol.start, min(symbol.end, symbol.start + _LONGEST_SYMBOL, len(file.lines)) + 1)
         own = [line for line in span if file.facts.owner_of(line, line) == index and _says_something(file, line)]
         fits = [search.fit_of_text(file.lines[line - 1]) for line in own]
         whole = {"share": math.log(leads.shares[index] + 0.002), "size": math.log(len(own) or 1)}
@@ -44,20 +44,20 @@ def line_rows(search: Search, leads: Leads, symbols: Sequence[int]) -> dict[int,
                 "wide": math.sqrt(sum(fits[max(0, at - 8) : at + 9]) / 17),
                 "found": max([found.get(line + step, 0.0) for step in (-1, 0, 1)]) ** 0.5 if found else 0.0,
                 "ends_a_list": float(text.endswith(",") and file.source(line + 1, line + 1).lstrip()[:1] in ")]}"),
-                f"is_{kinds.get(line) or _kind_of_text(file, line, index)}": 1.0,
+                f"is_{_kind_of_text(file, line, index)}": 1.0,
             }
     return rows
 
 
 def _says_something(file: File, line: int) -> bool:
-    return len(file.source(line, line).strip(" \t()[]{},;:\"'")) > 4
+    return len(file.lines[line - 1].strip(" \t()[]{},;:\"'")) > 4
 
 
 def _kind_of_text(file: File, line: int, owner: int) -> str:
     text = file.lines[line - 1]
     if line == file.facts.symbols[owner].start:
         return "heading"
-    return "import" if is_import(text, at_top_level=not owner) else "remark" if is_remark(text) else "continued"
+    return "import" if is_import(text, at_top_level=not owner) else "remark" if is_remark(text) else "code"
 
 
 def deciding_lines(search: Search, model: Model, files: Sequence[Leads], *, only_found: bool) -> list[list[Offer]]:
@@ -67,17 +67,16 @@ def deciding_lines(search: Search, model: Model, files: Sequence[Leads], *, only
     }
     leading = best(chances, _SYMBOLS_READ)
     least = _LEAST_WORTH_BESIDE_NAMES if only_found else _LEAST_WORTH
-    of_files, of_sites, rest = list[Offer](), list[Offer](), list[Offer]()
-    for at, leads in enumerate(files):
-        worths = _worths(search, model, leads, [index for number, index in leading if number == at])
-        offers = list(_offers(leads, worths))
-        tops = {offer.owner: offer for offer in reversed(offers)}
-        named = [index for number, index in leading[: 0 if only_found else _SITES_NAMED] if number == at]
-        of_files.append(offers[0])
-        of_sites += (tops[index] for index in named if index in tops)
-        rest += (offer for offer in offers if worths[offer.lines[0]] >= least)
-    first = [[offer, *offer.needs] for offer in (*of_files, *of_sites)]
-    return [*first, *best_first(search.corpus.graph.files, rest, _ROOM)]
+    worths = [_worths(search, model, one, [i for number, i in leading if number == at]) for at, one in enumerate(files)]
+    every = {(at, line): worth for at, each in enumerate(worths) for line, worth in each.items()}
+    tops = {(at, files[at].file.facts.owner_of(line, line)): (at, line) for at, line in reversed(every)}
+    first = [(at, next(iter(each))) for at, each in enumerate(worths)]
+    first += (tops[spot] for spot in leading[: 0 if only_found else _SITES_NAMED] if spot in tops)
+    rest = best(every, _MOST_LINES, above=least)
+    context: dict[tuple[str, int], Offer] = {}
+    offers = {(at, line): _offer(files[at], line, every[at, line], context) for at, line in (*first, *rest)}
+    steps = best_first(search.corpus.graph.files, [offers[key] for key in rest], _ROOM)
+    return [*([offers[key], *offers[key].needs] for key in first), *steps]
 
 
 def _worths(search: Search, model: Model, leads: Leads, symbols: Sequence[int]) -> dict[int, float]:
@@ -99,14 +98,12 @@ def _worths(search: Search, model: Model, leads: Leads, symbols: Sequence[int]) 
     return {line: leads.finding.chance * worths[line] for line in best(worths, _MOST_LINES)}
 
 
-def _offers(leads: Leads, worths: dict[int, float]) -> Iterator[Offer]:
-    file, context = leads.file, dict[int, Offer]()
-    for line, worth in worths.items():
-        owner = file.facts.owner_of(line, line)
-        needed = (at for at in _context(leads.pieces(owner).get(line)) if at != line)
-        needs = [context.setdefault(at, Offer(file.path, owner, [at], 0.0)) for at in needed]
-        # A short line is not worth much more for being cheap.
-        yield Offer(file.path, owner, [line], worth * (20 + len(file.source(line, line).strip()[:150])) ** 0.7, needs)
+def _offer(leads: Leads, line: int, worth: float, context: dict[tuple[str, int], Offer]) -> Offer:
+    file, owner = leads.file, leads.file.facts.owner_of(line, line)
+    needed = (at for at in _context(leads.pieces(owner).get(line)) if at != line)
+    needs = [context.setdefault((file.path, at), Offer(file.path, owner, [at], 0.0)) for at in needed]
+    # A short line is not worth much more for being cheap.
+    return Offer(file.path, owner, [line], worth * (20 + len(file.source(line, line).strip()[:150])) ** 0.7, needs)
 
 
 def _context(piece: Piece | None) -> Iterator[int]:

@@ -19,7 +19,7 @@ def best(values: Mapping[K, float], count: int | None = None, above: float = -ma
     bar = sorted(values.values())[-count] - 1e-6 if count and len(values) > count else -math.inf
     leading = [key for key, value in values.items() if value >= bar and value > above]
     # Sums differ in their last digit with the order of files, which must not decide a tie.
-    return sorted(leading, key=lambda key: (-round(values[key], 9), repr(key)))[:count]
+    return sorted(sorted(leading, key=repr), key=lambda key: -round(values[key], 9))[:count]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Follows the graph outward from the symbols that a change starts at."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.locate.clues import Clue, Spot, clue
+from ethogram_handbook.locate.order import best
 from ethogram_handbook.locate.search import Corpus, Search
 from ethogram_handbook.model.edges import INVOKING, TOUCHING, Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS
@@ -13,6 +15,7 @@ from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.source.paths import role_of
 
 _ROLES: dict[str, Role] = {"reads": "uses", "writes": "stores", "defines": "declares"}
+_STATES_FOLLOWED = 12
 _NARROW = 10
 """A name in at most so many files is followed into all of them. A commoner one, only into the candidates."""
 
@@ -21,6 +24,7 @@ class Neighbourhood:
     def __init__(self, corpus: Corpus, search: Search, candidates: Collection[str]) -> None:
         self.graph: Graph = corpus.graph
         self._corpus, self._search, self._candidates = corpus, search, frozenset(candidates)
+        self._touched: dict[str, list[tuple[str, Edge, float]]] = defaultdict(list)
         self._incoming: dict[str, tuple[list[Edge], int]] = {}
 
     def clues(self, seeds: Mapping[Spot, float]) -> Iterator[Clue]:
@@ -31,6 +35,10 @@ class Neighbourhood:
                 yield from self._users(node(path, symbol.name), weight)
             if symbol.kind == "function":
                 yield from self._mirrors(path, index, weight)
+        strengths = {state: sum(strength for *_, strength in each) for state, each in self._touched.items()}
+        for state in best(strengths, _STATES_FOLLOWED):
+            for seed, edge, strength in self._touched[state]:
+                yield from self._sharers(seed, edge, strength)
 
     def incoming(self, target: str) -> tuple[list[Edge], int]:
         """The edges to a node from nearby files, and about how many files use it."""
@@ -56,7 +64,7 @@ class Neighbourhood:
         return path, named.get(name, named.get(f"{owner}.__init__", named.get(owner, 0)))
 
     def outward(self, seed: str, edges: Collection[Edge], weight: float) -> Iterator[Clue]:
-        """What these edges of one symbol lead to, and who else touches the same state."""
+        """What these edges of one symbol lead to. The state that they touch is noted."""
         distinct = {(edge.kind, edge.target): edge for edge in edges if edge.kind in INVOKING or edge.kind in TOUCHING}
         weight /= max(1.0, len(distinct) / 8) ** 0.4
         for (kind, target), edge in distinct.items():
@@ -71,7 +79,7 @@ class Neighbourhood:
                 yield clue(signal, found, strength / max(2, users) ** 0.3, "declares", f"{verb} by `{seed}`")
             is_itself = kind == "defines" and label(target) == seed  # its users are followed as such
             if kind in TOUCHING and not is_itself and (is_named_state(target) or (found and is_code(found[0]))):
-                yield from self._sharers(seed, edge, strength)
+                self._touched[target].append((seed, edge, strength))
 
     def _sharers(self, seed: str, own: Edge, weight: float) -> Iterator[Clue]:
         edges, users = self.incoming(own.target)

@@ -40,6 +40,7 @@ def stem(word: str) -> str:
     return intern(_STEMMER.stemWord(word))
 
 
+@lru_cache(maxsize=1 << 15)
 def whole(name: str) -> str:
     """The one term that stands for an identifier in any spelling."""
     return stem("".join(parts(name[:_LONGEST_TOKEN])))

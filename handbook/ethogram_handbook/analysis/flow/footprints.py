@@ -43,7 +43,7 @@ def flow_of(flows: FlowGraph, start: Start, bounds: Bounds | None = None) -> Foo
 
 def reach_of(flows: FlowGraph, start: Start, steps: int) -> Footprint:
     """More cheaply, only the sites of the value itself, as far as they are sure."""
-    back, onward = _searches(flows, start, Bounds(cost=3.0, steps=steps, derives=False))
+    back, onward = _searches(flows, start, Bounds(cost=3.0, steps=steps, derives=False, finds_functions=False))
     found = [*_sites(back), *_declarations(back), *_sites(onward)]
     sites = [*start.declarations, *(one.site for one in found if not one.site.derived)]
     return Footprint(start.name, "setting", list({(one.path, one.line, one.role): one for one in sites}.values()))
