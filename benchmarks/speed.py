@@ -1,21 +1,23 @@
 """Times the handbook through MCP, in units of P: one bare, single-process `ast.parse` pass over the same files.
 
-    python benchmarks/speed.py [--package Django==5.2] [--runs 3] [--rival "BUILD {repo}" "UPDATE {repo}"]
+    python benchmarks/speed.py [--runs 3] [--beside OTHER/bin/python] [--codegraph PATH/codegraph]
+    python benchmarks/speed.py --package homeassistant==VERSION --memory
 
-Calls come back to back. ripgrep is timed too if it is on PATH. A rival is a command that indexes `{repo}`, and one
-that brings that index up to date after a one-file edit.
+Calls come back to back, and times are by the clock, so nothing else should run. `--beside` times another installation
+in turn with this one. ripgrep is timed too if it is on PATH. `--memory` only indexes the package to the end, behind a
+server, and gives the peak of all its processes together.
 """
 
 import argparse
 import ast
 import os
-import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -38,6 +40,13 @@ LATER_REQUESTS = [
     "the date is parsed in the wrong time zone",
     "let the admin sort by a computed column",
     "rename the index when its table is renamed",
+]
+QUESTIONS = [
+    "When is a password hashed again, and what happens if its hasher is gone?",
+    "What stops a very large upload, and where is it kept meanwhile?",
+    "Is a migration rolled back when one of its operations fails?",
+    "Which requests are refused for a missing CSRF token?",
+    "How long does a database connection stay open?",
 ]
 FLOWS = ["SESSION_COOKIE_AGE", "flag:--keepdb", "DJANGO_SETTINGS_MODULE", "BaseCache.key_prefix", "flag:--noinput"]
 
@@ -89,8 +98,8 @@ def listing_time(command: list[str], env: dict[str, str]) -> float:
         return time.perf_counter() - started
 
 
-def one_run(repo: Path, files: list[Path], home: Path, args: argparse.Namespace) -> dict[str, float]:
-    program = [args.python, "-m", "ethogram"]
+def one_run(python: str, repo: Path, files: list[Path], home: Path, args: argparse.Namespace) -> dict[str, float]:
+    program = [python, "-m", "ethogram"]
     serve = [*program, "serve", "--repo", str(repo)]
     env = os.environ | {"ETHOGRAM_HOME": str(home / "served")}
     alone = os.environ | {"ETHOGRAM_HOME": str(home / "indexed")}
@@ -111,6 +120,9 @@ def one_run(repo: Path, files: list[Path], home: Path, args: argparse.Namespace)
     with Connection(serve, alone, on_start=Memory) as server:
         server.complete("find_change_sites", request=REQUESTS[0])
         seconds["a new request"] = median(ask_each(server, REQUESTS[1:] + LATER_REQUESTS))
+        if "explain_behaviour" in str(server.request("tools/list")):
+            asked = (partial(server.complete, "explain_behaviour", question=question) for question in QUESTIONS)
+            seconds["a new question"] = median(map(timed, asked))
         seconds |= after_edits(server, repo)
         if args.flow:
             flows = ({"ref": ref, "relation": "flow"} for ref in args.flow)
@@ -119,7 +131,7 @@ def one_run(repo: Path, files: list[Path], home: Path, args: argparse.Namespace)
     if shutil.which("rg"):
         word = args.trace.rpartition(".")[2]
         seconds["rg -w"] = timed(lambda: subprocess.run(["rg", "-w", word, "."], cwd=repo, capture_output=True))
-    empty = min(listing_time([args.python, "-c", EMPTY_SERVER], alone) for _ in range(3))
+    empty = min(listing_time([python, "-c", EMPTY_SERVER], alone) for _ in range(3))
     return {
         "P, seconds": unit,
         **{f"{name}, P": value / unit for name, value in seconds.items()},
@@ -153,17 +165,39 @@ def lines_in(repo: Path) -> int:
     return sum(file.read_bytes().count(b"\n") for file in repo.rglob("*.py"))
 
 
-def rival_run(build: str, update: str, repo: Path, files: list[Path], home: Path) -> dict[str, float]:
-    env = os.environ | {"XDG_CACHE_HOME": str(home)}
+def codegraph_run(program: str, repo: Path, files: list[Path], home: Path, trace: str) -> dict[str, float]:
+    """It writes its index into the project, so it gets a copy."""
+    copy, env = shutil.copytree(repo, home / "repo"), os.environ | {"HOME": str(home), "DO_NOT_TRACK": "1"}
 
-    def run(template: str) -> None:
-        command = [part.replace("{repo}", str(repo)) for part in shlex.split(template)]
-        subprocess.run(command, check=True, env=env, cwd=repo, stdin=subprocess.DEVNULL, capture_output=True)
+    def command(*words: str) -> float:
+        options = {"cwd": copy, "env": env, "stdin": subprocess.DEVNULL, "capture_output": True}
+        return timed(lambda: subprocess.run([program, *words], check=True, **options))
 
-    unit, cold = min(parse_pass(files) for _ in range(3)), timed(lambda: run(build))
-    largest = max(files, key=lambda file: file.stat().st_size)
-    largest.write_bytes(largest.read_bytes() + b"\n\ndef added(value):\n    return value\n")
-    return {"cold, P": cold / unit, "after an edit, P": timed(lambda: run(update)) / unit}
+    unit, seconds = min(parse_pass(files) for _ in range(3)), {"whole index stored": command("init")}
+    seconds["trace in a new process"] = median(command("callers", trace) for _ in range(3))
+    return {"P, seconds": unit, **{f"{name}, P": value / unit for name, value in seconds.items()}}
+
+
+def memory_run(python: str, repo: Path, home: Path) -> dict[str, float]:
+    serve, started = [python, "-m", "ethogram", "serve", "--repo", str(repo)], time.perf_counter()
+    with Connection(serve, os.environ | {"ETHOGRAM_HOME": str(home)}, on_start=Memory) as server:
+        server.complete("find_change_sites", request=REQUESTS[0])
+        first = time.perf_counter() - started
+        ask_each(server, REQUESTS[1:])
+        wait_until_stored(server.process.pid)
+        return {
+            "first answer, seconds": first,
+            "whole index stored, seconds": time.perf_counter() - started,
+            "peak of all processes, MB": server.watcher.stop(),
+        }
+
+
+def checkout(requirement: str, scratch: Path) -> Path:
+    repo = Path(shutil.copytree(package(requirement), scratch / "repo"))
+    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org", "-c", "gc.auto=0"]
+    for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Sources"]):
+        subprocess.run(["git", *identity, *step], cwd=repo, check=True)
+    return repo
 
 
 def main() -> None:
@@ -172,23 +206,29 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--trace", default="QuerySet.filter", help="a method of the package")
     parser.add_argument("--flow", nargs="*", default=FLOWS, help="settings of the package")
-    parser.add_argument("--python", default=sys.executable, help="that of another installation, to compare with")
-    parser.add_argument("--rival", nargs=2, action="append", default=[])
+    parser.add_argument("--beside", help="the Python of another installation, to compare with")
+    parser.add_argument("--codegraph", help="the program of @colbymchenry/codegraph, from npm")
+    parser.add_argument("--memory", action="store_true")
     args = parser.parse_args()
+    pythons = {"this": sys.executable, **({"beside": args.beside} if args.beside else {})}
+    runs: dict[str, list[dict[str, float]]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        repo = Path(shutil.copytree(package(args.package), Path(scratch) / "repo"))
-        identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org", "-c", "gc.auto=0"]
-        for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Sources"]):
-            subprocess.run(["git", *identity, *step], cwd=repo, check=True)
-        files = [file for file in sorted(repo.rglob("*.py")) if parses(file)]
-        print(f"{args.package}: {len(files):,} files parse, {lines_in(repo):,} lines; medians of {args.runs} runs")
-        runs = [one_run(repo, files, Path(scratch) / f"home{number}", args) for number in range(args.runs)]
-        for name in runs[0]:
-            print(f"  {name:<44}{median(run[name] for run in runs):>10.3f}")
-        for number, commands in enumerate(args.rival):
-            print(commands[0])
-            for name, value in rival_run(*commands, repo, files, Path(scratch) / f"rival{number}").items():
-                print(f"  {name:<44}{value:>10.3f}")
+        repo = checkout(args.package, Path(scratch))
+        files = [] if args.memory else [file for file in sorted(repo.rglob("*.py")) if parses(file)]
+        for number in range(1 if args.memory else args.runs):
+            for name, python in pythons.items():
+                home = Path(scratch) / f"{name}{number}"
+                runs[name].append(
+                    memory_run(python, repo, home) if args.memory else one_run(python, repo, files, home, args)
+                )
+            if args.codegraph and files:
+                home = Path(scratch) / f"codegraph{number}"
+                runs["codegraph"].append(codegraph_run(args.codegraph, repo, files, home, args.trace))
+        print(f"{args.package}: {lines_in(repo):,} lines of Python; medians of {len(runs['this'])} runs")
+    print(" " * 44 + "".join(f"{name:>11}" for name in runs))
+    for row in runs["this"][0]:
+        cells = (f"{median(run[row] for run in each):.3f}" if row in each[0] else "" for each in runs.values())
+        print(f"{row:<44}" + "".join(f"{cell:>11}" for cell in cells))
 
 
 def parses(file: Path) -> bool:

@@ -7,7 +7,7 @@ from ethogram_core.masking import masked
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import TOKEN, parts, whole
 from ethogram_handbook.source.checkout import absent_files
-from ethogram_handbook.source.paths import role_of
+from ethogram_handbook.source.paths import is_translation, role_of
 from ethogram_handbook.source.secrets import has_code_syntax
 from ethogram_handbook.source.text import as_text
 from ethogram_handbook.source.worktree import WorkTree
@@ -39,7 +39,9 @@ def mentions_outside(graph: Graph, tree: WorkTree, name: str) -> Mentions:
         elif content:
             room -= len(content.data)
             text = as_text(content.data) if sought in content.data and b"\0" not in content.data else ""
-            if next(mentions_in(path, text, name), None):
+            if is_translation(path):  # each message stands alone, and there may be a thousand such files
+                found += (one._replace(code=masked(one.code)) for one in mentions_in(path, text, name))
+            elif next(mentions_in(path, text, name), None):
                 found += mentions_in(path, masked(text, is_code=has_code_syntax(path)), name)
     unsearched += sorted(absent_files(graph.root))
     return Mentions(found, [*unsearched[:5], *([f"and {len(unsearched) - 5} more"] if unsearched[5:] else [])])

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ethogram_handbook.languages.registry import language_of
 from ethogram_handbook.locate.clues import Clue, clue
-from ethogram_handbook.locate.findings import Finding, Located, Tally
+from ethogram_handbook.locate.findings import NOT_FOLLOWED, Finding, Located, Tally
 from ethogram_handbook.locate.guided import Guesses
 from ethogram_handbook.locate.joining import Joined, why, worth_of
 from ethogram_handbook.locate.order import Top, best
@@ -119,8 +119,7 @@ def _tally(joined: Joined) -> Tally:
     footprint, lines = joined.footprint, defaultdict(set)
     for site in footprint.sites:
         lines[site.path].add(site.line)
-    is_cut = footprint.is_cut or footprint.frontier
-    return Tally(footprint.name, footprint.kind, lines, "it goes on further" if is_cut else "")
+    return Tally(footprint.name, footprint.kind, lines, NOT_FOLLOWED * joined.is_cut)
 
 
 def _prompts(ranking: Ranking, scores: Mapping[str, float], likely: Collection[str]) -> list[Finding]:

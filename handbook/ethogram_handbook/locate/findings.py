@@ -9,6 +9,8 @@ from ethogram_handbook.locate.clues import Clue
 from ethogram_handbook.locate.order import Top
 from ethogram_handbook.locate.prose import Bearing
 
+NOT_FOLLOWED = "followed only in part"
+
 
 class Finding(NamedTuple):
     path: str
@@ -24,7 +26,7 @@ class Tally(NamedTuple):
     name: str
     kind: Kind
     lines: Mapping[str, Collection[int]]
-    unsearched: str = ""  # what was not looked through
+    cut: str = ""  # where the search stopped
     is_guess: bool = False
 
 

@@ -18,7 +18,7 @@ from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.lines import is_import, is_remark
 from ethogram_handbook.locate import suspects
 from ethogram_handbook.locate.clues import Clue
-from ethogram_handbook.locate.findings import Tally
+from ethogram_handbook.locate.findings import NOT_FOLLOWED, Tally
 from ethogram_handbook.locate.joining import why, worth_of
 from ethogram_handbook.locate.order import best, scaled
 from ethogram_handbook.locate.ranking import Ranking
@@ -53,6 +53,7 @@ class _Guess:
     is_model: bool
     kind: Kind = "text"
     unread: int = 0
+    is_cut: bool = False  # a bound kept it from being followed everywhere
     trust: float = 1.0
     hits: dict[str, list[Clue]] = field(default_factory=lambda: defaultdict(list))
     sure: set[str] = field(default_factory=set)
@@ -162,7 +163,7 @@ class Guesses:
         for guess in self._all:
             paths = best({path: chances.get(path, 0.0) for path in guess.hits})
             lines = {path: {hit.site.line for hit in guess.hits[path]} for path in paths}
-            unread = f"{guess.unread} more files that may have it" if guess.unread else ""
+            unread = f"{guess.unread} more files may have it" if guess.unread else NOT_FOLLOWED * guess.is_cut
             found.append(Tally(guess.name, guess.kind, lines | self._outside.lines.get(guess.name, {}), unread, True))
         return [tally for tally in found if tally.lines]
 
@@ -242,7 +243,7 @@ class _Follower:
 
     def follow(self, guess: _Guess, found: list[Occurrence]) -> None:
         """A name with several meanings is followed in those that the best files have."""
-        fits = scaled(self._ranking.first_pass)
+        fits, passed_over = scaled(self._ranking.first_pass), len(self._reader.passed_over)
         subjects = suspects.meanings_of(self._reader, guess.name, found)
         in_code = sum(suspects.is_product_code(self._graph, path) for path in guess.hits)
         is_plain = len(subjects) == 1 and (len(parts(guess.name)) > 1 or guess.is_model or in_code <= _NARROW)
@@ -261,6 +262,7 @@ class _Follower:
             tables = tables_without(self._reader, guess.name)
             if len({site.path for site in tables.sites}) <= _NARROW:
                 self._add_footprint(guess, tables, _BY_ABSENCE)
+        guess.is_cut = len(subjects) > suspects.MOST_MEANINGS or len(self._reader.passed_over) > passed_over
 
     def _add_footprint(self, guess: _Guess, footprint: Footprint, trust: float) -> None:
         sites = [site for site in footprint.sites if role_of(site.path) != "test"]

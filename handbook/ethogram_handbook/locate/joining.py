@@ -32,6 +32,7 @@ class Joined:
     footprint: Footprint
     weight: float
     signal: str
+    is_cut: bool
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Joiner:
 
     def add(self, footprint: Footprint, weight: float, signal: str) -> None:
         if footprint.sites:
-            self.joined.append(Joined(footprint, weight, signal))
+            self.joined.append(Joined(footprint, weight, signal, footprint.is_cut or bool(self.reader.passed_over)))
 
     def join(self, things: Things) -> None:
         reader, reached = self.reader, set[tuple[str, int]]()

@@ -21,7 +21,7 @@ class TallyResult(TypedDict):
     files: int
     also_in: NotRequired[str]
     """The files that the rest of the answer does not name."""
-    unsearched: NotRequired[str]
+    cut: NotRequired[str]
 
 
 def tallied(tallies: Sequence[Tally], shown: Collection[tuple[str, int]], beside: Collection[str]) -> list[TallyResult]:
@@ -41,8 +41,8 @@ def tallied(tallies: Sequence[Tally], shown: Collection[tuple[str, int]], beside
                 " ".join(paths) if (at, kind) in named else _count(paths, kind) for kind, paths in groups[at].items()
             )
             result["also_in"] = ", ".join(told)
-        if tally.unsearched:
-            result["unsearched"] = tally.unsearched
+        if tally.cut:
+            result["cut"] = tally.cut
         results.append(result)
     return results
 
@@ -74,6 +74,5 @@ def _count(things: Collection[str], kind: str) -> str:
 def tally_line(tally: TallyResult) -> str:
     files = f"{tally['files']} file{'s' * (tally['files'] > 1)}"
     line = f"{tally['kind']} {tally['name']}: {tally['shown']} of {tally['sites']} lines shown, in {files}"
-    return "; ".join(
-        [line, *(f"{key.replace('_', ' ')} {tally.get(key)}" for key in ("also_in", "unsearched") if key in tally)]
-    )
+    elsewhere = f"also in {tally['also_in']}" if "also_in" in tally else ""
+    return "; ".join(filter(None, [line, elsewhere, tally.get("cut")]))

@@ -46,7 +46,9 @@ def reach_of(flows: FlowGraph, start: Start, steps: int) -> Footprint:
     back, onward = _searches(flows, start, Bounds(cost=3.0, steps=steps, derives=False, finds_functions=False))
     found = [*_sites(back), *_declarations(back), *_sites(onward)]
     sites = [*start.declarations, *(one.site for one in found if not one.site.derived)]
-    return Footprint(start.name, "setting", list({(one.path, one.line, one.role): one for one in sites}.values()))
+    distinct = {(one.path, one.line, one.role): one for one in sites}
+    is_cut = any(not stop.step.position.is_derived for stop in onward.frontier)
+    return Footprint(start.name, "setting", list(distinct.values()), is_cut)
 
 
 def _searches(flows: FlowGraph, start: Start, bounds: Bounds) -> tuple[Search, Search]:
