@@ -106,6 +106,17 @@ def test_write_survives_faults_and_then_rewrites_only_what_is_stale(mailer, wire
         assert run(mailer, "verify")[0] == 0
 
 
+def test_more_outdated_claims_than_a_brief_holds_are_never_passed_as_done(make):
+    project = make({"gate.py": "def admit():\n    return 1\n"})
+    claims = [{"text": f"Rule {'i' * n}.", "evidence": ["admit"]} for n in range(1, 4)]
+    project.handbook.submit_unit("gate", permission=claims)
+    project.replace("gate.py", "return 1", "return admit")
+    with Loopback(scripted_writer) as server:
+        write_config(writer=server.model())
+        arguments = ["write", "--model", "writer", "--stale-only", "--brief-size", 4000]
+        assert [run(project, *arguments)[0] for _ in range(2)] == [1, 0]
+
+
 def test_the_cap_holds_and_a_second_run_finishes(mailer):
     with Loopback(scripted_writer) as server:
         write_config(20, writer=server.model("anthropic", price=PRICE))

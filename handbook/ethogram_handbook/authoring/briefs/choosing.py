@@ -25,7 +25,8 @@ from ethogram_handbook.present.result import BUDGET
 
 Why = Literal["stale", "review", "unwritten"]
 MOST_COVERS = 100
-_TODO_SHOWN, _COVERS_SHOWN, _PROBLEMS_SHOWN, _STANDING_SHOWN = 40, 8, 10, 25
+_TODO_SHOWN, _COVERS_SHOWN, _BROKEN_SHOWN, _STANDING_FOR_A_PROBLEM = 40, 8, 5, 4
+_ROOM_FOR_A_PROBLEM = 1_600  # with its code
 _RULES = (
     "Write claims of one fact each: a value, default, order, condition or fallback. Cite the few lines that show it, "
     "as path:10-14. Lines are cut by structure, so where their numbers jump, do not say only, always or never."
@@ -76,7 +77,7 @@ def _next(snapshot: Snapshot, offset: int, budget: int) -> Brief:
     left = todo(snapshot)
     state: Brief = {"todo": [f"{id_} ({why})" for id_, why in left.items()][:_TODO_SHOWN], "remaining": len(left)}
     if snapshot.written.broken:
-        state["broken"] = [clip(reason, 300) for reason in snapshot.written.broken.values()][:_PROBLEMS_SHOWN]
+        state["broken"] = [clip(reason, 300) for reason in snapshot.written.broken.values()][:_BROKEN_SHOWN]
     if snapshot.written.units and not left:
         done = 'Every unit is written and current. To reach further, ask for the unit "outline".'
         return state | {"unit": None, "coverage": coverage_result(snapshot), "next": done}
@@ -107,7 +108,7 @@ def _unit_brief(snapshot: Snapshot, unit: Unit, offset: int, budget: int) -> Bri
     opening: Brief = {"unit": unit.id, "title": unit.title, "summary": snapshot.written_summary(unit.id)}
     opening |= {"covers": [*refs[:_COVERS_SHOWN], *rest], "rules": _RULES}
     if reading and not offset:
-        opening |= _state(reading)
+        opening |= _state(reading, budget)
     scopes = _changed(snapshot, reading) or _present(snapshot.graph, refs)
     if not scopes:
         opening["next"] = "It covers no code that exists. Give it `covers` with submit_unit, or retire it."
@@ -126,7 +127,7 @@ def _overview_brief(snapshot: Snapshot, scopes: list[Span], offset: int, budget:
     opening["rules"] = " ".join(procedure.OVERVIEW.split())
     opening["next"] = "If this is not the main path, ask again with that in `covers`. Then call submit_overview."
     if reading and not offset:
-        opening |= _state(reading)
+        opening |= _state(reading, budget)
     return with_code(snapshot, opening, scopes or _changed(snapshot, reading) or _present(graph, route), offset, budget)
 
 
@@ -137,16 +138,18 @@ def _changed(snapshot: Snapshot, reading: Reading | None) -> list[Span]:
     return _present(snapshot.graph, list(dict.fromkeys(span.ref for span in spans)))
 
 
-def _state(reading: Reading) -> Brief:
+def _state(reading: Reading, budget: int) -> Brief:
+    most = max(1, budget // _ROOM_FOR_A_PROBLEM)
+    shown = _STANDING_FOR_A_PROBLEM * most
     standing = [claim for served in reading.claims.values() for claim in served if not claim.stale]
-    state: Brief = {"written": [f"{claim.id} {clip(claim.text, 70)}" for claim in standing[:_STANDING_SHOWN]]}
-    if standing[_STANDING_SHOWN:]:
-        state["written"].append(f"and {len(standing) - _STANDING_SHOWN} more, in get_unit_l3")
+    state: Brief = {"written": [f"{claim.id} {clip(claim.text, 70)}" for claim in standing[:shown]]}
+    if standing[shown:]:
+        state["written"].append(f"and {len(standing) - shown} more, in get_unit_l3")
     if reading.problems or reading.gains:
-        state["rewrite"] = [*map(_outdated, reading.problems[:_PROBLEMS_SHOWN])]
-        state["review"] = [f"{gain.text} See {gain.ref}" for gain in reading.gains[:_PROBLEMS_SHOWN]]
+        state["rewrite"] = [*map(_outdated, reading.problems[:most])]
+        state["review"] = [f"{gain.text} See {gain.ref}" for gain in reading.gains[:most]]
         state["rules"] = " ".join(procedure.REFRESH.split())
-    if max(len(reading.problems), len(reading.gains)) > _PROBLEMS_SHOWN:
+    if max(len(reading.problems), len(reading.gains)) > most:
         counts = f"{len(reading.problems)} claims to rewrite and {len(reading.gains)} gains"
         state["more"] = f"There are {counts}. Submit these, and ask again."
     return state

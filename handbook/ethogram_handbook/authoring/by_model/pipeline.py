@@ -64,6 +64,9 @@ class Pipeline:
             pages = self._scope.pages(snapshot)
         await self._each({unit_id: partial(self._write, unit_id) for unit_id in pages if unit_id != OVERVIEW})
         await self._each({unit_id: partial(self._write, unit_id) for unit_id in pages if unit_id == OVERVIEW})
+        with self._session.open() as snapshot:
+            for unit_id in set(self.outcome.written).intersection(self._scope.pages(snapshot)):
+                self.outcome.failed[unit_id] = "Some of its claims are still outdated. Run this again, or mend them."
         if not self._is_interrupted:  # what failed is asked afresh next time, since the same reply would fail again
             self._journal.close()
         return self.outcome
