@@ -41,6 +41,8 @@ from ethogram_handbook.model.uses import Arguments, Named, UseKind
 from ethogram_handbook.model.words import clip
 
 ANY_ARGUMENTS: Final = Arguments(0, unpacks=True)
+_PATHS: Final = frozenset({Name, Attribute, Call})
+_CALL, _WRITE = UseKind.CALL, UseKind.WRITE
 _CONTAINERS: Final = (Op.LIST_OF, Op.DICT_OF)
 _SHORTEST_NAMING_TEXT = 4
 _LONGEST_DECORATOR = 110
@@ -102,7 +104,7 @@ def binary(out: Emitter, operator: str, left: Expression, right: Expression) -> 
 def operate(out: Emitter, operator: str, operand: Expression) -> None:
     """An operator calls a method of its operand, which matters where that may be of one of the project's classes."""
     method = out.conventions.operators.get(operator)
-    if method and isinstance(operand, Name | Attribute | Call) and _may_be_ours(out, chain := out.chain(operand)):
+    if method and type(operand) in _PATHS and _may_be_ours(out, chain := out.chain(operand)):
         out.imply(operand.line, chain.then(method))
 
 
@@ -151,11 +153,13 @@ def keyed_entry(out: Emitter, key: Expression, value: Expression) -> Entry:
 
 def is_environment(out: Emitter, holder: Expression | None) -> bool:
     names = out.conventions.environments
-    return last_name(holder) in names or (last_name(holder) == "env" and dotted(holder) in names)
+    return (name := last_name(holder)) in names or (name == "env" and dotted(holder) in names)
 
 
 def keyed(out: Emitter, kind: UseKind, key: Expression, holder: Expression | None, state: StateKind = "key") -> int:
     """Record a key or a variable of the environment, if a string or a constant names it."""
+    if type(key) is not Constant and type(key) is not Name and type(key) is not Attribute:
+        return NO_USE
     state = "env" if is_environment(out, holder) else state
     is_text = KEY_NAME.fullmatch(name := text_of(key)) and len(name) < 64
     if not is_text and not (last_name(key).isupper() or (state == "env" and last_name(key))):
@@ -190,8 +194,8 @@ def fill(out: Emitter, target: Expression, source: Setting) -> None:
 def index(out: Emitter, holder: Expression, key: Expression, line: int, kind: UseKind = UseKind.READ) -> Index:
     node = Index(holder, key, line, keyed(out, kind, key, holder))
     if out.in_function:  # elsewhere it is nearly always a generic type
-        operate(out, "[]=" if kind is UseKind.WRITE else "[]", holder)
-    if kind is UseKind.WRITE:
+        operate(out, "[]=" if kind is _WRITE else "[]", holder)
+    if kind is _WRITE:
         node.write = mutated(out, holder, line)
     return node
 
@@ -236,7 +240,7 @@ def call(
     kind: UseKind = UseKind.CALL,
 ) -> Call:
     """The callee has no use yet. `shape` is for a call that may pass more than its arguments show."""
-    if shape is None and kind is UseKind.CALL:
+    if shape is None and kind is _CALL:
         names = tuple([keyword.name for keyword in keywords if keyword.name]) if keywords else ()
         unpacks = len(names) < len(keywords) or (Unary in map(type, arguments) and any(map(_is_spread, arguments)))
         is_spread_out = names and keywords[-1].line > lines[0]

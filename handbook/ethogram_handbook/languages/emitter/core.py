@@ -256,8 +256,7 @@ class Emitter:
 
     def read(self, node: Tree, kind: UseKind = _READ) -> Tree:
         """Record the use of a name or a chain of attributes, unless it has one or needs none."""
-        is_path = type(node) is Attribute or (type(node) is Name and not self.is_local(node))
-        if is_path and isinstance(node, Name | Attribute) and node.use == NO_USE:
+        if (type(node) is Attribute or (type(node) is Name and not self.is_local(node))) and node.use == NO_USE:
             stamp(node, self.use(kind, node.line, self.chain(node)))
         return node
 

@@ -31,6 +31,7 @@ from ethogram_handbook.model.uses import Named, Use, UseKind
 _CALLBACK = re.compile(r"^on_|(?:^|_)(?:fn|func|function|cb|callback|handler|hook|factory)$")
 _MAY_BE_CALLED: Final = frozenset({Root.FUNCTION, Root.CLASS, Root.IMPORT})
 _MAY_NAME_FUNCTIONS: Final = frozenset({Name, Attribute, Call, Choice, Binary})
+_MAY_BE_TEXT: Final = frozenset({Constant, Items, Binary})
 _EVENT_KEYWORDS: Final = ("name", "event", "signal")
 
 
@@ -83,16 +84,16 @@ def untag(out: Emitter, value: Expression) -> None:
 
 
 def tested(out: Emitter, subject: Expression, against: Expression | None) -> None:
-    if isinstance(against, Constant | Items | Binary) and _key_of(subject).lower() in out.conventions.tag_keys:
+    if type(against) in _MAY_BE_TEXT and _key_of(subject).lower() in out.conventions.tag_keys:
         for option in against.items if type(against) is Items else _options(against):
             _tag(out, UseKind.READ, option.line, text_of(option), out.owner)
 
 
 def _key_of(node: Expression) -> str:
     """`type` for `event.type`, `event["type"]`, `event.get("type")` and `event.type.as_str()`."""
+    if type(node) is Name or type(node) is Attribute:
+        return node.name
     match node:
-        case Name() | Attribute():
-            return node.name
         case Index(_, key):
             return text_of(key)
         case Call(_, (key, *_)) if node.state != NO_USE:

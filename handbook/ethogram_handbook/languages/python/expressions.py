@@ -92,7 +92,12 @@ _NAME, _READ, _WRITE = Root.NAME, UseKind.READ, UseKind.WRITE
 def path(out: Python, node: ast.expr) -> Expression:
     """A callee, a receiver or a target, whose own use is the caller's to record."""
     if type(node) is ast.Attribute:
-        return Attribute(path(out, node.value), node.attr, node.end_lineno or node.lineno)
+        start = node.value
+        if type(start) is ast.Name and not out.flag_parameters:  # by far the commonest, and so without another call
+            holder: Expression = Name(start.id, start.lineno, out.locals.get(start.id, out.module))
+        else:
+            holder = path(out, start)
+        return Attribute(holder, node.attr, node.end_lineno or node.lineno)
     if type(node) is not ast.Name:
         return out.value(node)
     if node.id in out.flag_parameters:
@@ -231,13 +236,15 @@ def _yield(out: Python, node: ast.Yield) -> Expression:
 def _constant(out: Python, node: ast.Constant) -> Expression:
     value = node.value
     if type(value) is str:
-        if len(value) >= _SHORTEST_NAMING_TEXT and not value.isidentifier():
+        if value.isidentifier():
+            return Constant(value, node.lineno)
+        if len(value) >= _SHORTEST_NAMING_TEXT:
             _named_in(out, value, node)
         return Constant(code.storable(value), node.lineno)
     if value is None or type(value) is bool:
         return Constant(value, node.lineno)
     if type(value) is int or type(value) is float:
-        if value < 8 and type(value) is int:
+        if type(value) is int and (node.end_col_offset or 0) - node.col_offset < 3:  # too short for a prefix
             return Constant(value, node.lineno)
         return code.number(value, node.lineno, _written(out, node))
     if type(value) is bytes:

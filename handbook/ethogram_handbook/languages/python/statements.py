@@ -22,6 +22,7 @@ from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.words import clip
 
 _SENTENCE = re.compile(r"\n\s*\n|(?<=[a-z)`][.!?])\s|\n\s*(?::param|Args:|Returns:|@)")
+_POSITIONAL: Final = ParameterKind.POSITIONAL
 
 
 def first_sentence(node: ast.Module | ast.ClassDef | Function) -> str:
@@ -139,12 +140,12 @@ def _last_name(node: ast.expr) -> str:
 def _parameters(arguments: ast.arguments) -> Iterator[tuple[Parameter, ast.arg, ast.expr | None]]:
     """Each with its node and its default."""
     positional = arguments.posonlyargs + arguments.args
-    defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
-    for argument, default in zip(positional, defaults, strict=True):
-        yield Parameter(argument.arg, ParameterKind.POSITIONAL, default is not None), argument, default
+    for at, argument in enumerate(positional, len(arguments.defaults) - len(positional)):
+        yield Parameter(argument.arg, _POSITIONAL, at >= 0), argument, arguments.defaults[at] if at >= 0 else None
     if arguments.vararg:
         yield Parameter(arguments.vararg.arg, ParameterKind.REST), arguments.vararg, None
-    for argument, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
+    for at, argument in enumerate(arguments.kwonlyargs):
+        default = arguments.kw_defaults[at]
         yield Parameter(argument.arg, ParameterKind.KEYWORD_ONLY, default is not None), argument, default
     if arguments.kwarg:
         yield Parameter(arguments.kwarg.arg, ParameterKind.REST_KEYWORDS), arguments.kwarg, None
@@ -155,6 +156,9 @@ def _parameters(arguments: ast.arguments) -> Iterator[tuple[Parameter, ast.arg, 
 
 def _assign(out: Python, node: ast.Assign | ast.AnnAssign) -> None:
     targets: list[ast.expr] = node.targets if isinstance(node, ast.Assign) else [node.target]
+    if out.in_function and type(node.value) is not ast.Lambda:
+        _assignment(out, node, targets, PLAIN)
+        return
     first = targets[0].elts[0] if type(targets[0]) is ast.Tuple and targets[0].elts else targets[0]
     name = first.id if type(first) is ast.Name else ""
     if type(node.value) is ast.Lambda and name and targets == [first] and name not in out.locals | out.outer:
@@ -171,7 +175,7 @@ def _assign(out: Python, node: ast.Assign | ast.AnnAssign) -> None:
 def _assignment(out: Python, node: ast.Assign | ast.AnnAssign, targets: list[ast.expr], marks: Marks) -> None:
     value = out.value(node.value) if node.value else None
     values = out.values(value)
-    if isinstance(node, ast.AnnAssign):
+    if type(node) is ast.AnnAssign:
         values, typed = declared_or(out, out.value(node.annotation), values)
         marks |= typed
     if type(value) is Binary and value.operator == "|" and len(value.operands) > 2:

@@ -23,7 +23,9 @@ from ethogram_handbook.languages.typed_resolver import ARGUMENT_SLOTS
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
 from ethogram_handbook.model.facts import FLAG
 from ethogram_handbook.model.trees import (
+    Binary,
     Call,
+    Choice,
     Closure,
     Constant,
     Entry,
@@ -40,6 +42,7 @@ from ethogram_handbook.model.uses import Arguments, UseKind
 _LONG_FLAG = re.compile(r"--(?P<name>\w[\w-]*)")
 _BARE_FLAG = re.compile(r"\w[\w-]+")
 _DESCRIBING_KEYS: Final = frozenset({"type", "alias", "describe", "description", "desc", "default", "choices", "short"})
+_MAY_HOLD_OBJECTS: Final = frozenset({Record, Items, Choice, Binary})
 _ONE_OR_MORE: Final = Arguments(1, unpacks=True)
 
 
@@ -57,7 +60,7 @@ def call(out: Script, node: Node, kind: UseKind = UseKind.CALL) -> Expression:
     arguments = [_argument(out, callee, path, at, one) for at, one in enumerate(nodes)]
     tree = code.call(out, callee, arguments, lines, (), _ONE_OR_MORE if is_tagged_template else None, kind)
     tree.form = "new" if node.type == "new_expression" else ""
-    held = [types(out, argument) for argument in parts_of(field(node, "type_arguments"))]
+    held = [types(out, one) for one in parts_of(field(node, "type_arguments"))] if node.child_count > 2 else []
     if arguments:
         _flags(out, tree)
     result = container(path.last_name, held) if held and tree.form else _result(out, tree, path)
@@ -79,14 +82,14 @@ def _argument(out: Script, callee: Expression, path: Chain, position: int, node:
         elif not position and SELECTOR_HOOKS.fullmatch(last_name(callee)):
             out.first = [path.then(Op.ENTERED)]
     tree = out.value(node)
-    if position < len(ARGUMENT_SLOTS) and type(tree) is not Name and Op.CALLED not in path.steps:
+    if position < len(ARGUMENT_SLOTS) and type(tree) in _MAY_HOLD_OBJECTS and Op.CALLED not in path.steps:
         fills(out, tree, [path.then(list(ARGUMENT_SLOTS)[position])])
     return tree
 
 
 def _result(out: Script, tree: Call, path: Chain) -> list[Chain]:
     """What a function of the standard library or of a framework gives, in terms of its first argument."""
-    if len(path.steps) > 1 or not tree.arguments:
+    if len(path.steps) > 1 or not tree.arguments or type(tree.arguments[0]) is Constant:
         return []
     spelled, given = f"{path.name}.{path.last}" if path.steps else path.name, tree.arguments[0]
     if type(given) is Closure:

@@ -47,17 +47,13 @@ def _super(out: Script, node: Node) -> Expression:
 
 def member(out: Script, node: Node, kind: UseKind = UseKind.READ) -> Expression:
     """`kind` is for a variable of the environment, as in `process.env.NAME`."""
-    holder, name = out.path(node.child_by_field_name("object")), out.text(node.child_by_field_name("property"))
-    tree = Attribute(holder, name, last_row(node), joint="?." if node.child_count > 2 and _is_optional(node) else ".")
+    holder, last = out.path(node.child_by_field_name("object")), node.child_by_field_name("property") or node
+    name, is_optional = out.text(last), out.source.startswith(b"?.", last.start_byte - 2)
+    tree = Attribute(holder, name, last_row(node), joint="?." if is_optional else ".")
     if type(holder) is Attribute and code.is_environment(out, holder) and name not in out.conventions.keyed_methods:
         tree.use = code.keyed(out, kind, Constant(name, tree.line), None, "env")
         out.typed(tree, OPAQUE_CHAIN)
     return tree
-
-
-def _is_optional(node: Node) -> bool:
-    joint = node.child(1)
-    return joint is not None and joint.type in ("optional_chain", "?.")
 
 
 def subscript(out: Script, node: Node, kind: UseKind = UseKind.READ) -> Expression:
@@ -97,7 +93,7 @@ def _object(out: Script, node: Node) -> Expression:
 
 
 def entry(out: Script, node: Node) -> Entry:
-    key, line = field(node, "key") or field(node, "name") or node, row(node)
+    key, line = node.child_by_field_name("key") or node.child_by_field_name("name") or node, row(node)
     if node.type == "spread_element":
         return Entry("", Unary("**", out.value(first_part(node)), line), line)
     value = out.value(field(node, "value") or node)

@@ -14,7 +14,8 @@ def last_row(node: Node) -> int:
 
 
 def rows(node: Node) -> tuple[int, int]:
-    return row(node), last_row(node)
+    (start, _), (end, column) = node.start_point, node.end_point
+    return start + 1, end + 1 if column else max(end, start + 1)
 
 
 def parts_of(node: Node | None) -> list[Node]:
@@ -23,7 +24,10 @@ def parts_of(node: Node | None) -> list[Node]:
 
 
 def first_part(node: Node | None) -> Node | None:
-    return next(iter(parts_of(node)), None)
+    child = node.named_child(0) if node and node.named_child_count else None
+    while child and child.is_extra:
+        child = child.next_named_sibling
+    return child
 
 
 def field(node: Node | None, name: str) -> Node | None:
