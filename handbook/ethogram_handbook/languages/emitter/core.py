@@ -256,7 +256,8 @@ class Emitter:
 
     def read(self, node: Tree, kind: UseKind = _READ) -> Tree:
         """Record the use of a name or a chain of attributes, unless it has one or needs none."""
-        if (type(node) is Attribute or (type(node) is Name and not self.is_local(node))) and node.use == NO_USE:
+        path: Expression = node
+        if (type(path) is Attribute or (type(path) is Name and not self.is_local(path))) and path.use == NO_USE:
             stamp(node, self.use(kind, node.line, self.chain(node)))
         return node
 
