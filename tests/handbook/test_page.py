@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.handbook.small_agent import AGENT
-from tests.project import HOSTILE, with_outdated_claims
+from tests.project import HOSTILE, MAILER, with_outdated_claims
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
@@ -47,6 +47,13 @@ def visit(browser, tmp_path):
     yield open_page
     tab.close()
     assert (complaints, fetched) == ([], {file.as_uri()})
+
+
+@pytest.fixture
+def mailer(mailer):
+    """With its written handbook."""
+    shutil.copytree(MAILER / ".ethogram", mailer.root / ".ethogram", dirs_exist_ok=True)
+    return mailer
 
 
 def marked(tab):
@@ -161,27 +168,74 @@ def test_a_long_citation_shows_the_lines_that_matter(make, visit, size):
 
 
 @pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_an_agents_page_opens_on_its_anatomy_and_a_setting_is_followed_by_clicking(make, visit, size):
-    tab = visit(make(AGENT), size)
+def test_an_agents_page_opens_on_its_harness_and_a_setting_is_followed_by_clicking(make, visit, size):
+    project = make(AGENT)
+    (call,) = project.handbook.get_overview()["harness"]["model_call"][:1]
+    asks = [{"text": "It asks the model.", "evidence": ["{path}::{symbol}".format(**call)]}]
+    project.handbook.submit_overview("An agent.", asks, harness={"model_call": asks})
+    tab = visit(project, size)
     assert all(part.evaluate(IS_IN_VIEW) for part in tab.locator(".part b").all())
     tab.click(".part.model_call b")
-    assert "completions.create" in marked(tab)
-    tab.click(".question >> text=cost")
-    assert '"<b>spent</b>"' in tab.inner_text(".excerpt:visible >> nth=0")
+    assert call["symbol"].rpartition(".")[2] in marked(tab)
     assert tab.evaluate("[document.documentElement, main].every(part => part.scrollWidth <= part.clientWidth)")
-    tab.click("text=Follow its value >> nth=0")
+    search(tab, "--budget")
+    tab.click("#results .result >> nth=0")
     seen = []
     for step in tab.locator(".link:visible .role").all():
         step.click()
         seen.append(marked(tab))
-    assert '"--budget"' in "".join(seen[:-1]) and "if self.cost > self.config.cost_limit" in seen[-1]
+    assert '"--budget"' in seen[0] and any("self.cost > self.config.cost_limit" in line for line in seen)
 
 
-def test_arrow_keys_walk_an_answer(make, visit):
-    tab = visit(make(AGENT))
-    search(tab, "who approves")
-    for key in ("Enter", "Tab", "ArrowDown"):
-        tab.keyboard.press(key)
-    assert "--yes" in tab.inner_text(".results:visible")
+def test_a_claim_shows_what_its_status_rests_on(mailer, visit):
+    tab = visit(mailer)
+    search(tab, "reminders follow quickly zebra")
+    assert "Nothing matches" in tab.inner_text("#results")
+    search(tab, "gap days zebra")
+    tab.click("#results .result >> nth=0")
+    assert tab.inner_text(".claim.chosen .mark") == "verified"
+    tab.click(".claim.chosen summary")
+    tab.click(".claim.chosen .proof a")
+    assert "FOLLOWUP_GAP = timedelta(days=3)" in marked(tab)
+    tab.click("nav >> text=Change together")
+    assert tab.locator("#together .claim a[data-at]:visible").count() == 2
+
+
+def test_the_first_back_returns_to_the_row(mailer, visit):
+    tab = visit(mailer)
+    tab.click("nav a[href='#state']")
+    reader = tab.locator("#state td:last-child a:visible").last
+    reader.click()
+    tab.go_back()
+    tab.wait_for_timeout(200)
+    assert reader.evaluate(IS_IN_VIEW) and reader.evaluate("link => link === document.activeElement")
+
+
+def test_no_page_keeps_anothers_source_or_passes_for_one_that_is_missing(mailer, visit):
+    mailer.handbook.submit_unit("empty", "Nothing yet", covers=["mailer/mandate.py"])
+    tab = visit(mailer)
+    tab.click("#overview .claim p >> nth=0")
+    tab.click("nav >> text=Nothing yet")
+    assert tab.inner_text("#path").startswith("mailer/mandate.py")
+    tab.evaluate("location.hash = '#unit/<i>gone'")
+    assert "unit/<i>gone" in tab.inner_text("#missing:visible")
+
+    tab.click("nav a[href='#state']")
+    tab.locator("#state tbody tr").nth(20).locator("th").click()
+    row = tab.inner_text("tr.chosen th")
+    tab.click("#close")
     tab.reload()
-    assert marked(tab).strip() == "return True" and tab.locator(".excerpt a.chosen").evaluate(IS_IN_VIEW)
+    assert tab.inner_text("tr.chosen th") == row and not tab.is_visible("aside")
+
+
+def test_one_key_reaches_the_source_and_escape_closes_the_menu(mailer, visit):
+    tab = visit(mailer, PHONE)
+    tab.click("#browse")
+    tab.keyboard.press("Escape")
+    assert not tab.is_visible("#menu") and tab.evaluate("document.activeElement.id") == "browse"
+    link = tab.locator("#overview .claim a[data-at]").first
+    link.focus()
+    tab.keyboard.press("s")
+    assert tab.evaluate("document.activeElement.id") == "code" and marked(tab)
+    tab.keyboard.press("Escape")
+    assert link.evaluate("link => link === document.activeElement")

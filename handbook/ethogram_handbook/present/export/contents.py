@@ -1,42 +1,51 @@
 """What an export says, whatever its format."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ethogram_core import SEAL, EthogramError
-from ethogram_handbook.claims.claim import Claim
+from ethogram_handbook.claims.claim import PARTS, TOGETHER, Claim
 from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.stored.reading import Problem
 from ethogram_handbook.claims.stored.review import Gain
 from ethogram_handbook.claims.units.card import Card
-from ethogram_handbook.claims.units.harness import model_calls
+from ethogram_handbook.claims.units.derived import derived_claims
+from ethogram_handbook.claims.units.harness import shown_by_facts
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage
+from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.ids import node
+from ethogram_handbook.present.coverage import coverage_lines, coverage_result
 from ethogram_handbook.present.export.flow import Step, steps_of
 from ethogram_handbook.present.export.settings import Setting, Settings
 from ethogram_handbook.present.export.state import State, state_table
 from ethogram_handbook.present.naming import find_stage
 from ethogram_handbook.present.overview import system_summary
+from ethogram_handbook.present.reports import WAY_IN
 
 MARK = f"<!-- Made by ethogram export. {SEAL} -->"
 CAVEAT = (
-    "Every claim cites code that existed when this was exported, and its structural facts were checked against that "
-    "code. That cannot prove free prose. A stale claim cites code that has changed since the claim was written."
+    "A verified claim says something that was checked against the code, and all that could be checked holds. A cited "
+    "claim's code is there and unchanged, but what it says was not proved. A stale claim rests on code that has changed."
 )
+_MOST_FACTS = 8000  # derived claims. With more, a page is slow to open
+_PLACES_OF_A_PART = 3
+
+Sections = dict[str, list[Claim]]
 
 
 @dataclass(frozen=True)
 class Part:
-    """One part of an agent's anatomy."""
+    """One part of an agent's harness. Until it is written it has only the places that facts show."""
 
     title: str
     places: list[Span]
+    claims: list[Claim]
 
 
 @dataclass(frozen=True)
@@ -45,19 +54,25 @@ class Entry:
 
     id: str
     name: str
-    subtitle: str
     summary: str
-    author: str
+    is_written: bool
     members: tuple[str, ...]
     paths: list[str]
     card: Card
-    sections: dict[str, list[Claim]]
+    sections: Sections
+    """The written claims."""
     withdrawn: list[Problem]
     review: Sequence[Gain]
+    facts: Sections | None = None
+    """The derived ones, unless the export had no room left for them."""
 
     @property
     def claims(self) -> list[Claim]:
-        return [claim for claims in self.sections.values() for claim in claims]
+        return _flat(self.sections)
+
+    @property
+    def fact_list(self) -> list[Claim]:
+        return _flat(self.facts or {})
 
     @property
     def stale(self) -> int:
@@ -71,24 +86,43 @@ class Contents:
     steps: list[Step]
     withdrawn: list[Problem]
     anatomy: dict[str, Part]
-    ranked: list[Entry]
-    """Every unit, the written ones first."""
     stages: dict[str, list[Entry]]
+    """The behaviours, by the stage that their writer named."""
+    reference: dict[str, list[Entry]]
+    """The unwritten code, by folder."""
+    coverage: list[str]
     settings: list[Setting]
     state: list[State]
     unread: list[tuple[str, str]]
 
     @cached_property
+    def written(self) -> list[Entry]:
+        return [entry for entries in self.stages.values() for entry in entries]
+
+    @cached_property
     def units(self) -> dict[str, Entry]:
-        return {entry.id: entry for entry in self.ranked}
+        """The written ones first."""
+        return {entry.id: entry for entries in (self.written, *self.reference.values()) for entry in entries}
+
+    @cached_property
+    def written_claims(self) -> list[Claim]:
+        parts = (claim for part in self.anatomy.values() for claim in part.claims)
+        return [*(step.claim for step in self.steps), *parts, *(c for entry in self.written for c in entry.claims)]
 
     @cached_property
     def claims(self) -> list[Claim]:
-        return [*(step.claim for step in self.steps), *(c for entry in self.units.values() for c in entry.claims)]
+        return [*self.written_claims, *(claim for entry in self.units.values() for claim in entry.fact_list)]
+
+    @cached_property
+    def together(self) -> list[tuple[Entry, Claim]]:
+        return [(entry, claim) for entry in self.written for claim in entry.sections.get(_heading(TOGETHER), ())]
+
+    def count(self, status: str) -> int:
+        return sum(claim.status == status for claim in self.written_claims)
 
     @property
     def stale(self) -> int:
-        return sum(claim.stale for claim in self.claims)
+        return self.count("stale")
 
     @property
     def cited_files(self) -> set[str]:
@@ -96,8 +130,9 @@ class Contents:
         spans += (site.span for row in self.state for site in (*row.writers, *row.readers))
         spans += (place for part in self.anatomy.values() for place in part.places)
         spans += (link.span for setting in self.settings for link in (*setting.links, *setting.elsewhere))
-        spans += (gain.span for entry in self.ranked for gain in entry.review)
-        return {span.path for span in spans} | {path for entry in self.ranked for path in entry.paths}
+        spans += (gain.span for entry in self.written for gain in entry.review)
+        proofs = (proof.path for claim in self.written_claims for proof in claim.proofs)
+        return {*(span.path for span in spans), *proofs, *(path for one in self.units.values() for path in one.paths)}
 
     @cached_property
     def settings_by_kind(self) -> dict[str, list[Setting]]:
@@ -109,7 +144,7 @@ class Contents:
     @cached_property
     def settings_by_unit(self) -> dict[str, list[Setting]]:
         """The settings that each unit's functions use."""
-        unit_of = {member: entry.id for entry in self.ranked for member in entry.members}
+        unit_of = {member: entry.id for entry in self.units.values() for member in entry.members}
         grouped: dict[str, list[Setting]] = {unit: [] for unit in self.units}
         for setting in self.settings:
             for unit in {unit_of.get(node(use.span.path, use.span.symbol), "") for use in setting.uses} - {""}:
@@ -126,19 +161,19 @@ def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
     paths = list(dict.fromkeys(path for stage in stages for path in stage.paths))
     if not paths:
         raise EthogramError(f"No functions or classes were found in {snapshot.graph.root}. Pass the project's --repo.")
-    by_stage = _by_stage(snapshot, stages)
-    ranked = [entry for entries in by_stage.values() for entry in entries]
     settings = Settings(snapshot.graph)
     settings.add_those_in(paths)
     problems = ((path, file.facts.problem) for path, file in snapshot.graph.files.items() if is_code(path))
+    behaviours, reference = _entries(snapshot, stages)
     return Contents(
         name=snapshot.graph.root.name,
         summary=system_summary(snapshot),
         steps=steps_of(snapshot),
         withdrawn=_withdrawn(snapshot, OVERVIEW),
         anatomy=_anatomy(snapshot),
-        ranked=ranked,
-        stages=by_stage,
+        stages=behaviours,
+        reference=reference,
+        coverage=list(coverage_lines(coverage_result(snapshot))) if snapshot.written.files() else [WAY_IN],
         settings=settings.all,
         state=state_table(snapshot.graph, paths),
         unread=[*snapshot.written.broken.items(), *sorted(pair for pair in problems if pair[1])],
@@ -146,34 +181,60 @@ def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
 
 
 def _anatomy(snapshot: Snapshot) -> dict[str, Part]:
-    calls = model_calls(snapshot.graph)
-    return {"model_call": Part("Model call", [call.span for call in calls[:3]])} if calls else {}
+    reading, shown = snapshot.reading(OVERVIEW), shown_by_facts(snapshot.graph)
+    parts = {}
+    for name in PARTS:
+        claims = reading.claims.get(name, []) if reading else []
+        spans = [claim.evidence[0] for claim in claims] or [one.span for one in shown.get(name, ())]
+        if places := list({span.ref: span for span in reversed(spans)}.values())[::-1]:
+            parts[name] = Part(_heading(name), places[:_PLACES_OF_A_PART], claims)
+    return parts
 
 
-def _by_stage(snapshot: Snapshot, stages: Sequence[Stage]) -> dict[str, list[Entry]]:
-    grouped = {"": snapshot.written_units()}
-    grouped |= {f"Unwritten {stage.id}".strip(): snapshot.unwritten_units(stage) for stage in stages}
-    return {name: [_entry(Page(snapshot, unit)) for unit in units] for name, units in grouped.items() if units}
+def _entries(snapshot: Snapshot, stages: Sequence[Stage]) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]]]:
+    """The behaviours and the reference. Units get their facts in this order, while there is room."""
+    room = _MOST_FACTS
+
+    def entry_of(unit: Unit) -> Entry:
+        nonlocal room
+        page = Page(snapshot, unit)
+        facts = _sections(derived_claims(page.view)) if room > 0 else None
+        room -= len(_flat(facts or {}))
+        return replace(_entry(page), facts=facts)
+
+    behaviours: dict[str, list[Entry]] = {}
+    for unit in snapshot.written_units():
+        behaviours.setdefault(snapshot.written.units[unit.id].stage, []).append(entry_of(unit))
+    reference = {stage.id: [*map(entry_of, snapshot.unwritten_units(stage))] for stage in stages}
+    return behaviours, {name: entries for name, entries in reference.items() if entries}
 
 
 def _entry(page: Page) -> Entry:
-    unit = page.view.unit
-    name, subtitle = unit.title, "unwritten" if unit.is_unwritten else ""
-    sections = {field.replace("_", " ").capitalize(): claims for field, claims in page.claims.items() if claims}
-    reading = page.snapshot.reading(unit.id)
+    unit, reading = page.unit, page.snapshot.reading(page.unit.id)
     return Entry(
         id=unit.id,
-        name=name,
-        subtitle=subtitle,
+        name=unit.title,
         summary=page.summary,
-        author=page.author,
+        is_written=not unit.is_unwritten,
         members=unit.members,
         paths=page.view.paths,
         card=page.card,
-        sections=sections,
+        sections=_sections(reading.claims if reading else {}),
         withdrawn=_withdrawn(page.snapshot, unit.id),
         review=reading.gains if reading else (),
     )
+
+
+def _heading(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _sections(claims: Mapping[str, list[Claim]]) -> Sections:
+    return {_heading(name): held for name, held in claims.items() if held}
+
+
+def _flat(sections: Sections) -> list[Claim]:
+    return [claim for claims in sections.values() for claim in claims]
 
 
 def _withdrawn(snapshot: Snapshot, unit_id: str) -> list[Problem]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.index.refs import Span
@@ -10,10 +11,9 @@ from ethogram_handbook.present.export import escaping as md
 from ethogram_handbook.present.export.contents import Contents, Entry, lines_of
 
 SMALLEST_BUDGET = 1000
-_LEADING_UNITS = 12
 _ROOM_FOR_THE_NOTE = 160
 # What stops a behaviour, or must be true for it, tells an editor more than the order of its calls.
-_DELAYS = {"Permission": 0.0, "Failure paths": 0.2, "State changes": 0.4, "Edge cases": 1.0}
+_DELAYS = {"Together": 0.0, "Permission": 0.0, "Failure paths": 0.2, "State changes": 0.4, "Edge cases": 1.0}
 _OTHER_DELAY = 2.0
 
 
@@ -27,7 +27,7 @@ class _Line:
 
 
 def as_digest(contents: Contents, budget: int) -> str:
-    """Anatomy, the route, the units, and then their claims, while they fit."""
+    """The harness, the route, the units, and then their claims, while they fit."""
     opening = (
         f"## {md.text(clip(contents.name, 80))}: how it behaves\n\n{md.prose(clip(contents.summary, budget // 8))}\n"
     )
@@ -64,23 +64,23 @@ def _lines(contents: Contents) -> Iterator[_Line]:
     for part in contents.anatomy.values():
         if part.places:
             first = part.places[0]
-            yield _Line("Anatomy", f"- {part.title}: {md.code(first.symbol or first.path)} {_cite(first)}", (0, 0))
+            yield _Line("The harness", f"- {part.title}: {md.code(first.symbol or first.path)} {_cite(first)}", (0, 0))
     for at, step in enumerate(contents.steps, 1):
         yield _Line("One request, end to end", f"{at}. {_claim(step.claim)}", (1, at), is_claim=True)
     told = {step.claim for step in contents.steps}
-    for rank, entry in enumerate(contents.ranked):
+    for rank, entry in enumerate(contents.units.values()):
         text = f"- **{md.text(entry.name)}** ({md.code(entry.id)}): {md.prose(entry.summary)}"
-        yield _Line("Units", text, (2 if rank < _LEADING_UNITS else 4, rank), is_unit=True)
-    for rank, entry in enumerate(contents.ranked):
+        yield _Line("Units", text, (2 if entry.is_written else 4 + 3 * bool(contents.written), rank), is_unit=True)
+    for rank, entry in enumerate(contents.units.values()):
         yield from _claims(entry, rank, told)
 
 
 def _claims(entry: Entry, rank: int, told: set[Claim]) -> Iterator[_Line]:
     heading = f"{md.text(entry.name)} ({md.code(entry.id)})"
-    for section, claims in entry.sections.items():
+    for section, claims in (entry.sections or entry.facts or {}).items():
         for at, claim in enumerate(claim for claim in claims if claim not in told):
             delay = (1 + at + _DELAYS.get(section, _OTHER_DELAY)) * (1 + rank / 2)
-            tier = 7 if claim.author == "derived" or claim.stale else 6
+            tier = 8 if claim.author == "derived" or claim.stale else 6
             yield _Line(heading, f"- {_claim(claim)}", (tier, delay), is_claim=True)
 
 
@@ -89,4 +89,7 @@ def _cite(span: Span) -> str:
 
 
 def _claim(claim: Claim) -> str:
-    return f"{'**Stale:** ' * claim.stale}{md.prose(claim.text)} {_cite(claim.evidence[0])}"
+    """With a place in each of its files, since both sides of a `together` claim matter."""
+    firsts = (next(spans) for _, spans in groupby(claim.evidence, key=lambda span: span.path))
+    cites = " ".join(map(_cite, firsts))
+    return f"{'**Stale:** ' * claim.stale}{md.prose(claim.text)} {cites}"

@@ -10,7 +10,7 @@ from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.claims.stored.reading import Problem
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.present.export import escaping as md
-from ethogram_handbook.present.export.contents import CAVEAT, Contents, Entry, lines_of
+from ethogram_handbook.present.export.contents import CAVEAT, Contents, Entry, Part, lines_of
 from ethogram_handbook.present.export.flow import lanes_of
 from ethogram_handbook.present.export.state import Site
 
@@ -32,22 +32,20 @@ class _Writer:
     def blocks(self) -> Iterator[str]:
         contents = self.contents
         yield from (f"# {md.text(contents.name)}", md.prose(contents.summary), CAVEAT)
-        if contents.anatomy:
-            yield "## Anatomy"
-            yield "\n".join(
-                f"- {part.title}: {', '.join(self._link(span.symbol or span.path, span) for span in part.places)}"
-                for part in contents.anatomy.values()
-                if part.places
-            )
         if contents.steps:
             yield from ("## One request, end to end", self._diagram())
             yield "\n".join(f"{at}. {self._claim(step.claim)}" for at, step in enumerate(contents.steps, 1))
         yield from _withdrawn(contents.withdrawn)
-        yield "## Units"
-        yield _table(
-            ("Unit", "What it does"), ((self._unit(u.id), md.prose(u.summary)) for u in contents.units.values())
-        )
-        for entry in contents.units.values():
+        if contents.anatomy:
+            yield "## The harness"
+            yield "\n".join(line for part in contents.anatomy.values() for line in self._part(part))
+        for stage, entries in contents.stages.items():
+            yield f"## {md.text(stage or 'Behaviours')}"
+            yield _table(("Behaviour", "What it does"), ((self._unit(u.id), md.prose(u.summary)) for u in entries))
+            for entry in entries:
+                yield from self._entry(entry)
+        yield from ("## Unwritten code", *map(md.prose, contents.coverage))
+        for entry in (entry for entries in contents.reference.values() for entry in entries):
             yield from self._entry(entry)
         yield from ("## State", "Most widely changed first. A `?` marks a link that is inferred from names.")
         rows = (
@@ -57,6 +55,10 @@ class _Writer:
         if contents.unread:
             yield "## Not fully read"
             yield "\n".join(f"- {md.code(path)}: {md.prose(reason)}" for path, reason in contents.unread)
+
+    def _part(self, part: Part) -> list[str]:
+        places = ", ".join(self._link(span.symbol or span.path, span) for span in part.places)
+        return [f"- {part.title}: {said}" for said in [*map(self._claim, part.claims)] or [places]]
 
     def _diagram(self) -> str:
         contents = self.contents
@@ -68,8 +70,7 @@ class _Writer:
         return "\n  ".join(["```mermaid\nsequenceDiagram", "autonumber", "actor caller", *lines]) + "\n```"
 
     def _entry(self, entry: Entry) -> Iterator[str]:
-        title = md.text(f"{entry.name}: {entry.subtitle}".removesuffix(": "))
-        yield from (f'<a id="unit-{_url(entry.id)}"></a>', f"### {title}", md.prose(entry.summary))
+        yield from (f'<a id="unit-{_url(entry.id)}"></a>', f"### {md.text(entry.name)}", md.prose(entry.summary))
         facts: dict[str, Iterable[str]] = {
             "Id": [md.code(entry.id)],
             "Files": (f"[{md.text(path)}]({self.base}{_url(path)})" for path in entry.paths),
@@ -79,8 +80,10 @@ class _Writer:
             "Key state": map(md.code, entry.card.state),
         }
         yield "\n".join(f"- {name}: {said}" for name, items in facts.items() if (said := ", ".join(items)))
-        for heading, claims in entry.sections.items():
+        for heading, claims in (entry.sections or entry.facts or {}).items():
             yield from (f"#### {heading}", "\n".join(f"- {self._claim(claim)}" for claim in claims))
+        if not entry.sections and entry.facts is None:
+            yield f"This file had no room for its facts. {md.code(f'ethogram unit {entry.id}')} gives them."
         yield from _withdrawn(entry.withdrawn)
 
     def _unit(self, unit_id: str) -> str:
@@ -92,7 +95,11 @@ class _Writer:
 
     def _claim(self, claim: Claim) -> str:
         links = ", ".join(self._link(f"{span.path}:{lines_of(span)}", span) for span in claim.evidence)
-        return f"{'**Stale:** ' * claim.stale}{md.prose(claim.text)} ({links}; {claim.author})"
+        if claim.author == "derived":
+            return f"{md.prose(claim.text)} ({links})"
+        grounds = claim.change or "; ".join(dict.fromkeys(proof.found for proof in claim.proofs))
+        status = f"{claim.status}: {md.prose(grounds)}" if grounds and claim.status != "cited" else claim.status
+        return f"{'**Stale:** ' * claim.stale}{md.prose(claim.text)} ({links}; {claim.author}; {status})"
 
     def _sites(self, sites: list[Site]) -> str:
         links = [self._link(site.name, site.span) + "?" * site.inferred for site in sites[:_MOST_SITES]]

@@ -64,6 +64,7 @@ def as_page(contents: Contents, graph: Graph) -> str:
         hue={unit: f"h{at % _HUES}" for at, unit in enumerate(in_order)},
         file_number=file_number,
         citation=citation,
+        line=lambda proof: Span(proof.path, "", proof.line, proof.line),
         kinds=Counter(row.kind for row in contents.state).most_common(),
         style=Markup(style),
         script=Markup(script),
@@ -78,8 +79,8 @@ def _asset(name: str) -> str:
 
 
 def _item(claim: Claim) -> str:
-    """A claim's name in links. It lasts from one export to the next, for as long as the claim says the same."""
-    return digest([claim.text, claim.evidence[0].ref])[:8]
+    """A claim's name in links. A written one keeps its id, and a fact its name for as long as it says the same."""
+    return claim.id or digest([claim.text, claim.evidence[0].ref])[:8]
 
 
 def _allowance(text: str) -> str:

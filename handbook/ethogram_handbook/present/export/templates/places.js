@@ -35,7 +35,10 @@ function go(hash, { replace = false } = {}) {
 }
 
 function sectionFor({ view, q = "" }) {
-  if (view !== "search" && view !== "stale") return sections.find((section) => section.id === view) ?? sections[0];
+  if (view !== "search" && view !== "stale") {
+    one("#missing code").textContent = view;
+    return sections.find((section) => section.id === view) ?? one("#missing");
+  }
   if (listed !== view + q) {
     const stale = () => all("section.home .claim.is-stale").map((node) => entryOf("Claims", node));
     if (view === "stale") showResults("Stale claims", [["Claims", stale(), resultOf]]);
@@ -67,21 +70,22 @@ function filterState(kind = "") {
 }
 
 /** Marks the item and citation that the address names, and gives the one to bring into view. */
-function choose(section, { item, at }) {
+function choose(section, { item, at, source }) {
   all(".chosen").forEach((old) => old.classList.remove("chosen"));
   const items = all("[data-item]", section).filter((node) => node.dataset.item === item);
   const links = (items.length ? items : [section]).flatMap((node) => all("a[data-at]", node));
   const link = links.find((candidate) => nameOf(citationOf(candidate)) === at) ?? (items.length ? links[0] : null);
   const result = at && all("a.result", section).find((node) => node.getAttribute("href") === location.hash);
-  const citation = link ? citationOf(link) : at && citationNamed(at);
-  const opening = one("[data-item] a[data-at]", section);
+  const citation = source !== "closed" && (link ? citationOf(link) : at && citationNamed(at));
+  const opening = link ?? one("[data-item] a[data-at]", section) ?? one("a[data-at]", section);
   [...items, link, result].forEach((node) => node && node.classList.add("chosen"));
-  if (link?.closest("details")) link.closest("details").open = true;
+  for (let fold = link?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   if (link?.closest("tr")?.hidden) filterState();
   pane.classList.toggle("open", Boolean(citation));
   document.body.classList.toggle("wide", !citation && section.matches(".wide, #results"));
   if (citation) showSource(citation);
   else if (opening && !isNarrow()) showSource(citationOf(opening));
+  else clearSource();
   return link || result;
 }
 
@@ -90,8 +94,7 @@ function route() {
   const [previous, section] = [shown, sectionFor(place)];
   const isTyping = document.activeElement === search && place.view === "search" && !place.at;
   if (!isTyping) search.value = place.q ?? "";
-  document.body.classList.remove("browsing");
-  one("#browse").setAttribute("aria-expanded", false);
+  setBrowsing(false);
   showSection(section, place);
   const chosen = choose(section, place);
   const clicked = document.activeElement.closest("svg .chosen");
@@ -107,11 +110,14 @@ function route() {
 }
 
 function closeSource() {
-  const { view, q } = currentPlace();
+  const { view, q, item, at } = currentPlace();
   const link = one("a.chosen:not(.arrow)", shown);
-  if (!pane.classList.contains("open")) return;
-  go(address(view, { q }));
-  link?.focus();
+  if (pane.classList.contains("open")) go(address(view, { q, item, at: item && at, source: item && "closed" }));
+  (link ?? (document.activeElement === code ? one(STOPS, shown) : null))?.focus();
+}
+
+function setBrowsing(isBrowsing) {
+  one("#browse").setAttribute("aria-expanded", document.body.classList.toggle("browsing", isBrowsing));
 }
 
 /** Moves to the first citation of the next or previous item, and shows it if the source is already on show. */
@@ -156,7 +162,7 @@ document.addEventListener("click", (event) => {
     go(link.getAttribute("href"));
   } else if (target.closest(".kinds button")) filterState(target.closest("button").value);
   else if (target.id === "close") closeSource();
-  else if (target.id === "browse") target.setAttribute("aria-expanded", document.body.classList.toggle("browsing"));
+  else if (target.id === "browse") setBrowsing(!document.body.matches(".browsing"));
 });
 
 document.addEventListener("keydown", (event) => {
@@ -166,12 +172,19 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     search.focus();
     search.select();
+  } else if (event.key === "Escape" && document.body.matches(".browsing")) {
+    setBrowsing(false);
+    one("#browse").focus();
   } else if (event.key === "Escape") closeSource();
-  else if (by && event.target.matches(STOPS)) {
+  else if (event.key.toLowerCase() === "s" && event.target !== search) {
+    if (!pane.checkVisibility() && event.target.matches("[data-at]")) go(event.target.getAttribute("href"));
+    code.focus({ preventScroll: true });
+  } else if (by && event.target.matches(STOPS)) {
     event.preventDefault();
     step(event.target, by);
   }
 });
 
+history.scrollRestoration = "manual"; // the browser would undo what `route` restores
 addEventListener("popstate", route);
 route();

@@ -2,11 +2,12 @@
 
 const MOST_IN_A_GROUP = 40;
 const GROUPS = [
-  ["Anatomy", "#overview .part"],
+  ["Behaviours", "#behaviours .card"],
+  ["Claims", "section.home .claim.written"],
   ["Settings", "#settings .setting"],
-  ["Units", "#units .card"],
   ["State", "#state tbody tr"],
-  ["Claims", "section.home .claim"],
+  ["Unwritten code", "#reference .card"],
+  ["Facts", "section.home .claim.fact"],
 ];
 let entries = null;
 
@@ -49,6 +50,16 @@ function sourceResult(query, file, line = 0) {
   return link;
 }
 
+/** The written claims that have at least half of the terms. A term counts for more the fewer claims have it. */
+function nearest(terms) {
+  const claims = entries.filter(({ group }) => group === "Claims");
+  const holders = terms.map((term) => new Set(claims.filter(({ text }) => term.test(text))));
+  const held = (claim) => holders.filter((having) => having.has(claim));
+  const score = (claim) => held(claim).reduce((sum, having) => sum + Math.log(claims.length / having.size), 0);
+  const near = claims.filter((claim) => held(claim).length >= Math.max(2, terms.length / 2));
+  return near.sort((a, b) => score(b) - score(a));
+}
+
 /** Each group's title, its matches, and how to show one. */
 function groupsFor(query) {
   entries ??= GROUPS.flatMap(([group, selector]) => all(selector).map((node) => entryOf(group, node)));
@@ -59,6 +70,10 @@ function groupsFor(query) {
   const found = entries.filter((entry) => has(entry.text)).sort((a, b) => rank(a) - rank(b));
   const groups = GROUPS.map(([title]) => [title, found.filter((entry) => entry.group === title), resultOf]);
   groups.sort(([, a], [, b]) => (a.length ? rank(a[0]) : 4) - (b.length ? rank(b[0]) : 4));
+
+  if (terms.length > 1 && !found.some(({ group }) => group === "Claims")) {
+    groups.unshift(["Claims with some of these words", nearest(terms), resultOf]);
+  }
 
   const [, path, line] = /^(.*?)(?::(\d+)(?:-\d+)?)?$/s.exec(query.trim().replaceAll("\\", "/").toLowerCase());
   const files = path.length > 2 ? sources.filter((file) => file.path.toLowerCase().includes(path)) : [];

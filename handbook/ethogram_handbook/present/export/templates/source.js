@@ -50,6 +50,12 @@ function fold(lines) {
   });
 }
 
+function clearSource() {
+  code.replaceChildren();
+  openFile = null;
+  one("#path").textContent = "Choose a claim to see its source";
+}
+
 function showSource(citation) {
   const { file, start, end, keys } = citation;
   if (file !== openFile) {
