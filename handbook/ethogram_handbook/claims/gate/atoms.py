@@ -19,6 +19,7 @@ _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 _PREFIXES = ("un", "in", "dis", "non", "non-", "mis")
 SURE = 4  # the score of a match on whose account a claim may be rejected
 _QUOTED = 10  # the score of a test that a claim quotes as code
+_PRESENCE_TESTS = {"is_some": (), "is_ok": (), "is_none": ("no",), "is_empty": ("no",), "isEmpty": ("no",)}
 _ERRORS = frozenset({"err", "error"})
 
 Truths = Mapping[Expression, bool]
@@ -100,6 +101,8 @@ class Atom:
         test = self.test
         if type(test) is trees.Compare and test.operator in ("<", ">") and not self._is_empty_test:
             return self._match_bound(test, piece, denials)
+        if self._is_failure:
+            return self._match_failure(piece, denials)
         score, opposites = self._shared(piece, self._words)
         if not (score := self._score(piece, score)):
             return None
@@ -129,11 +132,18 @@ class Atom:
     def _head(self) -> list[str]:
         """The words of the name that says what is tested."""
         subject = self._subject
+        if type(subject) is trees.Call and last_name(subject.callee) in _PRESENCE_TESTS:
+            return [
+                *_PRESENCE_TESTS[last_name(subject.callee)],
+                *parts(last_name(getattr(subject.callee, "value", None))),
+            ]
         return parts(last_name(subject.callee if type(subject) is trees.Call else subject))
 
     @cached_property
     def _is_failure(self) -> bool:
         is_raised = type(self.test) is trees.Unary and self.test.operator in ("raised", "failed")
+        if type(self.test) is trees.Compare and self.test.operator == "matches":
+            return any(last_name(part) == "Err" for part in trees.walk(self.test.right))
         return is_raised or (self._is_empty_test and not _ERRORS.isdisjoint(self._head))
 
     @cached_property
@@ -164,8 +174,6 @@ class Atom:
     def _score(self, piece: Terms, shared: int) -> int:
         """A noun in common is not enough: "the token has expired" does not say `token.valid`."""
         test, words = self.test, {term.word for term in piece}
-        if self._is_failure:
-            return 0 if words & {"fail", "fails", "failed"} else shared * bool(words_of(piece) & words_in(test))
         if type(test) is trees.Compare and not self._is_empty_test:
             members = self._value(test.right)
             listed = (members.value if isinstance(members.value, tuple) else (members,)) if members else ()
@@ -184,6 +192,14 @@ class Atom:
             return shared + (SURE if of_head == len(head) else 0)
         is_lookup = self._is_empty_test or (is_plain and len(self._head) == 1 and type(self._subject) is trees.Name)
         return min(shared, SURE - 1) if is_lookup and says_presence else 0
+
+    def _match_failure(self, piece: Terms, denials: int) -> Match | None:
+        """A handler, or `err != nil`. "Cannot be read" says that there is an error, and denies nothing."""
+        says_so = any(term.word in english.FAILURES for term in piece)
+        own = len(words_of(piece) & words_in(self.test) - {"error", "except"})
+        if not (says_so or own) or (denials and not says_so):
+            return None
+        return Match(self, not self._denials, min(1 + len(words_of(piece) & self._words) + own, SURE - 1))
 
     def _match_bound(self, test: trees.Compare, piece: Terms, denials: int) -> Match | None:
         """`a > b`, or with its negation `a <= b`. Which side is the bound is told by what follows "more than"."""

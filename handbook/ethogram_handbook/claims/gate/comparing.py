@@ -79,7 +79,7 @@ def _near(term: Term, pool: Sequence[Given], is_total: bool) -> Iterator[float]:
     yield from (len(one.known.value) for one in pool if isinstance(one.known.value, tuple) and not term.unit)
     for one, number in numbers:
         if not one.unit:
-            yield number
+            yield from (number, number / 1000, number / 1024)
         elif one.known.is_duration and not term.unit:  # "a timeout of 5" for `5 * time.Minute`
             yield from (number / size for size in (1e-3, 60, 3600, 86400))
         if one.whole and number < _SMALL and not term.unit:

@@ -41,6 +41,9 @@ def meaning_of(scene: Scene, main: Terms, shown: Sequence[Shown]) -> Meaning:
     if verbs and (exits := [step for step in scene.steps if step.is_exit and _leaves_early(step)]):
         if words & english.RAISING:
             exits = [step for step in exits if errors_of(step)] or exits
+        meant = event_of(scene, main)
+        if words & english.RETURNING and meant.steps and all(step.is_exit for step in meant.steps):
+            return Meaning(list(map(Effect, meant.steps)), is_denied, True)
         is_sure = len(exits) == 1 and not words & english.RETURNING and bool(words & english.LEAVING)
         return Meaning(list(map(Effect, exits)), is_denied, is_sure)
     event = event_of(scene, main)

@@ -42,6 +42,9 @@ HOLDING: Final = _words(
     "include includes included including contain contains contained among list lists listed holds in one also accepts"
 )
 
+FAILURES: Final = _words("fail fails failed failing failure error errors cannot can't couldn't unable raises throws")
+SWITCHING: Final = _words("is are switched turned stays stay")
+NOT_AFTER_ONCE: Final = _words("per for a in and more ,")
 RECEIVING: Final = _words("get gets receive receives answered becomes become into")
 REPEATS: Final = _words("times attempts retries tries")
 TOTALS: Final = _words("total altogether overall sum together combined")
@@ -72,4 +75,6 @@ SWEEPING: Final = _words("only always otherwise else instead rather regardless u
 EARLIER: Final = _words("before prior ahead precedes")
 LATER: Final = _words("after following")
 NEXT: Final = _words("then afterwards afterward followed subsequently finally next later")
-RANKING: Final = _words("first last precedence priority prefers preferred wins overrides override order beforehand")
+RANKING: Final = _words(
+    "follows first last precedence priority prefers preferred wins overrides override order beforehand"
+)

@@ -111,7 +111,10 @@ class _Walker:
             name = target.name.lstrip("-").rpartition(".")[2]
         owner = at.facts.symbols[operation.owner].parent.rpartition(".")[2] if operation.kind == "store" else ""
         beside = frozenset({*words_in(target), *stems(owner)})
-        is_default = operation.how in _DEFAULTS or (bool(owner) and operation.how == "=" and not operation.guards)
+        is_said = "default" in parts(at.facts.symbols[operation.owner].name)
+        is_default = operation.how in _DEFAULTS or (
+            (is_said or (bool(owner) and operation.how == "=")) and not operation.guards
+        )
         outer = replace(
             outer, names=_with(name, outer.names), beside=beside, is_fallback=is_default or outer.is_fallback
         )

@@ -1,6 +1,7 @@
 """Checks what a claim says a list, a set, a table or an enumeration holds."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ethogram_handbook.analysis.constants import Known
 from ethogram_handbook.claims.claim import Proof
@@ -39,7 +40,8 @@ def _is_member(term: Term, member: Known) -> bool:
     if member.is_name and is_called(str(member.value), term.name):
         return True
     spelled = str(member.value).rpartition(".")[2] if member.is_name else str(member.value)
-    return spelled.casefold().strip("/- ") == term.text.casefold().strip("/- ")
+    is_prose = term.kind == "word" and parts(spelled) == parts(term.text)
+    return is_prose or spelled.casefold().strip("/- ") == term.text.casefold().strip("/- ")
 
 
 def collections_in(values: Values) -> list[Collection]:
@@ -72,7 +74,7 @@ def check_members(values: Values, sentence: Sentence) -> Iterator[Finding]:
         is_plain = subject is not None and _links(sentence, subject, run)
         if is_plain or (held and 2 * held >= len(run) and (len(run) > 1 or says_holds)):
             is_denied = sentence.is_denied(run[0]) or (subject is not None and sentence.is_denied(subject))
-            is_denied = is_denied and run[0] in sentence.main
+            is_denied = is_denied and sentence.is_main(run[0])
             yield judge_members(values, best, run, is_denied=is_denied, is_plain=is_plain)
 
 
@@ -80,9 +82,11 @@ def _links(sentence: Sentence, subject: Term, run: list[Term]) -> bool:
     """Whether the words between them say that the one holds the others."""
     start, stop = (subject.at, run[0].at) if subject.at < run[0].at else (run[-1].at, subject.at)
     between = sentence.terms[start + 1 : stop]
-    is_stated = run[0] in sentence.main and subject in sentence.main and not any(term.is_value for term in between)
+    is_stated = sentence.is_main(run[0]) and sentence.is_main(subject) and not any(term.is_value for term in between)
     verbs = english.HOLDING - {"also", "one"} - ({"in"} if subject.at < run[0].at else set())
     is_are = len(run) > 1 and subject.at < run[0].at and any(term.word in ("is", "are") for term in between)
+    if "in" in verbs and subject.at > run[0].at and any(term.word in english.SWITCHES for term in between):
+        return False
     return is_stated and len(between) < 6 and (is_are or any(term.word in verbs for term in between))
 
 
@@ -96,20 +100,36 @@ def judge_members(values: Values, held: Collection, run: Sequence[Term], *, is_d
         return Contradiction(f"it says that {held} lacks {wrong[0]}, but it has it {place}")
     is_elsewhere = not is_plain and any(is_same(term, one) for term in wrong for one in values.given)
     is_piece = any(term.text in str(member.value) for term in wrong for member in held.members) and not is_plain
-    if held.is_open or is_elsewhere or is_piece:
+    is_paraphrase = any(term.kind == "word" and " " in term.text for term in wrong)
+    if held.is_open or is_elsewhere or is_piece or is_paraphrase:
         return Doubt("member", f"That {held} {verb} {listing(map(str, wrong or run))}")
     members = listing(dict.fromkeys(map(str, held.members)), 12)
     return Contradiction(f"it says that {held} has {listing(map(str, wrong))}, but its members are {members} {place}")
 
 
 def _runs(sentence: Sentence) -> Iterator[list[Term]]:
-    """Each list of quoted values, such as "`a`, `b` and `c`". One alone is a list too."""
+    """Each list of quoted values, such as "`a`, `b` and `c`". One alone is a list too, and so are three plain words."""
     run: list[Term] = []
     for term in sentence.terms:
+        is_closed = bool(run) and sentence.before(run[-1]).word in ("and", "or") and term.word == ","
         if term.is_quoted or (term.kind == "number" and not term.unit and not term.text.isalpha()):
             run.append(term)
-        elif run and term.word not in english.JOINERS:
+        elif run and (term.word not in english.JOINERS or is_closed):
             yield run
             run = []
-    if run:
-        yield run
+    yield from filter(None, (run, _plain_list(sentence)))
+
+
+def _plain_list(sentence: Sentence) -> list[Term]:
+    """As in "png, jpeg and gif". The first item is the word before the first comma."""
+    commas = [term for term in sentence.terms if term.word == ","]
+    for comma in commas:
+        items: list[list[Term]] = [[sentence.before(comma)], []]
+        for term in sentence.terms[comma.at + 1 :]:
+            if term.word in english.JOINERS:
+                items += [[]] if items[-1] else []
+            else:
+                items[-1].append(term)
+        if len(items) > 2 and all(0 < len(item) < 3 and all(one.kind == "word" for one in item) for item in items):
+            return [replace(item[0], text=" ".join(one.text for one in item)) for item in items]
+    return []

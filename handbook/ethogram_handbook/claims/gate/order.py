@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ethogram_handbook.claims.claim import Proof
@@ -14,7 +14,7 @@ from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import dotted, last_name
 from ethogram_handbook.model.words import stems
 
-_SURE = 2  # words that a step has to share with a phrase, for the claim to be rejected on its account
+_SURE = 2  # the score of a word that only one callee has, which is enough for the claim to be rejected on its account
 
 
 class Event(NamedTuple):
@@ -42,7 +42,7 @@ def event_of(scene: Scene, phrase: Terms) -> Event:
     }
     best = max(scores.values(), default=0)
     steps = [step for step, score in scores.items() if score == best and score]
-    return Event(steps, bool(steps) and best >= _SURE and len(shared[steps[0]]) >= _SURE)
+    return Event(steps, bool(steps) and best >= _SURE)
 
 
 def own_words(step: Step) -> set[str]:
@@ -106,7 +106,7 @@ def check_order(scene: Scene, sentence: Sentence) -> Iterator[Finding]:
 
 
 def _trimmed(phrase: Terms) -> Terms:
-    kept = [at for at, term in enumerate(phrase) if term.word not in ("and", "only", "first", "that", ",")]
+    kept = [at for at, term in enumerate(phrase) if term.word not in ("and", "only", "first", "that", "of", "by", ",")]
     return phrase[kept[0] : kept[-1] + 1] if kept else phrase
 
 
@@ -120,10 +120,17 @@ def _is_marker(sentence: Sentence, term: Term) -> bool:
     if term.word in english.EARLIER | english.LATER:
         is_amount = following.kind == "number" or earlier.kind == "number" or earlier.word in english.ARTICLES
         return not is_amount
+    if term.word == "followed":
+        return following.word == "by"
     is_consequence = (
         term.word == "then" and sentence.terms[0].word in english.CONDITIONS and sentence.main[0].at >= term.at - 1
     )
     return term.word in english.NEXT and not is_consequence and earlier.word not in english.ARTICLES
+
+
+def _until_aside(phrase: Terms) -> list[Term]:
+    """Without a consequence, as in "checks it, so that nothing is lost"."""
+    return list(takewhile(lambda term: term.word not in ("so", "because", "which"), phrase))
 
 
 def _pairs(sentence: Sentence, markers: Sequence[Term]) -> Iterator[tuple[Terms, Terms]]:
@@ -131,6 +138,7 @@ def _pairs(sentence: Sentence, markers: Sequence[Term]) -> Iterator[tuple[Terms,
     bounds = [-1, *(marker.at for marker in markers), len(sentence.terms)]
     phrases = [[term for term in sentence.main if low < term.at < high] for low, high in pairwise(bounds)]
     for marker, left, right in zip(markers, phrases, phrases[1:], strict=False):
+        right = _until_aside(right) if words_of(left) else right
         goes_on = marker.word in english.NEXT or sentence.after(marker).word in ("that", "which", "this")
         if not words_of(left):  # "Before it saves, it checks"
             comma = next((at for at, term in enumerate(right) if term.word == ","), len(right))

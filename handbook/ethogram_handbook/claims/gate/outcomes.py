@@ -126,10 +126,21 @@ def _not_raised(scene: Scene, term: Term) -> Finding:
         errors_of(step) and errors_of(step)[0].rpartition(".")[2][:1].isupper() for step in own
     )
     by_callee = any(_is_error(name, term.name) for step in scene.callee_steps for name in errors_of(step))
+    if not own and not by_callee and (swallowed := _swallowing(scene, term.name)):
+        return Contradiction(
+            f"it says that {term} is raised, but it is caught, and the code {told(swallowed)} ({swallowed.place})"
+        )
     if not is_known or by_callee or term.name in _ANY_ERROR or _may_inherit(scene, raised, term.name):
         return Doubt("outcome", f"That it raises {term}", tuple(f"raises {name}" for name in raised))
     true = listing(dict.fromkeys(f"`{name}`" for name in raised))
     return Contradiction(f"it says that {term} is raised, but the cited lines raise {true} ({own[0].place})")
+
+
+def _swallowing(scene: Scene, name: str) -> Step | None:
+    """An exit from a handler of this error."""
+    exits = (step for step in scene.steps if step.is_exit)
+    handlers = ((step, guard) for step in exits for guard in step.operation.guards if guard.kind == "handler")
+    return next((step for step, guard in handlers if any(_is_error(dotted(one), name) for one in guard.caught)), None)
 
 
 def _may_inherit(scene: Scene, raised: list[str], base: str) -> bool:
@@ -145,6 +156,12 @@ def _not_returned(values: Values, term: Term) -> Finding:
     """It is wrong only if what every cited exit gives is known."""
     scene = values.scene
     exits = [step for step in scene.steps if step.operation.how in ("return", "fail")]
+    if (
+        not exits
+        and (raised := [step for step in scene.steps if step.operation.how == "raise"])
+        and term.kind != "code"
+    ):
+        return Contradiction(f"it says that {term} is returned, but the code {told(raised[0])} ({raised[0].place})")
     may_end = term.kind == "truth" and term.value is None and exits and not _ends_in_an_exit(scene)
     is_checkable = term.kind != "code" or (term.name[:1].isupper() and term.name.rpartition(".")[2] not in scene.tokens)
     if not exits or may_end or not is_checkable or not all(_is_fixed(scene, step, term) for step in exits):

@@ -20,6 +20,7 @@ _TERM = re.compile(
 )
 _NAME = re.compile(r"[$@]?[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*!?(?:\(\))?")
 _IDENTIFIER = re.compile(r"\w*(?:[^\W_]_\w|[a-z][A-Z])[\w.]*")
+_NEW_CLAUSES = frozenset({"then", "so", "because", "if", "when", "unless"})
 _BREAKS = frozenset(",:()—")
 
 
@@ -31,6 +32,7 @@ class Term:
     unit: Unit | None = None
     is_quoted: bool = False
     at: int = 0  # in its sentence
+    is_capitalised: bool = False
 
     @property
     def word(self) -> str:
@@ -140,12 +142,7 @@ class Sentence:
             in_list = self.before(term).is_value and (following.is_value or self.after(term, 2).is_value)
             is_break = term.word in _BREAKS and not (term.word == "," and in_list and self._is_list(term))
             goes_on = term.word in ("and", "but") and following.word in english.LEAVING | {"otherwise", "then"}
-            is_main_verb = term.word in english.LEAVING | english.RECEIVING | {"is", "are"} and (
-                marker.word in ("whose", "with") and sum(one.word in ("is", "are", "no") for one in found) > 0
-            )
-            if found and (
-                is_break or goes_on or is_main_verb or term.word in ("then", "so", "because", "if", "when", "unless")
-            ):
+            if found and (is_break or goes_on or term.word in _NEW_CLAUSES or self._is_main_verb(marker, term, found)):
                 break
             found.append(term)
         return found
@@ -160,6 +157,21 @@ class Sentence:
         earlier = [one for one in self.around(term) if one.at < term.at and self.is_main(one) == self.is_main(term)]
         return any(is_negation(one) or one.word in ("instead", "rather", "than") for one in earlier[-4:])
 
+    def _is_main_verb(self, marker: Term, term: Term, clause: Terms) -> bool:
+        """A condition may stand between a subject and its verb: "a call with no key raises `KeyError`"."""
+        if marker.word in ("whose", "with") and term.word in english.LEAVING | english.RECEIVING | {"is", "are"}:
+            return any(one.word in ("is", "are") or is_negation(one) for one in clause)
+        has_verb = any(one.word in english.LEAVING or one.word == "," for one in self.terms[: marker.at])
+        is_told = any(one.is_value for one in self.terms[term.at + 1 : term.at + 4])
+        is_last = not any(one.word == "," for one in self.terms[term.at :])
+        return (
+            term.word in english.LEAVING | english.RECEIVING
+            and bool(marker.at)
+            and is_told
+            and is_last
+            and not has_verb
+        )
+
     def _is_list(self, comma: Term) -> bool:
         for term in self.terms[comma.at + 1 :]:
             if not (term.is_value or term.word == ","):
@@ -169,19 +181,13 @@ class Sentence:
     def _opens_a_condition(self, term: Term) -> bool:
         following = self.after(term).word
         if term.word == "once":  # "it runs once" states none
-            return self.after(term, 2) is not _NOTHING and following not in (
-                "per",
-                "for",
-                "a",
-                "in",
-                "and",
-                "more",
-                ",",
-            )
+            return self.after(term, 2) is not _NOTHING and following not in english.NOT_AFTER_ONCE
         if term.word == "without":  # nor does "without asking"
             return not following.endswith("ing")
         if term.word in english.AFTER_ONLY and self.before(term).word == "only":
             return following != "that"
+        if term.word == "as" and (self.before(term).word, self.before(term, 2).word) == ("long", "as"):
+            return True
         return term.word in english.CONDITIONS or (term.word, following) == ("with", "no")
 
 
@@ -189,7 +195,8 @@ _NOTHING = Term("mark", "", at=-1)
 
 
 def is_negation(term: Term) -> bool:
-    return term.word in english.NEGATIONS or term.word.endswith(("n't", "n\u2019t"))
+    """The "nor" of "neither … nor" denies nothing a second time."""
+    return (term.word in english.NEGATIONS and term.word != "nor") or term.word.endswith(("n't", "n\u2019t"))
 
 
 def said(terms: Iterable[Term]) -> str:
@@ -234,7 +241,7 @@ def _term(found: re.Match[str]) -> Term:
         return Term("truth", text, english.TRUTHS[text.lower()])
     if _IDENTIFIER.fullmatch(text):
         return Term("code", text, text)
-    return Term("mark" if kind == "mark" else "word", text.lower())
+    return Term("mark" if kind == "mark" else "word", text.lower(), is_capitalised=text[:1].isupper())
 
 
 def _quoted(code: str) -> Term:

@@ -14,6 +14,7 @@ from ethogram_handbook.claims.gate.scene import Scene
 from ethogram_handbook.model.words import parts, stems
 
 _NEAR = 3  # terms
+_TELLING = 10  # a number from here on is no passing count, and has to be in the code
 _FURTHEST_SUBJECT = 7
 _UNIT_NAMES = {units.SECONDS: " seconds", units.MILLISECONDS: " milliseconds"}
 
@@ -69,9 +70,22 @@ class Values:
                     yield replace(finding, terms=(written,)) if isinstance(finding, Shown) else finding
 
     def _as_value(self, sentence: Sentence, term: Term) -> Term | None:
-        if term.word in english.SWITCHES and not english.DEFAULTING.isdisjoint(t.word for t in sentence.terms):
-            is_state = sentence.before(term).word in ("is", "are", "to") or sentence.after(term).word == "by"
-            return replace(term, kind="truth", value=english.SWITCHES[term.word]) if is_state else None
+        earlier, following = sentence.before(term), sentence.after(term)
+        if term.word in english.SWITCHES and sentence.is_main(term):
+            is_default = not english.DEFAULTING.isdisjoint(one.word for one in sentence.terms)
+            is_state = earlier.word in english.SWITCHING or (
+                is_default and (earlier.word == "to" or following.word == "by")
+            )
+            is_idiom = term.word == "on" and (following.word in english.ARTICLES or following.is_value)
+            switch = replace(term, kind="truth", value=english.SWITCHES[term.word])
+            is_meant = is_state and not is_idiom and any(is_same_kind(switch, one) for one in self.given)
+            return switch if is_meant else None
+        if term.kind == "word":  # "defaults to emacs"
+            is_default = earlier.word == "to" and sentence.before(term, 2).word in english.DEFAULTING
+            plain = replace(term, kind="string", value=term.text)
+            return plain if is_default and any(is_same(plain, one) for one in self.given) else None
+        if term.kind == "number" and earlier.is_capitalised and earlier.at:  # "Python 3" is a name
+            return term if any(is_same(term, one) for one in self.given) or earlier.text.startswith("http") else None
         if term.kind == "code":
             return term if term.is_quoted and not self.scene.is_own_name(term.name) else None
         # In a condition, a truth value is its polarity.
@@ -93,6 +107,9 @@ class Values:
         """Whether something in backticks is given as a value. A name that is merely there says nothing."""
         following = stems(sentence.after(term).text)
         if any(following and stems(one.subject) == following for one in matches):  # "the `read` scope"
+            return True
+        is_said = term.at > _NEAR and sentence.after(term).word not in ("tool", "command") and sentence.is_main(term)
+        if is_said and any(_fit(sentence, term, one) and not one.is_remote for one in matches):
             return True
         is_led = sentence.lead(term).word in english.VALUE_LEADS and sentence.before(term).word not in ("the", "its")
         if matches or sentence.lead(term).word not in english.EQUATING:
@@ -156,14 +173,32 @@ class Values:
         rivals = sorted(self._rivals(sentence, term, matches), key=fit, reverse=True)
         # A string is seldom right by chance, and a truth value or a small count often is.
         margin = {"truth": 1, "number": 0}.get(term.kind, -3)
-        is_common = term.kind == "truth" or (term.kind == "number" and (term.text.isalpha() or term.value in (0, 1)))
+        is_common = term.kind == "truth" or (
+            term.kind == "number" and not term.unit and (term.text.isalpha() or term.value in (0, 1))
+        )
         least = max(int(is_common), fit(rivals[0]) + margin if rivals else 0)
         if matches and fit(matches[0]) >= least and not _is_inverted(term, matches[0]):
             return shown(term, matches)
-        is_meant = bool(rivals) and (fit(rivals[0]) > 0 or len({str(one.known) for one in rivals}) == 1)
+        if not matches and (counted := self._counted(term)):
+            return counted
+        is_telling = term.number is not None and (term.unit is not None or term.number >= _TELLING)
+        is_meant = bool(rivals) and (is_telling or fit(rivals[0]) > 0 or len({str(one.known) for one in rivals}) == 1)
         if is_meant and not matches and self._can_be_wrong(sentence, term, rivals[0]):
             return contradicted(str(term), rivals[0])
         return Doubt("value", f"The value {term}", tuple(map(fact_of, (*matches[:1], *rivals[:1]))))
+
+    def _counted(self, term: Term) -> Shown | None:
+        """The number of members of the one collection that is there."""
+        held = [one for one in self.given if isinstance(one.known.value, tuple) and not one.is_remote]
+        if (
+            len(held) != 1
+            or held[0].known.is_open
+            or term.unit
+            or not isinstance(members := held[0].known.value, tuple)
+        ):
+            return None
+        found = f"`{held[0].subject}` has {len(members)} members"
+        return Shown(Proof(str(term), found, *held[0].place), (term,)) if term.number == len(members) else None
 
     def _rivals(self, sentence: Sentence, term: Term, matches: list[Given]) -> Iterator[Given]:
         """The other values that it could be about, less those that the sentence gives elsewhere and more aptly."""
@@ -174,7 +209,8 @@ class Values:
                 continue
             other = next((one for one in others if is_same(one, given)), None)
             if other is None:
-                yield from [given] if term.kind == "truth" or not is_trivial(given) else []
+                is_named = given.known.number is not None and _fit(sentence, term, given) > _NEAR
+                yield from [given] if term.kind == "truth" or not is_trivial(given) or is_named else []
             elif matches and is_same_kind(other, matches[0]) and (other.kind, other.unit) == (term.kind, term.unit):
                 swapped = _fit(sentence, term, given) + _fit(sentence, other, matches[0])
                 yield from [given] if swapped > _fit(sentence, term, matches[0]) + _fit(sentence, other, given) else []
@@ -182,7 +218,8 @@ class Values:
     def _can_be_wrong(self, sentence: Sentence, term: Term, rival: Given) -> bool:
         """Whether nothing else could account for a value that the cited code does not have."""
         words = {one.word for one in sentence.around(term)}
-        if term.kind == "truth" or _is_a_count(sentence, term) or words & english.EXAMPLES:
+        is_passing = _is_a_count(sentence, term) and _fit(sentence, term, rival) < _NEAR
+        if term.kind == "truth" or is_passing or words & english.EXAMPLES:
             return False
         if term.kind != "number" and not (rival.words | rival.beside) & (words_of(sentence.terms) - words_of([term])):
             return False
@@ -208,4 +245,4 @@ def _is_inverted(term: Term, given: Given) -> bool:
 def _is_a_count(sentence: Sentence, term: Term) -> bool:
     """The "two" of "two lists" need not be any value of the code."""
     is_measure = term.unit is not None or sentence.after(term).word in english.REPEATS
-    return term.kind == "number" and not is_measure and (term.text.isalpha() or term.value in (0, 1))
+    return term.kind == "number" and not is_measure and (term.number or 0) < (_TELLING if term.text.isalpha() else 2)

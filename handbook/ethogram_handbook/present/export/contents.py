@@ -31,7 +31,7 @@ from ethogram_handbook.present.reports import WAY_IN
 MARK = f"<!-- Made by ethogram export. {SEAL} -->"
 CAVEAT = (
     "A verified claim says something that was checked against the code, and all that could be checked holds. A cited "
-    "claim's code is there and unchanged, but what it says was not proved. A stale claim rests on code that has changed."
+    "claim's code is there and unchanged, but what it says was not proved. A stale one rests on code that has changed."
 )
 _MOST_FACTS = 8000  # derived claims. With more, a page is slow to open
 _PLACES_OF_A_PART = 3
