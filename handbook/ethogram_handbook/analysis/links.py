@@ -7,7 +7,7 @@ from typing import Literal
 from ethogram_handbook.analysis.fields import counterparts_of
 from ethogram_handbook.analysis.flow.footprints import flow_of
 from ethogram_handbook.analysis.flow.graph import FlowGraph
-from ethogram_handbook.analysis.flow.starts import start_of
+from ethogram_handbook.analysis.flow.starts import start_at_namesakes, start_of
 from ethogram_handbook.analysis.mentions import mentions_in
 from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.analysis.subjects import Subject
@@ -167,7 +167,10 @@ def _of_parameter(graph: Graph, parameter: Subject) -> Iterator[Site]:
 
 def _flow(graph: Graph, subject: Subject) -> Trace:
     flows = FlowGraph(Reader(graph))
-    footprint = flow_of(flows, start_of(flows, subject))
+    start = start_of(flows, subject)
+    footprint = flow_of(flows, start)
+    if subject.name.startswith("--") and all(site.role == "declares" or site.derived for site in footprint.sites):
+        footprint = flow_of(flows, start_at_namesakes(flows, start))
     if not footprint.sites:
         return Trace([site._replace(role="uses") for site in _ordered(_as_text(graph, subject))])
     grouped: dict[tuple[str, int, Role | None], Site] = {}

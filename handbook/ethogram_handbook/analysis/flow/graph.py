@@ -166,9 +166,15 @@ class FlowGraph:
         is_field = not kind_of(state) and "." in place(state).name
         if is_field and not forwards:
             yield from (one for one in self._to_fields(Slot(Kind.FIELDS, klass)) if one.target == slot)
-        if forwards and not self.reader.is_quick and (kind_of(state) == "key" or is_field):
-            if kind_of(state) or self.graph.unresolved_named(name):
-                yield Transfer(slot, Slot(Kind.UNTYPED, name))
+        if forwards and not self.reader.is_quick and self._may_be_read_untyped(state, is_field):
+            yield Transfer(slot, Slot(Kind.UNTYPED, name))
+
+    def _may_be_read_untyped(self, state: str, is_field: bool) -> bool:
+        """A module of settings is often loaded at run time, and its constants are read as attributes of something."""
+        if kind_of(state):
+            return kind_of(state) == "key"
+        name = short_name(state)
+        return self.graph.unresolved_named(name) > 0 if is_field else name.isupper() and "_" in name
 
     def _is_a_flags_parameter(self, edge: Edge) -> bool:
         """Such a read is followed as a local variable's."""

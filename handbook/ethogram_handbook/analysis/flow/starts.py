@@ -1,7 +1,7 @@
 """Where the search for a flow starts: at state, a parameter, a function's result, or the strings that name a setting."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 from ethogram_handbook.model.operations import Operation
@@ -21,6 +21,7 @@ _BY_NAME: Final = 1.0
 _UNREAD: Final = 4.0
 _HOLDS: Final = ("includes", "contains", "has", "any", "some")
 _MOST_FIELDS: Final = 4
+_MOST_FUNCTIONS: Final = 30  # with a parameter whose name is one word
 _LONGEST_ROW: Final = 6
 
 
@@ -66,22 +67,24 @@ def _add_namesakes(flows: FlowGraph, start: Start, name: str, kind: str) -> None
         start.namesakes.append(Step(Position(Slot(Kind.STATE, f"key:{name}")), _BY_NAME, resolved=False))
     for function in flows.taking(name, "") if kind in ("text", "key", "tag") else ():
         _add_parameter(flows, start, function.name, name)
-    if name.startswith("--") and kind != "flag":
-        start.namesakes += (Step(Position(one), _UNREAD, resolved=False) for one in _spelled_alike(flows, name))
     if is_variable or (name.startswith("--") and kind != "flag"):
         for builder in dict.fromkeys(flows.builder(*symbol) for symbol in flows.symbols_naming(name)):
             _add_strings(flows, start, builder, name)
 
 
-def _spelled_alike(flows: FlowGraph, flag: str) -> Iterator[Slot]:
-    """The fields and attributes that a flag probably fills, if the library that parses it is not known."""
-    first, *others = words = parts(flag) or [""]
+def start_at_namesakes(flows: FlowGraph, flag: Start) -> Start:
+    """For a flag that nothing is seen to use: the fields, attributes and parameters that are named like it."""
+    first, *others = words = parts(flag.name) or [""]
     capitalised = "".join(word.capitalize() for word in others)
-    for name in (
-        dict.fromkeys(["_".join(words), first + capitalised, first.capitalize() + capitalised]) if others else ()
-    ):
-        yield Slot(Kind.UNTYPED, name)
-        yield from (Slot(Kind.STATE, one) for one in _fields(flows, name))
+    found = Start(flag.name)
+    for name in dict.fromkeys(["_".join(words), first + capitalised, first.capitalize() + capitalised]):
+        found.positions += (Position(Slot(Kind.STATE, one)) for one in _fields(flows, name))
+        found.positions += [Position(Slot(Kind.UNTYPED, name))] if others else []
+        functions = flows.taking(name, "")
+        for function in functions if others or len(functions) <= _MOST_FUNCTIONS else ():
+            _add_parameter(flows, found, function.name, name)
+    guesses = [Step(position, _UNREAD, resolved=False) for position in found.positions]
+    return replace(flag, namesakes=[*flag.namesakes, *guesses])
 
 
 def _fields(flows: FlowGraph, name: str) -> list[str]:
