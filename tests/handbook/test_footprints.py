@@ -65,7 +65,6 @@ def test_a_flag_is_followed_through_every_change_of_name(make):
         ("Motor.__init__", "stores"),
         ("Motor.cap", "passes"),
         ("Motor.drive", "uses"),
-        ("Motor.drive", "passes"),
     ]
 
 
@@ -76,7 +75,7 @@ def test_a_shared_helper_returns_only_to_its_own_caller(make):
 def test_a_use_is_followed_back_to_where_it_is_set(make):
     links = make(ROBOT).handbook.trace_symbol("Motor.ceiling", "flow")["links"]
     assert links[0]["code"] == 'parser.add_argument("--top-speed", type=float)'
-    assert links[-1]["symbol"] == "Motor.drive"
+    assert (links[-1]["symbol"], links[-1]["role"]) == ("Motor.drive", "uses")
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,7 @@ def _sinks(flows: FlowGraph, operand: Operand) -> Iterator[tuple[str, Step]]:
         return bool(kind_of(slot.name)) or any(edge.is_change for edge in flows.edges(slot.name, ["writes"]))
 
     builder = flows.builder(operand.path, operand.owner)
+    builder.build(builder.body.at(operand.line))
     nodes = (node for one in builder.body.at(operand.line) for node in trees.walk(one.value))
     slots = {builder.values.get(id(node)): None for node in nodes if node.line == operand.line and node == operand.node}
     search = Search(flows, True, _NEARBY, is_an_end=is_an_end).run(Step(Position(slot)) for slot in slots if slot)

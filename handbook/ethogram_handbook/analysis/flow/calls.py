@@ -44,21 +44,33 @@ class Builder(Expressions):
             edge for edge in self.links.of(index) if edge.kind == "writes" and kind_of(edge.target) == "column"
         ]
 
-    def build(self) -> None:
-        super().build()
-        parameters = self.facts.symbols[self._index].parameters
-        rest = {one.name: one.kind for one in parameters if one.is_rest}
+    def add(self, operation: Operation) -> None:
+        super().add(operation)
+        if operation.how != "parameter":
+            return
+        if operation.closure:
+            self._parameter(operation, [one.name for one in operation.closure.parameters], None)
+            return
+        parameters, name = self.facts.symbols[self._index].parameters, trees.last_name(operation.target)
         names = [one.name for one in parameters if one.kind is ParameterKind.POSITIONAL]
-        spreads = {
-            ParameterKind.REST: Spread(len(names), -len(names), takes_names=False),
-            ParameterKind.REST_KEYWORDS: Spread(None, without=frozenset(one.name for one in parameters) - rest.keys()),
-        }
-        for self.operation in (one for one in self.body.operations if one.how == "parameter"):
-            closure, name = self.operation.closure, trees.last_name(self.operation.target)
-            if closure:
-                self._parameter(self.operation, [one.name for one in closure.parameters], None)
-            else:
-                self._parameter(self.operation, names, spreads[rest[name]] if name in rest else None)
+        kind, spread = next((one.kind for one in parameters if one.name == name), None), None
+        if kind is ParameterKind.REST:
+            spread = Spread(len(names), -len(names), takes_names=False)
+        elif kind is ParameterKind.REST_KEYWORDS:
+            spread = Spread(None, without=frozenset(one.name for one in parameters if not one.is_rest))
+        self._parameter(operation, names, spread)
+
+    def build_ends(self, function: Slot, kind: Kind) -> None:
+        """The parameters of the function or of one of its closures, and for its outputs the results too."""
+        closure = self.closures.get(function)
+        self.build(one for one in self.body.operations if one.how == "parameter" and one.closure is closure)
+        self.build(self.body.results(closure) if kind is Kind.OUTPUTS else ())
+
+    def build_naming(self, name: str) -> None:
+        """The operations on the lines that have a name."""
+        symbol, lines = self.facts.symbols[self._index], self.file.lines
+        span = range(symbol.start, min(symbol.end, len(lines)) + 1)
+        self.build(one for line in span if name in lines[line - 1] for one in self.body.at(line))
 
     def _parameter(self, operation: Operation, positional: list[str], spread: Spread | None) -> None:
         function, name = self.callable(operation.closure), operation.target
@@ -258,13 +270,15 @@ class _Summary:
 
     def apply(self, rules: Sequence[Rule]) -> None:
         builder, call = self._builder, self._call
-        for rule in rules:
+        is_named = call.state != trees.NO_USE and any(map(trees.text_of, call.arguments[:1]))
+        for rule in (rule for rule in rules if not (is_named and rule.effect == "names")):
             for source, load, at in self._sources(rule.source):
                 for target, store, role, resolved in self._targets(rule.target):
                     effect = "derives" if target == END else rule.effect
                     role = role if effect == "copies" else "uses"
                     spread = Spread(shift=len(call.arguments) - 1) if "(+)" in rule.target.suffixes else None
                     builder.move(source, target, builder.site(at, role, resolved), load, store, effect, spread=spread)
+        self._named.update(map(id, call.arguments[:1] if is_named else ()))
         others = [one for one in (self._receiver, *call.arguments) if one and id(one) not in self._named]
         builder.by_default(
             call, self._result, others, [one for one in call.keywords if id(one.value) not in self._named]

@@ -43,7 +43,7 @@ class Location(NamedTuple):
 
 
 class Expressions:
-    """Builds the transfers of one body."""
+    """Builds the transfers of one body's operations, as they are asked for."""
 
     def __init__(self, transfers: Transfers, reader: Reader, path: str, index: int) -> None:
         self.transfers, self.reader, self.path = transfers, reader, path
@@ -53,6 +53,8 @@ class Expressions:
         self.name = node(path, str(index))
         self.function = Slot(Kind.FUNCTION, node(path, self.facts.symbols[index].name))
         self.operation: Operation
+        self._built: set[int] = set()
+        self.closures: dict[Slot, trees.Closure] = {}
         self.values: dict[int, Slot | None] = {}
         self.literals: dict[Slot, tuple[Operation, Expression]] = {}
         self.reads: dict[Slot, trees.Name] = {}
@@ -63,31 +65,58 @@ class Expressions:
     def call(self, call: trees.Call) -> Slot:
         raise NotImplementedError
 
-    def build(self) -> None:
-        for self.operation in self.body.operations:
-            operation = self.operation
-            if operation.target:
-                self.assign(operation.target, operation.value)
-                continue
-            value = self.value(operation.value) if operation.how != "fail" else None
-            if operation.kind == "test" or operation.how in ("raise", "panic", "exit"):
-                self.use(value, operation.value)
-            elif operation.how in ("return", "yield") and operation.value:
-                outputs = self.callable(operation.closure).as_(Kind.OUTPUTS)
-                keys = (RESULT,) if operation.how == "return" else (RESULT, ELEMENT)
-                self.move(value, outputs, self.site(operation.value, "passes"), store=keys)
-            elif operation.how == "fail" and type(operation.value) is trees.Items:  # the results beside an error
-                results = Slot(Kind.VALUE, f"{self.name} results", operation.index)
-                self.fill_positions(operation.value.items[:-1], results, "passes")
-                self.move(results, self.callable(operation.closure).as_(Kind.OUTPUTS), store=(RESULT,))
+    def build(self, operations: Iterable[Operation]) -> None:
+        """With each, those that share its expressions: the calls inside it, and the patterns that take it apart."""
+        pending, wanted = list(operations), dict[int, Operation]()
+        while pending:
+            operation = pending.pop()
+            if operation.index not in self._built:
+                self._built.add(operation.index)
+                wanted[operation.index] = operation
+                pending += self.body.at(operation.start)
+                if operation.kind == "test" and operation.how == "case":
+                    arms = (one.last for one in self.body.branches if one.last.kind == "case")
+                    pending += (one for arm in arms for one in self.body.at(arm.line))
+        for _, self.operation in sorted(wanted.items()):
+            self.add(self.operation)
+
+    def add(self, operation: Operation) -> None:
+        if operation.target:
+            self.assign(operation.target, operation.value)
+        elif operation.kind == "test" or operation.how in ("raise", "panic", "exit"):
+            self.use(self.value(operation.value), operation.value)
+        elif operation.kind == "return":
+            self._give(operation, self.callable(operation.closure).as_(Kind.OUTPUTS))
+        else:
+            self.value(operation.value)
+
+    def _give(self, operation: Operation, outputs: Slot) -> None:
+        given = operation.value
+        if operation.how in ("return", "yield"):
+            keys = (RESULT,) if operation.how == "return" else (RESULT, ELEMENT)
+            self.move(self.value(given), outputs, self.site(given, "passes"), store=keys)
+        elif operation.how == "fail" and type(given) is trees.Items:  # the results beside an error
+            results = Slot(Kind.VALUE, f"{self.name} results", operation.index)
+            self.fill_positions(given.items[:-1], results, "passes")
+            self.move(results, outputs, store=(RESULT,))
 
     # Slots and sites
 
     def callable(self, closure: trees.Closure | None) -> Slot:
-        return Slot(Kind.FUNCTION, self.name, id(closure)) if closure else self.function
+        if closure is None:
+            return self.function
+        slot = Slot(Kind.FUNCTION, self.name, id(closure))
+        self.closures[slot] = closure
+        return slot
 
     def definition(self, operation: Operation) -> Slot:
         return Slot(Kind.DEFINITION, self.name, operation.index)
+
+    def definitions_of(self, variable: Slot, name: str) -> Iterator[Slot]:
+        for operation in self.body.operations:
+            target = operation.target
+            if type(target) is trees.Name and target.name == name and self.variable(variable.kind, target) == variable:
+                yield self.definition(operation)
 
     def read(self, operation: Operation, name: str) -> Slot:
         return Slot(Kind.READ, f"{self.name} {name}", operation.index)

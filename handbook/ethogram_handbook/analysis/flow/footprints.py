@@ -162,10 +162,12 @@ def _declaring(flows: FlowGraph, state: str, hop: Hop) -> list[Site]:
 def _distinct(found: Sequence[_Found]) -> list[_Found]:
     """Each line once for each role. What is derived on a line that has the value itself says nothing more."""
     exact = {(one.site.path, one.site.line) for one in found if not one.site.derived}
+    acting = {(one.site.path, one.site.line) for one in found if not one.site.derived and one.site.role != "passes"}
     kept: dict[tuple[str, int, Role | None], _Found] = {}
     for one in found:
         site = one.site
-        if not (site.derived and (site.path, site.line) in exact):
+        is_incidental = site.role == "passes" and not site.note and (site.path, site.line) in acting
+        if not (is_incidental or (site.derived and (site.path, site.line) in exact)):
             kept.setdefault((site.path, site.line, None if site.derived else site.role), one)
     return list(kept.values())
 

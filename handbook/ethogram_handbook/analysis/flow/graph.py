@@ -52,8 +52,17 @@ class FlowGraph:
         if (found := self._builders.get(node(path, str(index)))) is None:
             found = Builder(self.transfers, self.reader, path, index)
             self._builders[found.name] = found
-            found.build()
         return found
+
+    def built_at(self, edge: Edge) -> Builder:
+        builder = self.builder(edge.path, edge.owner)
+        builder.build(builder.body.at(edge.line))
+        return builder
+
+    def built_naming(self, path: str, owner: int, name: str) -> Builder:
+        builder = self.builder(path, owner)
+        builder.build_naming(name)
+        return builder
 
     def builder_of(self, slot: Slot) -> Builder:
         return self._builders[slot.name]
@@ -79,6 +88,9 @@ class FlowGraph:
         match slot.kind:
             case Kind.DEFINITION if forwards:
                 return self._to_readers(slot)
+            case Kind.DEFINITION:
+                builder = self.builder_of(slot)
+                builder.build([builder.body.operations[slot.number]])
             case Kind.READ if not forwards:
                 return self._from_definitions(slot)
             case Kind.CAPTURED | Kind.UPDATED:
@@ -89,15 +101,20 @@ class FlowGraph:
                 return self._of_untyped(slot, forwards)
             case Kind.FIELDS if forwards:
                 return self._to_fields(slot)
-            case Kind.FUNCTION if forwards and not slot.number:
-                self._build(self.edges(slot.name, ["refers"]))
-            case Kind.INPUTS | Kind.OUTPUTS if not slot.number:
+            case Kind.FUNCTION | Kind.INPUTS | Kind.OUTPUTS if slot.number:
+                self._build_closure(slot)
+            case Kind.FUNCTION if forwards:
+                for edge in self.edges(slot.name, ["refers"]):
+                    self.built_at(edge)
+            case Kind.INPUTS | Kind.OUTPUTS:
                 return self._of_function(slot, forwards)
         return ()
 
-    def _build(self, edges: Iterable[Edge]) -> None:
-        for edge in edges:
-            self.builder(edge.path, edge.owner)
+    def _build_closure(self, slot: Slot) -> None:
+        builder, function = self.builder_of(slot), slot.as_(Kind.FUNCTION)
+        if closure := builder.closures.get(function):
+            builder.build(builder.body.at(closure.line))
+            builder.build_ends(function, slot.kind)
 
     # Local variables
 
@@ -107,7 +124,8 @@ class FlowGraph:
         name = definition.target
         if type(name) is not trees.Name:
             return
-        yield from (Transfer(slot, builder.read(one, name.name)) for one in builder.body.readers(definition))
+        builder.build(readers := builder.body.readers(definition))
+        yield from (Transfer(slot, builder.read(one, name.name)) for one in readers)
         if captured := builder.variable(Kind.CAPTURED, name):
             yield Transfer(slot, captured if self._home(captured) is builder else captured.as_(Kind.UPDATED))
 
@@ -134,22 +152,15 @@ class FlowGraph:
         home, name = self._home(slot), slot.name.rpartition(" ")[2]
         prefix, symbols = f"{place(home.function.name).name}.", home.facts.symbols
         inner = [at for at in sorted(home.file.terms.by_symbol(whole(name))) if symbols[at].name.startswith(prefix)]
-        builders = dict.fromkeys([home, *(self.builder(home.path, at) for at in inner)])
-        for builder in builders:
-            if forwards and (slot.kind is Kind.UPDATED or builder is not home):
-                reads = builder.reads_by_name.get(name, ())
-                yield from (
-                    Transfer(slot, one) for one in reads if builder.variable(slot.kind, builder.reads[one]) == slot
-                )
-            elif not forwards and (slot.kind is Kind.CAPTURED) == (builder is home):
-                for operation in builder.body.operations:
-                    target = operation.target
-                    if (
-                        type(target) is trees.Name
-                        and target.name == name
-                        and builder.variable(slot.kind, target) == slot
-                    ):
-                        yield Transfer(builder.definition(operation), slot)
+        for builder in dict.fromkeys([home, *(self.builder(home.path, at) for at in inner)]):
+            is_home = builder is home
+            if slot.kind is Kind.UPDATED or (forwards and not is_home):
+                builder.build_naming(name)
+            if forwards and (slot.kind is Kind.UPDATED or not is_home):
+                reads = ((one, builder.reads[one]) for one in builder.reads_by_name.get(name, ()))
+                yield from (Transfer(slot, one) for one, read in reads if builder.variable(slot.kind, read) == slot)
+            elif not forwards and (slot.kind is Kind.CAPTURED) == is_home:
+                yield from (Transfer(one, slot) for one in builder.definitions_of(slot, name))
 
     # State
 
@@ -159,7 +170,7 @@ class FlowGraph:
         for edge in edges:
             if forwards and edge.kind != "reads" and not kind_of(state) and edge.kind == "defines":
                 continue
-            is_explained = (edge.use, state) in self.builder(edge.path, edge.owner).explained
+            is_explained = (edge.use, state) in self.built_at(edge).explained
             if forwards and edge.kind == "reads" and not is_explained and not self._is_a_flags_parameter(edge):
                 yield Transfer(slot, END, Site(edge.path, edge.owner, edge.line, "uses", edge.resolved))
         klass = state.rpartition(".")[0]
@@ -185,7 +196,7 @@ class FlowGraph:
 
     def _of_untyped(self, slot: Slot, forwards: bool) -> Iterable[Transfer]:
         for path, owner in self.symbols_naming(slot.name):
-            self.builder(path, owner)
+            self.built_naming(path, owner, slot.name)
         return [] if forwards else [Transfer(Slot(Kind.STATE, f"key:{slot.name}"), slot)]
 
     def symbols_naming(self, name: str) -> Iterator[tuple[str, int]]:
@@ -226,7 +237,7 @@ class FlowGraph:
         if facts.symbols[index].kind != "class":
             for namesake in facts.by_short_name[facts.symbols[index].short]:  # overloads, and `impl` blocks
                 if facts.symbols[namesake].name == name:
-                    self.builder(path, namesake)
+                    self.builder(path, namesake).build_ends(slot.as_(Kind.FUNCTION), slot.kind)
         elif slot.kind is Kind.INPUTS and forwards:
             resolver = self.graph.resolver(path)
             found = resolver.member(Type(ClassId(path, name)), resolver.constructor) if resolver.constructor else []
@@ -263,7 +274,7 @@ class FlowGraph:
         return found
 
     def invocations_at(self, edge: Edge) -> list[Invocation]:
-        builder = self.builder(edge.path, edge.owner)
+        builder = self.built_at(edge)
         calling = self.transfers.calling.get(Slot(Kind.FUNCTION, edge.target), ())
         return [one for one in calling if one.slot.name == builder.name]
 

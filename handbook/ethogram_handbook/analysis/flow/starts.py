@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Final
 
-from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.analysis.flow.calls import Builder
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Position, Step
@@ -13,6 +12,7 @@ from ethogram_handbook.analysis.subjects import Subject
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.facts import MEMBER
 from ethogram_handbook.model.ids import kind_of, label, node, place
+from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import parts, stems
 from ethogram_handbook.source.paths import role_of
@@ -68,7 +68,8 @@ def _add_namesakes(flows: FlowGraph, start: Start, name: str, kind: str) -> None
     for function in flows.taking(name, "") if kind in ("text", "key", "tag") else ():
         _add_parameter(flows, start, function.name, name)
     if is_variable or (name.startswith("--") and kind != "flag"):
-        for builder in dict.fromkeys(flows.builder(*symbol) for symbol in flows.symbols_naming(name)):
+        for builder in dict.fromkeys(flows.built_naming(*symbol, name) for symbol in flows.symbols_naming(name)):
+            builder.build(builder.body.operations if name.startswith("--") else ())
             _add_strings(flows, start, builder, name)
 
 
