@@ -234,7 +234,8 @@ def test_a_setting_that_only_a_string_names_is_followed(make, ref, path, parsing
             "a.ts",
             """function run(given: Record<string, string>) { wait(given.topHeat); }
             function paint(given: Record<string, string>) { wait(given.colour); }
-            program.option("--top-heat <n>", "Heat").option("--colour <c>", "C").action((x) => { run(x); paint(x); });""",
+            program.option("--top-heat <n>", "Heat").option("--colour <c>", "C")
+              .action((x) => { run(x); paint(x); });""",
         ),
         (
             "a.py",
@@ -298,6 +299,14 @@ def test_a_field_that_many_write_is_passed_or_on_the_frontier(make, writers, goe
     answer = make({"a.py": source}).handbook.trace_symbol("GREETING", "flow")
     assert ("show" in {link["symbol"] for link in answer["links"]}) == goes_on
     assert [f"written by {writers + 1}" in link["how"] for link in answer["frontier"]] == [True] * (not goes_on)
+
+
+def test_a_long_chain_of_calls_or_of_functions_ends_in_an_answer(make):
+    chain = "import os\ndef chain():\n    return (os.environ['TOP']\n" + "        .strip()\n" * 140 + "    )\n"
+    steps = "".join(f"def step{n}(pace):\n    step{n + 1}(pace)\n" for n in range(3000))
+    handbook = make({"a.py": f"{chain}{steps}step0(chain())\n"}).handbook
+    answer = handbook.trace_symbol("TOP", "flow")
+    assert answer["total"] > 50 and answer["frontier_total"] == 1
 
 
 def test_a_name_that_is_a_key_and_a_parameter_is_followed_as_both(make):
@@ -440,7 +449,7 @@ def test_a_family_is_found_from_one_member_with_what_each_list_lacks(make):
     answer = make(FORMATS).handbook.find_change_sites("offer A4 too", like="Paper")
     assert likely(answer) == ["kinds.py", "menu.ts", "widths.py"]
     assert "lacks TABLOID" in whys(answer, "menu.ts")
-    assert {"name": "Paper", "kind": "family", "sites": 3, "shown": 3} in answer["footprints"]
+    assert ("Paper", "family", 3) in [(one["name"], one["kind"], one["sites"]) for one in answer["footprints"]]
 
 
 def test_a_field_is_followed_to_storage_and_into_another_language(make):

@@ -24,7 +24,8 @@ SERVERS = {
     ),
     "axum": (
         "src/main.rs",
-        'fn stop() {}\nfn other() {}\nfn app() { Router::new().route("/api/firings/:id/abort", get(other).post(stop)); }',
+        "fn stop() {}\nfn other() {}\n"
+        'fn app() { Router::new().route("/api/firings/:id/abort", get(other).post(stop)); }',
     ),
     "actix": ("src/main.rs", '#[post("/api/firings/{id}/abort")]\nasync fn stop() {}\n'),
 }
@@ -37,7 +38,8 @@ CLIENTS = {
     ),
     "go": (
         "client/a.go",
-        'package b\nfunc halt(id int) { http.NewRequest(http.MethodPost, fmt.Sprintf("%s/api/firings/%d/abort", b, id), nil) }',
+        "package b\nfunc halt(id int) {"
+        ' http.NewRequest(http.MethodPost, fmt.Sprintf("%s/api/firings/%d/abort", b, id), nil) }',
     ),
     "reqwest": ("client/src/lib.rs", 'fn halt(id: u8) { client.post(format!("{base}/api/firings/{id}/abort")); }'),
 }

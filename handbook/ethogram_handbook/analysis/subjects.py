@@ -38,7 +38,7 @@ def _subject(graph: Graph, match: Match) -> Subject:
     is_callable = symbol is not None and symbol.kind in ("function", "class")
     name = short_name(match.node) or match.span.path.rpartition("/")[2]
     is_field = is_callable and any(edge.kind == "defines" for edge in graph.links(match.span.path).to(match.node))
-    return Subject(match.node, name, (state_of(graph, match.node),), None, match.span, is_callable, is_field)
+    return Subject(match.node, name, (state_of(graph, match.node),), "", match.span, is_callable, is_field)
 
 
 def _config_key(graph: Graph, matches: list[Match]) -> Subject | None:

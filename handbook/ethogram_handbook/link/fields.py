@@ -109,7 +109,8 @@ class Fields:
             fields = [field for key in keys if (field := self._field(klass, key))]
             distinctive = sum(len(parts(field.name)) > 1 for field in fields)
             is_most = 2 * len(fields) >= len(keys)
-            if (klass in named_so and (is_most or distinctive)) or distinctive > 1 or (is_most and len(fields) + distinctive > 2):
+            fits_by_name = klass in named_so and (is_most or distinctive)
+            if fits_by_name or distinctive > 1 or (is_most and len(fields) + distinctive > 2):
                 is_for_settings = not _SETTINGS_WORDS.isdisjoint(stems(klass.name))
                 fits[klass] = _Fit(len(fields), klass in named_so, is_for_settings, sum(map(self._is_declared, fields)))
         best = max(fits.values(), default=None)

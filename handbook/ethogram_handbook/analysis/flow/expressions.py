@@ -73,12 +73,19 @@ class Expressions:
             if operation.index not in self._built:
                 self._built.add(operation.index)
                 wanted[operation.index] = operation
-                pending += self.body.at(operation.start)
-                if operation.kind == "test" and operation.how == "case":
-                    arms = (one.last for one in self.body.branches if one.last.kind == "case")
-                    pending += (one for arm in arms for one in self.body.at(arm.line))
+                pending += self._sharing(operation)
         for _, self.operation in sorted(wanted.items()):
             self.add(self.operation)
+
+    def _sharing(self, operation: Operation) -> Iterator[Operation]:
+        """A call comes just before whatever takes its result. Building it first keeps the recursion shallow."""
+        every, at = self.body.operations, operation.index
+        yield from self.body.at(operation.start)
+        yield from (one for one in every[at - 1 : at] if one.kind == "call" and one.end >= operation.start - 1)
+        yield from every[at + 1 : at + 2] if operation.kind == "call" else ()
+        if operation.kind == "test" and operation.how == "case":
+            arms = (one.last for one in self.body.branches if one.last.kind == "case")
+            yield from (one for arm in arms for one in self.body.at(arm.line))
 
     def add(self, operation: Operation) -> None:
         if operation.target:

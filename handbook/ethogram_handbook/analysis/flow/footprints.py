@@ -32,6 +32,7 @@ def flow_of(flows: FlowGraph, start: Start, bounds: Bounds | None = None) -> Foo
     nearest = [one for one in sources if not one.site.derived][:_NEAREST_SOURCES]
     further = (_Found(one.site, one.cost + _AFTER_USES) for one in sources if one not in nearest)
     rest = [*_with_last_uses(onward), *_on_the_way(onward), *further]
+    rest += _reads(onward, {one.site[:3] for one in (*rest, *nearest)})
     ordered = [
         *sorted(nearest, key=lambda one: -one.site.distance),
         *(_Found(site, 0.0) for site in start.declarations),
@@ -104,6 +105,15 @@ def _sites(search: Search) -> Iterator[_Found]:
             path = hop.before.position.path
             if all(map(is_position, path)) or (hop.transfer.escapes and len(path) <= _DEEPEST_ESCAPE):
                 yield _found(search, hop, role, is_derived=True, note="inside another value")
+
+
+def _reads(search: Search, shown: set[tuple[str, int, int]]) -> Iterator[_Found]:
+    """The lines that read the value in a statement which acts on it in another line."""
+    for hop in search.hops:
+        site, position = hop.transfer.site, hop.before.position
+        is_read = position.slot.kind is Kind.STATE and not position.path and not hop.transfer.store
+        if is_read and site and site[:3] not in shown:
+            yield _found(search, hop, "passes")
 
 
 def _with_last_uses(search: Search) -> Iterator[_Found]:

@@ -56,7 +56,7 @@ class FlowGraph:
 
     def built_at(self, edge: Edge) -> Builder:
         builder = self.builder(edge.path, edge.owner)
-        builder.build(builder.body.at(edge.line))
+        builder.build(builder.body.at(edge.line) or builder.body.operations)
         return builder
 
     def built_naming(self, path: str, owner: int, name: str) -> Builder:

@@ -1,4 +1,4 @@
-"""Where the search for a flow starts: at state, a parameter, a function's result, or the strings that name a setting."""
+"""Where the search for a flow starts: at state, a parameter, a result, or the strings that name a setting."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
