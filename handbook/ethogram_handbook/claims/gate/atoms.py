@@ -6,8 +6,8 @@ from functools import cached_property
 
 from ethogram_handbook.analysis.constants import Constants, Known
 from ethogram_handbook.claims.gate import english
-from ethogram_handbook.claims.gate.prose import Term, Terms, is_negation, words_of
 from ethogram_handbook.claims.gate.scene import Step, words_in
+from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, words_of
 from ethogram_handbook.claims.gate.units import are_equal
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import Expression, last_name, negated, normalised
@@ -113,6 +113,8 @@ class Atom:
     def _subject(self) -> Expression:
         """What is tested for being there, in `x == ""` and `len(x) > 0`."""
         test = self.test
+        if type(test) is trees.Unary and test.operator in ("*", "&", "await"):
+            return test.operand
         if type(test) is trees.Compare and self._is_empty_test:
             test = test.left
             if type(test) is trees.Call and last_name(test.callee) == "len" and test.arguments:

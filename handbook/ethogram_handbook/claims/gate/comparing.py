@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ethogram_handbook.claims.gate.given import Given
-from ethogram_handbook.claims.gate.prose import Term
 from ethogram_handbook.claims.gate.scene import is_called
+from ethogram_handbook.claims.gate.terms import Term
 from ethogram_handbook.claims.gate.units import are_equal
+from ethogram_handbook.model import trees
 from ethogram_handbook.model.words import parts
 
 _SMALL = 30  # a bound under this may be counted from 0 or from 1
@@ -59,7 +60,8 @@ def excludes(term: Term, given: Given) -> bool:
 def is_trivial(given: Given) -> bool:
     known = given.known
     is_small = known.number in (0, 1, -1) and not known.is_duration and not known.sources
-    return known.value in ("", None) or is_small
+    is_unit = known.is_duration and not known.sources and type(given.whole) is trees.Binary  # as in `n * time.Second`
+    return known.value in ("", None) or is_small or is_unit
 
 
 def is_loosely_so(term: Term, pool: Sequence[Given], *, is_total: bool = False) -> bool:

@@ -18,8 +18,9 @@ from ethogram_handbook.claims.gate.effects import (
     other_condition,
 )
 from ethogram_handbook.claims.gate.findings import Doubt, Effect, Finding, Shown
-from ethogram_handbook.claims.gate.prose import Clause, Sentence, Term, Terms, is_negation
+from ethogram_handbook.claims.gate.prose import Clause, Sentence
 from ethogram_handbook.claims.gate.scene import Scene
+from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import Expression
 
@@ -92,6 +93,9 @@ class Conditions:
         if all(_is_so(row, happens=happens) for row in verdicts):
             return condition_shown(said, effects[verdicts[0].index(happens)], cases[0])
         wrong = next((case for case, row in zip(cases, verdicts, strict=True) if set(row) == {not happens}), None)
+        if clause.is_necessary and not (wrong or clause.is_opposite):  # it cannot happen at all when C holds
+            stated = _cases(matches, is_choice=is_choice, is_denied=False)
+            wrong = next((case for case in stated if all(holds_when(one, case) is False for one in effects)), None)
         if wrong and meaning.is_sure and not meaning.is_withheld and min(one.score for one in matches) >= SURE:
             return other_condition(said, effects[0], wrong)
         return doubt

@@ -7,13 +7,13 @@ from ethogram_handbook.claims.claim import Proof
 from ethogram_handbook.claims.gate import english
 from ethogram_handbook.claims.gate.atoms import Truths, evaluated, leaves
 from ethogram_handbook.claims.gate.findings import Contradiction, Effect, Shown
-from ethogram_handbook.claims.gate.order import called, event_of, own_words
+from ethogram_handbook.claims.gate.order import called, event_of
 from ethogram_handbook.claims.gate.outcomes import errors_of, told
-from ethogram_handbook.claims.gate.prose import Terms, is_negation, words_of
 from ethogram_handbook.claims.gate.scene import Scene, Step
+from ethogram_handbook.claims.gate.terms import Terms, is_negation, words_of
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import Expression
-from ethogram_handbook.model.words import clip
+from ethogram_handbook.model.words import clip, stems
 
 NEAREST = 12  # guards of one operation
 _LONGEST_RESULT = 50  # characters, in a fact that is offered
@@ -36,7 +36,11 @@ def meaning_of(scene: Scene, main: Terms, shown: Sequence[Shown]) -> Meaning:
         is_outcome = bool(words & (english.RAISING | english.RETURNING))
         return Meaning(list(map(Effect, named)), is_denied != withholds, not (is_outcome or words & english.ABSENCES))
     verbs = words_of(term for term in main if term.word in english.LEAVING | english.WITHHOLDING)
-    if acting := [step for step in scene.steps if step.operation.kind == "call" and own_words(step) & verbs]:
+    if acting := [
+        step
+        for step in scene.steps
+        if step.operation.kind == "call" and verbs & set(stems(called(step).rpartition(".")[2]))
+    ]:
         return Meaning(list(map(Effect, acting)), is_denied)  # "cancels" is `job.cancel()`
     if verbs and (exits := [step for step in scene.steps if step.is_exit and _leaves_early(step)]):
         if words & english.RAISING:

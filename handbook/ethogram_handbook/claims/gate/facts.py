@@ -14,8 +14,8 @@ from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect,
 from ethogram_handbook.claims.gate.members import collections_in, judge_members
 from ethogram_handbook.claims.gate.order import judge_order, named_event
 from ethogram_handbook.claims.gate.outcomes import errors_of, exits_returning, raising, told
-from ethogram_handbook.claims.gate.prose import literal
 from ethogram_handbook.claims.gate.scene import Scene, Step, edges_in, is_called
+from ethogram_handbook.claims.gate.terms import literal
 from ethogram_handbook.claims.gate.values import Values, contradicted, shown
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.ids import kind_of, label, place

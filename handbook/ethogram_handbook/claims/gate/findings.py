@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ethogram_handbook.claims.claim import Proof
-from ethogram_handbook.claims.gate.prose import Term
 from ethogram_handbook.claims.gate.scene import Step
+from ethogram_handbook.claims.gate.terms import Term
 from ethogram_handbook.model.trees import Expression
 
 DoubtKind = Literal["value", "member", "condition", "order", "outcome"]

@@ -8,8 +8,9 @@ from ethogram_handbook.claims.claim import Proof
 from ethogram_handbook.claims.gate import english
 from ethogram_handbook.claims.gate.comparing import is_same
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
-from ethogram_handbook.claims.gate.prose import Sentence, Term, said
+from ethogram_handbook.claims.gate.prose import Sentence
 from ethogram_handbook.claims.gate.scene import is_called
+from ethogram_handbook.claims.gate.terms import Term, said
 from ethogram_handbook.claims.gate.values import Values
 from ethogram_handbook.model.words import listing, parts
 

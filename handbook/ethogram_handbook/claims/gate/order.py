@@ -1,15 +1,16 @@
 """Checks that one step comes before another: every path to the later one has to pass the earlier."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ethogram_handbook.claims.claim import Proof
 from ethogram_handbook.claims.gate import english
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
-from ethogram_handbook.claims.gate.prose import Sentence, Term, Terms, is_negation, said, words_of
+from ethogram_handbook.claims.gate.prose import Sentence
 from ethogram_handbook.claims.gate.scene import Scene, Step, words_in
+from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, said, words_of
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import dotted, last_name
 from ethogram_handbook.model.words import stems
@@ -35,19 +36,30 @@ def event_of(scene: Scene, phrase: Terms) -> Event:
         if steps := next(filter(None, map(found, reversed(names))), None):
             return Event(steps, True)
     wanted = words_of(term for term in phrase if not scene.is_own_name(term.name))
-    shared = {step: _words(step) & wanted for step in scene.steps if step.operation.how != "parameter"}
-    lines = Counter(word for word, _ in {(word, step.line) for step, words in shared.items() for word in words})
-    scores = {
-        step: sum((1 + (word in own_words(step))) / lines[word] for word in words) for step, words in shared.items()
-    }
+    steps = [step for step in scene.steps if step.operation.how != "parameter"]
+    own, every = (_rarities(steps, wanted, words) for words in (_own_words, _words))
+    scores = {step: _SURE * own[step] + every[step] / 2 for step in steps}
     best = max(scores.values(), default=0)
-    steps = [step for step, score in scores.items() if score == best and score]
-    return Event(steps, bool(steps) and best >= _SURE)
+    return Event([step for step, score in scores.items() if score == best and score], best >= _SURE)
 
 
-def own_words(step: Step) -> set[str]:
-    value = step.operation.value
-    return set(stems(last_name(value.callee if type(value) is trees.Call else step.operation.target)))
+def _rarities(steps: list[Step], wanted: set[str], words: Callable[[Step], set[str]]) -> dict[Step, float]:
+    """A word counts for less the more lines have it. Code shortens words, so `env` stands for "environment"."""
+    shared = {
+        step: {one for one in wanted for word in words(step) if one == word or (len(word) > 2 and one.startswith(word))}
+        for step in steps
+    }
+    lines = Counter(word for word, _ in {(word, step.line) for step, found in shared.items() for word in found})
+    return {step: sum(1 / lines[word] for word in found) for step, found in shared.items()}
+
+
+def _own_words(step: Step) -> set[str]:
+    """Those of what it calls, or of the attribute that it writes, or of the constant that it takes."""
+    operation, value = step.operation, step.operation.value
+    if operation.kind == "call" and type(value) is trees.Call:
+        return words_in(value.callee)
+    constant = last_name(value) if last_name(value)[:1].isupper() else ""
+    return set(stems(f"{last_name(operation.target) if operation.kind == 'store' else ''} {constant}"))
 
 
 def _words(step: Step) -> set[str]:

@@ -7,8 +7,9 @@ from ethogram_handbook.claims.gate import english
 from ethogram_handbook.claims.gate.comparing import is_same
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect, Finding, Shown
 from ethogram_handbook.claims.gate.given import Given
-from ethogram_handbook.claims.gate.prose import Sentence, Term
+from ethogram_handbook.claims.gate.prose import Sentence
 from ethogram_handbook.claims.gate.scene import Scene, Step, is_called
+from ethogram_handbook.claims.gate.terms import Term
 from ethogram_handbook.claims.gate.values import Values
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import Expression, dotted, last_name

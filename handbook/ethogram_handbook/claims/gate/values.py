@@ -9,8 +9,9 @@ from ethogram_handbook.claims.gate import english, units
 from ethogram_handbook.claims.gate.comparing import excludes, is_loosely_so, is_same, is_same_kind, is_trivial
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
 from ethogram_handbook.claims.gate.given import Given, values_in, values_of_callees
-from ethogram_handbook.claims.gate.prose import Sentence, Term, words_of
+from ethogram_handbook.claims.gate.prose import Sentence
 from ethogram_handbook.claims.gate.scene import Scene
+from ethogram_handbook.claims.gate.terms import Term, words_of
 from ethogram_handbook.model.words import parts, stems
 
 _NEAR = 3  # terms
@@ -209,7 +210,11 @@ class Values:
                 continue
             other = next((one for one in others if is_same(one, given)), None)
             if other is None:
-                is_named = given.known.number is not None and _fit(sentence, term, given) > _NEAR
+                is_named = (
+                    given.known.number is not None
+                    and not given.known.is_duration
+                    and _fit(sentence, term, given) > _NEAR
+                )
                 yield from [given] if term.kind == "truth" or not is_trivial(given) or is_named else []
             elif matches and is_same_kind(other, matches[0]) and (other.kind, other.unit) == (term.kind, term.unit):
                 swapped = _fit(sentence, term, given) + _fit(sentence, other, matches[0])
