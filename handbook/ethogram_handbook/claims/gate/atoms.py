@@ -81,6 +81,10 @@ class Atom:
 
     def spellings(self) -> Iterator[tuple[str, bool]]:
         """The ways in which a fact may write it or its opposite."""
+        if type(self.test) is trees.Unary and self.test.operator == "raised":
+            caught = self.test.operand
+            for name in map(trees.dotted, caught.items if type(caught) is trees.Items else (caught,)):
+                yield from ((squeezed(f"{name}{ending}"), True) for ending in ("", " is raised", " is thrown") if name)
         for form, truth in ((self.test, True), (negated(self.test), False)):
             forms = [form]
             if type(form) is trees.Compare:

@@ -10,7 +10,7 @@ def _words(text: str) -> frozenset[str]:
 NUMBERS: Final = {
     word: value
     for value, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())  # noqa: SIM905
-} | {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90, "twice": 2}
+} | {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
 MULTIPLIERS: Final = {"hundred": 100, "thousand": 1000, "k": 1000, "million": 1_000_000}
 TRUTHS: Final = {"true": True, "false": False, "none": None, "null": None, "nil": None, "undefined": None}
 SWITCHES: Final = {"on": True, "enabled": True, "off": False, "disabled": False}

@@ -25,6 +25,7 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
 from ethogram_handbook.languages.tokens.secrets import secrets_by_line, stand_in
 from ethogram_handbook.model.ids import node
+from ethogram_handbook.model.words import stems
 
 _LONGEST_KEPT = 60  # characters of a watched value
 _LONGEST_OFFERED = 240  # characters of a fact
@@ -107,7 +108,10 @@ class Gate:
         def holds(fact: str) -> bool:
             return 0 < len(fact) <= _LONGEST_OFFERED and isinstance(check_fact(values, conditions, fact), Shown)
 
-        offered = {one.said: next(filter(holds, one.facts[:_MOST_TRIED]), "") for one in doubts}
+        def nearest(facts: Sequence[str]) -> list[str]:
+            return sorted(facts, key=lambda fact: -len(set(stems(fact)).intersection(stems(claim.text))))[:_MOST_TRIED]
+
+        offered = {one.said: next(filter(holds, nearest(one.facts)), "") for one in doubts}
         return [
             f"{said} was not checked." + (f" If this is what it means, add the fact: {fact}" if fact else "")
             for said, fact in offered.items()

@@ -123,8 +123,12 @@ def _trimmed(phrase: Terms) -> Terms:
 
 
 def _ranks(sentence: Sentence, term: Term) -> bool:
-    is_adjective = sentence.before(term).word in english.ARTICLES or sentence.after(term).kind == "number"
-    return term.word in english.RANKING and not (is_adjective and term.word in ("first", "last"))
+    """There is an order in "it checks the key first" and "it first checks the key", and none in "the first key"."""
+    if term.word not in ("first", "last"):
+        return term.word in english.RANKING
+    earlier, following = sentence.before(term), sentence.after(term)
+    ends_a_clause = following.kind == "mark" or following.word in ("and", "then", "of")
+    return (ends_a_clause and earlier.word not in english.ARTICLES) or earlier.word == "it" or earlier.kind == "code"
 
 
 def _is_marker(sentence: Sentence, term: Term) -> bool:

@@ -71,7 +71,8 @@ class Sentence:
         before = [term for term in self.main if low < term.at < clause.marker.at]
         after = [term for term in self.main if clause.marker.at < term.at < high]
         is_trailing = clause.marker.word in ("if", "when", "whenever", "once", "unless") and len(words_of(before)) > 1
-        both = before if is_trailing else [*before, *after]
+        is_cut_in = bool(after) and after[0].word in english.LEAVING | english.RECEIVING
+        both = before if is_trailing and not is_cut_in else [*before, *after]
         return [term for term in both if term.word != "without"]
 
     def before(self, term: Term, steps: int = 1) -> Term:

@@ -208,6 +208,8 @@ class Values:
             is_own = not given.is_part and (given.origin or not given.is_remote)
             if not is_own or not is_same_kind(term, given) or is_same(term, given):
                 continue
+            if term.kind != "number" and given.whole and matches and not matches[0].whole:
+                continue  # a string that is tested for is no rival of one that is given
             other = next((one for one in others if is_same(one, given)), None)
             if other is None:
                 is_named = (
