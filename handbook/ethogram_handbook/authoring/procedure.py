@@ -85,6 +85,7 @@ REFRESH_STEPS: Final = """\
 
 def writing_procedure(scope: str = "all") -> str:
     """The whole of it for one agent that works alone. With the scope `stale`, only what has changed is written."""
+    sections: dict[str, tuple[str, ...]]
     if scope.strip().lower() == "stale":
         sections = {"Refresh this project's handbook, and write no new unit": (REFRESH_STEPS, REFRESH)}
     else:
