@@ -8,20 +8,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ethogram_tom.stats.intervals import Estimate
 from ethogram_tom.stats.tallies import Array, Key
 
-if TYPE_CHECKING:
-    from ethogram_tom.stats.moments import Product
+
+class Part(Protocol):
+    """A mean over snapshots, which can be opened."""
+
+    @property
+    def rows(self) -> Array: ...
+
+    @property
+    def cells(self) -> list[Key]: ...
+
+    @property
+    def shares(self) -> Array: ...
+
+    @property
+    def slack(self) -> tuple[float, float]: ...
 
 
 class Term(NamedTuple):
     weight: float
-    product: "Product"
+    product: Part
 
 
 @dataclass(frozen=True, eq=False)
