@@ -56,7 +56,9 @@ class FlowGraph:
 
     def built_at(self, edge: Edge) -> Builder:
         builder = self.builder(edge.path, edge.owner)
-        builder.build(builder.body.at(edge.line) or builder.body.operations)
+        builder.build(builder.body.at(edge.line))
+        if edge.kind == "reads" and (edge.use, edge.target) not in builder.explained:  # its statement may be split
+            builder.build(builder.body.by_owner.get(edge.owner, ()))
         return builder
 
     def built_naming(self, path: str, owner: int, name: str) -> Builder:
