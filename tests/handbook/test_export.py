@@ -135,5 +135,5 @@ def test_an_arrow_starts_at_the_caller(tmp_path):
     assert "sequenceDiagram" in text
     names = dict(re.findall(r"participant (\w+) as (.*)", text))
     callers = {label: names.get(origin) for origin, label in re.findall(r"(\w+)->>\w+: (\w+)", text)}
-    assert callers["send_batch"] == callers["send_due_followups"] == "One round of the agent"
+    assert callers["send_batch"] == callers["send_due_followups"] == "Running one round"
     assert (callers["sign"], callers["record_first_send"]) == ("Delivering one message", "Sending the first email")

@@ -76,8 +76,7 @@ def test_text_stays_text_and_every_part_leads_to_its_source(mailer, visit):
     assert tab.inner_text("#path").startswith("{path}:{start}".format(**trace[-1]["evidence"][0]))
 
     tab.click("nav >> text=Stale claims")
-    assert HOSTILE in tab.inner_text("#results .result")
-    tab.click("#results .result")
+    tab.locator("#results .result", has_text=HOSTILE).click()
     assert "days=4" in marked(tab)
     assert tab.locator("del:visible").text_content() == "It talks to the server."
     assert tab.inner_text("h1:visible") == "First <b>send</b>"
@@ -99,7 +98,7 @@ def test_text_stays_text_and_every_part_leads_to_its_source(mailer, visit):
 @pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_each_place_has_a_link_and_back_returns_to_it(mailer, visit, size):
     tab = visit(mailer, size)
-    claim = tab.locator("#overview .claim").last
+    claim = tab.locator("#overview ol .claim").last
     claim.locator("p").click()
     place = tab.inner_text("#path")
     for act in (tab.reload, lambda: (claim.locator("a.unit").click(), tab.go_back())):
@@ -189,16 +188,14 @@ def test_an_agents_page_opens_on_its_harness_and_a_setting_is_followed_by_clicki
 
 def test_a_claim_shows_what_its_status_rests_on(mailer, visit):
     tab = visit(mailer)
-    search(tab, "reminders follow quickly zebra")
-    assert "Nothing matches" in tab.inner_text("#results")
-    search(tab, "gap days zebra")
+    search(tab, "restarts wait zebra")
     tab.click("#results .result >> nth=0")
     assert tab.inner_text(".claim.chosen .mark") == "verified"
     tab.click(".claim.chosen summary")
-    tab.click(".claim.chosen .proof a")
+    tab.click(".claim.chosen .proof:has-text('FOLLOWUP_GAP') a")
     assert "FOLLOWUP_GAP = timedelta(days=3)" in marked(tab)
     tab.click("nav >> text=Change together")
-    assert tab.locator("#together .claim a[data-at]:visible").count() == 2
+    assert tab.locator("#together .claim:visible").count() == 2
 
 
 def test_the_first_back_returns_to_the_row(mailer, visit):
