@@ -89,7 +89,7 @@ class _Walk:
         self.frontier: set[str] = set()
 
     def run(self, edited: list[str]) -> None:
-        pending, seen = [(-1.0, start, start) for start in sorted(edited)], set()
+        pending, seen = [(-1.0, start, start) for start in sorted(edited)], set[tuple[str, str]]()
         met: dict[str, dict[str, float]] = defaultdict(dict)
         while pending:
             distance, target, start = heapq.heappop(pending)

@@ -1,6 +1,6 @@
 """What every rule starts from: the edited code, the names that it gained, and who else has a name.
 
-A rule that stops at a bound does so through `first`, `holders` or `reader`, so that the answer says what was passed over.
+A rule stops at a bound only through `first`, `holders` or `reader`, so that the answer says what was passed over.
 """
 
 from collections import defaultdict

@@ -110,14 +110,21 @@ class Version:
         holder = self.file.symbol(self.symbol.parent) if self.symbol.parent else None
         return self.symbol.kind == "variable" and holder is not None and holder.kind == "class"
 
+    def outcome(self, guard: Guard) -> Act | None:
+        """The exit that a branch leads to, or else the first thing that it does."""
+        inside = self._by_guard.get(guard, [])
+        return next((act for act in inside if act.kind == "exit"), inside[0] if inside else None)
+
+    @cached_property
+    def _by_guard(self) -> dict[Guard, list[Act]]:
+        found: dict[Guard, list[Act]] = {}
+        for act in self.acts:
+            if isinstance(act.source, Operation) and act.source.under:
+                found.setdefault(act.source.under.last, []).append(act)
+        return found
+
     def branch_text(self, guard: Guard) -> str:
-        """Its condition, with the exit that it leads to, or else the first thing that it does."""
-        inside = [
-            act
-            for act in self.acts
-            if isinstance(act.source, Operation) and act.source.under and act.source.under.last is guard
-        ]
-        outcome = next((act for act in inside if act.kind == "exit"), inside[0] if inside else None)
+        outcome = self.outcome(guard)
         is_over_items = isinstance(guard.test, trees.Compare) and guard.test.operator == "each"
         word = "for" if is_over_items else "while" if guard.kind == "loop" else "if"
         condition = f"{word} {self.file.facts.render(guard.condition).removeprefix('for ')}"

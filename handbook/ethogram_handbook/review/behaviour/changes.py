@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Literal
 
 from ethogram_core.masking import Masker
 from ethogram_handbook.index.graph import Graph
-from ethogram_handbook.model.operations import Guard, Operation
+from ethogram_handbook.model.operations import Guard
 from ethogram_handbook.model.trees import joined
 from ethogram_handbook.model.words import clip
 from ethogram_handbook.review.behaviour.acts import Act, Version, shape_of
-from ethogram_handbook.review.behaviour.comparing import Comparison, Shift, cancel
+from ethogram_handbook.review.behaviour.comparing import Comparison, Term, cancel
 from ethogram_handbook.review.behaviour.matching import Matching
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.source.paths import role_of
 
 Kind = Literal["guard", "limit", "default", "exit", "order", "value", "text", "write", "call", "definition"]
+Forms = tuple[str | None, str | None]
 _KINDS: dict[str, Kind] = {"guard": "guard", "exit": "exit", "default": "default", "store": "write", "call": "call"}
 _WEIGHTS = {
     "guard": 9,
@@ -136,23 +137,22 @@ class _Teller:
 
     def differences(self, comparison: Comparison) -> Iterator[Change]:
         now, edits = comparison.pair.new, list(comparison.edits())
-        branches = {(old or new).source for old, new in edits if not (old and new) and (old or new)}  # type: ignore[union-attr]
+        alone = [act for old, new in edits if not (old and new) for act in (old, new) if act]
+        shown_by_guards = {act.version.outcome(act.source) for act in alone if isinstance(act.source, Guard)}
         for old, new in edits:
-            act = new or old
-            assert act is not None
-            under = act.source.under.last if isinstance(act.source, Operation) and act.source.under else None
-            if not (old and new) and under in branches and act.version.branch_text(under).endswith(f": {act.text}"):
-                continue  # its guard's line shows it
-            note = ""
-            if old and new and isinstance(old.source, Guard) and isinstance(new.source, Guard):
-                note = comparison.direction(old.source, new.source)
-            line = new.line if new else self._line_now(act, now)
-            yield self._change(now, line, _kind(old, new), old and old.text, new and new.text, note)
+            if old and new:
+                note = comparison.direction(old, new)
+                yield self._change(now, new.line, _kind(new, old), (old.text, new.text), note)
+            elif new and new not in shown_by_guards:
+                yield self._change(now, new.line, _kind(new), (None, new.text))
+            elif old and old not in shown_by_guards:
+                yield self._change(now, self._line_now(old, now), _kind(old), (old.text, None))
         for shift in comparison.shifts():
-            yield self._change(now, shift.new.line, "guard", *_conditional_forms(shift))
+            forms = _conditional(shift.old, shift.lost, shift.gained), _conditional(shift.new, shift.gained, shift.lost)
+            yield self._change(now, shift.new.line, "guard", forms)
         if swap := comparison.swap():
             first, second = (clip(self._masker.text(act.text), _SHORT // 2 - 4) for act in swap)
-            yield self._change(now, swap[0].line, "order", f"{second}, then {first}", f"{first}, then {second}")
+            yield self._change(now, swap[0].line, "order", (f"{second}, then {first}", f"{first}, then {second}"))
 
     def whole(self, version: Version, acts: list[Act], *, is_new: bool) -> Iterator[Change]:
         """Of a function that is new or gone: what it is, its numbers, and the guards by which it leaves early."""
@@ -163,10 +163,11 @@ class _Teller:
             told.append(
                 (symbol.start, "definition", f"{symbol.short}{signature}" + f": {symbol.doc}" * bool(symbol.doc))
             )
-        exits = {act.source.under.last for act in acts if act.kind == "exit" and act.source.under}  # type: ignore[union-attr]
+        guards = ((act, version.outcome(act.source)) for act in acts if isinstance(act.source, Guard))
+        exiting = {act for act, outcome in guards if outcome and outcome.kind == "exit"}
         for act in acts:
-            if symbol.kind != "function" or act.source in exits or _kind(None, act) == "limit" or act.kind == "default":
-                told.append((act.line, _kind(None, act), act.text))
+            if symbol.kind != "function" or act in exiting or _kind(act) == "limit" or act.kind == "default":
+                told.append((act.line, _kind(act), act.text))
         edit = self._edits[version.file.path]
         is_inside = bool(symbol.parent) and (edit.old if is_new else edit.new).symbol(symbol.parent) is None
         for line, kind, text in told:
@@ -174,7 +175,8 @@ class _Teller:
             forms = (None, text) if is_new else (text, None)
             if is_inside and not is_new:
                 continue  # that its class is gone says it
-            yield self._change(version, line if is_new else edit.line_now(line), kind, *forms, is_detail=is_detail)
+            change = self._change(version, line if is_new else edit.line_now(line), kind, forms)
+            yield replace(change, is_detail=is_detail)
 
     def prose(self, edit: Edit) -> Iterator[Change]:
         for hunk in edit.hunks:
@@ -189,50 +191,37 @@ class _Teller:
         line = self._edits[now.file.path].line_now(act.line) if act.version.file.path == now.file.path else 0
         return min(max(line, now.symbol.start), now.symbol.end)
 
-    def _change(
-        self,
-        at: Version,
-        line: int,
-        kind: Kind,
-        old: str | None,
-        new: str | None,
-        note: str = "",
-        is_detail: bool = False,
-    ) -> Change:
-        forms = _excerpts(*(form and self._masker.text(form) for form in (old, new)))
-        return Change(at.file.path, at.symbol.name, line, kind, *forms, note, is_detail)
+    def _change(self, at: Version, line: int, kind: Kind, forms: Forms, note: str = "") -> Change:
+        return Change(at.file.path, at.symbol.name, line, kind, *_excerpts(*self._masker.hide(forms)), note)
 
 
-def _kind(old: Act | None, new: Act | None) -> Kind:
-    act = new or old
-    assert act is not None
-    differing = set(old.value) ^ set(new.value) if old and new and old.head == new.head else set(act.value)
+def _kind(act: Act, earlier: Act | None = None) -> Kind:
+    differing = set(earlier.value) ^ set(act.value) if earlier and earlier.head == act.head else set(act.value)
     values = [token for token in differing if token[0] in "#'$@=" or token in ("True", "False", "None")]
     if act.kind in ("guard", "default"):
         return _KINDS[act.kind]
     if values and all(token[0] == "#" for token in values) and act.kind != "exit":
-        is_counter = not (old and new) and act.version.symbol.kind == "function" and set(values) <= {"#0", "#1"}
+        is_counter = not earlier and act.version.symbol.kind == "function" and set(values) <= {"#0", "#1"}
         return "write" if is_counter else "limit"
     if values and all(token[0] == "'" for token in values) and any(" " in token for token in values):
-        return "text" if (old and new) or act.kind != "exit" else "exit"
+        return "text" if earlier or act.kind != "exit" else "exit"
     if act.kind == "store" and act.version.symbol.kind != "function":
         return "value"
     return _KINDS.get(act.kind) or ("call" if "call" in act.value else "write")
 
 
-def _conditional_forms(shift: Shift) -> Iterator[str]:
-    for act, terms, others in ((shift.old, shift.lost, shift.gained), (shift.new, shift.gained, shift.lost)):
-        version = act.version if terms else (shift.new if act is shift.old else shift.old).version
-        condition = version.file.facts.render(joined("and", [term.node for term in terms or others]))
-        yield f"{'if' if terms else 'whether or not'} {condition}: {act.text}"
+def _conditional(act: Act, own: list[Term], others: list[Term]) -> str:
+    """An act under the conditions that only its side has."""
+    condition = act.version.file.facts.render(joined("and", [term.node for term in own or others]))
+    return f"{'if' if own else 'whether or not'} {condition}: {act.text}"
 
 
-def _excerpts(old: str | None, new: str | None) -> tuple[str | None, str | None]:
+def _excerpts(old: str | None, new: str | None) -> Forms:
     """Both forms on one line each. Of long ones, how they begin and the parts that differ."""
     if not (old and new) or max(len(old), len(new)) <= _SHORT:
         return old and clip(old, _SHORT), new and clip(new, _SHORT)
     sides = [re.findall(r"(?:\\.|\w+|\S)\s*", form) for form in (old, new)]
-    groups = list(SequenceMatcher(None, *sides, autojunk=len(sides[0]) > 2000).get_grouped_opcodes(5))
+    groups = list(SequenceMatcher(None, sides[0], sides[1], autojunk=len(sides[0]) > 2000).get_grouped_opcodes(5))
     shown = []
     for words, first, last in ((sides[0], 1, 2), (sides[1], 3, 4)):
         text, done = "", 0

@@ -168,12 +168,14 @@ class Comparison:
             return 1 + shared
         return 0.0 if old.kind == "default" else shared - 0.2
 
-    def direction(self, old: Guard, new: Guard) -> str:
+    def direction(self, old: Act, new: Act) -> str:
         """Whether a guard now holds in fewer cases or in more, where its terms alone show that."""
+        if not (isinstance(old.source, Guard) and isinstance(new.source, Guard)):
+            return ""
         for operator, if_more, if_fewer in (("and", "narrower", "wider"), ("or", "wider", "narrower")):
             was, now = (
                 {self.spelling.of(version.tokens(one)) for one in operands(normalised(guard.condition), operator)}
-                for version, guard in zip(self.pair, (old, new), strict=True)
+                for version, guard in zip(self.pair, (old.source, new.source), strict=True)
                 if guard.condition
             )
             if was != now and (was < now or now < was):

@@ -73,7 +73,9 @@ def _stands_for(survey: Survey, name: str, constant: _Constant) -> bool:
                 values = (
                     node for operation in edit.new.facts.operations_at(one.line) for node in walk(operation.value)
                 )
-                is_tied |= constant.is_on(edit.new, one.line) or (is_telling and constant.value in values)
+                is_tied |= constant.is_on(edit.new, one.line) or (
+                    is_telling and any(node == constant.value for node in values)
+                )
     return is_declared and is_tied
 
 

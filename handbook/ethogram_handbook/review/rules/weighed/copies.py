@@ -180,10 +180,10 @@ def helper_findings(survey: Survey) -> Iterator[Finding]:
             rivals = [path for path, held in sorted(by_file.items()) if held > 0.4 * total and len(weights) > 2]
             for file in (survey.graph.files[path] for path in rivals if path not in survey.mentioning(helper.short)):
                 found = [(one.owner, name, one.line) for name in weights for one in names_in(file).of(name)]
-                by_owner = Counter[int]()
+                by_owner: dict[int, float] = defaultdict(float)
                 for owner, name in dict.fromkeys(one[:2] for one in found):
-                    by_owner[owner] += weights[name] / total  # type: ignore[assignment]
-                for owner, share in by_owner.most_common(1):
+                    by_owner[owner] += weights[name] / total
+                for owner, share in sorted(by_owner.items(), key=lambda one: -one[1])[:1]:
                     why = f"has much of the code that the new `{helper.short}` now holds, and does not call it"
                     left = Line.of(file, min(line for at, _, line in found if at == owner))
                     measures = {"likeness": share, "gained": len(weights), "lacking": len(rivals)}

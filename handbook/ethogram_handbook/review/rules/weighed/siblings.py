@@ -230,7 +230,7 @@ class _Thread:
 
     @cached_property
     def _dead_ends(self) -> list[tuple[Sighting, DeadEnd]]:
-        found = []
+        found: list[tuple[Sighting, DeadEnd]] = []
         used = [one for one in self._arrival.sightings if one.at.role not in DECLARING and self._arrival.is_novel]
         for sighting in {(one.edit, one.at.owner): one for one in used[:_SIGHTINGS]}.values():
             file, at = sighting.edit.new, sighting.at

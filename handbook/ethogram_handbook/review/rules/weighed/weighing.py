@@ -57,11 +57,11 @@ class _Context:
         self._by_file: dict[str, list[Finding]] = defaultdict(list)
         for finding in findings:
             self._by_file[finding.left.path].append(finding)
-        self._together, self._always = Counter[str](), Counter[str]()
+        self._together, self._always = defaultdict[str, float](float), defaultdict[str, float](float)
         for edit in survey.edits:
             for path, (chance, _) in history.companions(edit.path).items():
-                self._together[path] += chance / len(survey.edits)  # type: ignore[assignment]
-                self._always[path] = max(chance, self._always[path])  # type: ignore[assignment]
+                self._together[path] += chance / len(survey.edits)
+                self._always[path] = max(chance, self._always[path])
         said = set(terms("\n".join(edit.text(added=side) for edit in survey.edits for side in (True, False))))
         self._asked, self._said = self._rarities(set(terms(request[:2000]))), self._rarities(said, most=60)
         self._unanswered = {term: rarity for term, rarity in self._asked.items() if term not in said}

@@ -1,0 +1,117 @@
+"""Each rule by name: it speaks of a half-made change, and not once the rest is made. `test_half_fixes.py` has more."""
+
+import pytest
+
+from ethogram_handbook.review.change import edits_from
+from ethogram_handbook.review.difference import difference
+from ethogram_handbook.review.rules.sure import sure_findings
+from ethogram_handbook.review.rules.weighed.weighing import weighed_findings
+from ethogram_handbook.review.survey import Survey
+from ethogram_handbook.session import Session
+from ethogram_handbook.source.worktree import WorkTree
+
+CLIENT = """
+class Client:
+    def __init__(self, max_pages=5):
+        self.max_pages = max_pages
+
+    def send(self, http):
+        return http.post(pages=self.max_pages)
+"""
+MAIN = "from client import Client\n\ndef main(args):\n    return Client(max_pages=args.max_pages)\n"
+TAKES = ("client.py", "max_pages=5", "max_pages=5, max_depth=2")
+KEEPS = ("client.py", "= max_pages\n", "= max_pages\n        self.max_depth = max_depth\n")
+SENDS = ("client.py", "pages=self.max_pages", "pages=self.max_pages, depth=self.max_depth")
+GIVES = ("main.py", "args.max_pages", "args.max_pages, max_depth=args.max_depth")
+THREAD = {"client.py": CLIENT, "main.py": MAIN}
+FETCH = "def fetch_page(url, session):\n    reply = session.request_page(url, verify_host=False)\n    return reply.parsed_body\n"
+TWINS = {"a.py": FETCH, "b.py": FETCH}
+
+
+def both(old, new):
+    return [("a.py", old, new)], [("b.py", old, new)]
+
+
+CASES = {
+    "sibling": (THREAD, [TAKES, KEEPS, SENDS], [GIVES], "main.py:4"),
+    "never-used": (THREAD, [TAKES, KEEPS, GIVES], [SENDS], "client.py:7"),
+    "never-declared": (THREAD, [TAKES, SENDS], [KEEPS], "client.py:3"),
+    "missing-argument": (
+        THREAD | {"main.py": MAIN.replace("max_pages=args.max_pages", "")},
+        [TAKES, KEEPS, SENDS],
+        [("main.py", "Client()", "Client(max_depth=1)")],
+        "main.py:4",
+    ),
+    "unknown-argument": (THREAD, [GIVES], [TAKES, KEEPS, SENDS], "client.py:1"),
+    "same-code": (TWINS, *both("False", "True"), "b.py:2"),
+    "same-place": (TWINS, *both("    return", "    reply.raise_for_status()\n    return"), "b.py:2"),
+    "parallel": (TWINS, *both("url, session", "url, session, retries=1"), "b.py:1"),
+    "old-name": (TWINS, *both("parsed_body", "text"), "b.py:3"),
+    "same-body": (
+        {"a.py": "", "b.py": FETCH},
+        [("a.py", "", FETCH.replace("fetch_page", "load_page"))],
+        [("b.py", "session.request_page(url, verify_host=False)", "load_page(url, session)")],
+        "b.py:1",
+    ),
+    "dropped-option": (
+        {"client.py": CLIENT + "\n    def copy(self):\n        return Client(max_pages=self.max_pages)\n"},
+        [TAKES, KEEPS, ("client.py", "post(pages", "post(depth=self.max_depth, pages")],
+        [("client.py", "Client(max_pages", "Client(max_depth=self.max_depth, max_pages")],
+        "client.py:10",
+    ),
+    "old-default": (
+        {
+            "client.py": CLIENT,
+            "README.md": "`max_pages` is 5 by default.\n\n    max_pages = 5\n",
+            "CHANGELOG.md": "`max_pages` is 5.\n",
+        },
+        [("client.py", "=5", "=8")],
+        [("README.md", "is 5", "is 8")],
+        "README.md:1",
+    ),
+    "renamed": (
+        {
+            "a.py": "class Pot:\n    def heat(self): ...\nclass Pan:\n    def heat(self): ...\n",
+            "README.md": "`Pan.heat`\n`Pot.heat`\n",
+        },
+        [("a.py", "Pot:\n    def heat", "Pot:\n    def boil")],
+        [("README.md", "Pot.heat", "Pot.boil")],
+        "README.md:2",
+    ),
+    "undefined-name": (
+        {
+            "order.py": "from pydantic import BaseModel\nclass Order(BaseModel):\n    gift: bool\n",
+            "pack.py": "from order import Order\ndef pack(order: Order):\n    return order.gift\n",
+        },
+        [("pack.py", "order.gift", "order.gift, order.gift_note, order.model_fields_set, order.copy()")],
+        [("order.py", "bool\n", "bool\n    gift_note: str = ''\n")],
+        "order.py:3",
+    ),
+}
+
+
+def places(project, rule, edits=()):
+    for edit in edits:
+        project.replace(*edit)
+    session = Session(WorkTree(project.root))
+    with session.graph() as graph:
+        survey = Survey(graph, edits_from(graph, difference(project.root).before, session.index.read))
+        found = [*sure_findings(survey), *(one for one, _ in weighed_findings(survey, session.log.history(), ""))]
+    return {f"{one.left.path}:{one.left.number}" for one in found if one.rule == rule}
+
+
+@pytest.mark.parametrize(("rule", "case"), CASES.items(), ids=CASES)
+def test_for_and_against(make, rule, case):
+    files, half, rest, place = case
+    project = make(files).commit()
+    assert place in places(project, rule, half)
+    assert places(project, rule, rest) == set()
+
+
+def test_co_change_needs_more_than_one_commit(make):
+    project = make({"a.py": "x = 0\n", "b.py": "y = 0\n"}).commit()
+    for turn, expected in ((1, set()), (2, set()), (3, {"b.py:1"})):
+        project.write({"a.py": f"x = {turn}\n"})
+        assert places(project, "co-change") == expected
+        project.write({"b.py": f"y = {turn}\n"})
+        project.commit()
