@@ -152,7 +152,8 @@ class _Thread:
             rare = (survey.mentioning(one.name) for one in self._siblings if self._commonness(one) <= COMMON)
             paths = sorted(set(paths) & survey.every_edit.keys() | set(paths) & set(next(rare, ())))
         for file in map(survey.graph.files.__getitem__, paths):
-            for one in reversed(names_in(file).of(sibling.name)):
+            found = names_in(file).of(sibling.name)
+            for one in (one for one in reversed(found) if not _is_only_kept(one, found)):
                 if not sibling.is_holder:
                     yield _place(file, one), one
                 elif one.name == sibling.name and one.role is Role.CALL:
@@ -202,7 +203,12 @@ class _Thread:
     def _is_unused(self) -> bool:
         is_kept = any(self._roles[role] for role in (Role.FIELD, Role.WRITE, Role.DEFINITION))
         reads = [one for file, one in self._own if one.role in READING and not _is_only_kept(one, self._in(file))]
-        return (is_kept and not reads) or bool(self._idle)
+        return (is_kept and all(one.passed_to in self._takers for one in reads)) or bool(self._idle)
+
+    @cached_property
+    def _takers(self) -> set[str]:
+        """The functions and classes that take it. To hand it to one of them is not yet to use it."""
+        return {one.holder for _, one in self._own if one.role in (Role.PARAMETER, Role.FIELD)} - {""}
 
     @cached_property
     def _by_owner(self) -> dict[tuple[File, int], set[Role]]:
@@ -257,7 +263,7 @@ class _Thread:
     def _measures(self, place: _Place, sibling: _Sibling, one: Occurrence) -> dict[str, float]:
         file, arrival, own = place.file, self._arrival, self._in(place.file)
         symbol, here = file.facts.symbols[one.owner], self._by_owner.get((file, one.owner), set())
-        takers = {other.holder for _, other in self._own if other.role in (Role.PARAMETER, Role.FIELD)} - {""}
+        takers = self._takers
         givens = Counter(other.holder if other.role is Role.ENTRY else other.passed_to for _, other in self._own)
         callee = (
             one.name if sibling.is_holder else one.holder if one.role in (Role.ENTRY, *DECLARING) else one.passed_to
@@ -367,7 +373,7 @@ def _neighbours(sighting: Sighting) -> list[Occurrence]:
 
 def _is_only_kept(one: Occurrence, own: list[Occurrence]) -> bool:
     """Whether it is the right side of `self.name = name`."""
-    return one.role is Role.READ and any(other.role is Role.WRITE and other.line == one.line for other in own)
+    return one.role in (Role.READ, Role.MEMBER) and any(other.role is Role.WRITE and other.line == one.line for other in own)
 
 
 def _likeness(file: File, one: Occurrence, other_file: File, other: Occurrence) -> float:
