@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 
 
 async def test_the_guides_environment_is_played_through_its_provider(tmp_path, monkeypatch, no_plots):
-    package, config = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/lab-extending.md").read_text("utf-8"), re.S)
+    _, package, config = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/lab-extending.md").read_text("utf-8"), re.S)
     ((group, points),) = tomllib.loads(package)["project"]["entry-points"].items()
     (info := tmp_path / "auction-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: auction\nVersion: 1\n")
