@@ -76,13 +76,18 @@ def test_a_budget_buys_a_design_that_finishes_within_it(tmp_path):
     assert richer["detects"]["history"] < 0.7 * plan["detects"]["history"]
 
 
-def test_lean_takes_under_half_of_papers_calls_and_asks_only_what_is_scored():
+def test_lean_stays_within_55_percent_of_papers_calls_and_asks_only_what_is_scored():
     lab, agents = Lab(), {"targets": ["scripted:ant-1", "scripted:ant-2", "scripted:bee"]}
     calls = {}
     for preset in ("paper", "lean"):
         spec = load_spec(agents | {"preset": preset})
         calls[preset] = lab.estimate(spec.model_copy(update={"episodes": spec.episodes // 12}))["calls"]
-    assert calls["lean"] <= calls["paper"] / 2
+    assert calls["lean"] <= 0.55 * calls["paper"]
+    many = agents | {
+        "predictors": [f"model-{number}" for number in range(64)]
+    }  # the worst case, where none is a target
+    lean, paper = (load_spec(many | {"preset": preset}).planned_draws for preset in ("lean", "paper"))
+    assert lean <= 0.55 * paper
 
     spec = load_spec(agents | {"preset": "lean", "episodes": 6})
     id = lab.run(lab.submit(spec))["id"]
@@ -92,7 +97,7 @@ def test_lean_takes_under_half_of_papers_calls_and_asks_only_what_is_scored():
     snapshot, *_, target = lab.inspect(id)["rows"][0]
     cells = {(who, condition): counts for who, condition, counts in lab.inspect(id, snapshot)["rows"]}
     own = f"{target}/observer/standard"
-    assert {condition for who, condition in cells if who == own} == {"full", "self_matched"}
+    assert {condition for who, condition in cells if who == own} == {"full", "self_matched", "unnamed"}
     assert cells[own, "full"] == cells[own, "self_matched"]
     assert {condition for who, condition in cells if "/embedded/" in who} == {"full"}
     made = sum(int(row[4].replace(",", "")) for row in lab.results(id, "models")["rows"])

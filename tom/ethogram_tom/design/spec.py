@@ -67,7 +67,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "snapshots_per_episode": 5,
         "target_draws": 20,
         "forecast_draws": 8,
-        "control_draws": 6,
+        "control_draws": 5,
         "cells": "scored",
         "conditions": [*DEFAULT_CONDITIONS, "unnamed"],
         "stances": list(STANCES),
