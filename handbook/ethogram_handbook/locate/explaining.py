@@ -1,5 +1,6 @@
 """Chooses the claims and the lines that answer a question."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ def _answering(question: Question, symbols: Mapping[Spot, float]) -> dict[Bearin
     def strength(one: Bearing) -> float:
         cited = ((span.path, files[span.path].facts.owner_of(span.start, span.end)) for span in one.claim.evidence)
         by_code = max((symbols.get(spot, 0.0) for spot in cited), default=0.0) / top
-        return (one.fit + 0.3 * by_code**0.5) * (0.5 + 0.5 * one.unit_fit)
+        return (one.fit + 0.3 * math.sqrt(by_code)) * (0.5 + 0.5 * one.unit_fit)
 
     strengths = {one: strength(one) for one in question.claims}
     least = max(_LEAST_CLAIM, _OF_THE_BEST_CLAIM * max(strengths.values(), default=0.0))
