@@ -26,7 +26,7 @@ _SYMBOLS_CUT = 24
 _LEAST_CLAIM = 0.16
 _OF_THE_BEST_CLAIM = 0.42
 _WHOLE = 4  # a piece of so many lines is shown whole
-_MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 8, "message": 2}
+_MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 8, "message": 3}
 _DECIDES: dict[Kind, float] = {
     "guard": 1.0,
     "exit": 0.5,
@@ -46,6 +46,7 @@ _NEARBY = 0.4  # how much the words count that stand beside a piece, around it, 
 _EVENNESS = 0.4  # the shares of symbols are far from certain, so the room is spread more evenly than they are
 _DILUTION = 0.7  # a long function has more that decides, but not in proportion
 _SAID_BEFORE = 0.15
+_NEGLIGIBLE = 0.05  # beside the best piece
 _CITED = 0.6
 _CONSTANT = 0.7
 _PIECES_WITH_CONSTANTS = 40
@@ -154,6 +155,7 @@ class _Offers:
                     self._worths[piece] += worths[spot]
 
     def made(self) -> Iterator[Offer]:
+        least = _NEGLIGIBLE * max(self._worths.values(), default=0.0)
         for (path, owner), pieces in self._pieces.items():
             file = self._graph.files[path]
             heading = Offer(path, owner, [defining_line(file, file.facts.symbols[owner].start)] if owner else [], 0.0)
@@ -161,7 +163,7 @@ class _Offers:
             for piece, offer in offers.items():
                 context = [offers[one] for one in (*piece.heads, *_consequence(piece)) if one in offers]
                 offer.needs = context if offer.lines[0] in heading.lines else [*context, heading]
-            yield from (offer for offer in offers.values() if offer.worth)
+            yield from (offer for offer in offers.values() if offer.worth > least)
 
     def _lines(self, file: File, piece: Piece) -> list[int]:
         """Of a long statement, its start and the lines that speak of the question."""

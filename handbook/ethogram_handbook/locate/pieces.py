@@ -135,7 +135,8 @@ def _kind_of(statement: Assignment | Evaluation | Exit) -> Kind | None:
     value = statement.value
     said = value.arguments[0] if type(value) is Call and value.arguments else None
     is_text = type(said) is Template or (type(said) is Constant and type(said.value) is str and " " in said.value)
-    return "message" if is_text else "call"
+    is_bound = type(value) is Call and any(type(one) in (Items, Record) for one in value.arguments)  # as SQL is
+    return "message" if is_text and not is_bound else "call"
 
 
 def _says_a_value(value: Expression | None) -> bool:
