@@ -72,7 +72,8 @@ def deciding_lines(search: Search, model: Model, files: Sequence[Leads], *, only
     tops = {(at, files[at].file.facts.owner_of(line, line)): (at, line) for at, line in reversed(every)}
     first = [(at, next(iter(each))) for at, each in enumerate(worths)]
     first += (tops[spot] for spot in leading[: 0 if only_found else _SITES_NAMED] if spot in tops)
-    rest = best(every, _MOST_LINES, above=least)
+    found = {(at, line) for at, one in enumerate(files) if one.finding.likely for line in _found_lines(one)}
+    rest = best({key: worth for key, worth in every.items() if worth > least or key in found}, _MOST_LINES)
     context: dict[tuple[str, int], Offer] = {}
     offers = {(at, line): _offer(files[at], line, every[at, line], context) for at, line in (*first, *rest)}
     steps = best_first(search.corpus.graph.files, [offers[key] for key in rest], _ROOM)
@@ -88,9 +89,7 @@ def _worths(search: Search, model: Model, leads: Leads, symbols: Sequence[int]) 
         is_new = shown.isdisjoint(range(line - 2, line + 3))  # a line's neighbours point at the same place
         shown.update([line] * is_new)
         worths[line] = covered * share * (_NEW_PLACE if is_new else _SAME_PLACE)
-    found: dict[int, float] = defaultdict(float)
-    for one in leads.finding.found:
-        found[defining_line(leads.file, one.site.line)] += one.strength
+    found = _found_lines(leads)
     for at, line in enumerate(best(found)):  # the twentieth call of one function says nothing new
         worths[line] += _FOUND * min(1.5, found[line]) / (1 + _REPETITION * at * len(found) ** 0.5)
     if not worths:
@@ -98,18 +97,30 @@ def _worths(search: Search, model: Model, leads: Leads, symbols: Sequence[int]) 
     return {line: leads.finding.chance * worths[line] for line in best(worths, _MOST_LINES)}
 
 
+def _found_lines(leads: Leads) -> dict[int, float]:
+    found: dict[int, float] = defaultdict(float)
+    for one in leads.finding.found:
+        found[defining_line(leads.file, one.site.line)] += one.strength
+    return found
+
+
 def _offer(leads: Leads, line: int, worth: float, context: dict[tuple[str, int], Offer]) -> Offer:
     file, owner = leads.file, leads.file.facts.owner_of(line, line)
-    needed = (at for at in _context(leads.pieces(owner).get(line)) if at != line)
+    needed = (at for at in _context(leads.pieces(owner).get(line), line) if at != line)
     needs = [context.setdefault((file.path, at), Offer(file.path, owner, [at], 0.0)) for at in needed]
     # A short line is not worth much more for being cheap.
     return Offer(file.path, owner, [line], worth * (20 + len(file.source(line, line).strip()[:150])) ** 0.7, needs)
 
 
-def _context(piece: Piece | None) -> Iterator[int]:
-    """The start of a line's statement, and the branches around it as far as its nearest guard."""
-    if piece:
-        yield piece.start
-        heads = list(piece.heads) if piece.kind != "guard" else []
-        depth = next((at + 1 for at, head in enumerate(heads) if head.kind == "guard"), 0)
-        yield from (line for head in heads[:depth] for line in range(head.start, head.end + 1)[:_LINES_OF_A_GUARD])
+def _context(piece: Piece | None, line: int) -> Iterator[int]:
+    """What a line cannot be read without: the start of its statement, and the branches as far as its nearest guard."""
+    if piece is None:
+        return
+    own = range(piece.start, piece.end + 1)
+    if piece.kind == "guard":
+        yield from own[:_LINES_OF_A_GUARD]
+        return
+    yield from own[: 2 if line == piece.start else 1]
+    heads = list(piece.heads)
+    depth = next((at + 1 for at, head in enumerate(heads) if head.kind == "guard"), 0)
+    yield from (at for head in heads[:depth] for at in range(head.start, head.end + 1)[:_LINES_OF_A_GUARD])

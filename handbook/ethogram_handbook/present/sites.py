@@ -200,6 +200,8 @@ def _role(file: File, index: int, role: Role | None) -> str:
     uses = (use for use in file.facts.uses if use.owner == index) if file.summary.flags else ()
     if any(use.kind is UseKind.DEFINE and type(use.subject) is Named and use.subject.kind == "flag" for use in uses):
         return "flag"
+    if symbol.kind == "variable" and role == "mentions":
+        return "definition"
     return next((name for name, roles in _ROLES.items() if role in roles), "wiring")
 
 
