@@ -103,6 +103,7 @@ shop.py:8-9 | verified | `wrap` is called only when the item is fragile.
 shop.py:8-9 | when `item.fragile` | `wrap` is called unless the item is fragile.
 shop.py:3-4 | verified | It returns `None` if `dry_run` is set.
 shop.py:13-16 | verified | A `KeyError` is turned into a `LookupError`.
+shop.py:7-10 | cited | `reserve` runs before it wraps, and `charge` after.
 shop.py:7-10 | cited | It never charges twice over.
 shop.py:5-6 | verified | Dear things need a nod, if none was given. | raises PermissionError when not item.approved and item.price > 500
 shop.py:5-6 | verified | Dear things need a nod. | raises PermissionError when 500 < item.price && !item.approved
@@ -161,8 +162,8 @@ def test_a_claim(shop, row):
     ("evidence", "text"),
     [
         ("shop.py:5-6", "Dear things are refused if nobody has nodded."),
-        ("shop.py:11-12", "It has patience."),
-        ("shop.py:7", "It holds the item."),
+        ("shop.py:11-12", "It sleeps for a window of time."),
+        ("shop.py:7", "It reserves the item."),
         ("gate.go:7-9", "It gives up when pestered."),
     ],
 )

@@ -109,7 +109,11 @@ class Gate:
             return 0 < len(fact) <= _LONGEST_OFFERED and isinstance(check_fact(values, conditions, fact), Shown)
 
         def nearest(facts: Sequence[str]) -> list[str]:
-            return sorted(facts, key=lambda fact: -len(set(stems(fact)).intersection(stems(claim.text))))[:_MOST_TRIED]
+            """One that has no word of the claim's is offered only if the lines have no other guard or value."""
+            shared = {fact: len(set(stems(fact)) & set(stems(claim.text))) for fact in facts if fact}
+            is_alone = len({fact.rpartition(" when ")[2] for fact in shared}) == 1
+            ranked = sorted(shared, key=shared.__getitem__, reverse=True)[:_MOST_TRIED]
+            return [fact for fact in ranked if is_alone or shared[fact] > 1]
 
         offered = {one.said: next(filter(holds, nearest(one.facts)), "") for one in doubts}
         return [

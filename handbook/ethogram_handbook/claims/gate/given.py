@@ -26,6 +26,7 @@ class Given:
     known: Known = _NOTHING
     line: int = 0
     names: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()  # those of the calculation that it is an operand of
     beside: frozenset[str] = frozenset()  # the stems of what stands near it, such as its callee
     whole: Expression | None = None  # the calculation or comparison that it is part of
     conditions: tuple[Expression, ...] = ()  # of the choices that it stands in
@@ -36,7 +37,7 @@ class Given:
 
     @cached_property
     def words(self) -> set[str]:
-        return {word for name in self.names for word in stems(name)}
+        return {word for name in (*self.names, *self.targets) for word in stems(name)}
 
     @cached_property
     def guard_words(self) -> set[str]:
@@ -47,11 +48,11 @@ class Given:
         if self.known.is_duration:
             return units.SECONDS
         taken = units.LIBRARY_UNITS | (units.PYTHON_UNITS if self.step.path.endswith(".py") else {})
-        for name in self.names:
+        for name in (*self.names, *self.targets):
             words = (word for word in reversed(parts(name)) if word not in units.TOO_SHORT_FOR_A_NAME)
             if unit := next(filter(None, map(units.UNITS.get, words)), None):
                 return unit
-        return next(filter(None, map(taken.get, self.names)), None)
+        return next(filter(None, map(taken.get, (*self.names, *self.targets))), None)
 
     @property
     def subject(self) -> str:
@@ -72,8 +73,9 @@ class Given:
         return f"{self.subject}: {whole} under {self.step.ground}"
 
     def __str__(self) -> str:
+        within = f" in `{clip(self.step.facts.render(self.whole), 80)}`" if self.whole else ""
         value = clip(str(self.known), 160)
-        return f"`{self.subject}` is {value}" if self.subject else f"the code has {value}"
+        return f"`{self.subject}` is {value}" if self.subject else f"the code has {value}{within}"
 
 
 def values_in(scene: Scene) -> list[Given]:
@@ -174,7 +176,7 @@ def _with(name: str, names: tuple[str, ...]) -> tuple[str, ...]:
 
 def _inner(node: Expression, outer: Given) -> Iterator[tuple[Expression, Given]]:
     """Each part of an expression, with what it then stands beside."""
-    apart = replace(outer, names=(), beside=outer.beside | outer.words, whole=None, is_fallback=False)
+    apart = replace(outer, names=(), targets=(), beside=outer.beside | outer.words, whole=None, is_fallback=False)
     match node:
         case trees.Call():
             yield from _arguments(node, outer, apart)
@@ -202,9 +204,11 @@ def _inner(node: Expression, outer: Given) -> Iterator[tuple[Expression, Given]]
             yield value, apart
             if not text_of(node.index):  # a key is looked up, and is no value of anything
                 yield node.index, replace(outer, beside=outer.beside | words_in(value), whole=outer.whole or node)
+        case trees.Binary(_, operands):
+            inside = replace(outer, names=(), targets=(*outer.names, *outer.targets), whole=outer.whole or node)
+            yield from ((operand, inside) for operand in operands)
         case _:
-            whole = outer.whole or (node if type(node) is trees.Binary else None)
-            yield from ((part, replace(outer, whole=whole)) for part in trees.parts(node))
+            yield from ((part, outer) for part in trees.parts(node))
 
 
 def _arguments(call: trees.Call, outer: Given, apart: Given) -> Iterator[tuple[Expression, Given]]:

@@ -109,6 +109,9 @@ def check_order(scene: Scene, sentence: Sentence) -> Iterator[Finding]:
         if ranking := next((term for term in sentence.main if _ranks(sentence, term)), None):
             yield Doubt("order", f"What '{ranking}' says of the order")
         return
+    if len(markers) > 1 and not words_of(sentence.terms[markers[-1].at + 1 :]):  # "A runs before it, and B after"
+        yield Doubt("order", f"The order in '{said(sentence.main)}'")
+        return
     for earlier, later in _pairs(sentence, markers):
         text = f"{said(_trimmed(earlier))}, then {said(_trimmed(later))}"
         if any(map(is_negation, (*earlier[-5:], *later[:1]))):

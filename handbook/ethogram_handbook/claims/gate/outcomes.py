@@ -61,7 +61,8 @@ def exits_returning(values: Values, term: Term) -> list[Effect]:
 
 
 def _squeezed(code: str) -> str:
-    return "".join(code.replace("'", '"').split())
+    bare = "".join(code.replace("'", '"').split())
+    return bare[1:-1] if bare[:1] + bare[-1:] == "()" else bare
 
 
 def _result(step: Step) -> str:

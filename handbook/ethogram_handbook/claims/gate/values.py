@@ -137,7 +137,10 @@ class Values:
                 links |= set() if found else {earlier.word}
             elif found or not (earlier.name and sentence.before(earlier).word in ("of", "on", "in")):
                 break
-        return found if links.isdisjoint({",", "and"}) or "which" in links else []
+        is_supposed = not links and not any(one.word == "with" for one in sentence.terms[: term.at][-3:])
+        is_a_step = "by" in links and links.isdisjoint(english.DEFAULTING)  # "lowers `count` by 1"
+        is_apart = not links.isdisjoint({",", "and"}) and "which" not in links
+        return [] if is_supposed or is_a_step or is_apart else found
 
     def _can_have(self, name: Term, term: Term) -> bool:
         named = self.named(name.name or name.text) if name.kind == "code" else []
@@ -210,6 +213,8 @@ class Values:
                 continue
             if term.kind != "number" and given.whole and matches and not matches[0].whole:
                 continue  # a string that is tested for is no rival of one that is given
+            if matches and given.subject == matches[0].subject and given.whole and matches[0].whole:
+                continue  # nor is another that the same thing is compared with
             other = next((one for one in others if is_same(one, given)), None)
             if other is None:
                 is_named = (

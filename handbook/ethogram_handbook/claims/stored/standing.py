@@ -76,7 +76,10 @@ def _against(tracker: Tracker, gate: Gate, stored: StoredClaim, field_name: str,
     worst = max(links, key=lambda link: link.extent, default=Followed(""))
     verdict = _judged(gate, draft, links, field_name, {one.said: one.subject for one in proved if one.subject})
     if isinstance(verdict, Claim):
-        changes = (_cited_change(verdict, worst, proved, field_name, bool(renames)), _lost_proof(verdict, proved))
+        changes = (
+            _cited_change(verdict, worst, proved, field_name, bool(renames)),
+            _lost_proof(verdict, proved, worst),
+        )
         change = next(filter(None, changes), "") or _changed_value(gate, verdict, anchor)
         verdict = replace(verdict, id=stored.id, author=stored.author, change=change)
     elif worst.how and worst.how not in verdict.reason:
@@ -129,8 +132,12 @@ def _cited_change(claim: Claim, worst: Followed, proved: list[Proved], field_nam
     return worst.change if worst.extent > harmless else ""
 
 
-def _lost_proof(claim: Claim, proved: list[Proved]) -> str:
-    """What was proved, is still said, and can no longer be shown, although nothing contradicts it."""
+def _lost_proof(claim: Claim, proved: list[Proved], worst: Followed) -> str:
+    """What was proved, is still said, and can no longer be shown, although nothing contradicts it.
+
+    With its lines unchanged only a named value can have gone. Any other loss is a later release reading it otherwise.
+    """
+    proved = [one for one in proved if one.subject or worst.how]
     said, now = " ".join((claim.text, *claim.facts)), {proof.said for proof in claim.proofs}
     lost = next((one for one in proved if one.said in said and one.said not in now), None)
     return f"the code no longer shows {lost.said}" + (f" for `{lost.subject}`" * bool(lost.subject)) if lost else ""
