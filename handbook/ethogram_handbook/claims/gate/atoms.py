@@ -111,6 +111,8 @@ class Atom:
         if not (score := self._score(piece, score)):
             return None
         denials += sum(term.word in english.ABSENCES for term in piece) + opposites + self._denials
+        named = (term for term in piece if term.kind == "code" and parts(term.text.rpartition(".")[2]) == self._head)
+        denials += sum(map(_is_denial, self._head)) if any(named) else 0  # `no-limit` is said with its own "no"
         return Match(self, denials % 2 == 0, score)
 
     @cached_property
@@ -155,8 +157,7 @@ class Atom:
     @cached_property
     def _denials(self) -> int:
         is_absent = self._is_empty_test and type(self.test) is trees.Compare and self.test.operator != ">"
-        own = sum(word in english.NEGATIONS or word in english.ABSENCES for word in self._head)
-        return is_absent + own
+        return is_absent + sum(map(_is_denial, self._head))
 
     @cached_property
     def _words(self) -> set[str]:
@@ -195,7 +196,7 @@ class Atom:
         says_presence = any(word in english.PRESENCES | english.ABSENCES | english.NEGATIONS for word in words - {"is"})
         says_presence = says_presence or any(term.kind == "truth" for term in piece)
         if of_head and 2 * of_head >= len(head) and (says_presence or not is_plain or len(rest) < 3):
-            return shared + (SURE if of_head == len(head) else 0)
+            return shared + (SURE if of_head == len(head) and len(rest) < 3 else 0)
         is_lookup = self._is_empty_test or (is_plain and len(self._head) == 1 and type(self._subject) is trees.Name)
         return min(shared, SURE - 1) if is_lookup and says_presence else 0
 
@@ -230,6 +231,10 @@ class Atom:
         is_inclusive = bool(words & english.INCLUSIVE) or {"or", marker.word} <= words
         # The test is strict, so "at least" can only be its opposite.
         return Match(self, truth, max(straight, crossed)) if (is_inclusive == (denials % 2 == 1)) == truth else None
+
+
+def _is_denial(word: str) -> bool:
+    return word in english.NEGATIONS or word in english.ABSENCES
 
 
 def _states(term: Term, known: Known) -> bool:

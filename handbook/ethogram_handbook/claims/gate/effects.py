@@ -44,7 +44,9 @@ def meaning_of(scene: Scene, main: Terms, shown: Sequence[Shown]) -> Meaning:
         return Meaning(list(map(Effect, acting)), is_denied)  # "cancels" is `job.cancel()`
     if verbs and (exits := [step for step in scene.steps if step.is_exit and _leaves_early(step)]):
         if words & english.RAISING:
-            exits = [step for step in exits if errors_of(step)] or exits
+            exits = [step for step in exits if errors_of(step)]
+        elif words & english.RETURNING:
+            exits = [step for step in exits if step.operation.how != "raise"]
         meant = event_of(scene, main)
         if words & english.RETURNING and meant.steps and all(step.is_exit for step in meant.steps):
             return Meaning(list(map(Effect, meant.steps)), is_denied, True)

@@ -43,6 +43,7 @@ HOLDING: Final = _words(
 )
 
 FAILURES: Final = _words("fail fails failed failing failure error errors cannot can't couldn't unable raises throws")
+EMPTIES: Final = {"list": "[]", "array": "[]", "dict": "{}", "dictionary": "{}", "object": "{}", "string": '""'}
 SWITCHING: Final = _words("is are switched turned stays stay")
 NOT_AFTER_ONCE: Final = _words("per for a in and more ,")
 RECEIVING: Final = _words("get gets receive receives answered becomes become into")
@@ -73,7 +74,7 @@ INCLUSIVE: Final = _words("least most reach reaches reached hit hits full alread
 SWEEPING: Final = _words("only always otherwise else instead rather regardless unconditionally depending even")
 
 EARLIER: Final = _words("before prior ahead precedes")
-LATER: Final = _words("after following")
+LATER: Final = _words("after")
 NEXT: Final = _words("then afterwards afterward followed subsequently finally next later")
 RANKING: Final = _words(
     "follows first last precedence priority prefers preferred wins overrides override order beforehand"

@@ -109,6 +109,8 @@ class _Walker:
             self.found.append(replace(outer, line=at.line))
         target = operation.target
         name = last_name(target) or (text_of(target.index) if type(target) is trees.Index else "")
+        if operation.how == "exit":
+            name = "exit status"
         if type(target) is trees.Setting:
             name = target.name.lstrip("-").rpartition(".")[2]
         owner = at.facts.symbols[operation.owner].parent.rpartition(".")[2] if operation.kind == "store" else ""

@@ -9,9 +9,12 @@ from ethogram_handbook.claims.gate import english
 from ethogram_handbook.claims.gate.comparing import is_same
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
 from ethogram_handbook.claims.gate.prose import Sentence
-from ethogram_handbook.claims.gate.scene import is_called
+from ethogram_handbook.claims.gate.scene import Scene, is_called
 from ethogram_handbook.claims.gate.terms import Term, said
 from ethogram_handbook.claims.gate.values import Values
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.model import trees
+from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.words import listing, parts
 
 
@@ -41,7 +44,7 @@ def _is_member(term: Term, member: Known) -> bool:
     if member.is_name and is_called(str(member.value), term.name):
         return True
     spelled = str(member.value).rpartition(".")[2] if member.is_name else str(member.value)
-    is_prose = term.kind == "word" and parts(spelled) == parts(term.text)
+    is_prose = (term.kind == "word" or member.is_name) and parts(spelled) == parts(term.text)
     return is_prose or spelled.casefold().strip("/- ") == term.text.casefold().strip("/- ")
 
 
@@ -57,7 +60,26 @@ def collections_in(values: Values) -> list[Collection]:
                 )
                 known = Known(tuple(spelled), is_open=one.kind == "cases")
                 found.append(Collection((one.name, facts.symbols[one.owner].short), known, span.path, one.start))
-    return found
+        found += _fields_in(facts, span)
+    return [*found, *_arguments_in(values.scene)]
+
+
+def _fields_in(facts: FileFacts, span: Span) -> Iterator[Collection]:
+    """The fields of each class that is cited from its first line."""
+    for owner in (one for one in facts.symbols if one.kind == "class" and span.start <= one.start <= span.end):
+        fields = (one.short for one in facts.symbols if one.parent == owner.name and one.kind == "variable")
+        yield Collection(
+            (owner.short,), Known(tuple(Known(name, is_name=True) for name in fields)), span.path, owner.start
+        )
+
+
+def _arguments_in(scene: Scene) -> Iterator[Collection]:
+    """Those of a call that takes nothing but a list of strings."""
+    for step in scene.steps:
+        if step.operation.kind == "call" and type(call := step.operation.value) is trees.Call:
+            texts = [trees.text_of(one) for one in call.arguments]
+            if len(texts) > 2 and all(texts):
+                yield Collection((trees.last_name(call.callee),), Known(tuple(map(Known, texts))), step.path, step.line)
 
 
 def check_members(values: Values, sentence: Sentence) -> Iterator[Finding]:

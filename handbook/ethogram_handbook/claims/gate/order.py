@@ -29,13 +29,16 @@ def named_event(scene: Scene, name: str) -> Event:
     return Event(scene.calling(name) or scene.writing(name) or scene.mentioning(name), True)
 
 
-def event_of(scene: Scene, phrase: Terms) -> Event:
-    """What its names call, write or read. Without one, the steps that share most of their rarer words with it."""
+def event_of(scene: Scene, phrase: Terms, other: Terms = ()) -> Event:
+    """What its names call, write or read. Without one, the steps that share most of their rarer words with it.
+
+    A word that the `other` phrase has too tells neither apart.
+    """
     names = [term.name or term.text for term in phrase if term.kind == "code" and not scene.is_own_name(term.name)]
     for found in (scene.calling, scene.writing, scene.mentioning):
         if steps := next(filter(None, map(found, reversed(names))), None):
             return Event(steps, True)
-    wanted = words_of(term for term in phrase if not scene.is_own_name(term.name))
+    wanted = words_of(term for term in phrase if not scene.is_own_name(term.name)) - words_of(other)
     steps = [step for step in scene.steps if step.operation.how != "parameter"]
     own, every = (_rarities(steps, wanted, words) for words in (_own_words, _words))
     scores = {step: _SURE * own[step] + every[step] / 2 for step in steps}
@@ -117,7 +120,7 @@ def check_order(scene: Scene, sentence: Sentence) -> Iterator[Finding]:
         if any(map(is_negation, (*earlier[-5:], *later[:1]))):
             yield Doubt("order", f"The order in '{said(sentence.main)}'")
         else:
-            yield judge_order(text, event_of(scene, earlier), event_of(scene, later))
+            yield judge_order(text, event_of(scene, earlier, later), event_of(scene, later, earlier))
 
 
 def _trimmed(phrase: Terms) -> Terms:

@@ -158,14 +158,11 @@ def _not_returned(values: Values, term: Term) -> Finding:
     """It is wrong only if what every cited exit gives is known."""
     scene = values.scene
     exits = [step for step in scene.steps if step.operation.how in ("return", "fail")]
-    if (
-        not exits
-        and (raised := [step for step in scene.steps if step.operation.how == "raise"])
-        and term.kind != "code"
-    ):
+    is_name = term.kind == "code" and term.text not in english.EMPTIES.values()
+    if not exits and (raised := [step for step in scene.steps if step.operation.how == "raise"]) and not is_name:
         return Contradiction(f"it says that {term} is returned, but the code {told(raised[0])} ({raised[0].place})")
     may_end = term.kind == "truth" and term.value is None and exits and not _ends_in_an_exit(scene)
-    is_checkable = term.kind != "code" or (term.name[:1].isupper() and term.name.rpartition(".")[2] not in scene.tokens)
+    is_checkable = not is_name or (term.name[:1].isupper() and term.name.rpartition(".")[2] not in scene.tokens)
     if not exits or may_end or not is_checkable or not all(_is_fixed(scene, step, term) for step in exits):
         return Doubt("outcome", f"That it returns {term}", tuple(f"returns {_result(step)}" for step in exits))
     true = listing(dict.fromkeys(f"`{clip(_result(step), 60)}`" for step in exits))
@@ -175,7 +172,7 @@ def _not_returned(values: Values, term: Term) -> Finding:
 def _is_fixed(scene: Scene, step: Step, term: Term) -> bool:
     """Whether an exit gives a constant. A name such as `Deny` is also ruled out by one that gives only such names."""
     value = step.operation.value
-    if term.kind == "code":
+    if term.name:
         names = [last_name(part) for part in trees.walk(value) if isinstance(part, trees.Name | trees.Attribute)]
         is_made = any(type(part) is trees.Call for part in trees.walk(value))
         return bool(names) and not is_made and all(name[:1].isupper() for name in names)

@@ -107,12 +107,15 @@ class Sentence:
 
     def is_denied(self, term: Term) -> bool:
         earlier = [one for one in self.around(term) if one.at < term.at and self.is_main(one) == self.is_main(term)]
-        return any(is_negation(one) or one.word in ("instead", "rather", "than") for one in earlier[-4:])
+        return any(is_negation(one) or one.word in ("instead", "rather", "other") for one in earlier[-4:])
 
     def _is_main_verb(self, marker: Term, term: Term, clause: Terms) -> bool:
         """A condition may stand between a subject and its verb: "a call with no key raises `KeyError`"."""
-        if marker.word in ("whose", "with") and term.word in english.LEAVING | english.RECEIVING | {"is", "are"}:
-            return any(one.word in ("is", "are") or is_negation(one) for one in clause)
+        if marker.word in ("whose", "with", "without") and term.word in english.LEAVING | english.RECEIVING | {
+            "is",
+            "are",
+        }:
+            return any(one.word in ("is", "are") or is_negation(one) for one in (marker, *clause))
         has_verb = any(one.word in english.LEAVING or one.word == "," for one in self.terms[: marker.at])
         is_told = any(one.is_value for one in self.terms[term.at + 1 : term.at + 4])
         is_last = not any(one.word == "," for one in self.terms[term.at :])

@@ -15,7 +15,7 @@ from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.ids import label, place
 from ethogram_handbook.model.operations import Body, Operation
 from ethogram_handbook.model.trees import Expression, dotted, last_name, walk
-from ethogram_handbook.model.words import stems
+from ethogram_handbook.model.words import parts, stems
 
 _NO_CONDITION = ("loop", "try", "finally", "closure")
 
@@ -161,8 +161,11 @@ class Scene:
         return list(filter(writes, self.steps))
 
     def mentioning(self, name: str) -> list[Step]:
+        words = parts(name)
+
         def spells(part: Expression) -> bool:
-            return is_called(dotted(part) or last_name(part), name) or trees.text_of(part) == name
+            is_respelled = len(words) > 1 and parts(last_name(part)) == words  # a config's `api-key` is `APIKey`
+            return is_called(dotted(part) or last_name(part), name) or trees.text_of(part) == name or is_respelled
 
         return [step for step in self.steps if any(map(spells, walk(step.operation.value)))]
 

@@ -125,6 +125,8 @@ def _with_units(terms: list[Term]) -> Iterator[Term]:
     while at < len(terms):
         term, at = terms[at], at + 1
         following = terms[at].word if at < len(terms) else ""
+        if term.word == "empty" and following in english.EMPTIES and at > 2 and terms[at - 3].word in english.RETURNING:
+            term, at = _quoted(english.EMPTIES[following]), at + 1
         is_scaled = following in UNITS or following in english.MULTIPLIERS
         if term.word in ("a", "an", "one"):
             is_count = (is_scaled and following not in ("second", "s")) or (term.word, following) == ("one", "second")

@@ -233,7 +233,9 @@ class Values:
         is_passing = _is_a_count(sentence, term) and _fit(sentence, term, rival) < _NEAR
         if term.kind == "truth" or is_passing or words & english.EXAMPLES:
             return False
-        if term.kind != "number" and not (rival.words | rival.beside) & (words_of(sentence.terms) - words_of([term])):
+        is_reworded = term.kind == "string" and " " in term.text and words_of([term]) & set(stems(str(rival.known)))
+        is_meant = is_reworded or (rival.words | rival.beside) & (words_of(sentence.terms) - words_of([term]))
+        if term.kind != "number" and not is_meant:
             return False
         least = _fit(sentence, term, rival) if term.kind == "number" else 0
         pool = [one for one in self.given if one.known.number is None or _fit(sentence, term, one) >= least]
