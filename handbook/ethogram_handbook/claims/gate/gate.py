@@ -113,7 +113,7 @@ class Gate:
             shared = {fact: len(set(stems(fact)) & set(stems(claim.text))) for fact in facts if fact}
             is_alone = len({fact.rpartition(" when ")[2] for fact in shared}) == 1
             ranked = sorted(shared, key=shared.__getitem__, reverse=True)[:_MOST_TRIED]
-            return [fact for fact in ranked if is_alone or shared[fact] > 1]
+            return [fact for fact in ranked if is_alone or shared[fact] > (" when " in fact)]
 
         offered = {one.said: next(filter(holds, nearest(one.facts)), "") for one in doubts}
         return [

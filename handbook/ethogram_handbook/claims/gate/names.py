@@ -21,6 +21,7 @@ _MOST_HOLDERS = 50  # files in which a name is sought as a string
 _HTTP_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
 _BACKTICKED = re.compile(r"`+([^`]+)`+")
 _NAME = re.compile(r"(?<![\w-])--?[^\W\d][\w-]*|\w+(?:\.\w+)*")
+_PLACEHOLDER = re.compile(r"(?<!\w)<[\w -]+>|\$\{?[a-z]+\}?(?!\w)")  # as in `/undo <count>`
 _PROGRAM = re.compile(r"[A-Z_]+=\S+|[./~]*[a-z][a-z\d./-]*")
 _ARGUMENT = re.compile(r"--?\w|[\w./~<$]\S|[\w.]")
 _CODE = re.compile(r"[(){}\[\]]|^[-+*/%:!<>=]?=+$|[,:]$")
@@ -32,7 +33,7 @@ def missing_name(graph: Graph, text: str, evidence: Sequence[Span], proved: Coll
     quotes = (quote for quote in _BACKTICKED.findall(text) if not _is_command(quote) and quote.strip() not in proved)
     sight = _Sight(graph, evidence)
     for quote in dict.fromkeys(unicodedata.normalize("NFKC", quote) for quote in quotes):
-        for name in _NAME.findall(quote):
+        for name in _NAME.findall(_PLACEHOLDER.sub("", quote)):
             if not (sight.has(name) or sight.is_users_word(name) or sight.is_users_text(quote)):
                 nearest = difflib.get_close_matches(name, set(_NAME.findall(f"{sight.cited}\n{sight.linked}")), 3)
                 advice = f"Did you mean {listing(nearest)}? Or cite" if nearest else "Cite"
