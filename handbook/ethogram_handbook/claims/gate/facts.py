@@ -114,7 +114,7 @@ def _by_edges(
     verb, name = action
     known = [(span.path, *entry) for span in scene.spans for entry in _known(scene, verb, span)]
     places = [(path, line) for path, line, names in known if any(is_called(one, name) for one in names)]
-    steps = {"calls": scene.calling, "writes": scene.writing, "reads": lambda _: []}[verb](name) if found[4] else []
+    steps = (scene.calling if verb == "calls" else scene.writing)(name) if found[4] and verb != "reads" else []
     if not places and not steps:
         nearest = difflib.get_close_matches(name, list(dict.fromkeys(names[0] for _, _, names in known)), 6, 0)
         return _missing(fact, f"It {verb} {listing(nearest, 6) or 'nothing that is tracked'}")

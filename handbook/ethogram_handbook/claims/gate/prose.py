@@ -88,7 +88,7 @@ class Sentence:
 
     def clause_after(self, marker: Term) -> list[Term]:
         """It runs to a break, though not to a comma in a list of values, or to "and" before a verb of its own."""
-        found = []
+        found: list[Term] = []
         for term in self.terms[marker.at + 1 :]:
             following = self.after(term)
             in_list = self.before(term).is_value and (following.is_value or self.after(term, 2).is_value)

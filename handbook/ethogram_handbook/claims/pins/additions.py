@@ -18,7 +18,7 @@ def has_only_gained_asides(code: Code, run: range, old: str) -> bool:
     for part in _parts(code, run):
         if _is_unrelated(code, part, run, old):
             skips.setdefault(part.start, []).append(part.stop)
-    pending, seen = [(0, run.start)], set()
+    pending, seen = [(0, run.start)], set[tuple[int, int]]()
     while pending and len(seen) < _MOST_STATES:
         if (state := pending.pop()) in seen:
             continue

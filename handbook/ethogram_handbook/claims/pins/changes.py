@@ -111,7 +111,8 @@ def _differing_lines(code: Code, pin: Pin, run: range) -> tuple[list[Line], list
     old = [Line(marks.words(marks.loaded(line.marks)), line.shown) for line in pin.lines]
     new = [Line(marks.words(found), code.shown(number)) for number, found in code.by_line(run)]
     owners = [[at for at, line in enumerate(side) for _ in line.marks] for side in (old, new)]
-    matcher = SequenceMatcher(None, *("".join(line.marks for line in side) for side in (old, new)), autojunk=False)
+    before, after = ("".join(line.marks for line in side) for side in (old, new))
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
     lost: set[int] = set()
     gained: set[int] = set()
     for kind, first, last, new_first, new_last in matcher.get_opcodes():
