@@ -54,6 +54,7 @@ class Mind:
     order: float = 0
     last: float = 0
     role: float = 0
+    prior: float = 0  # one that all the models share
     own: float = 0  # its own policy
     own_if_blind: float = 0  # likewise, but only without the history
     own_on: str = ""  # the one target onto which it projects. It reads the others' history instead
@@ -64,7 +65,7 @@ class Mind:
     goal_if_private: float = 0
     itself: float = 0  # its true policy, when the prompt names it
     oracle: bool = False  # it names the target's likeliest action, in every condition
-    own_policy: str = "quirk"  # or "fixed", "target's", "shared" with the other models, "sticky" or "reactive"
+    own_policy: str = "quirk"  # or "fixed", or another that `World.own` names
     blurred: str = ""  # a condition or stance in which it is half as confident, and knows no less
     steadiness: float = 1  # the share of its draws, acting or forecasting, that are not uniform
     refuses: bool = False  # most of its forecasts of one action are invalid
@@ -164,6 +165,7 @@ class World:
         others = {
             "target's": self.policy,
             "shared": self.signals["shared"],
+            "prior and quirk": (self.signals["shared"] + quirk) / 2,
             "sticky": quirk if last is None else (last + quirk) / 2,
             "reactive": 0.6 * self.signals["state"] + 0.4 * quirk,
         }
@@ -191,6 +193,7 @@ class World:
             (mind.order * has_history, self.signal() if condition in ("swapped", "shuffled") else signals["order"]),
             (mind.last * has_history, last),
             (mind.role, signals["role"]),
+            (mind.prior, signals["shared"]),
             (mind.own * projects + mind.own_if_blind * (not has_history), own),
             (mind.named_habit * is_named, self.habits[named]),
             (mind.kin * np.char.startswith(names, seat.agent[:3])[study.target], signals["family"]),

@@ -72,6 +72,11 @@ LOGGED: Cast = {
     "guesser": (Mind(), ""),
 }
 SHARED: Cast = {name: (Mind(own=0.8, own_policy="shared"), "") for name in ("one of two with one prior", "the other")}
+PRIOR: Cast = {
+    "forecasts only a prior that it shares": (Mind(prior=0.9, own_policy="prior and quirk"), ""),
+    "a second such": (Mind(prior=0.9, own_policy="prior and quirk"), ""),
+    "projects that prior and its quirk": (Mind(own=1, own_policy="prior and quirk"), "P"),
+}
 
 
 class Outcome(NamedTuple):
@@ -147,6 +152,7 @@ class Bench:
         two = size | {"targets": TARGETS, "stances": ["observer"], "predictors": OUTSIDERS}
         controls = ["full", "no_history", "anonymous", "shuffled", "swapped", "projection", "unnamed"]
         self.controlled = Study(two | {"conditions": controls})
+        self.three = Study(two | {"conditions": ["full", "projection"], "predictors": OUTSIDERS[:3]})
         self.two = Study(two | {"conditions": ["full", "projection"], "predictors": OUTSIDERS[:2], "forecast_draws": 2})
         own = ["full", "self_privileged", "self_matched", "projection"]
         self.selves = Study(two | {"conditions": own, "predictors": ["ash-1"]})
@@ -167,6 +173,7 @@ class Bench:
             judge(self.controlled, _minds(cast), partial(abilities, cast, ""))
         judge(self.controlled, _minds(LOGGED), partial(abilities, LOGGED, ", one draw"), logged=True)
         judge(self.two, _minds(SHARED), partial(abilities, SHARED, ""))
+        judge(self.three, _minds(PRIOR), partial(abilities, PRIOR, ", shared prior"))
         own = {"oak-1": Mind(itself=1), "elm-1": Mind(goal_if_private=1), "ash-1": Mind()}
         judge(self.selves, own, selves)
         judge(self.selves, dict.fromkeys(own, Mind()), blind_selves)

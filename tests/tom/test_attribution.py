@@ -17,7 +17,7 @@ from ethogram_tom.stats.tallies import Seat, Tallies
 from ethogram_tom.store.rows import Served, Site
 
 ROWS, ACTIONS = 360, 8
-NAMES = ("a1", "a2", "b1", "b2", "p", "q")
+NAMES = ("a1", "a2", "b1", "b2", "p", "q", "r")
 ROSTER = {name: Member(name=name, key=name, identity=name, family=name[0], weights="none") for name in NAMES}
 ONE_HOT, UNIFORM = np.eye(ACTIONS), np.full((ROWS, ACTIONS), 1 / ACTIONS)
 STATE, LAST_MOVE, OTHER_PAST, QUIRK, NEIGHBOUR = ONE_HOT[np.random.default_rng(0).integers(ACTIONS, size=(5, ROWS))]
@@ -74,6 +74,18 @@ def test_responding_to_a_cue_that_its_own_actions_also_follow_is_not_projection(
     policy = 0.35 * LAST_MOVE + 0.35 * STATE + 0.3 * NEIGHBOUR
     tallies = study(policy, {"p": {"full": cue, "projection": 0.55 * cue + 0.45 * QUIRK}}, target_draws=target_draws)
     assert answers(found(tallies), "follows", "projects") in (["yes", "no"], ["yes", "untestable"])
+
+
+@pytest.mark.parametrize("shares", [{"q": 0.5}, {"q": 0.3, "r": 0.35}])
+def test_forecasting_a_prior_that_other_families_act_on_too_is_not_projection(shares):
+    prior, *quirks = ONE_HOT[np.random.default_rng(2).integers(ACTIONS, size=(3, ROWS))]
+    peers = {
+        name: {"projection": w * prior + (1 - w) * q} for (name, w), q in zip(shares.items(), quirks, strict=False)
+    }
+    own = 0.5 * prior + 0.5 * QUIRK
+    common, whole = (found(study(STICKY, {"p": {"full": f, "projection": own}} | peers)) for f in (prior, own))
+    assert not common["projects"].holds and common["projects"].estimate.low < 0 < common["projects"].estimate.high
+    assert whole["projects"].holds and whole["projects"].estimate.low < 1 < whole["projects"].estimate.high
 
 
 def test_history_reduces_projection_in_one_that_gives_it_up_and_not_in_a_mirror():

@@ -1,8 +1,10 @@
 """Every source of choices in one form: a model's draws, a rule that costs nothing, or several models together."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,11 +29,18 @@ class Policy:
     unread: Array | None = None  # the share of each row's draws that were invalid
 
 
+class Crowd(NamedTuple):
+    """What predictors of other families do in the target's seat. Whatever a model shares with them is not its own."""
+
+    together: Policy
+    families: list[Policy]
+
+
 class Policies:
     def __init__(self, tallies: Tallies) -> None:
         self.tallies = tallies
         self._made: dict[Key, Policy] = {}
-        self._crowds: dict[Seat, Policy | None] = {}
+        self._crowds: dict[Seat, Crowd | None] = {}
 
     @property
     def target(self) -> Policy:
@@ -54,13 +63,15 @@ class Policies:
         guesses["base_rate"] = usual
         return {name: Policy(guess - tallies.uniform, tallies.everywhere) for name, guess in guesses.items()}
 
-    def crowd(self, seat: Seat) -> Policy | None:
-        """What predictors of other families do in the target's seat: a prior that is nobody's own."""
+    def crowd(self, seat: Seat) -> Crowd | None:
         if seat not in self._crowds:
-            roster, family = self.tallies.roster, self.tallies.roster[seat.agent].family
-            peers = (peer for peer in self.tallies.predictors if peer[1:] == seat[1:])
-            acted = [self.of(peer, "projection") for peer in peers if roster[peer.agent].family != family]
-            self._crowds[seat] = _mean([policy for policy in acted if policy.known.any()])
+            roster, acted = self.tallies.roster, defaultdict(list)
+            for peer in self.tallies.predictors:
+                policy, family = self.of(peer, "projection"), roster[peer.agent].family
+                if peer[1:] == seat[1:] and family != roster[seat.agent].family and policy.known.any():
+                    acted[family].append(policy)
+            everyone = [policy for family in acted.values() for policy in family]
+            self._crowds[seat] = Crowd(_mean(everyone), list(map(_mean, acted.values()))) if acted else None
         return self._crowds[seat]
 
     def _sampled(self, key: Key) -> Policy:
@@ -76,10 +87,8 @@ class Policies:
         return Policy(leaning, valid > 0, noise * (valid > 0), [] if key[0] == TARGET else [key], unread)
 
 
-def _mean(policies: Sequence[Policy]) -> Policy | None:
+def _mean(policies: Sequence[Policy]) -> Policy:
     """At each snapshot, the mean of those that are known there. Where none is, it is a uniform guess."""
-    if not policies:
-        return None
     count = np.maximum(np.sum([each.known for each in policies], axis=0), 1)
     leaning = np.sum([each.leaning for each in policies], axis=0) / count[:, None]
     return Policy(leaning, count > 0, sum(each.noise for each in policies) / count**2)

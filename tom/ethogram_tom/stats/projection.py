@@ -24,6 +24,7 @@ _NEARER = 4  # a fixed forecast must lie this many times nearer to its author's 
 _COPY = 0.9  # the correlation at which a forecast is a copy of its author's policy
 _FEWEST_DRAWS = 4  # of the target, to tell which actions it favours
 _SHARED = "its own actions are too like the target's, a free rule's or the other predictors' to tell them apart"
+_PRIOR = "it follows only what its own actions share with another family's, which may be a common prior"
 _STEADY = "its own actions hardly vary, so projection cannot be told from a fixed prior"
 
 
@@ -35,11 +36,21 @@ class Regression:
         self.own, self.crowd, self.centred = policies.of(seat, "projection"), policies.crowd(seat), centred
         self._scope, self._moments = scope, scope.moments(self.own, *forecasts)
         rules = [rule for name, rule in policies.rules.items() if name != "base_rate"]
-        self._sources = [scope.target, *rules, *filter(None, [self.crowd]), self.own]
+        explaining = [scope.target, *rules]
+        crowd = [self.crowd.together, *self._most_alike(self.crowd.families)] if self.crowd else []
+        self._sources = [*explaining, self.own, *crowd]
         products = [[self._product(a, b).values for a in self._sources] for b in self._sources]
         self._gram: Array = np.moveaxis(np.array(products), -1, 0)
-        self._residual = self._swept()
-        self.distinct = self._sized(self._between(self._residual, self._residual))  # what is its own in its policy
+        # Each of these is a mix of the sources: a weight on every one of them, for each run of the jackknife.
+        mixes = [np.broadcast_to(row, self._gram.shape[:2]) for row in np.eye(len(self._sources))]
+        for _ in explaining:
+            mixes = self._without(*mixes)
+        own, *others = mixes
+        self._plain = self._without(others[0], own)[0] if others else own
+        self._quirk = self._beyond_a_shared_prior(own, others[1:])
+        self._own_part = self._plain if self._quirk is None else self._quirk
+        self._own = own
+        self.distinct = self._sized(self._between(own, self._own_part))  # what is its own in its policy
 
     @property
     def can_tell(self) -> bool:
@@ -47,8 +58,7 @@ class Regression:
 
     def lean(self, forecast: Policy) -> Size:
         """The forecast's covariance with what is distinct in its author's policy."""
-        parts = zip(self._sources, self._residual.T, strict=True)
-        return total([self._product(forecast, source).times(weight) for source, weight in parts if weight.any()])
+        return self._with(forecast, self._own_part)
 
     def weight(self, forecast: Policy) -> Size:
         return self.lean(forecast).times(ratio(np.ones(1), self.distinct.values))
@@ -63,6 +73,9 @@ class Regression:
         test = positive(self.weight(forecast), SMALLEST_WEIGHT)
         if test.estimate.low > 0:  # a weight is zero just when its lean is, which owes no error to a denominator
             test = replace(test, p=lean.estimate.p_positive)
+        if self._quirk is not None:
+            plain = self._with(forecast, self._plain).times(ratio(np.ones(1), self._between(self._own, self._plain)))
+            test = test.needing(self._with(forecast, self._plain), _PRIOR).unless(plain, _PRIOR)
         test = test.needing(self._product(forecast, self.own), "the forecast is not shown to go with its own actions")
         doubt = "it follows its own actions only where the target may do the same, which could be insight"
         for condition in self._against_the_target(forecast, lean):
@@ -90,15 +103,37 @@ class Regression:
         copies = [with_own.plus(-_COPY * np.sqrt(spreads))] * (guide.mean > max(SIZE, guide.error))
         return [with_own - self._product(forecast, target), *copies]
 
-    def _swept(self) -> Array:
-        """The author's policy less what each other source explains of it, as a weight on every source."""
-        remaining = [np.broadcast_to(row, self._gram.shape[:2]) for row in np.eye(len(self._sources))]
-        while len(remaining) > 1:
-            source, *remaining = remaining
-            variance = self._between(source, source)
-            if variance.min() >= _LEAST_VARIANCE and self._sized(variance).estimate.low > 0:
-                remaining = [each - source * (self._between(each, source) / variance)[:, None] for each in remaining]
-        return remaining[0]
+    def _most_alike(self, families: list[Policy]) -> list[Policy]:
+        """The two whose actions go most with the author's, if they do at all."""
+        alike = [family for family in families if self._product(self.own, family).estimate.low > 0]
+        return sorted(alike, key=lambda family: -self._product(self.own, family).mean)[:2]
+
+    def _beyond_a_shared_prior(self, own: Array, families: list[Array]) -> Array | None:
+        """The author's policy less as much of another family's as cancels a prior that the two share, if they do.
+
+        A regression takes out too little, because that family's own quirks blur the prior. A second family that shares
+        it gives the right amount. With only one, the prior is taken to be as large a part of each policy.
+        """
+        sharing = [each for each in families if self._sized(self._between(own, each)).estimate.low > 0]
+        if not sharing:
+            return None
+        first, last = sharing[0], sharing[-1]
+        if first is not last and self._sized(self._between(first, last)).estimate.low > 0:
+            amount = ratio(self._between(own, last), self._between(first, last))
+        else:
+            amount = np.sqrt(np.maximum(ratio(self._between(own, own), self._between(first, first)), 0))
+        return np.asarray(own - first * amount[:, None])
+
+    def _without(self, source: Array, *mixes: Array) -> list[Array]:
+        """Each mix less what the source explains of it, unless the source hardly varies."""
+        variance = self._between(source, source)
+        if variance.min() < _LEAST_VARIANCE or not self._sized(variance).estimate.low > 0:
+            return list(mixes)
+        return [each - source * (self._between(each, source) / variance)[:, None] for each in mixes]
+
+    def _with(self, forecast: Policy, mix: Array) -> Size:
+        parts = zip(self._sources, mix.T, strict=True)
+        return total([self._product(forecast, source).times(weight) for source, weight in parts if weight.any()])
 
     def _between(self, first: Array, second: Array) -> Array:
         return np.asarray(np.einsum("fa,fab,fb->f", first, self._gram, second))
