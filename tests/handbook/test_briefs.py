@@ -105,6 +105,19 @@ def test_an_unknown_name_is_an_error_and_never_another_units_brief(ferry, argume
         ferry.handbook.get_writing_brief(**arguments)
 
 
+def test_a_condition_is_never_shown_in_part_and_a_cut_statement_says_so(make):
+    tests = "".join(f"        and hold.is_{name}\n" for name in "abcdefghijk")
+    call = "    hold.note(\n" + "        LIMIT,\n" * 20 + "    )\n"
+    filler = "".join(f"    row_{n} = shape(hold, name_{n}, other_{n})\n" for n in range(400))
+    guard = f"    if (\n        hold.size > LIMIT\n{tests}    ):\n        return\n"
+    source = f"LIMIT = 9\ndef load(hold):\n{guard}{call}{filler}"
+    handbook = make({"hold.py": source}).handbook
+    text = handbook.get_writing_brief(covers=["load"]).text
+    assert "hold.is_k" in text and "LIMIT, …" in text
+    handbook.submit_unit(permission=[{"text": "A large hold is left.", "evidence": ["hold.py:4-5"]}])
+    assert "hold.is_k" in handbook.get_writing_brief(review=True).text
+
+
 def test_one_bad_unit_of_several_does_not_stop_the_others(ferry):
     units = [
         {"id": "boarding", "permission": [FULL]},

@@ -18,7 +18,7 @@ from ethogram_handbook.model.words import clip
 
 Answer = dict[str, Any]
 MOST_UNITS = 100
-_HINTS = 3  # for each unit of several
+_HINTS = 8  # for each unit of several
 
 
 class _Edit(Section):
@@ -118,6 +118,6 @@ def _in_short(result: Answer) -> Answer:
     short = {key: value for key, value in result.items() if value and key not in ("claims", "links", "next", "saved")}
     if result["accepted"]:
         short["verified"] = result["accepted"] - len(cited)
-    if hints := [f"{one['id']} {clip(one['text'], 40)}: {one['unchecked'][0]}" for one in cited[:_HINTS]]:
+    if hints := [f"{one['id']} {clip(one['text'], 24)}: {one['unchecked'][0]}" for one in cited[:_HINTS]]:
         short["cited"] = hints + [f"and {len(cited) - _HINTS} more"] * (len(cited) > _HINTS)
     return short | {"saved": bool(result.get("saved"))}

@@ -6,8 +6,9 @@ OUTLINE: Final = """\
 Name the behaviours that a user or a maintainer would ask about, such as "Approving a shell command" or "Retrying a
 failed request". A behaviour is something that the program does, and is not a module or a layer. Give each a short
 hyphenated `id`, a `title`, and in `covers` the functions, classes or small files that decide it, from
-whichever modules. A brief has room for about 300 lines. Take 5 to 12 behaviours for a small project, and 25 to 30
-for a large one. Start from the main path of a request, and from the modules that
+whichever modules. A brief has room for about 180 lines. Take 5 to 12 behaviours for a small project, and 35 to 42
+for a large one. Breadth counts for more than depth, so give every module that users depend on a place in one.
+Start from the main path of a request, and from the modules that
 most others use. Then take what limits, refuses, retries, stores, configures or extends it. Leave out tests, examples
 and build scripts. With more than 12, give each a `stage`, which is your own name for a group of them."""
 
@@ -15,15 +16,15 @@ CLAIMS: Final = """\
 A claim is one sentence that answers a question which someone would ask, and that the code can contradict. Say the
 value, the default, the order, the precedence, the condition, the fallback, or what the user sees. Do not say only
 that a function exists or calls another. Say only what the lines that you were shown prove. They are cut by
-structure, so where their numbers jump, do not say "only", "always" or "never".
-- Work through all the code in the brief. Expect 15 to 25 claims for a unit, and fewer for a small one.
+structure, so where their numbers jump or a line ends in `…`, do not say "only", "always" or "never".
+- Work through all the code in the brief. Expect 12 to 18 claims for a unit, and fewer for a small one.
 - `evidence` is the lines that show it, as `path:10-14`: the guard with what it guards, and the line that sets a
-  constant. Keep each range under 15 lines, and give several ranges where the claim rests on several places.
+  constant. Keep each range under 10 lines, and give several ranges where the claim rests on several places.
 - State numbers with their units, defaults and members plainly, beside the code's name for them in backticks. The
   gate checks these from the text, and a backticked name must be in the evidence.
-- For a condition or an order, add `facts`, with the guard's own code as C: `raises E when C`, `returns V when C`,
-  `writes X when C`, `calls F when C` or `A before B`. A claim is `verified` when all that it says could be checked,
-  and otherwise `cited`. Both are kept. A fact that does not hold rejects the claim.
+- Give `facts` on every claim that states a condition, an order, a call or a write, with the guard's own code as C:
+  `raises E when C`, `returns V when C`, `writes X when C`, `calls F when C` or `A before B`. The claim is then
+  `verified`. Without one it is only `cited`, and someone has to read it again. A false fact rejects the claim.
 - The fields are `trigger` (what starts it), `permission` (what must hold for it to go on), `state_changes`,
   `success_path` (in order), `failure_paths` and `edge_cases` (what a newcomer would not expect).
 - `together` is for places that must change together although no call joins them, such as a message and the code
@@ -46,11 +47,11 @@ it needs to be and with today's lines, or remove it if there is nothing left to 
 writes that a unit has gained. Check the unit's other claims against those, and add a claim for any that matters."""
 
 WRITER_STEPS: Final = """\
-1. Call `get_writing_brief` for each of your units, all in one turn. A brief shows the lines that decide the most. If
-   its `left_out` names a function that the behaviour turns on, ask once more with that function in `covers`.
+1. Call `get_writing_brief` for each of your units, all in one turn. A brief shows the lines that decide the most. Ask
+   for more, with a function of `left_out` in `covers`, only if the behaviour cannot be told without it.
 2. Call `submit_unit` with `units`, giving each its `id`, a `summary` of one or two sentences, and its claims.
 3. A rejection gives the true value or the nearest name. Correct those claims, and send only them with `add: true`.
-   Do that once. Leave a `cited` claim as it is, unless the answer gives a fact that you can simply add."""
+   Do that once. Send with them any `cited` claim whose suggested fact says what you meant, under its `id`."""
 
 REVIEWER_STEPS: Final = """\
 1. Call `get_writing_brief` with `review: true` for each of your units, all in one turn. Where the lines do not settle
@@ -62,8 +63,8 @@ REVIEWER_STEPS: Final = """\
 OUTLINE_STEPS: Final = """\
 1. Call `get_writing_brief` with `unit: "outline"`. It shows the project from facts, and any units and gaps that the
    handbook already has. Start from those gaps.
-2. If the modules are large, ask again with `unit: "outline"` and up to 20 of them in `covers`, which lists their
-   functions. Take all the modules that hold a behaviour, in as many calls as that needs, all in one turn.
+2. If the modules are large, ask again with `unit: "outline"` and up to 25 of them in `covers`, which lists their
+   functions. Do that for those of over 400 lines that hold a behaviour, in one turn. Cover smaller ones whole.
 3. Call `submit_unit` once, with the new behaviours in `units` and no claims."""
 
 OVERVIEW_STEPS: Final = """\

@@ -34,11 +34,15 @@ def numbered(file: File, numbers: Iterable[int], longest: int = _LONGEST) -> str
 
 
 def outlined(file: File, numbers: Iterable[int], longest: int = _LONGEST) -> str:
-    """The same in less room: each level of indentation is one space."""
+    """The same in less room: each level of indentation is one space. A statement that is cut ends in `…`."""
     lines = {n: file.lines[n - 1].expandtabs(4).rstrip() for n in numbers if n <= len(file.lines)}
     indents = {number: len(line) - len(line.lstrip()) for number, line in lines.items() if line}
     levels = {indent: level for level, indent in enumerate(sorted(set(indents.values())))}
-    return "\n".join(f"{n} {' ' * levels[indent]}{shortened(lines[n], longest)}" for n, indent in indents.items())
+    cut = {n for n in indents if n + 1 not in lines and any(one.end > n for one in file.facts.operations_at(n))}
+    shown = (
+        f"{n} {' ' * levels[indent]}{shortened(lines[n], longest)}{' …' * (n in cut)}" for n, indent in indents.items()
+    )
+    return "\n".join(shown)
 
 
 def quoted(file: File, span: "Span", claim: "Claim") -> str:

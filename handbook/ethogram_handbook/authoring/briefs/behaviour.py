@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ethogram_handbook.authoring.briefs import deciding, together
 from ethogram_handbook.authoring.briefs.shapes import Brief, text
+from ethogram_handbook.claims.stored.files import OVERVIEW
 from ethogram_handbook.claims.units.coverage import cited_lines
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.values import Values
@@ -20,7 +21,7 @@ from ethogram_handbook.present.code import code_at, outlined
 from ethogram_handbook.present.result import fitted, length
 
 Lines = dict[str, set[int]]
-_CALLERS, _OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 3, 3, 6, 3, 12
+_CALLERS, _OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 2, 3, 4, 2, 8
 _CHARACTERS_A_LINE = 25  # at the least, on average
 _LONGEST_OFFER = 900  # about, with its guards
 
@@ -29,7 +30,12 @@ def with_code(snapshot: Snapshot, opening: Brief, scopes: Sequence[Span], offset
     """Code that fits is given whole, with its comments. Otherwise the lines that decide the most are."""
     graph, values = snapshot.graph, Values(snapshot.graph)
     ranking = deciding.ranked(
-        graph, scopes, opening.get("title", ""), cited_lines(snapshot), 2 * budget + offset * _LONGEST_OFFER
+        graph,
+        scopes,
+        opening.get("title", ""),
+        cited_lines(snapshot),
+        2 * budget + offset * _LONGEST_OFFER,
+        is_route=opening.get("unit") == OVERVIEW,
     )
     opening = opening if offset else opening | _surroundings(graph, ranking.symbols)
     groups = ranking.groups[offset:]

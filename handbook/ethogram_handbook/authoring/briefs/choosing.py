@@ -25,12 +25,11 @@ from ethogram_handbook.present.result import BUDGET
 
 Why = Literal["stale", "review", "unwritten"]
 MOST_COVERS = 100
-_TODO_SHOWN, _COVERS_SHOWN, _BROKEN_SHOWN, _STANDING_FOR_A_PROBLEM = 40, 8, 5, 4
+_TODO_SHOWN, _COVERS_SHOWN, _BROKEN_SHOWN, _STANDING_FOR_A_PROBLEM = 40, 2, 5, 4
 _ROOM_FOR_A_PROBLEM = 1_600  # with its code
-_RULES = (
-    "Write claims of one fact each: a value, default, order, condition or fallback. Cite the few lines that show it, "
-    "as path:10-14. Lines are cut by structure, so where their numbers jump, do not say only, always or never."
-)
+_RULES = "Write claims of one fact each, citing lines as path:10-14. Lines are left out where their numbers jump."
+_ONE_BEHAVIOUR = 6_800
+"""Characters. For the same reading, more behaviours in short briefs answer more questions than fewer in long ones."""
 
 
 def is_unwritten(snapshot: Snapshot, unit_id: str) -> bool:
@@ -53,9 +52,9 @@ def brief_for(
     *,
     review: bool = False,
     offset: int = 0,
-    budget: int = BUDGET,
+    budget: int | None = None,
 ) -> Brief:
-    key = (wanted or "").strip().lower()
+    key, short, budget = (wanted or "").strip().lower(), budget or _ONE_BEHAVIOUR, budget or BUDGET
     if review:
         ids = [OVERVIEW if key == OVERVIEW else find_unit(snapshot, wanted).id] if wanted else list(snapshot.readings)
         return review_brief(snapshot, ids, offset, budget)
@@ -69,8 +68,8 @@ def brief_for(
     if covers:
         file = snapshot.written.units.get(key)
         opening: Brief = {"unit": key, "title": file.title} if file else {"unit": None, "rules": _RULES}
-        return with_code(snapshot, opening, _spans(snapshot.graph, covers), offset, budget)
-    return _unit_brief(snapshot, find_unit(snapshot, wanted or ""), offset, budget)
+        return with_code(snapshot, opening, _spans(snapshot.graph, covers), offset, short)
+    return _unit_brief(snapshot, find_unit(snapshot, wanted or ""), offset, short)
 
 
 def _next(snapshot: Snapshot, offset: int, budget: int) -> Brief:

@@ -25,12 +25,13 @@ from ethogram_handbook.model.words import stems
 _WORTH = {"guard": 0.5, "exit": 0.6, "write": 0.5, "default": 0.5, "local": 0.15, "message": 0.3, "text": 0.4}
 _FOR_A_SETTING, _FOR_A_CONSTANT, _FOR_A_NUMBER = 2.0, 1.5, 0.4
 _FOR_AN_EFFECT, _FOR_A_STEP = 0.5, 0.6  # a step is a call into the project
+_FOR_A_STEP_OF_A_ROUTE = 3.0
 _FOR_EACH_LEVEL = 0.85  # of nesting
-_FOR_EACH_PARAGRAPH = 0.96  # that its function has better ones, so that one long function does not take all the room
+_FOR_EACH_PARAGRAPH = 0.92  # that its function has better ones, so that one long function does not take all the room
 _FOR_A_WORD = 0.35  # of the behaviour's title, in a function's name or documentation
 _NAMED, _IN_A_NAMED_SCOPE, _HELPER = 2.0, 1.0, 1.1
 _ALREADY_CITED = 0.15
-_PARAGRAPH, _LONGEST_STATEMENT, _LONGEST_CONSTANT = 12, 5, 12  # lines
+_PARAGRAPH, _LONGEST_STATEMENT, _LONGEST_CONSTANT = 12, 8, 45  # lines
 _DEBUGGING = ("debug", "trace", "debugf")  # the logging levels that a user never sees
 _MOST_SYMBOLS = 1500
 
@@ -59,11 +60,22 @@ def symbols_in(graph: Graph, scopes: Sequence[Span]) -> Symbols:
     return weights
 
 
-def ranked(graph: Graph, scopes: Sequence[Span], title: str, cited: Mapping[str, set[int]], room: int) -> Ranked:
-    """Lines that a claim already cites count for little, so that writing again goes on to others."""
+def ranked(
+    graph: Graph,
+    scopes: Sequence[Span],
+    title: str,
+    cited: Mapping[str, set[int]],
+    room: int,
+    *,
+    is_route: bool = False,
+) -> Ranked:
+    """Lines that a claim already cites count for little, so that writing again goes on to others.
+
+    On the route of a request, what matters most is each call that leads on.
+    """
     symbols = symbols_in(graph, scopes)
     weights = dict(list((symbols | _helpers(graph, symbols) | symbols).items())[:_MOST_SYMBOLS])
-    offering, words = _Offering(graph, cited), set(stems(title))
+    offering, words = _Offering(graph, cited, _FOR_A_STEP_OF_A_ROUTE * is_route), set(stems(title))
     offers = [
         offer
         for (path, index), weight in weights.items()
@@ -73,6 +85,7 @@ def ranked(graph: Graph, scopes: Sequence[Span], title: str, cited: Mapping[str,
             weight * _use(graph, path, index) * _likeness(graph.files[path].facts.symbols[index], words),
         )
     ]
+    offers = list(dict.fromkeys([*offers, *offering.definitions.values()]))
     return Ranked(list(best_first(graph.files, offers, room)), offers, symbols)
 
 
@@ -100,9 +113,10 @@ def _likeness(symbol: Symbol, words: set[str]) -> float:
 
 
 class _Offering:
-    def __init__(self, graph: Graph, cited: Mapping[str, set[int]]) -> None:
+    def __init__(self, graph: Graph, cited: Mapping[str, set[int]], for_a_call: float) -> None:
+        self._for_a_call = for_a_call
         self._graph, self._cited, self._constants = graph, cited, Constants(graph)
-        self._definitions: dict[tuple[str, int], Offer] = {}
+        self.definitions: dict[tuple[str, int], Offer] = {}
 
     def of(self, file: File, index: int, weight: float) -> Iterator[Offer]:
         symbol = file.facts.symbols[index]
@@ -120,8 +134,9 @@ class _Offering:
             worth, constants = 0.0, []
             for piece in paragraph:
                 own = [edge for line in _lines(piece) for edge in edges.get(line, ())]
-                constants += (read := [found for edge in own if (found := self._constant(edge))])
+                constants += (read := [found for edge in own if (found := self._constant(edge, weight))])
                 worth += _worth(piece, own, bool(read)) * self._freshness(file.path, piece.start)
+                worth += self._for_a_call * any(edge.kind == "calls" for edge in own)
             around = [heads[head] for head in paragraph[0].heads]
             lines = sorted({line for piece in paragraph for line in _lines(piece)})
             needs = list(dict.fromkeys([*heading, *around, *constants]))
@@ -130,22 +145,20 @@ class _Offering:
             offer.worth *= _FOR_EACH_PARAGRAPH**rank
         yield from offers
 
-    def _constant(self, edge: Edge) -> Offer | None:
+    def _constant(self, edge: Edge, weight: float) -> Offer | None:
         is_read = edge.kind == "reads" and not kind_of(edge.target)
         found = self._constants.definition_of(edge.target) if is_read else None
         if found is None or found.is_default or not (found.name.isupper() or self._constants.value_of(found)):
             return None
-        return self._definition(self._graph.files[found.path], found.operation.owner, 0.0)
+        return self._definition(self._graph.files[found.path], found.operation.owner, weight)
 
     def _definition(self, file: File, index: int, weight: float) -> Offer:
         symbol = file.facts.symbols[index]
         lines = range(symbol.start, min(symbol.end, symbol.start + _LONGEST_CONSTANT - 1) + 1)
-        offer = self._definitions.setdefault((file.path, index), Offer(file.path, index, lines, 0.0))
+        offer = self.definitions.setdefault((file.path, index), Offer(file.path, index, lines, 0.0))
         values = (self._constants.value(file.path, one.value, one) for one in file.facts.operations(index))
         has_value = symbol.kind == "section" or any(known and known.value not in (None, ()) for known in values)
-        worth = (
-            (_FOR_A_CONSTANT if has_value else 0.1) * math.sqrt(len(lines)) * self._freshness(file.path, symbol.start)
-        )
+        worth = (_FOR_A_CONSTANT if has_value else 0.1) * len(lines) ** 0.8 * self._freshness(file.path, symbol.start)
         offer.worth = max(offer.worth, weight * worth)
         return offer
 
@@ -154,7 +167,9 @@ class _Offering:
 
 
 def _lines(piece: Piece) -> range:
-    return range(piece.start, min(piece.end, piece.start + _LONGEST_STATEMENT - 1) + 1)
+    """Part of a condition would mislead, so a guard or an exit is whole unless it is very long."""
+    most = _LONGEST_CONSTANT if piece.kind in ("guard", "exit") else _LONGEST_STATEMENT
+    return range(piece.start, min(piece.end, piece.start + most - 1) + 1)
 
 
 def _without_debugging(file: File, pieces: list[Piece]) -> list[Piece]:

@@ -24,7 +24,7 @@ from ethogram_handbook.source.paths import role_of, stem_of
 OUTLINE = "outline"
 _PLACES, _SETTINGS, _DOCUMENTS, _GAPS, _UNITS = 4, 30, 30, 8, 120
 _DESCRIBED = 20  # modules
-_FUNCTIONS = 30  # of a file
+_FUNCTIONS = 14  # of a file
 _NEXT = "Then call submit_unit once, with the behaviours in `units`, and ask for each one's brief."
 
 

@@ -13,6 +13,7 @@ from ethogram_handbook.present.claims import claim_result
 from ethogram_handbook.present.code import outlined
 from ethogram_handbook.present.result import fitted
 
+_LONGEST_STATEMENT = 15  # lines
 _NEXT = "Correct what is false with submit_unit: send the claim with its `id` and add: true, or its id in `remove`."
 
 
@@ -50,8 +51,13 @@ def _to_review(snapshot: Snapshot, unit_id: str, field: str, claim: Claim) -> To
 
 
 def _under_its_guards(file: File, span: Span) -> str:
+    """A statement or a condition that is cited in part is shown whole."""
     last = min(span.end, span.start + LONGEST_CITATION - 1)
     guards = (guard for guard in file.facts.guards_at(span.start) if guard.kind != "exit" and guard.test)
-    heads = {line for guard in guards for line in (guard.line, guard.start)}
+    lines = {*(line for guard in guards for line in (guard.line, guard.start)), *range(span.start, last + 1)}
+    statements = [
+        one for line in lines for one in file.facts.operations_at(line) if one.end - one.start < _LONGEST_STATEMENT
+    ]
+    lines.update(line for one in statements for line in range(one.start, one.end + 1))
     rest = f"\nThe rest is {span.path}:{last + 1}-{span.end}" if last < span.end else ""
-    return outlined(file, sorted({*heads, *range(span.start, last + 1)}), LONGEST_LINE) + rest
+    return outlined(file, sorted(lines), LONGEST_LINE) + rest

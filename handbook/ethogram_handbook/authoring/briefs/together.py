@@ -72,7 +72,7 @@ def _strings(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candid
 
 def _is_in(matched: str, written: str) -> bool:
     """One word is found inside too many sentences."""
-    return matched == written if matched.replace("_", "").isalnum() else matched in written
+    return matched == written if matched.strip().replace("_", "").isalnum() else matched in written
 
 
 def _lists(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candidate]:
@@ -128,8 +128,12 @@ def _matched_by(operation: Operation) -> Iterator[str]:
         yield from _texts(inner for one in operands for inner in (one.items if isinstance(one, Items) else (one,)))
 
 
+def _is_distinctive(text: str) -> bool:
+    """One plain word meets another by chance."""
+    return len(text) >= _SHORTEST and not text.isalpha()
+
+
 def _texts(expressions: Iterable[Expression]) -> Iterator[str]:
-    """Strings that are long enough not to meet by chance, which a single plain word does."""
     for one in expressions:
         pieces = one.parts if isinstance(one, Template) else (one.value,) if isinstance(one, Constant) else ()
-        yield from (text for text in pieces if isinstance(text, str) and len(text) >= _SHORTEST and not text.isalpha())
+        yield from (text for text in pieces if isinstance(text, str) and _is_distinctive(text.strip()))

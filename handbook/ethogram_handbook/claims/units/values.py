@@ -15,7 +15,7 @@ from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.ids import kind_of, label, node
 from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.trees import Call, Constant, Expression, last_name
-from ethogram_handbook.model.words import clip
+from ethogram_handbook.model.words import clip, parts
 from ethogram_handbook.source.paths import role_of
 
 _LONGEST_VALUE = 160
@@ -33,7 +33,12 @@ class Value:
 
 
 def is_setting(graph: Graph, target: str) -> bool:
-    """A flag, a variable of the environment, or a key that one of the project's config files sets."""
+    """A flag, a variable of the environment, or a key that one of the project's config files sets.
+
+    Keys are matched by name, so one of a single word, such as `type`, is not taken for a setting.
+    """
+    if kind_of(target) == "key" and len(parts(label(target))) < 2:
+        return False
     return kind_of(target) in ("flag", "env") or (
         kind_of(target) == "key" and declaration_of(graph, target) is not None
     )
