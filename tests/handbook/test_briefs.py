@@ -118,6 +118,13 @@ def test_a_condition_is_never_shown_in_part_and_a_cut_statement_says_so(make):
     assert "hold.is_k" in handbook.get_writing_brief(review=True).text
 
 
+def test_the_overviews_brief_keeps_the_calls_that_lead_on(make):
+    flags = "".join(f"    if os.environ.get('FLAG_{n}'):\n        raise SystemExit({n})\n" for n in range(300))
+    turn = "def turn(job):\n" + "    job.step()\n" * 40
+    handbook = make({"cli.py": f"import os\ndef main(job):\n{flags}    while job:\n        turn(job)\n{turn}"}).handbook
+    assert handbook.get_writing_brief("overview")["source"]["cli.py"].endswith("603  while job:\n604   turn(job)")
+
+
 def test_one_bad_unit_of_several_does_not_stop_the_others(ferry):
     units = [
         {"id": "boarding", "permission": [FULL]},

@@ -29,14 +29,11 @@ _LONGEST_OFFER = 900  # about, with its guards
 def with_code(snapshot: Snapshot, opening: Brief, scopes: Sequence[Span], offset: int, budget: int) -> Brief:
     """Code that fits is given whole, with its comments. Otherwise the lines that decide the most are."""
     graph, values = snapshot.graph, Values(snapshot.graph)
-    ranking = deciding.ranked(
-        graph,
-        scopes,
-        opening.get("title", ""),
-        cited_lines(snapshot),
-        2 * budget + offset * _LONGEST_OFFER,
-        is_route=opening.get("unit") == OVERVIEW,
-    )
+    room = 2 * budget + offset * _LONGEST_OFFER
+    if opening.get("unit") == OVERVIEW:
+        ranking = deciding.route(graph, scopes, room)
+    else:
+        ranking = deciding.ranked(graph, scopes, opening.get("title", ""), cited_lines(snapshot), room)
     opening = opening if offset else opening | _surroundings(graph, ranking.symbols)
     groups = ranking.groups[offset:]
 

@@ -25,7 +25,6 @@ from ethogram_handbook.model.words import stems
 _WORTH = {"guard": 0.5, "exit": 0.6, "write": 0.5, "default": 0.5, "local": 0.15, "message": 0.3, "text": 0.4}
 _FOR_A_SETTING, _FOR_A_CONSTANT, _FOR_A_NUMBER = 2.0, 1.5, 0.4
 _FOR_AN_EFFECT, _FOR_A_STEP = 0.5, 0.6  # a step is a call into the project
-_FOR_A_STEP_OF_A_ROUTE = 3.0
 _FOR_EACH_LEVEL = 0.85  # of nesting
 _FOR_EACH_PARAGRAPH = 0.92  # that its function has better ones, so that one long function does not take all the room
 _FOR_A_WORD = 0.35  # of the behaviour's title, in a function's name or documentation
@@ -60,22 +59,11 @@ def symbols_in(graph: Graph, scopes: Sequence[Span]) -> Symbols:
     return weights
 
 
-def ranked(
-    graph: Graph,
-    scopes: Sequence[Span],
-    title: str,
-    cited: Mapping[str, set[int]],
-    room: int,
-    *,
-    is_route: bool = False,
-) -> Ranked:
-    """Lines that a claim already cites count for little, so that writing again goes on to others.
-
-    On the route of a request, what matters most is each call that leads on.
-    """
+def ranked(graph: Graph, scopes: Sequence[Span], title: str, cited: Mapping[str, set[int]], room: int) -> Ranked:
+    """Lines that a claim already cites count for little, so that writing again goes on to others."""
     symbols = symbols_in(graph, scopes)
     weights = dict(list((symbols | _helpers(graph, symbols) | symbols).items())[:_MOST_SYMBOLS])
-    offering, words = _Offering(graph, cited, _FOR_A_STEP_OF_A_ROUTE * is_route), set(stems(title))
+    offering, words = _Offering(graph, cited), set(stems(title))
     offers = [
         offer
         for (path, index), weight in weights.items()
@@ -86,6 +74,24 @@ def ranked(
         )
     ]
     offers = list(dict.fromkeys([*offers, *offering.definitions.values()]))
+    return Ranked(list(best_first(graph.files, offers, room)), offers, symbols)
+
+
+def route(graph: Graph, scopes: Sequence[Span], room: int) -> Ranked:
+    """Only the calls into the project, each under its guards. One to a longer function sets more going."""
+    symbols, offers = symbols_in(graph, scopes), []
+    for path, index in list(symbols)[:_MOST_SYMBOLS]:
+        file, sizes = graph.files[path], defaultdict[int, int](int)
+        for edge in graph.links(path).of(index):
+            if edge.kind == "calls" and (callee := graph.symbol(edge.target)):
+                sizes[edge.line] = max(sizes[edge.line], callee.end - callee.start + 1)
+        heading = [Offer(path, index, [defining_line(file, file.facts.symbols[index].start)], 0.0)] if index else []
+        pieces = pieces_of(file, index)
+        heads = {one: Offer(path, index, _lines(one), 0.0) for one in pieces if one.inside}
+        around = {line: [heads[head] for head in one.heads] for one in pieces for line in range(one.start, one.end + 1)}
+        for rank, line in enumerate(sorted(sizes, key=sizes.__getitem__, reverse=True)):
+            worth = math.sqrt(sizes[line]) * _FOR_EACH_PARAGRAPH**rank
+            offers.append(Offer(path, index, [line], worth, [*heading, *around.get(line, ())]))
     return Ranked(list(best_first(graph.files, offers, room)), offers, symbols)
 
 
@@ -113,8 +119,7 @@ def _likeness(symbol: Symbol, words: set[str]) -> float:
 
 
 class _Offering:
-    def __init__(self, graph: Graph, cited: Mapping[str, set[int]], for_a_call: float) -> None:
-        self._for_a_call = for_a_call
+    def __init__(self, graph: Graph, cited: Mapping[str, set[int]]) -> None:
         self._graph, self._cited, self._constants = graph, cited, Constants(graph)
         self.definitions: dict[tuple[str, int], Offer] = {}
 
@@ -136,7 +141,6 @@ class _Offering:
                 own = [edge for line in _lines(piece) for edge in edges.get(line, ())]
                 constants += (read := [found for edge in own if (found := self._constant(edge, weight))])
                 worth += _worth(piece, own, bool(read)) * self._freshness(file.path, piece.start)
-                worth += self._for_a_call * any(edge.kind == "calls" for edge in own)
             around = [heads[head] for head in paragraph[0].heads]
             lines = sorted({line for piece in paragraph for line in _lines(piece)})
             needs = list(dict.fromkeys([*heading, *around, *constants]))
