@@ -118,10 +118,11 @@ class Regression:
         if not sharing:
             return None
         first, last = sharing[0], sharing[-1]
-        if first is not last and self._sized(self._between(first, last)).estimate.low > 0:
-            amount = ratio(self._between(own, last), self._between(first, last))
-        else:
-            amount = np.sqrt(np.maximum(ratio(self._between(own, own), self._between(first, first)), 0))
+        if first is not last and self._sized(together := self._between(first, last)).estimate.low > 0:
+            # Each serves for the other, since the one that looked more alike by chance would cancel too little.
+            priors = (a * ratio(self._between(own, b), together)[:, None] for a, b in ((first, last), (last, first)))
+            return np.asarray(own - sum(priors) / 2)
+        amount = np.sqrt(np.maximum(ratio(self._between(own, own), self._between(first, first)), 0))
         return np.asarray(own - first * amount[:, None])
 
     def _without(self, source: Array, *mixes: Array) -> list[Array]:
