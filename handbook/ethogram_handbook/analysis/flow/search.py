@@ -34,7 +34,7 @@ class Bounds(NamedTuple):
     finds_functions: bool = True  # whether to search for what a variable that is called may hold
 
 
-_FOR_FUNCTIONS: Final = Bounds(cost=5.0, steps=400, derives=False, finds_functions=False)
+_FOR_FUNCTIONS: Final = Bounds(cost=5.0, steps=200, derives=False, finds_functions=False)
 
 
 class Frame(NamedTuple):
@@ -88,6 +88,7 @@ class Search:
     reached: dict[Position, Step] = field(default_factory=dict)
     hops: list[Hop] = field(default_factory=list)
     frontier: list[Stop] = field(default_factory=list)
+    _functions: dict[Position, list[Target]] = field(default_factory=dict)
 
     def run(self, starts: Iterable[Step]) -> "Search":
         order, derived = count(), 0
@@ -96,7 +97,8 @@ class Search:
         while pending:
             _, _, step, reason = heapq.heappop(pending)
             position = step.position.identity
-            if position in self.reached or position._replace(is_derived=False) in self.reached:
+            exact = Position(position.slot, position.path, False, position.calls) if position.is_derived else position
+            if position in self.reached or exact in self.reached:
                 continue
             if step.cost > self.bounds.cost or len(position.path) > _DEEPEST_PATH:
                 self.frontier.append(Stop(step, reason))
@@ -202,14 +204,19 @@ class Search:
     def _callees(self, invocation: Invocation, step: Step) -> list[Target]:
         """What a variable that is called holds is searched for, in the calls that led here."""
         if invocation.callee and self.bounds.finds_functions:
-            start = Step(Position(invocation.callee, calls=step.position.calls))
-            reached = Search(self.flows, False, _FOR_FUNCTIONS).run([start]).reached
-            found = {
-                one.slot: at.resolved for one, at in reached.items() if one.slot.kind is Kind.FUNCTION and not one.path
-            }
-            if found:
-                return [Target(slot, resolved and len(found) == 1) for slot, resolved in found.items()]
+            start = Position(invocation.callee, calls=step.position.calls)
+            if start not in self._functions:
+                self._functions[start] = self._functions_at(start)
+            if self._functions[start]:
+                return self._functions[start]
         return self.flows.callees(invocation)
+
+    def _functions_at(self, start: Position) -> list[Target]:
+        reached = Search(self.flows, False, _FOR_FUNCTIONS).run([Step(start)]).reached
+        found = {
+            one.slot: at.resolved for one, at in reached.items() if one.slot.kind is Kind.FUNCTION and not one.path
+        }
+        return [Target(slot, resolved and len(found) == 1) for slot, resolved in found.items()]
 
     def _indirect_calls(self, function: Slot, step: Step) -> Iterator[Invocation]:
         """The calls of whatever a function is handed to."""
@@ -233,11 +240,9 @@ class Search:
 
 
 def _moved(step: Step, slot: Slot, calls: tuple[Frame, ...], cost: float = 0.0, resolved: bool = True) -> Step:
-    return step._replace(
-        position=step.position._replace(slot=slot, calls=calls),
-        cost=step.cost + cost + _INFERRED * (not resolved),
-        resolved=step.resolved and resolved,
-    )
+    position = Position(slot, step.position.path, step.position.is_derived, calls)
+    cost += step.cost + _INFERRED * (not resolved)
+    return Step(position, cost, step.resolved and resolved, step.distance, step.last, step.seconds)
 
 
 def _why(before: Step, after: Step) -> str:

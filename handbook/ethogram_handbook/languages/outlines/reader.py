@@ -85,7 +85,7 @@ class _Outline:
     def define(self, definition: _Definition) -> None:
         """They must come in the order of the source."""
         kind, node, name, value = definition
-        short = _TYPE_ARGUMENTS.sub("", _text(name)).replace("::", ".").strip(".")
+        short = _TYPE_ARGUMENTS.sub("", _text(name)).replace("::", ".").strip(".`@")
         self._spent.update(part.start_byte for part in (name, *name.named_children))
         around = self._around(node)
         if self.facts.symbols[around.index].kind == "variable" and around.outer:
@@ -151,7 +151,7 @@ class _Outline:
             self.facts.symbols[around.index] = replace(symbol, parameters=parameters)
 
     def _name(self, kind: UseKind, node: Node) -> None:
-        start, name = node.start_byte, _text(node)
+        start, name = node.start_byte, _text(node).strip("`@")  # as a keyword is escaped
         if start in self._spent:
             return
         self._spent.add(start)
