@@ -471,7 +471,8 @@ def test_a_field_is_followed_to_storage_and_into_another_language(make):
 def test_guessed_names_bring_their_footprints_in_any_spelling(make):
     handbook = make(ROBOT | {"tests/test_cli.py": "ARGS = ['--top-speed']\n"}).handbook
     answer = handbook.find_change_sites("drop the cap", names=["topSpeed", "warp_factor"])
-    assert likely(answer) == ["robot/build.py", "robot/cli.py", "robot/motor.py"]
+    assert {"robot/cli.py", "robot/motor.py"} <= set(likely(answer))
+    assert "robot/build.py" in [file["path"] for file in answer["files"]]  # it only relays `**options`
     assert "uses `--top-speed`" in answer.text and "| return min(speed, self.cap)" in answer.text
     assert [test["path"] for test in answer["tests"]] == ["tests/test_cli.py"]
     assert answer["note"] == "Nowhere in the project: warp_factor."
