@@ -473,7 +473,7 @@ def test_guessed_names_bring_their_footprints_in_any_spelling(make):
     answer = handbook.find_change_sites("drop the cap", names=["topSpeed", "warp_factor"])
     assert {"robot/cli.py", "robot/motor.py"} <= set(likely(answer))
     assert "robot/build.py" in [file["path"] for file in answer["files"]]  # it only relays `**options`
-    assert "uses `--top-speed`" in answer.text and "| return min(speed, self.cap)" in answer.text
+    assert "uses `--top-speed`" in answer.text and "13     return min(speed, self.cap)" in answer.text
     assert [test["path"] for test in answer["tests"]] == ["tests/test_cli.py"]
     assert answer["note"] == "Nowhere in the project: warp_factor."
 
