@@ -24,7 +24,7 @@ ROOM = 11_000
 
 _SYMBOLS_CUT = 24
 _LEAST_CLAIM = 0.16
-_OF_THE_BEST_CLAIM = 0.42
+_OF_THE_BEST_CLAIM = 0.5
 _WHOLE = 4  # a piece of so many lines is shown whole
 _MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 8, "message": 3}
 _DECIDES: dict[Kind, float] = {
@@ -47,7 +47,7 @@ _EVENNESS = 0.4  # the shares of symbols are far from certain, so the room is sp
 _DILUTION = 0.7  # a long function has more that decides, but not in proportion
 _SAID_BEFORE = 0.15
 _NEGLIGIBLE = 0.015  # beside the best piece
-_CITED = 0.6
+_CITED = 0.3
 _CONSTANT = 0.7
 _PIECES_WITH_CONSTANTS = 40
 

@@ -24,6 +24,8 @@ from ethogram_handbook.source.paths import role_of
 
 _FILES_READ = 40
 _SYMBOLS_WEIGHED = 120
+_WELL_CITED = 0.3
+_POOR_FIT = 0.2
 _LEADERS = 8
 _MOST_NAMESAKES = 6
 _BY_CHANCE = 0.25  # two neighbouring words of a sentence are seldom one name
@@ -45,6 +47,7 @@ class Question:
         self.matching = {path: score for path, score in scores.items() if role_of(path) == "product"} or scores
         """The files that have one of its words. Examples and scripts count only if nothing else does."""
         self.paths = best(self.matching, _FILES_READ)
+        self._cited, self._in_units = _cited_by(self.graph, self.claims)
         self._guessed = set(_defined(self.graph, [*names, *request.names]))
 
     def rows(self) -> dict[Spot, dict[str, float]]:
@@ -52,7 +55,10 @@ class Question:
         search, files = self.search, self.graph.files
         words = scaled({(path, at): score for path in self.paths for at, score in search.symbols(files[path]).items()})
         words = {spot: score for spot, score in words.items() if spot[1] or not files[spot[0]].has_definitions}
-        rows = {spot: self._row(spot, words) for spot in (*best(words, _SYMBOLS_WEIGHED), *sorted(self._guessed))}
+        cited = [spot for spot in best(self._cited, above=_WELL_CITED) if spot[1]]
+        rows = {
+            spot: self._row(spot, words) for spot in (*best(words, _SYMBOLS_WEIGHED), *sorted(self._guessed), *cited)
+        }
         for spot, strength in self._used_by(shares(weigh_rows(self._model, rows))).items():
             rows.setdefault(spot, self._row(spot, words))["callee"] = strength**0.5
         return rows
@@ -75,6 +81,8 @@ class Question:
             "length": math.log(1 + file.terms.lengths[index]) / 5,
             "similar_commits": self._precedent.get(path, 0.0),
             "guessed": float(spot in self._guessed),
+            "cited": self._cited.get(spot, 0.0),
+            "in_unit": self._in_units.get(path, 0.0),
             f"is_{symbol.kind}": 1.0,
         }
 
@@ -88,6 +96,17 @@ class Question:
                     naming = self.search.corpus.code.keys() & graph.mentioning(short_name(target))
                     found[home, at] += (share / top) ** 0.5 / max(1, len(naming)) ** 0.5
         return found
+
+
+def _cited_by(graph: Graph, claims: Sequence[Bearing]) -> tuple[dict[Spot, float], dict[str, float]]:
+    """How well the best claim that cites each symbol fits, and the best unit that cites each file."""
+    symbols, files = dict[Spot, float](), dict[str, float]()
+    for one in claims:
+        for span in one.claim.evidence:
+            spot = (span.path, graph.files[span.path].facts.owner_of(span.start, span.end))
+            symbols[spot] = max(one.fit * one.unit_fit, symbols.get(spot, 0.0))
+            files[span.path] = max(one.unit_fit**2, files.get(span.path, 0.0))
+    return scaled(symbols, _POOR_FIT), files
 
 
 def _weights(corpus: Corpus, request: Request) -> dict[str, float]:

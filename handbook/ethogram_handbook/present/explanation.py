@@ -18,8 +18,8 @@ from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result
 from ethogram_handbook.present.result import fitted, length, notes, section
 
-_MOST_CLAIMS = 12
-_ROOM_FOR_CLAIMS = 3_000
+_MOST_CLAIMS = 10
+_ROOM_FOR_CLAIMS = 2_600
 _MOST_REFS = 6
 _SHORT_GAP = 30  # characters. Showing so few costs hardly more than folding them
 _UNWRITTEN = "No written claim answers this. The code below was found by its words, so it may miss the point."
