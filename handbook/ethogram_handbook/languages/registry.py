@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ethogram_handbook.languages.lookup import Lookup
     from ethogram_handbook.languages.resolver import Resolver
 
-_FOLDERS = (python, script, go, rust, outlines, sql, text)
+_FOLDERS = (text, python, script, go, rust, outlines, sql)  # a later one takes an extension from an earlier
 
 LANGUAGES: dict[str, Language] = {language.name: language for folder in _FOLDERS for language in folder.LANGUAGES}
 _BY_EXTENSION = {extension: language for language in LANGUAGES.values() for extension in language.extensions}
