@@ -24,7 +24,7 @@ ROOM = 11_000
 
 _SYMBOLS_CUT = 24
 _LEAST_CLAIM = 0.16
-_OF_THE_BEST_CLAIM = 0.5
+_OF_THE_BEST_CLAIM = 0.35
 _WHOLE = 4  # a piece of so many lines is shown whole
 _MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 8, "message": 3}
 _DECIDES: dict[Kind, float] = {
