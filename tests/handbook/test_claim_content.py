@@ -64,6 +64,17 @@ fn fire(heat: u32) -> Result<(), Fault> {
     Ok(())
 }
 """,
+    "host.py": """\
+def admit(host, names, limit):
+    if host and not names:
+        return None
+    if not host or (names and any(name == "*" for name in names)):
+        raise ValueError(host)
+    if (found := names.get(host)) and not 1 <= limit <= 9:
+        raise KeyError(found)
+    while limit > 0:
+        wait()
+""",
     "Yard.java": "class Yard {\n  static final int LIMIT = 4;\n  boolean admits(int n) { return n < 7 && n < LIMIT; }\n}\n",
     "shop.yaml": "server:\n  max_items: 20\n",
 }
@@ -118,6 +129,10 @@ shop.py:17 | verified | Listing is safe. | "ls" in SAFE
 shop.py:17 | its members are | Removing is safe. | "rm" in SAFE
 shop.py:20 | cited | The `price_check` tool, or `/price_check`, sends a `POST` as `server.max_items` in `shop.yaml` says.
 shop.py:20 | `min_items` does not occur | It reads `min_items`.
+host.py:4-5 | verified | Refuses. | raises ValueError when not host or (names and any(name == '*' for name in names))
+host.py:4-5 | when `not host or | Refuses. | raises ValueError when not host
+host.py:6-7 | verified | Refuses. | raises KeyError when found and not 1 <= limit <= 9
+host.py:8-9 | verified | Waits. | calls wait when limit > 0
 shop.yaml:2 | `max_items` is 20 | `server.max_items` is 50.
 gate.go:10 | verified | The client's timeout is 90 seconds.
 gate.go:10 | is 90 seconds | The client's timeout is 2 minutes.

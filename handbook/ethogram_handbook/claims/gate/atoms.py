@@ -85,6 +85,8 @@ class Atom:
             caught = self.test.operand
             for name in map(trees.dotted, caught.items if type(caught) is trees.Items else (caught,)):
                 yield from ((squeezed(f"{name}{ending}"), True) for ending in ("", " is raised", " is thrown") if name)
+        if type(self.test) is trees.Binary and self.test.operator == ":=":
+            yield squeezed(last_name(self.test.operands[0])), True
         for form, truth in ((self.test, True), (negated(self.test), False)):
             forms = [form]
             if type(form) is trees.Compare:

@@ -72,9 +72,9 @@ def _bearing(effect: Effect, truths: Truths) -> list[Expression]:
 
 
 def holds_when(effect: Effect, truths: Truths) -> bool | None:
-    """False if these keep it from happening. True if they settle each of its guards that they bear on."""
+    """False if these keep it from happening. True if they settle the innermost guard that they bear on."""
     found = [evaluated(one, truths) for one in _bearing(effect, truths)]
-    return False if False in found else None if None in found or not found else True
+    return False if False in found else found[-1] if found else None
 
 
 def _code(step: Step, condition: Expression) -> str:
@@ -103,8 +103,12 @@ def facts_for(effects: Sequence[Effect]) -> Iterator[str]:
 
 
 def condition_shown(said: str, effect: Effect, truths: Truths) -> Shown:
+    return guard_shown(said, effect, _bearing(effect, truths))
+
+
+def guard_shown(said: str, effect: Effect, conditions: Sequence[Expression]) -> Shown:
     step = effect.step
-    guard = " and ".join(f"`{clip(_code(step, one), 120)}`" for one in _bearing(effect, truths))
+    guard = " and ".join(f"`{clip(_code(step, one), 120)}`" for one in conditions)
     found = f"it {described(effect)} when {guard or 'nothing else is given'}"
     return Shown(Proof(said, found, step.path, step.line, "", f"{described(effect)}: {guard}; {step.ground}"))
 

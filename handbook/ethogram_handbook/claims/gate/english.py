@@ -77,5 +77,5 @@ EARLIER: Final = _words("before prior ahead precedes")
 LATER: Final = _words("after")
 NEXT: Final = _words("then afterwards afterward followed subsequently finally next later")
 RANKING: Final = _words(
-    "follows first last precedence priority prefers preferred wins overrides override order beforehand"
+    "first last precedence priority prefers preferred wins overrides order beforehand"
 )

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ethogram_handbook.claims.claim import Proof
-from ethogram_handbook.claims.gate.atoms import Truths, squeezed
+from ethogram_handbook.claims.gate.atoms import squeezed
 from ethogram_handbook.claims.gate.comparing import is_same
 from ethogram_handbook.claims.gate.conditions import Conditions
-from ethogram_handbook.claims.gate.effects import condition_shown, holds_when, other_condition
+from ethogram_handbook.claims.gate.effects import conditions_of, guard_shown, other_condition
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect, Finding, Shown
+from ethogram_handbook.claims.gate.formulas import formula, stated_guards
 from ethogram_handbook.claims.gate.members import collections_in, judge_members
 from ethogram_handbook.claims.gate.order import judge_order, named_event
 from ethogram_handbook.claims.gate.outcomes import errors_of, exits_returning, raising, told
@@ -18,8 +19,8 @@ from ethogram_handbook.claims.gate.scene import Scene, Step, edges_in, is_called
 from ethogram_handbook.claims.gate.terms import literal
 from ethogram_handbook.claims.gate.values import Values, contradicted, shown
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.model import trees
 from ethogram_handbook.model.ids import kind_of, label, place
-from ethogram_handbook.model.trees import Expression
 from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.words import listing
 
@@ -31,9 +32,7 @@ _ACTION = re.compile(
 _ORDER = re.compile(rf"{_NAME}\s+(before|after)\s+{_NAME}")
 _MEMBER = re.compile(rf"(.+?)\s+(not\s+)?in\s+{_NAME}", re.DOTALL)
 _VALUE = re.compile(rf"{_NAME}\s*(?:==?|\sdefaults to\s|\sis\s)\s*(.+)", re.DOTALL)
-_OPERATOR = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|([(\[{])|([)\]}])|(\sand\s|&&)|(\sor\s|\|\|)""")
 _EDGE_KINDS = {"writes": ("writes", "defines"), "reads": ("reads",), "calls": ("calls", "constructs", "decorated")}
-_MOST_CASES = 64
 
 
 def check_fact(values: Values, conditions: Conditions, fact: str) -> Finding:
@@ -55,8 +54,10 @@ def _missing(fact: str, instead: str) -> Contradiction:
 
 
 def _value(values: Values, fact: str, name: str, written: str) -> Finding:
-    term, named = literal(written), values.named(name)
-    spelled = (one for one in named if squeezed(written) in _spellings(one.step, str(one.known)))
+    term, named = literal(written), [one for one in values.named(name) if one.is_value_of(name)]
+    spelled = (
+        one for one in named if squeezed(values.scene.as_lowered(written)) in _spellings(one.step, str(one.known))
+    )
     if matches := [*(one for one in named if is_same(term, one)), *spelled]:
         return replace(shown(term, matches, fact), terms=(), settles="value")
     if rivals := [one for one in named if not one.known.is_name] or named:
@@ -93,6 +94,7 @@ def _action(values: Values, conditions: Conditions, fact: str, found: re.Match[s
     exits = [step for step in scene.steps if step.is_exit]
     if verb == "returns":
         effects = exits_returning(values, literal(written))
+        effects = effects or exits_returning(values, literal(scene.as_lowered(written)))
         instead = "It " + (listing(dict.fromkeys(map(told, exits)), 6) or "returns nothing")
     elif verb == "raises":
         effects = list(map(Effect, raising(scene, name)))
@@ -147,48 +149,16 @@ def _when(conditions: Conditions, fact: str, effects: list[Effect], found: re.Ma
     if not effects or not conditions.scene.is_lowered:
         return Doubt("condition", f"Guards are not read in this language, so {fact!r}")
     spellings = {text: (atom.test, truth) for atom in conditions.atoms for text, truth in atom.spellings()}
-    cases = _cases(found[4].strip("` "), found[3] != "unless", spellings)
-    for effect in effects if cases else ():
-        if all(holds_when(effect, case) for case in cases):
-            return replace(condition_shown(fact, effect, cases[0]), settles="condition")
-    if cases and all(any(holds_when(effect, case) for effect in effects) for case in cases):
-        effect = next(effect for effect in effects if holds_when(effect, cases[0]))
-        return replace(condition_shown(fact, effect, cases[0]), settles="condition")
-    return other_condition(fact, effects[0], cases[0] if cases else {})
-
-
-def _cases(code: str, truth: bool, spellings: dict[str, tuple[Expression, bool]]) -> list[Truths]:
-    """The ways for a condition to have this truth. There are none if any part of it is no test of the cited code."""
-    code = code.strip()
-    if (text := squeezed(code)) in spellings:
-        test, holds = spellings[text]
-        return [{test: holds == truth}]
-    for group, is_choice in ((5, truth), (4, not truth)):
-        if len(operands := _split(code, group)) > 1:
-            each = [_cases(one, truth, spellings) for one in operands]
-            if not all(each):
-                return []
-            return [case for cases in each for case in cases] if is_choice else _joined(each)
-    if negation := re.match(r"not\b|!", code):
-        return _cases(code[negation.end() :], not truth, spellings)
-    return _cases(code[1:-1], truth, spellings) if code[:1] + code[-1:] == "()" else []
-
-
-def _split(code: str, group: int) -> list[str]:
-    """At each `and`, or each `or`, that is outside brackets and strings."""
-    pieces, depth, start = [], 0, 0
-    for found in _OPERATOR.finditer(code):
-        depth += bool(found[2]) - bool(found[3])
-        if found[group] and not depth:
-            pieces.append(code[start : found.start()])
-            start = found.end()
-    return [*pieces, code[start:]]
-
-
-def _joined(each: list[list[Truths]]) -> list[Truths]:
-    cases: list[Truths] = [{}]
-    for options in each:
-        cases = [{**case, **option} for case in cases for option in options]
-        if len(cases) > _MOST_CASES:
-            return []
-    return cases
+    code = found[4].strip("` ")
+    stated = formula(code, spellings) or formula(conditions.scene.as_lowered(code), spellings)
+    if stated is None:
+        return other_condition(fact, effects[0], {})
+    stated = trees.Unary("not", stated) if found[3] == "unless" else stated
+    # It may give the guard of one operation, or in turn those of several that do the same.
+    each = stated.operands if type(stated) is trees.Binary and stated.operator == "or" else (stated,)
+    for choices in ((stated,), each):
+        held = [next((one for one in effects if stated_guards(choice, conditions_of(one))), None) for choice in choices]
+        if held[0] and all(held):
+            guards = stated_guards(choices[0], conditions_of(held[0]))
+            return replace(guard_shown(fact, held[0], guards), settles="condition")
+    return other_condition(fact, effects[0], {})

@@ -58,6 +58,11 @@ class Given:
     def subject(self) -> str:
         return self.names[0] if self.names else ""
 
+    def is_value_of(self, name: str) -> bool:
+        """Whether a name has it, and is not merely compared with it."""
+        last = name.rpartition(".")[2]
+        return type(self.whole) is not trees.Compare or any(source.name == last for source in self.known.sources)
+
     @property
     def place(self) -> tuple[str, int]:
         source = self.known.sources[0] if self.known.sources else self.origin

@@ -147,6 +147,8 @@ def _is_marker(sentence: Sentence, term: Term) -> bool:
     is_consequence = (
         term.word == "then" and sentence.terms[0].word in english.CONDITIONS and sentence.main[0].at >= term.at - 1
     )
+    if term.word in ("later", "next") and following.kind != "mark" and earlier.word not in ("and", ","):
+        return False  # "for later calls"
     return term.word in english.NEXT and not is_consequence and earlier.word not in english.ARTICLES
 
 

@@ -17,8 +17,6 @@ from ethogram_handbook.model.operations import Body, Operation
 from ethogram_handbook.model.trees import Expression, dotted, last_name, walk
 from ethogram_handbook.model.words import parts, stems
 
-_NO_CONDITION = ("loop", "try", "finally", "closure")
-
 
 @dataclass(frozen=True)
 class Step:
@@ -52,9 +50,9 @@ class Step:
 
     @cached_property
     def conditions(self) -> list[Expression]:
-        """What is true when it runs, innermost last. That it is in a loop is no condition."""
-        guards = (guard for guard in self.operation.guards if guard.kind not in _NO_CONDITION)
-        return [condition for guard in guards if (condition := guard.condition)]
+        """What is true when it runs, innermost last. That it is one of a loop's items is no condition."""
+        conditions = filter(None, (guard.condition for guard in self.operation.guards))
+        return [one for one in conditions if not (type(one) is trees.Compare and one.operator == "each")]
 
     @cached_property
     def ground(self) -> str:
@@ -120,6 +118,13 @@ class Scene:
         """Whether guards and exits are known here, as they are not in an outline or in text."""
         languages = [self.graph.files[span.path].language for span in self.spans]
         return any(language.is_code and not isinstance(language, Outline) for language in languages)
+
+    def as_lowered(self, code: str) -> str:
+        """An expression of a fact as the cited language would have it rendered, if it reads as an assigned value."""
+        facts = self.graph.files[self.spans[0].path].language.extract(f"x = ({code})") if self.is_lowered else None
+        operations = [one for at in range(len(facts.symbols)) for one in facts.operations(at)] if facts else []
+        given = [one.value for one in operations if last_name(one.target) == "x" and one.value]
+        return facts.render(given[-1]) if facts and given and not facts.problem else code
 
     def cites(self, path: str, line: int) -> bool:
         return any(span.path == path and span.start <= line <= span.end for span in self.spans)
