@@ -59,6 +59,14 @@ CASES = {
         [("client.py", "Client(max_pages", "Client(max_depth=self.max_depth, max_pages")],
         "client.py:10",
     ),
+    "missing-member": (
+        {
+            "__init__.py": "from .a import (\n    Ask,\n    Edit,\n    Plan,\n)\n__all__ = [\n    'Ask',\n    'Edit',\n    'Plan',\n]\n"
+        },
+        [("__init__.py", "    Plan,\n", "    Plan,\n    Review,\n")],
+        [("__init__.py", "'Plan',", "'Plan', 'Review',")],
+        "__init__.py:10",
+    ),
     "old-default": (
         {
             "client.py": CLIENT,

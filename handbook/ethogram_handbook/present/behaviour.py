@@ -8,7 +8,7 @@ from typing import NotRequired, TypedDict
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.ids import node
 from ethogram_handbook.review.behaviour.changes import Change
-from ethogram_handbook.review.claims import permission_spans
+from ethogram_handbook.review.claims import Permissions
 from ethogram_handbook.review.review import Report
 from ethogram_handbook.source.paths import folder_of
 
@@ -24,16 +24,23 @@ class ChangeResult(TypedDict):
     unit: NotRequired[str]
     title: NotRequired[str]
     permission: NotRequired[bool]
-    """A written permission rule cites its symbol."""
+    """A written permission rule cites its line."""
+    times: NotRequired[int]
+    """How often its symbol has this very change, if more than once."""
 
 
 def ranked_changes(report: Report) -> list[ChangeResult]:
     """Those that matter most come first, so that a cut takes the others."""
-    guarded = permission_spans(report.snapshot) if report.behaviour else set()
-    ranked = sorted(
-        report.behaviour, key=lambda one: (one.is_detail, -one.weight - 3 * ((one.path, one.symbol) in guarded))
-    )
-    return [_change(report, change, (change.path, change.symbol) in guarded) for change in ranked]
+    rules = Permissions(report.snapshot)
+    ranked = sorted(report.behaviour, key=lambda one: (one.is_detail, -one.weight - 3 * rules.bear_on(one)))
+    folded: dict[tuple[str | None, ...], ChangeResult] = {}
+    for change in ranked:
+        same = (change.path, change.symbol, change.before, change.after)
+        if same in folded:
+            folded[same]["times"] = folded[same].get("times", 1) + 1
+        else:
+            folded[same] = _change(report, change, rules.bear_on(change))
+    return list(folded.values())
 
 
 def _change(report: Report, change: Change, is_guarded: bool) -> ChangeResult:
@@ -73,7 +80,10 @@ def change_lines(changes: Sequence[ChangeResult]) -> Iterator[str]:
             )
             before, after = change["before"], change["after"]
             forms = f"{before}  →  {after}" if before and after else f"+ {after}" if after else f"- {before}"
-            yield f"  {change['symbol'] or '(top level)'}:{change['line']}  {label}  {forms}"
+            yield (
+                f"  {change['symbol'] or '(top level)'}:{change['line']}  {label}  {forms}"
+                + f"  ({change.get('times')} times)" * ("times" in change)
+            )
 
 
 def commands_for(graph: Graph, tests: Sequence[str]) -> list[str]:

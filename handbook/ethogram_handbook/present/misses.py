@@ -184,7 +184,9 @@ def _add_behaviour(answer: Checked, report: Report, *, is_whole: bool) -> None:
     shown = len(changes)
     if not is_whole:
         room = min(BUDGET // 2, max(_LEAST_ROOM, sum(edit.size for edit in report.edits.values()) // 6))
-        outside_whole = sum(not change.is_detail for change in report.behaviour)
+        outside_whole = len(
+            {(one.path, one.symbol, one.before, one.after) for one in report.behaviour if not one.is_detail}
+        )
         vital = [at for at, one in enumerate(changes, 1) if one["kind"] in _NEVER_CUT and at <= outside_whole]
         fitting = (
             most_that_fit(lambda n: {"all": grouped(changes[:n])}, lambda one: change_lines(one["all"]), shown, size)

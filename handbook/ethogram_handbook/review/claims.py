@@ -8,6 +8,7 @@ from ethogram_handbook.claims.stored.reading import Problem
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.ids import place
+from ethogram_handbook.review.behaviour.changes import Change
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 
@@ -44,15 +45,26 @@ def _is_edited(ref: str, edits: dict[str, Edit]) -> bool:
     return was != now or (now is not None and any(symbols[index].kind == "variable" for index in edits[path].symbols))
 
 
-def permission_spans(snapshot: Snapshot) -> set[tuple[str, str]]:
-    """The path and symbol of all that a permission rule cites."""
-    found = set()
-    for reading in snapshot.readings.values():
-        claims = (claim for field in PERMISSIONS for claim in reading.claims.get(field, ()))
-        found |= {(span.path, span.symbol) for claim in claims for span in claim.evidence}
-        refs = (ref for problem in reading.problems if problem.field in PERMISSIONS for ref in problem.refs)
-        found |= {place(ref) for ref in refs}
-    return found
+class Permissions:
+    """What the written permission rules cite."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._lines: set[tuple[str, int]] = set()
+        self._symbols: set[tuple[str, str]] = set()
+        """Those whose rules no longer stand, so that their lines are not known for sure."""
+        for reading in snapshot.readings.values():
+            spans = (
+                span for field in PERMISSIONS for claim in reading.claims.get(field, ()) for span in claim.evidence
+            )
+            self._lines.update((span.path, line) for span in spans for line in range(span.start, span.end + 1))
+            refs = (ref for problem in reading.problems if problem.field in PERMISSIONS for ref in problem.refs)
+            self._symbols.update(map(place, refs))
+
+    def bear_on(self, change: Change) -> bool:
+        is_decision = change.kind in ("guard", "exit") and change.before is not None
+        return (change.path, change.line) in self._lines or (
+            is_decision and (change.path, change.symbol) in self._symbols
+        )
 
 
 def one_sided(snapshot: Snapshot, edits: dict[str, Edit]) -> Iterator[Finding]:

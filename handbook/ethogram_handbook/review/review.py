@@ -97,6 +97,8 @@ def sifted(
 ) -> list[Missed]:
     """A place keeps its surest finding, and to dismiss that one dismisses the place."""
     by_file: dict[str, list[Finding]] = defaultdict(list)
+    if sure or any(chance >= bar and finding.rule.can_be_likely for chance, finding in weighed):
+        bar /= 2  # a change that has missed one place has more probably missed another
     taken = {(line.path, line.number) for line in ruled_out}
     for chance, finding in [*((1.0, one) for one in sure), *sorted(weighed, key=lambda one: -one[0])]:
         (path, line), found = finding.left[:2], by_file[finding.left.path]

@@ -69,7 +69,7 @@ def check(
     if markdown:
         from ethogram.cli.markdown import review_lines
 
-        click.echo("\n".join(review_lines(answer)))
+        click.echo("\n".join(review_lines(answer, with_possible=show_all)))
     elif sarif != "-":
         show(answer, as_json)
     if answer["total"] and not (as_json or markdown or sarif == "-"):

@@ -15,10 +15,11 @@ _HEADINGS = {
 _MORE = ("more_behaviour", "more_stale_claims", "more_untested", "more_unchecked")
 
 
-def review_lines(answer: Answer) -> Iterator[str]:
+def review_lines(answer: Answer, *, with_possible: bool = False) -> Iterator[str]:
     yield f"### Ethogram: {_HEADINGS[answer['verdict']]}"
-    yield from _section("Broken or missed", list(_misses(answer)))
+    yield from _section("Broken or missed", list(_misses(answer, "likely")))
     yield from _behaviour(answer)
+    yield from _section("Possibly missed", list(_misses(answer, "possible")) if with_possible else [])
     yield from _section("Claims", list(map(_claim, answer["stale_claims"])))
     yield from _section(
         "Not checked", [f"- {_code(one['path'])}: {_prose(one['reason'])}" for one in answer["unchecked"]]
@@ -32,14 +33,14 @@ def _section(heading: str, lines: list[str]) -> list[str]:
     return ["", f"**{heading}**", *lines] if lines else []
 
 
-def _misses(answer: Answer) -> Iterator[str]:
+def _misses(answer: Answer, tier: str) -> Iterator[str]:
     for file in answer["files"]:
-        for site in file["sites"]:
-            place, doubt = _code(f"{file['path']}:{site['line']}"), "possibly " * (site["tier"] == "possible")
-            yield f"- {place} {doubt}{_prose(site['why'])} ({_code(site['id'])})"
-        if more := file.get("total", 0) - len(file["sites"]) > 0 or not file["sites"]:
-            yield f"- {_code(file['path'])}{' has more' * bool(more and file['sites'])}"
-    yield from (f"- {_code(path)}" for path in answer.get("more_likely", ()))
+        for site in (site for site in file["sites"] if site["tier"] == tier):
+            place = _code(f"{file['path']}:{site['line']}")
+            yield f"- {place} {_prose(site['why'])} ({_code(site['id'])})"
+        if tier == "likely" and ("total" in file or not file["sites"]):
+            yield f"- {_code(file['path'])}{' has more' * bool(file['sites'])}"
+    yield from (f"- {_code(path)}" for path in answer.get("more_likely", ()) if tier == "likely")
 
 
 def _behaviour(answer: Answer) -> Iterator[str]:
@@ -47,17 +48,23 @@ def _behaviour(answer: Answer) -> Iterator[str]:
         yield from ("", "No change of behaviour was found.")
     for (title, path), changes in groupby(answer["behaviour"], key=lambda one: (one.get("title"), one["path"])):
         yield from ("", f"**{_prose(title)}** in {_code(path)}" if title else _code(path))
+        symbols: dict[str, list[Answer]] = {}
         for change in changes:
-            label = ", ".join(
-                filter(None, (change["kind"], change.get("note"), change.get("permission") and "**permission**"))
-            )
-            before, after = change["before"], change["after"]
-            if before and after:
-                forms = f"{label}: {_code(before)} → {_code(after)}"
-            else:
-                forms = f"new {label}: {_code(after)}" if after else f"removed {label}: {_code(before)}"
-            is_named = change["symbol"] and not (after or before).startswith(change["symbol"])
-            yield f"- {_code(change['symbol']) + ' ' if is_named else ''}{forms}"
+            symbols.setdefault(_forms(change), []).append(change)
+        for forms, alike in symbols.items():
+            names = [
+                _code(one["symbol"]) for one in alike if not (one["after"] or one["before"]).startswith(one["symbol"])
+            ]
+            times = sum(one.get("times", 1) for one in alike)
+            yield f"- {', '.join(names)}{' ' * bool(names)}{forms}" + f" ({times} times)" * (times > 1)
+
+
+def _forms(change: Answer) -> str:
+    label = ", ".join(filter(None, (change["kind"], change.get("note"), change.get("permission") and "**permission**")))
+    before, after = change["before"], change["after"]
+    if before and after:
+        return f"{label}: {_code(before)} → {_code(after)}"
+    return f"new {label}: {_code(after)}" if after else f"removed {label}: {_code(before)}"
 
 
 def _claim(claim: Answer) -> str:

@@ -15,6 +15,7 @@ from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.ids import kind_of
 from ethogram_handbook.model.uses import Use, UseKind
 from ethogram_handbook.model.values import ClassId, Instance, Module, Type
+from ethogram_handbook.model.words import stems
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import Role, names_in
@@ -87,7 +88,7 @@ def _undefined(graph: Graph, edit: Edit, resolver: Resolver, use: Use, end: Dead
     if len(end.receivers) == 1 and isinstance(holder, Module):
         home = resolver.file_of(holder)
         if home and home != edit.path and resolver.lacks(holder, name):
-            yield Finding(Rule.UNDEFINED_NAME, why, _first_line(graph.files[home]), changed)
+            yield Finding(Rule.UNDEFINED_NAME, why, _nearest_in_name(graph.files[home], "", name), changed)
     elif not is_nowhere(resolver, name):
         return
     elif len(end.receivers) == 1 and isinstance(holder, Instance | Type):
@@ -100,7 +101,7 @@ def _undefined(graph: Graph, edit: Edit, resolver: Resolver, use: Use, end: Dead
             yield Finding(
                 Rule.UNDEFINED_NAME,
                 f"`{symbol.name}` {why}",
-                _beside_its_siblings(graph.files[home], symbol, edit, use),
+                _beside_its_siblings(graph.files[home], symbol, edit, use, name),
                 changed,
             )
     elif HOLDS_FLAGS.search(end.holder) and (flag := _other_flag(graph, edit.path, end)):
@@ -120,7 +121,7 @@ def _is_no_field(graph: Graph, resolver: Resolver, klass: ClassId, use: Use, nam
     return is_read and all(checks.declares_every_field(code, set(own)) for checks, code in sources)
 
 
-def _beside_its_siblings(home: File, klass: Symbol, edit: Edit, use: Use) -> Line:
+def _beside_its_siblings(home: File, klass: Symbol, edit: Edit, use: Use, name: str) -> Line:
     """Where the class declares the member that is used nearest to the missing one, from the same holder."""
     holder = use.names[-2:-1]
     others = [one for one in names_in(edit.new).within(use.owner) if [one.holder] == holder and one.role is Role.MEMBER]
@@ -128,11 +129,17 @@ def _beside_its_siblings(home: File, klass: Symbol, edit: Edit, use: Use) -> Lin
         for found in names_in(home).of(other.name):
             if found.role in (Role.FIELD, Role.WRITE) and klass.start <= found.line <= klass.end:
                 return Line.of(home, found.line)
-    return Line.of(home, defining_line(home, klass.start))
+    return _nearest_in_name(home, klass.name, name)
 
 
-def _first_line(file: File) -> Line:
-    return Line.of(file, max((symbol.start for symbol in file.facts.symbols if "." not in symbol.name), default=1))
+def _nearest_in_name(file: File, klass: str, name: str) -> Line:
+    """Where a module or a class defines what is most like a name, or else where its last definition is."""
+    words = set(stems(name))
+    members = [symbol for symbol in file.facts.symbols[1:] if symbol.parent == klass]
+    nearest = max(
+        reversed(members), key=lambda one: len(words.intersection(stems(one.short))), default=file.symbol(klass)
+    )
+    return Line.of(file, defining_line(file, nearest.start) if nearest else 1)
 
 
 def _is_written(graph: Graph, name: str) -> bool:

@@ -7,7 +7,7 @@ from ethogram_handbook.review.rules.constants import replaced_constants
 from ethogram_handbook.review.rules.documents import old_defaults
 from ethogram_handbook.review.rules.fields import missing_fields
 from ethogram_handbook.review.rules.implementations import missing_methods, unlisted_classes
-from ethogram_handbook.review.rules.members import dropped_members, missing_members
+from ethogram_handbook.review.rules.members import dropped_members, missing_members, unlisted_imports
 from ethogram_handbook.review.rules.names import removed_names, undefined_names
 from ethogram_handbook.review.rules.options import dropped_options
 from ethogram_handbook.review.rules.renames import names_left_in_text
@@ -31,6 +31,7 @@ _RULES = (
     missing_members,
     dropped_members,
     unlisted_classes,
+    unlisted_imports,
     missing_methods,
     missing_fields,
     equal_values,

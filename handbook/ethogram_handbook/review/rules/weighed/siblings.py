@@ -373,7 +373,9 @@ def _neighbours(sighting: Sighting) -> list[Occurrence]:
 
 def _is_only_kept(one: Occurrence, own: list[Occurrence]) -> bool:
     """Whether it is the right side of `self.name = name`."""
-    return one.role in (Role.READ, Role.MEMBER) and any(other.role is Role.WRITE and other.line == one.line for other in own)
+    return one.role in (Role.READ, Role.MEMBER) and any(
+        other.role is Role.WRITE and other.line == one.line for other in own
+    )
 
 
 def _likeness(file: File, one: Occurrence, other_file: File, other: Occurrence) -> float:
