@@ -126,9 +126,11 @@ class Values:
 
     def _declared(self, home: Edge) -> str:
         operations = self._graph.files[home.path].facts.operations_at(home.line)
-        given = next((one for one in operations if one.kind == "store" and one.value and one.how != "fill"), None)
-        is_its_own = given and (given.how == "default" or not self._graph.files[home.path].language.is_code)
-        return self._told(home.path, given.value, given) if given and is_its_own else ""
+        stores = [one for one in operations if one.kind == "store" and one.value and one.how != "fill"]
+        if self._graph.files[home.path].language.is_code:
+            stores = [one for one in stores[:1] if one.how == "default"]
+        # A line of data that sets several keys does not say which value is this one's.
+        return self._told(home.path, stores[0].value, stores[0]) if len(stores) == 1 else ""
 
     def _told(self, path: str, expression: Expression | None, operation: Operation) -> str:
         known = self._constants.value(path, expression, operation)
