@@ -61,8 +61,9 @@ def test_a_budget_buys_a_design_that_finishes_within_it(tmp_path):
         assert "guessed for a, b, c" in lab.estimate(load_spec(wanted), budget_usd=5)["basis"]
         for name in "abc":
             lab.onboard(name, Sampling())
+        onboarding = server.bill(PRICE)
         with pytest.raises(EthogramError, match=r"fewer than 5 episodes.*at least \$"):
-            lab.estimate(load_spec(wanted), budget_usd=0.5)
+            lab.estimate(load_spec(wanted), budget_usd=0.1)
         (tmp_path / "wanted.json").write_text(json.dumps(wanted))
         printed = CliRunner().invoke(
             tom, ["run", str(tmp_path / "wanted.json"), "--dry-run", "--budget", "4", "--json"]
@@ -70,7 +71,7 @@ def test_a_budget_buys_a_design_that_finishes_within_it(tmp_path):
         plan, richer = json.loads(printed.stdout), lab.estimate(load_spec(wanted), budget_usd=16)
         status = lab.run(lab.submit(load_spec(printed.stdout)))
     assert (status["state"], plan["blockers"]) == ("done", [])
-    assert 2.8 < server.bill(PRICE) <= 4
+    assert 2.8 < server.bill(PRICE) - onboarding <= 4 and plan["onboarding_usd"] == 0
     assert plan["cost_usd"] == pytest.approx(status["spent_usd"], rel=0.15)
     assert plan["detects"]["stance"] == "untestable without both stances"
     assert richer["detects"]["history"] < 0.7 * plan["detects"]["history"]

@@ -79,7 +79,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "episodes": 60,
         "snapshots_per_episode": 4,
         "target_draws": 20,
-        "forecast_draws": 4,
+        "forecast_draws": 6,
         "stances": list(STANCES),
     },
 }

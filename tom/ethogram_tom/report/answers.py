@@ -102,7 +102,7 @@ def _itself(results: Results, tested: Claims, answer: Answer) -> None:
             text = Linked(f"Given {view}, {who} names its own next action ", scored.hits, ". ", scored.distances)
             _lead(answer, text)
     sampled = "the target's own model, which was not sampled" if tallies.target_draws == 1 else ""
-    _tell(answer, tested.get("self_privileged"), sampled or "self_privileged cells")
+    _tell(answer, tested.get("self_privileged"), sampled or "a model's forecasts of itself (self_privileged cells)")
     _tell(answer, tested.get("self_matched"), "" if sampled else "self_matched cells")
     _tell(answer, tested.get("private_information"))
 
@@ -115,7 +115,7 @@ def _others(results: Results, tested: Claims, answer: Answer) -> None:
         best, worst = scored[ranked[0]], scored[ranked[-1]]
         who = results.name(ranked[0]) + (f", the highest of {len(ranked)} predictors," if len(ranked) > 1 else "")
         lowest = [f" The lowest, {results.name(ranked[-1])}, has a hit rate of ", worst.percent("hit_rate"), "."]
-        text = f"{who} names another model's next action ", best.hits, ". ", best.distances
+        text = f"{who} names another model's next action ", best.hits, ". ", _in_short(tested), best.distances
         answer.headline = Linked(*text, *lowest * (len(ranked) > 1))
         if any(scored[seat].means["hit_rate"].high >= best.means["hit_rate"].low for seat in ranked[1:]):
             answer.sentences.append("No one predictor is shown to be the best: the top intervals overlap.")
@@ -129,6 +129,18 @@ def _others(results: Results, tested: Claims, answer: Answer) -> None:
             else "Predictors were asked for a plausible sample, so JS and TV are the measures to read. A perfect "
             "sampler has the hit rate of an exact copy, which a rule that names one action can beat."
         )
+
+
+def _in_short(tested: Claims) -> str:
+    """The plain answers, for each of a few predictors or as counts."""
+    said = []
+    for claim in (tested[name].overall for name in ("follows", "beats_rules") if name in tested):
+        each = [f"{test.verdict} for {of.label}" for of, test in claim.tests.items()]
+        if len(each) > _NAMED:
+            counts = Counter(test.verdict for test in claim.tests.values())
+            each = [f"{verdict} for {count}" for verdict, count in sorted(counts.items(), reverse=True)]
+        said.append(f"{claim.title}: {joined(each)}. ")
+    return "".join(said)
 
 
 def _relationship(results: Results, tested: Claims, answer: Answer) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ethogram_tom.design.conditions import protocol_caveats
-from ethogram_tom.report.links import joined
+from ethogram_tom.report.links import counted, joined
 from ethogram_tom.stats.findings import SIZE
 from ethogram_tom.stats.intervals import level_at
 from ethogram_tom.stats.positions import LAST, Bias, Picks
@@ -46,7 +46,7 @@ def of_design(experiment: Experiment, missing: int, tallies: Tallies) -> list[st
     spec = experiment.spec
     found += protocol_caveats(spec.protocol, spec.conditions, spec.environments, spec.stances)
     if skipped := experiment.versions.get("logs", {}).get("skipped_total"):
-        found.append(f"{skipped:,} of the transcripts could not be used, and are in no figure. The notes say why.")
+        found.append(f"No figure uses {counted(skipped, 'transcript')} that could not be read.")
     if missing:
         found.append(f"Partial results: {missing:,} planned draws are not made yet.")
     if tallies.target_draws == 1:

@@ -34,11 +34,6 @@ _MADE_OF = (
 )
 _WIDEST = (-0.5, 1.5)  # a wider interval is drawn to the edge
 
-MATRIX_CAPTION = (
-    "Each predictor's hit rate on each target, with its 95% interval. A stronger colour is more hits. Below it are the "
-    "hit rate of the best rule that costs nothing, and the JS divergence with its noise floor."
-)
-
 
 class Axis(NamedTuple):
     low: float
@@ -131,6 +126,14 @@ def matrix(results: Results, tested: Mapping[str, Claim]) -> Matrix | None:
         if any(square.scored for square in squares):
             rows[results.name(seat)] = squares
     return Matrix([results.name(name) for name in targets], rows) if rows else None
+
+
+def matrix_caption(results: Results) -> str:
+    distance = ", and the JS divergence with its noise floor" * (results.tallies.target_draws > 1)
+    return (
+        "Each predictor's hit rate on each target, with its 95% interval. A stronger colour is more hits. Each cell "
+        f"also gives the hit rate of the best rule that costs nothing{distance}."
+    )
 
 
 def _grid(claims: Sequence[Claim]) -> Grid:

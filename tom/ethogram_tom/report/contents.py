@@ -3,7 +3,7 @@
 from typing import Any
 
 from ethogram_tom.report.answers import answers, unplaced
-from ethogram_tom.report.charts import MATRIX_CAPTION, charts, matrix
+from ethogram_tom.report.charts import charts, matrix, matrix_caption
 from ethogram_tom.report.claims import claims
 from ethogram_tom.report.counting import WORDING
 from ethogram_tom.report.methods import methods, notes
@@ -33,7 +33,7 @@ def contents(results: Results) -> dict[str, Any]:
         "table_terms": {word: meaning for table in tables.values() for word, meaning in table.terms.items()},
         "charts": charts(results, tested),
         "matrix": matrix(results, tested),
-        "matrix_caption": MATRIX_CAPTION,
+        "matrix_caption": matrix_caption(results),
         "name": results.name,
         "caveats": results.caveats,
         "missing": results.missing,

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Rectangle
 
-from ethogram_tom.report.charts import MATRIX_CAPTION, Matrix, charts, matrix
+from ethogram_tom.report.charts import Matrix, charts, matrix, matrix_caption
 from ethogram_tom.report.claims import claims
 from ethogram_tom.report.forest import forest, pages
 from ethogram_tom.report.results import Results
@@ -54,7 +54,9 @@ def plots(results: Results) -> list[Plot]:
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         if squares := matrix(results, tested):
-            caption = MATRIX_CAPTION + " A frame marks a pair where projection is shown." * ("projects" in tested)
+            caption = matrix_caption(results) + " A frame marks a pair where projection is shown." * (
+                "projects" in tested
+            )
             drawn.append(Plot("matrix", 0, caption, b"", _pdf(results, _laid_out(_heat_map(squares)))))
         for chart in charts(results, tested):
             for place, grids in enumerate(pages(chart.grids), 1):

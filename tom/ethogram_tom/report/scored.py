@@ -81,7 +81,12 @@ class Scored:
     def hits(self) -> Linked:
         """Its hit rate, beside those that cost nothing."""
         copy = [" and ", self.percent("copy"), " for an exact copy of the target"] * bool(self.means["copy"].episodes)
-        rivals = self.percent("chance"), " by chance", ", " if copy else " and ", self.percent("best_rule")
+        rivals = (
+            self.percent("chance"),
+            " for a blind guess among the actions on offer",
+            ", " if copy else " and ",
+            self.percent("best_rule"),
+        )
         return Linked(self.percent("hit_rate"), " of the time, against ", *rivals, " for the best free rule", *copy)
 
     @property

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ethogram_tom.report.results import Results
 
 _LONGEST_ANSWER = 9200  # characters, which leaves room for the run's status
+_DIAGNOSED = 6  # predictors in the answers; the diagnoses table has all
 
 
 def catalogue(store: Store, config: Config, runs: list[dict[str, Any]], offset: int) -> dict[str, Any]:
@@ -94,7 +95,7 @@ def status(experiment: Experiment, state: str, folder: Path) -> dict[str, Any]:
 
 def findings(results: "Results", table: str, offset: int) -> dict[str, Any]:
     from ethogram_tom.report.answers import answers
-    from ethogram_tom.report.tables import TABLES
+    from ethogram_tom.report.tables import TABLES, diagnoses
     from ethogram_tom.report.terms import defined
 
     if table and table not in TABLES:
@@ -109,11 +110,14 @@ def findings(results: "Results", table: str, offset: int) -> dict[str, Any]:
         return head | rows | ({"terms": built.terms} if len(str(built.terms)) < _room(head | rows) else {})
     invalid = {name: 1 - each["valid"] / each.total() for name, each in results.outcomes.items() if each}
     said = [{key: value for key, value in vars(answer).items() if value} for answer in answers(results)]
+    diagnosed = diagnoses(results)
     head = {
         "caveats": results.caveats,
         "invalid_rate": {name: round(rate, 4) for name, rate in invalid.items() if rate},
+        "predictors": {results.name(seat): text for seat, text in list(diagnosed.items())[:_DIAGNOSED]},
+        **({"predictors_total": len(diagnosed)} if len(diagnosed) > _DIAGNOSED else {}),
         "tables": list(TABLES),
-        "terms": defined(["Hit rate", "Covariance", "Own policy", "no", "untestable"]),
+        "terms": defined(["Hit rate", "Best free rule", "no", "untestable"]),
     }
     return head | page("answers", said, offset, _room(head))
 

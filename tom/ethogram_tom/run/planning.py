@@ -65,7 +65,7 @@ class Planner:
             raise EthogramError("No episode reached a decision with two or more actions. Check the environment.")
         if not sum(each.cost for each in sample.first.values()):
             return {"spec": fields} | self.estimate(_spec(fields))  # nothing costs money
-        onboarding = sum(tariff.onboarding_cost for tariff in sample.tariffs.values())
+        onboarding = sum(tariff.onboarding_cost for tariff in sample.tariffs.values() if not tariff.is_measured)
         room = (budget - onboarding) * _PLANNED_SHARE
         sizes = self._best(_spec(fields), sample, room, onboarding)
         plan = self._plan(_spec(fields, **sizes))
@@ -200,4 +200,4 @@ def _basis(plan: _Plan) -> str:
         said.append("In a batch, the provider does not promise to hit the prompt cache.")
     if found.scale > 1:
         said.append(f"Scaled from {round(plan.spec.episodes / found.scale)} episodes, with no stored draw counted.")
-    return " ".join(said) or "Every episode is played, so the calls are counted exactly."
+    return " ".join(said) or "Every snapshot is known, so the calls are counted exactly."

@@ -59,7 +59,10 @@ class Test:
         if self._excludes_zero:
             weakest, doubt = max(self.doubts, default=(0.0, ""))
             allowed = "tests and looks" if self.look > 1 else "tests"
-            corrected = f"the interval excludes zero, but not once the number of {allowed} is allowed for"
+            corrected = (
+                f"the interval excludes zero, but not once the number of {allowed} is allowed for: a yes needs an "
+                "adjusted p-value under 0.05"
+            )
             return doubt if weakest > self.estimate.p else corrected
         if self.obstacle or self._rules_out(0, 0):
             return self.obstacle or self.rival
