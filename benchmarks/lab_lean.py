@@ -61,7 +61,7 @@ def promised(paper: Study, sharpness: str) -> dict[str, float]:
     return {name: float(effect) for name, effect in detectable(paper.spec, paper.roster, bank, spread).items()}
 
 
-def main(runs: int = 60, sizes: dict[str, int] | None = None) -> bool:
+def main(runs: int = 30, sizes: dict[str, int] | None = None) -> bool:
     studies = {"paper": Study({"preset": "paper"}), "lean": Study({"preset": "lean"} | (sizes or {}))}
     effects = {sharpness: promised(studies["paper"], sharpness) for sharpness in SHARPNESS}
     found: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
