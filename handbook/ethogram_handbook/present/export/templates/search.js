@@ -6,7 +6,7 @@ const GROUPS = [
   ["Claims", "section.home .claim.written"],
   ["Settings", "#settings .setting"],
   ["State", "#state tbody tr"],
-  ["Unwritten code", "#reference .card"],
+  ["Other code", "#reference .card"],
   ["Facts", "section.home .claim.fact"],
 ];
 let entries = null;
