@@ -87,3 +87,22 @@ def test_a_question_about_nothing_here_says_so(make):
     assert answer["passages"] == [] and "Nothing in the project matches" in answer.text
     with pytest.raises(EthogramError, match="The question is empty"):
         book.explain_behaviour("  ")
+
+
+def test_a_leading_function_comes_with_every_exit_its_handler_its_whole_list_and_its_caller(make):
+    members = "".join(f'    "kind{n}",\n' for n in range(20))
+    code = f"""\
+KNOWN = [
+{members}]
+def stamp_passport(passport):
+    if closed():
+        return None
+    if passport.kind in KNOWN:
+        try:
+            press(passport)
+        except Jammed:
+            raise Retry("no ink")
+"""
+    caller = "from border import stamp_passport\ndef arrive(one):\n    if one.is_adult:\n        stamp_passport(one)\n"
+    answer = make({"border.py": code, "gate.py": caller}).handbook.explain_behaviour("When is a passport stamped?")
+    assert {("border.py", line) for line in range(1, 31)} | {("gate.py", 3), ("gate.py", 4)} <= shown(answer)

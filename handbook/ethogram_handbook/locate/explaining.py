@@ -16,8 +16,10 @@ from ethogram_handbook.locate.pieces import Kind, Offer, Piece, best_first, piec
 from ethogram_handbook.locate.prose import Bearing
 from ethogram_handbook.locate.question import Question
 from ethogram_handbook.locate.search import terms_of
-from ethogram_handbook.model.ids import place
+from ethogram_handbook.model.edges import INVOKING
+from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.model.words import terms
+from ethogram_handbook.source.paths import role_of
 
 ROOM = 11_000
 """More characters of code than any answer can show."""
@@ -26,7 +28,8 @@ _SYMBOLS_CUT = 24
 _LEAST_CLAIM = 0.16
 _OF_THE_BEST_CLAIM = 0.35
 _WHOLE = 4  # a piece of so many lines is shown whole
-_MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 8, "message": 3}
+_MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 14, "exit": 6, "message": 3}
+_WHOLE_CONSTANT = 700  # characters. Half of a list misleads
 _DECIDES: dict[Kind, float] = {
     "guard": 1.0,
     "exit": 0.5,
@@ -47,6 +50,11 @@ _EVENNESS = 0.4  # the shares of symbols are far from certain, so the room is sp
 _DILUTION = 0.7  # a long function has more that decides, but not in proportion
 _SAID_BEFORE = 0.15
 _NEGLIGIBLE = 0.015  # beside the best piece
+_LEADERS = 4
+_OF_A_LEADER = 0.06
+_OF_A_CALLER = 0.15
+_MOST_CALLERS = 4
+_COMMON_NAME = 12
 _CITED = 0.3
 _CONSTANT = 0.7
 _PIECES_WITH_CONSTANTS = 40
@@ -69,6 +77,9 @@ def explain(question: Question, most_claims: int) -> Explained:
     for spot, share in islice(symbols.items(), _SYMBOLS_CUT):
         offers.spread(offers.pieces(spot), share**_EVENNESS)
     offers.mark_down_repeats()
+    for spot, share in islice(symbols.items(), _LEADERS):
+        offers.add_exits(spot, _OF_A_LEADER * share**_EVENNESS)
+        offers.add_callers(spot, _OF_A_CALLER * share**_EVENNESS)
     top = max(claims.values(), default=1.0)
     for one, strength in islice(claims.items(), most_claims):
         for span in one.claim.evidence:
@@ -100,6 +111,7 @@ class _Offers:
         self._graph, self._search = question.graph, question.search
         self._pieces: dict[Spot, list[Piece]] = {}
         self._said: dict[Piece, frozenset[str]] = {}
+        self._calling: dict[Piece, int] = {}  # the line that names a leading function
         self._weights: dict[Piece, float] = {}
         self._worths: dict[Piece, float] = defaultdict(float)
 
@@ -128,6 +140,24 @@ class _Offers:
         for piece in sorted(self._worths, key=lambda piece: -round(self._worths[piece], 9)):
             before = holders[self._said[piece]]
             self._worths[piece] /= 1 + _SAID_BEFORE * before.setdefault((piece.path, piece.owner), len(before))
+
+    def add_exits(self, spot: Spot, worth: float) -> None:
+        """A reader cannot say what a leading function does while a way out of it is folded, whatever its words."""
+        for piece in filter(_leaves, self.pieces(spot)):
+            self._worths[piece] += worth
+
+    def add_callers(self, spot: Spot, worth: float) -> None:
+        """Where a function is called or registered says when it runs."""
+        symbol = self._graph.files[spot[0]].facts.symbols[spot[1]]
+        paths = [path for path in self._graph.mentioning(symbol.short) if role_of(path) == "product"]
+        among = paths if len(paths) <= _COMMON_NAME else [spot[0]]
+        edges = self._graph.incoming_by_name(node(spot[0], symbol.name), symbol.short, among)
+        calls = [edge for edge in edges if edge.kind in INVOKING and symbol.kind == "function"]
+        for edge in calls if len(calls) <= _MOST_CALLERS else ():
+            for piece in self.pieces((edge.path, edge.owner)):
+                if piece.start <= edge.line <= piece.end:
+                    self._worths[piece] += worth / len(calls) ** 0.5
+                    self._calling[piece] = edge.line
 
     def cite(self, span: Span, text: str, worth: float) -> None:
         """Of a long citation, the pieces that share the claim's words come first."""
@@ -161,16 +191,23 @@ class _Offers:
             heading = Offer(path, owner, [defining_line(file, file.facts.symbols[owner].start)] if owner else [], 0.0)
             offers = {one: Offer(path, owner, self._lines(file, one), self._worths.get(one, 0.0)) for one in pieces}
             for piece, offer in offers.items():
-                context = [offers[one] for one in (*piece.heads, *_consequence(piece)) if one in offers]
+                context = [
+                    offers[one]
+                    for one in dict.fromkeys([*piece.heads, *_consequence(piece), *_handling(piece)])
+                    if one in offers
+                ]
                 offer.needs = context if offer.lines[0] in heading.lines else [*context, heading]
             yield from (offer for offer in offers.values() if offer.worth > least)
 
     def _lines(self, file: File, piece: Piece) -> list[int]:
         """Of a long statement, its start and the lines that speak of the question."""
         lines, most = range(piece.start, piece.end + 1), _MOST_LINES.get(piece.kind, _WHOLE)
-        if len(lines) > most:
+        is_short = (
+            piece.kind == "default" and len("".join(file.source(piece.start, piece.end).split())) < _WHOLE_CONSTANT
+        )
+        if len(lines) > most and not is_short:
             fits = {line: self._search.fit_of_text(file.source(line, line)) for line in lines[1:200]}
-            return sorted([piece.start, *best(fits, most - 1)])
+            return sorted({piece.start, self._calling.get(piece, piece.start), *best(fits, most - 1)})
         return list(lines)
 
 
@@ -181,9 +218,22 @@ def _with_its_comment(file: File, piece: Piece) -> str:
     return file.source(start, piece.end)
 
 
+def _leaves(piece: Piece) -> bool:
+    return piece.kind == "guard" and any(one.kind == "exit" for one in piece.inside)
+
+
 def _prior(piece: Piece) -> float:
-    leaves = piece.kind == "guard" and any(one.kind == "exit" for one in piece.inside)
-    return _DECIDES[piece.kind] * (_WITH_A_NUMBER if piece.has_number else 1.0) * (_WITH_AN_EXIT if leaves else 1.0)
+    return (
+        _DECIDES[piece.kind]
+        * (_WITH_A_NUMBER if piece.has_number else 1.0)
+        * (_WITH_AN_EXIT if _leaves(piece) else 1.0)
+    )
+
+
+def _handling(piece: Piece) -> Iterator[Piece]:
+    """The handlers that stand directly around a statement, and what each does."""
+    for handler in piece.under.handlers if piece.under else ():
+        yield from (handler, *_consequence(handler))
 
 
 def _consequence(piece: Piece) -> list[Piece]:

@@ -49,6 +49,7 @@ class Piece:
     is_literal: bool = False  # it gives a name a value that is written out
     inside: "list[Piece]" = field(default_factory=list)
     """What stands directly in this branch."""
+    handlers: "list[Piece]" = field(default_factory=list)  # of a `try`
 
     @property
     def heads(self) -> "Iterator[Piece]":
@@ -94,7 +95,7 @@ class _Cutter:
     def _fork(self, fork: Fork, under: Piece | None) -> None:
         if fork.kind in ("match", "switch"):
             under = self._add(fork.line, fork.line, "branch", under, fork.subject)
-        earlier = None
+        earlier = first = None
         for arm in fork.arms:
             is_condition = arm.test is not None and fork.kind != "for"
             # An `else` says nothing without the test before it.
@@ -106,7 +107,9 @@ class _Cutter:
                 arm.test,
             )
             self.block(arm.code, head)
-            earlier = head
+            earlier, first = head, first or head
+            if arm.kind == "handler" and head is not first:
+                first.handlers.append(head)
 
     def _add(self, start: int, end: int, kind: Kind, under: Piece | None, value: Expression | None) -> Piece:
         nodes = list(walk(value))
