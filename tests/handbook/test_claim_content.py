@@ -74,6 +74,10 @@ def admit(host, names, limit):
         raise KeyError(found)
     while limit > 0:
         wait()
+def prepare():
+    if not make("cache", 700):
+        return
+    make("logs", 755)
 """,
     "Yard.java": "class Yard {\n  static final int LIMIT = 4;\n  boolean admits(int n) { return n < 7 && n < LIMIT; }\n}\n",
     "shop.yaml": "server:\n  max_items: 20\n",
@@ -133,6 +137,8 @@ host.py:4-5 | verified | Refuses. | raises ValueError when not host or (names an
 host.py:4-5 | when `not host or | Refuses. | raises ValueError when not host
 host.py:6-7 | verified | Refuses. | raises KeyError when found and not 1 <= limit <= 9
 host.py:8-9 | verified | Waits. | calls wait when limit > 0
+host.py:13 | verified | It makes the folder with mode 755.
+host.py:13 | cited | It makes the folder with mode 700.
 shop.yaml:2 | `max_items` is 20 | `server.max_items` is 50.
 gate.go:10 | verified | The client's timeout is 90 seconds.
 gate.go:10 | is 90 seconds | The client's timeout is 2 minutes.

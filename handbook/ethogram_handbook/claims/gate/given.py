@@ -87,10 +87,13 @@ def values_in(scene: Scene) -> list[Given]:
     walker = _Walker(scene)
     for step in reversed(scene.steps):  # a statement comes after the calls in it, and knows more about them
         walker.operation(step, Given(step))
+    given_here = {one.subject for one in walker.found if one.subject and not (one.is_remote or one.whole)}
     for step in scene.steps:
         for guard in step.operation.guards:
             walker.expression(step, guard.test, Given(step, is_remote=True))
-    return sorted(walker.found, key=lambda one: (one.is_remote, one.step.path, one.line))
+    # What an earlier call was given says nothing of the cited one.
+    found = (one for one in walker.found if not (one.is_remote and not one.whole and one.subject in given_here))
+    return sorted(found, key=lambda one: (one.is_remote, one.step.path, one.line))
 
 
 def values_of_callees(scene: Scene) -> list[Given]:

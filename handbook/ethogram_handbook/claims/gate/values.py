@@ -180,6 +180,8 @@ class Values:
         is_common = term.kind == "truth" or (
             term.kind == "number" and not term.unit and (term.text.isalpha() or term.value in (0, 1))
         )
+        if matches and matches[0].is_remote and not matches[0].whole:
+            margin = 1  # a tie goes to the cited lines
         least = max(int(is_common), fit(rivals[0]) + margin if rivals else 0)
         if matches and fit(matches[0]) >= least and not _is_inverted(term, matches[0]):
             return shown(term, matches)
