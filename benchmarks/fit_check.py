@@ -21,7 +21,8 @@ from check_trials import Replay, Trial
 from ethogram_handbook.review.review import sifted
 from ethogram_handbook.review.rules.weighed.model import SHIPPED
 
-FALSE_ALARMS = 0.02  # that the weighed rules may add to those of the sure ones
+FALSE_ALARMS = 0.012  # that the weighed rules may add to those of the sure ones
+IN_EDITED_FILES = 5  # how much more a miss in an edited file counts, as the tasks have few of them
 NEAR = 20  # lines
 TREES = 250
 SETTINGS = {
@@ -79,7 +80,9 @@ class Table:
         kept = used & self.is_labelled & (is_hard | (random.random(len(used)) < 0.3))
         matrix = np.where(has_request[kept, None], self.matrix[kept], self.without_request[kept])
         signs = [-1 if LOWERS.search(name) else 0 if EITHER_WAY.search(name) else 1 for name in self.names]
-        data = lightgbm.Dataset(matrix, self.truth[kept], weight=np.where(is_hard, 1, 1 / 0.3)[kept])
+        is_inside = self.truth & (self.matrix[:, self.names.index("edited")] > 0)
+        weights = np.where(is_inside, IN_EDITED_FILES, np.where(is_hard, 1, 1 / 0.3))
+        data = lightgbm.Dataset(matrix, self.truth[kept], weight=weights[kept])
         return lightgbm.train(SETTINGS | {"monotone_constraints": signs} | settings, data, TREES)
 
     def held_out(self, **settings) -> np.ndarray:

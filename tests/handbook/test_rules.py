@@ -24,7 +24,10 @@ KEEPS = ("client.py", "= max_pages\n", "= max_pages\n        self.max_depth = ma
 SENDS = ("client.py", "pages=self.max_pages", "pages=self.max_pages, depth=self.max_depth")
 GIVES = ("main.py", "args.max_pages", "args.max_pages, max_depth=args.max_depth")
 THREAD = {"client.py": CLIENT, "main.py": MAIN}
-FETCH = "def fetch_page(url, session):\n    reply = session.request_page(url, verify_host=False)\n    return reply.parsed_body\n"
+FETCH = """def fetch_page(url, session):
+    reply = session.request_page(url, verify_host=False)
+    return reply.parsed_body
+"""
 TWINS = {"a.py": FETCH, "b.py": FETCH}
 
 
@@ -45,14 +48,6 @@ CASES = {
     "unknown-argument": (THREAD, [GIVES], [TAKES, KEEPS, SENDS], "client.py:1"),
     "same-code": (TWINS, *both("False", "True"), "b.py:2"),
     "same-place": (TWINS, *both("    return", "    reply.raise_for_status()\n    return"), "b.py:2"),
-    "parallel": (TWINS, *both("url, session", "url, session, retries=1"), "b.py:1"),
-    "old-name": (TWINS, *both("parsed_body", "text"), "b.py:3"),
-    "same-body": (
-        {"a.py": "", "b.py": FETCH},
-        [("a.py", "", FETCH.replace("fetch_page", "load_page"))],
-        [("b.py", "session.request_page(url, verify_host=False)", "load_page(url, session)")],
-        "b.py:1",
-    ),
     "dropped-option": (
         {"client.py": CLIENT + "\n    def copy(self):\n        return Client(max_pages=self.max_pages)\n"},
         [TAKES, KEEPS, ("client.py", "post(pages", "post(depth=self.max_depth, pages")],
@@ -61,7 +56,8 @@ CASES = {
     ),
     "missing-member": (
         {
-            "__init__.py": "from .a import (\n    Ask,\n    Edit,\n    Plan,\n)\n__all__ = [\n    'Ask',\n    'Edit',\n    'Plan',\n]\n"
+            "__init__.py": "from .a import (\n    Ask,\n    Edit,\n    Plan,\n)\n"
+            "__all__ = [\n    'Ask',\n    'Edit',\n    'Plan',\n]\n"
         },
         [("__init__.py", "    Plan,\n", "    Plan,\n    Review,\n")],
         [("__init__.py", "'Plan',", "'Plan', 'Review',")],

@@ -36,8 +36,6 @@ _ROLES = {
     Rule.UNKNOWN_ARGUMENT: "definition",
     Rule.SAME_CODE: "mirror",
     Rule.SAME_PLACE: "mirror",
-    Rule.SAME_BODY: "mirror",
-    Rule.PARALLEL: "mirror",
     Rule.CO_CHANGE: "wiring",
     Rule.DROPPED_OPTION: "wiring",
     Rule.OLD_DEFAULT: "mirror",

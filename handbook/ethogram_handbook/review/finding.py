@@ -33,9 +33,6 @@ class Rule(StrEnum):
     UNKNOWN_ARGUMENT = "unknown-argument"
     SAME_CODE = "same-code"
     SAME_PLACE = "same-place"
-    SAME_BODY = "same-body"
-    PARALLEL = "parallel"
-    OLD_NAME = "old-name"
     CO_CHANGE = "co-change"
 
     @property

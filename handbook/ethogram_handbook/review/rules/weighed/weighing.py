@@ -6,19 +6,14 @@ from collections.abc import Iterator
 
 from ethogram_handbook.model.words import FILLER, terms
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.rules.weighed.copies import (
-    copy_findings,
-    helper_findings,
-    old_name_findings,
-    parallel_findings,
-)
+from ethogram_handbook.review.rules.weighed.copies import copy_findings
 from ethogram_handbook.review.rules.weighed.siblings import sibling_findings
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.paths import folder_of, stem_of
 
 Features = dict[str, float]
-_RULES = (sibling_findings, copy_findings, parallel_findings, helper_findings, old_name_findings)
+_RULES = (sibling_findings, copy_findings)
 _BEST_OF_A_RULE = 60
 _LEAST_COMMITS = 2
 
