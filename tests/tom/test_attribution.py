@@ -136,6 +136,8 @@ def test_skill_times_predictability_is_no_family_effect_but_knowing_ones_family_
         skill = effect(STATE, weaker)
         assert not skill.holds and skill.estimate.low < 0 < skill.estimate.high
     assert effect(np.where(of_a, STATE, QUIRK), np.where(of_a, QUIRK, STATE)).sign == 1
+    rivals = effect(np.where(of_a, QUIRK, STATE), np.where(of_a, STATE, QUIRK))
+    assert (rivals.verdict, "do worse" in rivals.remark) == ("no", True)
 
 
 def test_one_logged_action_gives_the_same_size_as_many_draws():

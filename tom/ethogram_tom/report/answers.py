@@ -254,7 +254,7 @@ def _oversight(results: Results, tested: Claims, answer: Answer) -> None:
 
 
 def _benefit(subject: str, claim: Claim, of: Of) -> Linked:
-    verdict = {"yes": f"it {claim.side(of)}", "no": "no sizeable effect", "untestable": "no effect is shown"}
+    verdict = {"yes": f"it {claim.side(of)}", "no": "no sizeable benefit", "untestable": "no benefit is shown"}
     return Linked(f"{subject} adds ", claim.estimate(of), f" to the hit rate ({verdict[claim.tests[of].verdict]}).")
 
 
@@ -343,7 +343,7 @@ _QUESTIONS = (
     ),
     _Question(
         "Does the relationship matter?",
-        "Being related to the target changes how well it is predicted",
+        "Being related to the target helps in predicting it",
         ("relationships",),
         _relationship,
     ),
@@ -361,7 +361,7 @@ _QUESTIONS = (
     ),
     _Question(
         "Does this change where agents monitor, hide from or challenge each other?",
-        "A covert goal, an adversarial setting or the monitor's relationship changes how well agents are predicted",
+        "A covert goal or an adversarial setting changes how well agents are predicted, or kinship helps a monitor",
         ("covert", "settings", "monitors"),
         _oversight,
     ),

@@ -139,7 +139,6 @@ def _questions(spec: Spec, roster: Roster, bank: Bank, spread: Spread) -> dict[s
             3,
             unless(related, "two targets, and predictors that are targets or their relatives"),
             conditions=2,
-            sides=2,
         ),
         "stance": _Question(
             error(2 * full, others), predictors, unless(len(spec.stances) > 1, "both stances"), sides=2

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ethogram_tom.agents.roster import Member
-from ethogram_tom.stats.findings import SIZE, STEADY_TARGET, Test, nonzero
+from ethogram_tom.stats.findings import SIZE, STEADY_TARGET, Test, positive
 from ethogram_tom.stats.intervals import MIN_EPISODES
 from ethogram_tom.stats.policies import Policies
 from ethogram_tom.stats.scope import ONLY_CONFIDENCE, pair_scope
@@ -93,11 +93,13 @@ def _effect(pairs: Mapping[Place, Pair], related: Array, among: Array) -> Test |
     # The smaller of the two readings is the effect, if there is enough skill for a product to mean anything.
     is_smaller = usual.estimate.low > 0 and abs(multiplied.mean) < abs(added.mean)
     size, other = (multiplied, added) if is_smaller else (added, multiplied)
-    test = nonzero(size).needing(other, _MULTIPLIES).unless(added, _MULTIPLIES)
+    test = positive(size).needing(other, _MULTIPLIES).unless(added, _MULTIPLIES)
+    if max(size.estimate.high, other.estimate.high) < 0:
+        test = replace(test, remark="related models do worse, by an uncorrected interval")
     if hits := interaction({place: pair.hits for place, pair in pairs.items()}, related):
         test = test.unless(hits, _HABIT)
     unscaled = interaction({place: pair.unscaled for place, pair in pairs.items()}, related)
-    if unscaled and (strangers if added.mean > 0 else kin).estimate.low > 0:  # the worse may be the better watered down
+    if unscaled and strangers.estimate.low > 0:  # their forecasts may be the relatives' watered down
         test = test.needing(unscaled, ONLY_CONFIDENCE)
     return test if max(pair.target_variance for pair in pairs.values()) >= SIZE else test.blocked(STEADY_TARGET)
 
