@@ -106,7 +106,7 @@ def register(server: ToolServer, projects: Projects) -> None:
 
     def check_change(
         request: Annotated[str | None, Field(description="What the change was meant to do.")] = None,
-        base: Annotated[str | None, Field(description="Check since this branch or commit, or a range: A..B, C^!.")] = None,
+        base: Annotated[str | None, Field(description="Check since this commit, or a range: A..B, C^!.")] = None,
         limit: Annotated[int | None, Field(description="Most files to show. Default 6, naming the rest.")] = None,
         compact: Compact = True,
         repo: Repo = None,
@@ -114,7 +114,7 @@ def register(server: ToolServer, projects: Projects) -> None:
     ) -> Answer:
         """Call after editing, before you finish, or to review commits. Reports what a change broke or probably missed,
         each place with the line left and the line `changed`; the guards, limits, defaults, exits and text that it
-        altered; the claims that it outdated; and tests to run. Fix or rule out each `likely` place; read `unchecked`."""
+        altered; the claims that it outdated; and tests to run. Fix or rule out each `likely` one; read `unchecked`."""
         if stop_hook is not None:
             return hook.answer(stop_hook, lambda: projects.get(repo).check_change(request, base=base, limit=limit))
         return shown(projects.get(repo).check_change(request, base=base, limit=limit), compact)
