@@ -78,6 +78,9 @@ def prepare():
     if not make("cache", 700):
         return
     make("logs", 755)
+    note = f"Step {step} failed"
+    if step:
+        note += f" ({step - 1} kept safely before)"
 """,
     "Yard.java": "class Yard {\n  static final int LIMIT = 4;\n  boolean admits(int n) { return n < 7 && n < LIMIT; }\n}\n",
     "shop.yaml": "server:\n  max_items: 20\n",
@@ -139,6 +142,9 @@ host.py:6-7 | verified | Refuses. | raises KeyError when found and not 1 <= limi
 host.py:8-9 | verified | Waits. | calls wait when limit > 0
 host.py:13 | verified | It makes the folder with mode 755.
 host.py:13 | cited | It makes the folder with mode 700.
+limits.py:1 | cited | The retries are set at limits.py:17-18, and on line 12.
+shop.py:5-6 | cited | A price from 501 up needs approval.
+host.py:14-16 | verified | The note says "kept safely".
 shop.yaml:2 | `max_items` is 20 | `server.max_items` is 50.
 gate.go:10 | verified | The client's timeout is 90 seconds.
 gate.go:10 | is 90 seconds | The client's timeout is 2 minutes.

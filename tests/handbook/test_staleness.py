@@ -195,7 +195,7 @@ def test_a_unit_that_gains_an_exit_or_a_write_asks_for_review(agent):
         "`Agent.execute` has gained a write of `steps`.",
     ]
     assert outdated(agent) == {absent} and len(handbook.get_unit_l3("loop")["review"]) == 2
-    assert handbook.get_writing_brief()["review"][0]["evidence"] == ["agent.py::Agent.execute:32"]
+    assert handbook.get_writing_brief()["review"][0].endswith("See agent.py::Agent.execute:32")
     handbook.reorganise_units("rename", ["loop"], title="The loop")
     handbook.submit_unit("loop", add=True, trigger=[{"text": "It runs.", "evidence": ["Agent.run"]}])
     assert outdated(agent) == {absent}

@@ -130,7 +130,7 @@ def test_a_broken_file_is_named_and_never_overwritten(mailer, content, reason):
 
 @pytest.mark.parametrize("unit_id", ["../x", "a/b", " ", "con", "overview", "a" * 200, ".hidden"])
 def test_an_id_is_a_safe_file_name(mailer, unit_id):
-    with pytest.raises(EthogramError, match="cannot be a unit's id"):
+    with pytest.raises(EthogramError, match=r"unit's `?id"):
         mailer.handbook.submit_unit(**PACING | {"id": unit_id})
 
 

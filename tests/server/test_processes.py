@@ -24,7 +24,7 @@ def client(*arguments, cwd=None):
 
 async def status(session, ref):
     while True:
-        answer = (await session.call_tool("resolve_evidence", {"refs": [ref]})).structured_content
+        answer = (await session.call_tool("resolve_evidence", {"refs": [ref], "compact": False})).structured_content
         if answer["index_complete"]:
             return answer["results"][0]["status"]
 

@@ -84,7 +84,7 @@ def _near(term: Term, pool: Sequence[Given], is_total: bool) -> Iterator[float]:
             yield from (number, number / 1000, number / 1024)
         elif one.known.is_duration and not term.unit:  # "a timeout of 5" for `5 * time.Minute`
             yield from (number / size for size in (1e-3, 60, 3600, 86400))
-        if one.whole and number < _SMALL and not term.unit:
+        if one.whole and (number < _SMALL or type(one.whole) is trees.Compare) and not term.unit:
             yield from (number - 1, number + 1)
     for (_, first), (_, second) in combinations(numbers[:_MOST_COMBINED], 2) if is_total else ():
         yield from (first * second, first + second)

@@ -12,10 +12,11 @@ from ethogram_handbook.claims.gate.units import UNITS, Unit
 from ethogram_handbook.model.words import stems
 
 _NUMBER = r"-?(?:0[xo][\da-f]+|\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_]{0,30}(?:\.\d{1,20})?(?:e-?\d{1,2})?)"
+_PLACE = r"(?:[\w./-]{1,200}\.[a-z]{1,8}(?:::[\w.]{1,200})?:|lines?\ )\d+(?:-\d+)?"  # its numbers are no values
 _TERM = re.compile(
     rf"""`+(?P<code>[^`]+)`+ | ["“](?P<string>[^"“”]*)["”] | (?<!\w)['\u2018](?P<single>[^'\u2019]+)['\u2019](?!\w)
     | (?<![\w.-])(?P<number>{_NUMBER})(?P<suffix>%|[a-z]{{1,3}})?(?![\w]|\.\d)
-    | (?P<word>\w+(?:[-.'\u2019]\w+)*) | (?P<mark>[,;:()=—]|[.!?](?=\s|$))""",
+    | (?P<word>{_PLACE} | \w+(?:[-.'\u2019]\w+)*) | (?P<mark>[,;:()=—]|[.!?](?=\s|$))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _NAME = re.compile(r"[$@]?[^\W\d]\w*(?:(?:\.|::)[^\W\d]\w*)*!?(?:\(\))?")
