@@ -3,6 +3,8 @@
 A verdict is a status, or else a piece of the rejection's reason.
 """
 
+# ruff: noqa: E501
+
 import pytest
 
 from tests.project import Project

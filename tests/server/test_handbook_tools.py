@@ -73,7 +73,9 @@ async def test_the_tool_list_is_within_its_budget(mailer):
     first = [tool for tool in tools if (tool.meta or {}).get("anthropic/alwaysLoad")]
     assert [tool.name for tool in first] == ["explain_behaviour", "find_change_sites"]
     assert len(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in first])) <= 2500
-    assert all(tool.annotations.read_only_hint for tool in tools if re.match("get|explain|find|check|resolve|trace", tool.name))
+    assert all(
+        tool.annotations.read_only_hint for tool in tools if re.match("get|explain|find|check|resolve|trace", tool.name)
+    )
     halves = [await half.list_tools() for half in (build_server(), build_server(Projects([mailer.root]), lab=False))]
     assert sorted(tool.name for half in halves for tool in half) == sorted(tool.name for tool in tools)
 

@@ -36,7 +36,7 @@ agent, give `harness` one or two claims for each part that it has: `entry`, `loo
 `approval`, `system_prompt` and `limit`. A claim's first evidence is the place that it is about."""
 
 REVIEW: Final = """\
-A `cited` claim has its code, but the gate could not check what it says. Read each against the lines under it, as
+These claims have their code, but the gate checked little or none of what they say. Read each against its lines, as
 someone who doubts it. Look for a reversed condition, a missing exception, a wrong order, and an "only", "always" or
 "never" that the lines do not show. Leave a true claim alone. Correct a false or overstated one, keeping its `id`, or
 remove it if the code shows nothing of the kind."""

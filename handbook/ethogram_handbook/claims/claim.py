@@ -69,6 +69,11 @@ class Claim:
         return "verified" if self.author == "derived" or (self.proofs and not self.doubts) else "cited"
 
     @property
+    def is_proved_in_content(self) -> bool:
+        """Whether more was shown than that something is called, read, written or raised."""
+        return self.status == "verified" and not all(proof.is_bare for proof in self.proofs)
+
+    @property
     def proved(self) -> list[str]:
         return list(dict.fromkeys(map(str, self.proofs)))
 

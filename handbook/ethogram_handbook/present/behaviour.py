@@ -75,9 +75,8 @@ def change_lines(changes: Sequence[ChangeResult]) -> Iterator[str]:
     for (title, path), group in groupby(changes, key=lambda one: (one.get("title"), one["path"])):
         yield f"changed   {path}" + f"  in “{title}”" * bool(title)
         for change in group:
-            label = ", ".join(
-                filter(None, (change["kind"], change.get("note"), change.get("permission") and "permission"))
-            )
+            marks = (change["kind"], change.get("note"), "permission" if change.get("permission") else None)
+            label = ", ".join(filter(None, marks))
             before, after = change["before"], change["after"]
             forms = f"{before}  →  {after}" if before and after else f"+ {after}" if after else f"- {before}"
             yield (

@@ -357,7 +357,7 @@ def _conclusion(result: Checked) -> str:
         broken = sum(bool(file.get("broken")) for file in result["files"])
         verb = "broken" if broken == total else "broken or probably missed" if broken else "probably missed"
         cut = f", with {shown} shown" if shown < total else ""
-        return f"The change has {verb} {total} file{'s' * (total > 1)}{cut}."
+        return f"The change has {verb} {total} file{'s' * (total > 1)}{cut}. {result['checked']}"
     if "note" in result:
         return result["note"]
     same = " No change of behaviour was found." * (not result["behaviour_total"])

@@ -28,7 +28,7 @@ def register(server: ToolServer, projects: Projects) -> None:
     def get_writing_brief(
         unit: Annotated[str | None, Field(description='A unit\'s id, "outline" or "overview".')] = None,
         covers: Covers = None,
-        review: Annotated[bool, Field(description="Give the `cited` claims over their code, to check.")] = False,
+        review: Annotated[bool, Field(description="Give the unproved claims over their code, to check.")] = False,
         offset: Offset = 0,
         compact: Compact = True,
         repo: Repo = None,

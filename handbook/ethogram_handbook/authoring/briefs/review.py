@@ -24,7 +24,7 @@ def review_brief(snapshot: Snapshot, unit_ids: Sequence[str], offset: int, budge
         for unit_id, reading in readings.items()
         for field, served in reading.claims.items()
         for claim in served
-        if claim.status == "cited"
+        if not (claim.stale or claim.is_proved_in_content)
     ]
     return claims_brief(snapshot, claims, offset, budget) | {"unit": unit_ids[0] if len(unit_ids) == 1 else None}
 
@@ -37,7 +37,7 @@ def claims_brief(snapshot: Snapshot, claims: Sequence[tuple[str, str, Claim]], o
         brief: Brief = {"claims": shown}
         if (left := len(claims) - offset - count) > 0:
             brief["more"] = f"{left} more claims: ask again with offset {offset + count}."
-        brief["next"] = _NEXT if shown else "No claim is merely cited, so there is nothing to review."
+        brief["next"] = _NEXT if shown else "The gate has checked what every claim says, so there is nothing to review."
         return brief
 
     return fitted(build, text, max(0, len(claims) - offset), budget)

@@ -55,10 +55,12 @@ class Drafts:
         ]
 
     def to_review(self, snapshot: Snapshot, budget: int) -> list[Brief]:
-        """The claims that are only cited, in as many briefs as they need."""
+        """The claims whose content the gate has not proved, in as many briefs as they need."""
         passed = ((id_, one) for id_, one in self.verdicts(snapshot).items() if isinstance(one, Claim))
         cited = [
-            (self.unit_id, self.claims[id_].field, replace(one, id=id_)) for id_, one in passed if one.status == "cited"
+            (self.unit_id, self.claims[id_].field, replace(one, id=id_))
+            for id_, one in passed
+            if not one.is_proved_in_content
         ]
         briefs: list[Brief] = []
         while cited:

@@ -76,6 +76,4 @@ SWEEPING: Final = _words("only always otherwise else instead rather regardless u
 EARLIER: Final = _words("before prior ahead precedes")
 LATER: Final = _words("after")
 NEXT: Final = _words("then afterwards afterward followed subsequently finally next later")
-RANKING: Final = _words(
-    "first last precedence priority prefers preferred wins overrides order beforehand"
-)
+RANKING: Final = _words("first last precedence priority prefers preferred wins overrides order beforehand")

@@ -39,7 +39,7 @@ def stored_form(gate: Gate, claim: Claim, field_name: str, author: Writer) -> St
     made = (pin(gate.graph, span, claim.text, asides=asides) for span in claim.evidence)
     pins = tuple(dict.fromkeys(_masked(gate.graph, one) for one in made))
     proved = tuple(dict.fromkeys(map(_proved, claim.proofs)))
-    values = () if _is_proved_in_content(claim) and not asides else _values_used(gate, claim)
+    values = () if claim.is_proved_in_content and not asides else _values_used(gate, claim)
     paths = {*(proof.path for proof in claim.proofs), *(name.partition("::")[0] for name, _ in values)}
     anchor = Anchor(pins, proved, values, tuple(sorted(paths - {span.path for span in claim.evidence})))
     refs = tuple(dict.fromkeys(one.ref for one in pins))
@@ -56,10 +56,6 @@ def _masked(graph: Graph, made: Pin) -> Pin:
 def _proved(proof: Proof) -> Proved:
     """The ground may hold a secret, so its hash is too short to confirm a guess."""
     return Proved(proof.said, proof.subject, f"{zlib.crc32(proof.ground.encode(errors='replace')) % 4096:x}")
-
-
-def _is_proved_in_content(claim: Claim) -> bool:
-    return claim.status == "verified" and not all(proof.is_bare for proof in claim.proofs)
 
 
 def standing_of(tracker: Tracker, gate: Gate, stored: StoredClaim, field_name: str) -> Standing:
@@ -127,7 +123,7 @@ def _cited_change(claim: Claim, worst: Followed, proved: list[Proved], field_nam
     now = {one.said: one.ground for one in map(_proved, claim.proofs)}
     stands = proved and all(now.get(one.said) == one.ground or (is_renamed and one.said in now) for one in proved)
     if stands and claim.status == "verified" and field_name != TOGETHER:
-        is_decided = _is_proved_in_content(claim) and field_name != "permission"
+        is_decided = claim.is_proved_in_content and field_name != "permission"
         harmless = Extent.DECIDES_OTHERWISE if is_decided else Extent.EDITED
     return worst.change if worst.extent > harmless else ""
 
