@@ -162,7 +162,7 @@ class Values:
     def _as_before(self, term: Term, matches: list[Given]) -> Finding | None:
         if not (subject := self.subjects.get(str(term))):
             return None
-        if still := [one for one in matches if one.subject == subject]:
+        if still := [one for one in matches if subject in (one.subject, *one.targets)]:
             return shown(term, still)
         own = [one for one in self.given if one.subject == subject and is_same_kind(term, one)]
         return contradicted(str(term), own[0]) if len({str(one.known) for one in own}) == 1 else None
