@@ -37,7 +37,7 @@ def event_of(scene: Scene, phrase: Terms, other: Terms = ()) -> Event:
     names = [term.name or term.text for term in phrase if term.kind == "code" and not scene.is_own_name(term.name)]
     for found in (scene.calling, scene.writing, scene.mentioning):
         if steps := next(filter(None, map(found, reversed(names))), None):
-            return Event(steps, True)
+            return Event(steps, found != scene.mentioning)  # a name that is only read may be no step at all
     wanted = words_of(term for term in phrase if not scene.is_own_name(term.name)) - words_of(other)
     steps = [step for step in scene.steps if step.operation.how != "parameter"]
     own, every = (_rarities(steps, wanted, words) for words in (_own_words, _words))
