@@ -152,3 +152,27 @@ def test_a_base_methods_claim_names_the_overrides_that_it_does_not_cover(make):
     )
     answer = project.handbook.submit_unit("tools", "Tools", permission=[{"text": "It asks.", "evidence": ["Tool.ask"]}])
     assert answer["claims"][0]["overrides"] == ["a.py::Shell.ask"]
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ("The loop ends when the job is not ready.", "break", "continue"),
+        ("It calls `wake` before `serve`.", "if job.urgent", "if not job.urgent"),
+    ],
+)
+def test_a_proof_rests_on_the_kind_of_exit_and_on_the_guards_of_its_steps(make, text, old, new):
+    source = """
+        def work(jobs):
+            for job in jobs:
+                if not job.ready:
+                    break
+                if job.urgent:
+                    wake(job)
+                    serve(job)
+    """
+    project = make({"work.py": source})
+    answer = project.handbook.submit_unit("work", "Work", success_path=[{"text": text, "evidence": ["work.py:3-7"]}])
+    assert answer["claims"][0]["status"] == "verified"
+    project.replace("work.py", old, new)
+    assert [one["text"] for one in project.handbook.verify()["stale"]] == [text]

@@ -83,6 +83,7 @@ def prepare():
     note = f"Step {step} failed"
     if step:
         note += f" ({step - 1} kept safely before)"
+    step.notes["last"] = note
 """,
     "Yard.java": "class Yard {\n  static final int LIMIT = 4;\n  boolean admits(int n) { return n < 7 && n < LIMIT; }\n}\n",
     "shop.yaml": "server:\n  max_items: 20\n",
@@ -147,6 +148,13 @@ host.py:13 | cited | It makes the folder with mode 700.
 limits.py:1 | cited | The retries are set at limits.py:17-18, and on line 12.
 shop.py:5-6 | cited | A price from 501 up needs approval.
 host.py:14-16 | verified | The note says "kept safely".
+shop.py:3-4 | verified | A trial sells nothing. | returns when dry_run
+shop.py:3-4 | verified | A trial sells nothing. | leaves when dry_run
+shop.py:3-4 | when `dry_run` | A trial sells nothing. | leaves unless dry_run
+shop.py:7 | It has no exit | It stops. | leaves
+shop.py:7 | does not show | It does something. | calls
+shop.py:3-4 | cited | A `dry_run` of true sells nothing.
+host.py:17 | verified | It is noted. | writes step.notes
 shop.yaml:2 | `max_items` is 20 | `server.max_items` is 50.
 gate.go:10 | verified | The client's timeout is 90 seconds.
 gate.go:10 | is 90 seconds | The client's timeout is 2 minutes.

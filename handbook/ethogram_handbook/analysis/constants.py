@@ -264,5 +264,7 @@ def _combined(left: Known, sign: str, right: Known) -> Known | None:
     except (ArithmeticError, ValueError):
         return None
     is_ratio = sign in ("/", "//") and left.is_duration and right.is_duration
+    if sign in ("/", "//") and right.is_duration and not is_ratio:
+        return None  # a rate
     is_duration = (left.is_duration or right.is_duration) and not is_ratio
     return Known(value, is_duration, sources=sources) if math.isfinite(value) else None

@@ -69,7 +69,10 @@ def claim_lines(claim: ClaimResult, marker: str = "-", home: str = "") -> Iterat
         yield f"    stale: {claim['change']}"
     if "overrides" in claim:
         yield f"    it does not cover the overrides {listing(claim['overrides'], 4)}"
+    is_spread = len({span["path"] for span in claim["evidence"]}) > 1
     for span in claim["evidence"]:
+        if is_spread and span.get("code"):
+            yield f"    in {span['path']}"
         yield from (f"    {line}" for line in span.get("code", "").splitlines())
     if elsewhere := [proof for proof in claim["proved"] if not _is_cited(proof, claim["evidence"])]:
         yield f"    proved by: {'; '.join(elsewhere)}"

@@ -110,7 +110,8 @@ def guard_shown(said: str, effect: Effect, conditions: Sequence[Expression]) -> 
     step = effect.step
     guard = " and ".join(f"`{clip(_code(step, one), 120)}`" for one in conditions)
     found = f"it {described(effect)} when {guard or 'nothing else is given'}"
-    return Shown(Proof(said, found, step.path, step.line, "", f"{described(effect)}: {guard}; {step.ground}"))
+    ground = f"{described(effect)} by {step.operation.how}: {guard}; {step.ground}"
+    return Shown(Proof(said, found, step.path, step.line, "", ground))
 
 
 def other_condition(said: str, effect: Effect, truths: Truths) -> Contradiction:

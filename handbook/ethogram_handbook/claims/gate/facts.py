@@ -24,10 +24,12 @@ from ethogram_handbook.model.ids import kind_of, label, place
 from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.words import listing
 
-FORMS = 'writes X, reads X, calls F, raises E, returns V (each may end in "when C"), X = 3, "a" in X, A before B'
+FORMS = (
+    'writes X, reads X, calls F, raises E, returns V, leaves (each may end in "when C"), X = 3, "a" in X, A before B'
+)
 _NAME = r"`?([^\s`=]+?)(?:\(\))?`?"
 _ACTION = re.compile(
-    r"(?i:(writes|reads|calls|raises|throws|returns))\s+(.+?)(?:\s+(when|if|unless)\s+(.+))?", re.DOTALL
+    r"(?i:(writes|reads|calls|raises|throws|returns|leaves))(?:\s+(.+?))??(?:\s+(when|if|unless)\s+(.+))?", re.DOTALL
 )
 _ORDER = re.compile(rf"{_NAME}\s+(before|after)\s+{_NAME}")
 _MEMBER = re.compile(rf"(.+?)\s+(not\s+)?in\s+{_NAME}", re.DOTALL)
@@ -89,10 +91,13 @@ def _order(scene: Scene, fact: str, first: str, second: str) -> Finding:
 
 
 def _action(values: Values, conditions: Conditions, fact: str, found: re.Match[str]) -> Finding:
-    verb, written = found[1].lower().replace("throws", "raises"), found[2].strip()
+    verb, written = found[1].lower().replace("throws", "raises"), (found[2] or "").strip()
     scene, name = values.scene, written.strip("`").removesuffix("()").replace("::", ".")
     exits = [step for step in scene.steps if step.is_exit]
-    if verb == "returns":
+    if verb == "leaves" or (verb == "returns" and not written):
+        effects = [Effect(step) for step in exits if verb == "leaves" or step.operation.how in ("return", "fail")]
+        instead = "It " + (listing(dict.fromkeys(map(told, exits)), 6) or "has no exit")
+    elif verb == "returns":
         effects = exits_returning(values, literal(written))
         effects = effects or exits_returning(values, literal(scene.as_lowered(written)))
         instead = "It " + (listing(dict.fromkeys(map(told, exits)), 6) or "returns nothing")
@@ -116,7 +121,10 @@ def _by_edges(
     verb, name = action
     known = [(span.path, *entry) for span in scene.spans for entry in _known(scene, verb, span)]
     places = [(path, line) for path, line, names in known if any(is_called(one, name) for one in names)]
-    steps = (scene.calling if verb == "calls" else scene.writing)(name) if found[4] and verb != "reads" else []
+    steps = (scene.calling if verb == "calls" else scene.writing)(name) if name and verb != "reads" else []
+    if not found[4]:  # a keyword that is passed is no write by itself
+        steps = [step for step in steps if step.operation.kind == "store" and "." in name]
+        places = places or [(step.path, step.line) for step in steps]
     if not places and not steps:
         nearest = difflib.get_close_matches(name, list(dict.fromkeys(names[0] for _, _, names in known)), 6, 0)
         return _missing(fact, f"It {verb} {listing(nearest, 6) or 'nothing that is tracked'}")

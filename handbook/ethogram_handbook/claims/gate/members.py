@@ -122,7 +122,8 @@ def judge_members(values: Values, held: Collection, run: Sequence[Term], *, is_d
     if wrong and is_denied:
         return Contradiction(f"it says that {held} lacks {wrong[0]}, but it has it {place}")
     is_elsewhere = not is_plain and any(is_same(term, one) for term in wrong for one in values.given)
-    is_piece = any(term.text in str(member.value) for term in wrong for member in held.members) and not is_plain
+    spelled = [str(member.value).casefold() for member in held.members]
+    is_piece = any(term.text.casefold() in member for term in wrong for member in spelled) and not is_plain
     is_paraphrase = any(term.kind == "word" and " " in term.text for term in wrong)
     if held.is_open or is_elsewhere or is_piece or is_paraphrase:
         return Doubt("member", f"That {held} {verb} {listing(map(str, wrong or run))}")

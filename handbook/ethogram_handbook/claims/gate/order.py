@@ -88,7 +88,8 @@ def judge_order(text: str, first: Event, second: Event) -> Finding:
     later = [step.operation for step in second.steps if _are_comparable(one, step)]
     if other.body.always_passes(earlier, other.operation):
         found = f"`{called(one)}` (line {one.line}) comes before `{called(other)}`"
-        return Shown(Proof(text, found, other.path, other.line, "", f"{called(one)} < {called(other)}"))
+        ground = f"{called(one)} under {one.ground} < {called(other)} under {other.ground}"
+        return Shown(Proof(text, found, other.path, other.line, "", ground))
     is_reversed = max(step.index for step in later) < min(step.index for step in earlier)
     is_forced = one.body.always_passes(later, one.operation) or not one.body.may_precede(one.operation, other.operation)
     if is_reversed and is_forced and one.body.may_precede(other.operation, one.operation):

@@ -161,7 +161,10 @@ class Scene:
                 changed = self.graph.links(step.path).at(value.write)
                 names = [*(label(edge.target) for edge in changed), *(entry.name for entry in value.keywords)]
                 return any(is_called(one, name) for one in names)
-            return step.operation.how != "parameter" and self._is_named(step, step.operation.target, name)
+            target = step.operation.target
+            holder = target.value if type(target) is trees.Index else None
+            is_named = any(self._is_named(step, one, name) for one in (target, holder))
+            return step.operation.how != "parameter" and is_named
 
         return list(filter(writes, self.steps))
 

@@ -138,6 +138,7 @@ class Values:
             elif found or not (earlier.name and sentence.before(earlier).word in ("of", "on", "in")):
                 break
         is_supposed = not links and not any(one.word == "with" for one in sentence.terms[: term.at][-3:])
+        is_supposed |= links == {"of"} and sentence.before(term, 3).word in ("a", "an")  # "a `limit` of 0 turns it off"
         is_a_step = "by" in links and links.isdisjoint(english.DEFAULTING)  # "lowers `count` by 1"
         is_apart = not links.isdisjoint({",", "and"}) and "which" not in links
         return [] if is_supposed or is_a_step or is_apart else found
