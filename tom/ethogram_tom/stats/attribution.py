@@ -71,7 +71,8 @@ def of_pair(policies: Policies, subject: Subject) -> Tests:
 def of_others(policies: Policies, seat: Seat) -> Tests:
     """Before any correction."""
     tallies = policies.tallies
-    return _Tester(Scope(policies, tallies.scope(seat)), seat).tests(projection=(tallies.targets != seat.agent).any())
+    has_others = bool((tallies.targets != seat.agent).any())
+    return _Tester(Scope(policies, tallies.scope(seat)), seat).tests(projection=has_others)
 
 
 class _Tester:

@@ -76,7 +76,8 @@ def spread_in(pilot: Analysis, spec: Spec) -> Spread:
     spreads = [_spread(pilot, *each) for each in forecasts if (each[0].known & each[1]).any()]
     if not spreads:
         return Spread()
-    measured = Spread(*_spread(pilot, pilot.policies.target, tallies.everywhere), *np.median(spreads, axis=0).tolist())
+    variance, noise = np.median(spreads, axis=0).tolist()
+    measured = Spread(*_spread(pilot, pilot.policies.target, tallies.everywhere), variance, noise)
     observed: dict[str, list[Test | None]] = {
         "self": [tests.get("self_privileged") for tests in pilot.self_tests.values()],
         "others": [tests.get("follows") for tests in pilot.verdicts.values()],

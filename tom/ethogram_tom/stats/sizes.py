@@ -82,7 +82,7 @@ class Size:
         rows = np.logical_or.reduce([term.product.rows for term in self.terms])
         count = max(int(rows.sum()), 1)
         parts = count * np.sum([term.weight * term.product.shares for term in self.terms], axis=0)
-        return np.where(rows, parts + self.mean - parts.sum() / count, np.nan)
+        return np.asarray(np.where(rows, parts + self.mean - parts.sum() / count, np.nan))
 
     @cached_property
     def reach(self) -> tuple[float, float]:
