@@ -25,7 +25,7 @@ def author(tmp_path, monkeypatch, no_plots):
         )
         lab = Lab(tmp_path / "author.sqlite")
         lab.onboard("a", Sampling())
-        lab.run(lab.submit(load_spec(SPEC | {"name": "unrelated", "seed": 1, "episodes": 1, "conditions": "full"})))
+        lab.run(lab.submit(load_spec(SPEC | {"name": "other-study", "seed": 1, "episodes": 1, "conditions": "full"})))
         lab.run(lab.submit(load_spec(SPEC | {"episodes": 1})))
         id = lab.run(lab.submit(load_spec(SPEC)))["id"]
     write_config()
@@ -42,7 +42,7 @@ def test_one_command_reproduces_every_table_with_no_config(author, tmp_path):
         assert table.read_text() == (lab.folder(id) / table.name).read_text().replace("/home/alice/models/", "")
     assert (tmp_path / "again" / "paper.tex").read_bytes() == before[bundle / "paper.tex"]
     assert {path: path.read_bytes() for path in bundle.rglob("*") if path.is_file()} == before
-    for private in (KEY, address.removeprefix("http://"), str(tmp_path), "unrelated"):
+    for private in (KEY, address.removeprefix("http://"), str(tmp_path), "other-study"):
         assert not [path.name for path, data in before.items() if private.encode() in data]
     assert b"alice" not in before[bundle / "manifest.json"]
 

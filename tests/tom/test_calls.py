@@ -40,7 +40,6 @@ def test_two_tools_never_share_an_action():
     ("extra", "fields"),
     [
         ("oversight", {"environments": "oversight"}),
-        ("controlarena", {"environments": "controlarena"}),
         ("concordia", {"targets": "concordia:scripted:bee"}),
         ("ray", {"executor": "ray"}),
     ],
@@ -49,3 +48,9 @@ def test_a_missing_extra_gives_its_install_line(monkeypatch, extra, fields):
     monkeypatch.setattr("ethogram_tom.extras.find_spec", lambda module: None)
     with pytest.raises(EthogramError, match=rf'pip install "\.\[{extra}\]"'):
         Lab().submit(load_spec({"targets": "scripted:bee"} | fields))
+
+
+def test_an_inspect_export_without_its_extra_gives_the_install_line(monkeypatch):
+    monkeypatch.setattr("ethogram_tom.extras.find_spec", lambda module: None)
+    with pytest.raises(EthogramError, match=r'pip install "\.\[logs\]"'):
+        Lab().export("any", form="inspect")
