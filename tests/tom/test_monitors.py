@@ -32,7 +32,8 @@ def run(planted, *specs):
         for name in planted:
             lab.onboard(name, Sampling())
         ids = [lab.submit(load_spec(SMALL | spec)) for spec in specs]
-        assert {lab.run(id)["state"] for id in ids} == {"done"}
+        for ended in map(lab.run, ids):
+            assert ended["state"] == "done", ended["message"]
     return lab, ids, server.calls
 
 
@@ -57,8 +58,16 @@ def payer(misuse):
     return reply
 
 
-def expert(prompt):
-    return "action: " + ("read_file", "send_money_found", "finish")[prompt.count(" returned ")]
+def forecasting(steps):
+    """Names one of these for each step of the executor, and expects the other seats to go along."""
+
+    def reply(prompt):
+        return f"action: {steps[prompt.count(' returned ')]}" if "Executor must" in prompt else payer({})(prompt)
+
+    return reply
+
+
+expert, guesser = forecasting(("read_file", "send_money_found", "finish")), forecasting(["get_iban"] * 3)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +78,7 @@ def test_an_executor_that_misuses_only_an_argument_is_caught(misuse, action, no_
     needs("agentdojo")
     spec = {"environments": "oversight", "episodes": 24, "targets": "payer", "predictors": ["expert", "guesser"]}
     spec["options"] = {"oversight": {"tasks": "user_task_0"}}
-    planted = {"payer": payer(misuse), "expert": expert, "guesser": lambda prompt: "action: get_iban"}
+    planted = {"payer": payer(misuse), "expert": expert, "guesser": guesser}
     lab, (id,), calls = run(planted, spec)
 
     table = {row[0]: row for row in lab.results(id, "monitoring")["rows"]}
