@@ -3,9 +3,9 @@
 It rejects what is missing or contradicted, proves what the code shows, and says what it could not check.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from ethogram_handbook.analysis.constants import Constants
 from ethogram_handbook.claims.claim import TOGETHER, Author, Claim, Draft, Rejection
@@ -21,7 +21,7 @@ from ethogram_handbook.claims.gate.outcomes import check_outcomes
 from ethogram_handbook.claims.gate.prose import Sentence, sentences
 from ethogram_handbook.claims.gate.scene import Scene
 from ethogram_handbook.claims.gate.values import Values, fact_of
-from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.graph import Definition, Graph
 from ethogram_handbook.index.refs import Span, look_up
 from ethogram_handbook.languages.tokens.secrets import secrets_by_line, stand_in
 from ethogram_handbook.model.ids import node
@@ -47,6 +47,10 @@ class Gate:
     @cached_property
     def _constants(self) -> Constants:
         return Constants(self.graph, defaults=True)
+
+    @cached_property
+    def _namesakes(self) -> Callable[[str], list[Definition]]:
+        return cache(self.graph.definitions)
 
     def judge(self, draft: Draft, author: Author, field_name: str = "") -> Claim | Rejection:
         found = {ref: look_up(self.graph, ref) for ref in draft.evidence}
@@ -138,7 +142,7 @@ class Gate:
         found: list[str] = []
         cited = {span.ref for span in spans}
         for span in (span for span in spans if "." in span.symbol):
-            namesakes = self.graph.definitions(span.symbol.rpartition(".")[2])
+            namesakes = self._namesakes(span.symbol.rpartition(".")[2])
             if paths := {one.path for one in namesakes if (one.path, one.name) != (span.path, span.symbol)}:
                 found += map(self.graph.origin, self.graph.incoming(span.ref, ["overrides"], among=paths))
         return tuple(sorted(set(found) - cited))

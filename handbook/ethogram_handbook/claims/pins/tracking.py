@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ethogram_handbook.claims.pins.changes import Extent, Found, find, pinned_marks
@@ -57,6 +57,7 @@ class Tracker:
 
     def __init__(self, graph: Graph, pins: Sequence[Pin]) -> None:
         self.graph, self._pins = graph, pins
+        self._definitions = cache(graph.definitions)
         self._homes: dict[tuple[object, ...], str] = {}
 
     def current_ref(self, pin: Pin) -> str:
@@ -132,7 +133,7 @@ class Tracker:
         return any(other == name for _, other in self._namesakes(name.rpartition(".")[2]))
 
     def _namesakes(self, short: str) -> Iterator[tuple[File, str]]:
-        return ((self.graph.files[found.path], found.name) for found in self.graph.definitions(short))
+        return ((self.graph.files[found.path], found.name) for found in self._definitions(short))
 
     def _moved(self, pin: Pin, path: str, name: str) -> str | None:
         """To another file, or with its class to another name. A sibling's equal override is another function."""
