@@ -165,6 +165,8 @@ def test_links_keys_phones_dark_mode_and_a_page_cut_for_size(untidy, tab, tmp_pa
     expect(row).to_be_in_viewport()
     for damaged in (link.replace("#n=", "#n=0"), link[:-1], f"{link}&c=nobody", f"{link}&d=99"):
         tab.goto(address + "#summary")
+        expect(tab.locator("dialog")).to_be_hidden()
+        tab.evaluate("() => new Promise((done) => setTimeout(done, 100))")  # its close event is queued
         tab.goto(damaged)
         expect(tab.locator("dialog [role=alert]")).to_contain_text("may have been cut")
 
