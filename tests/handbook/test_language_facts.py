@@ -58,4 +58,3 @@ def test_enumerations(extension, more):
     assert {f"{one.kind} {one.name}" for one in found} == {"enum Mode", "list KINDS", "cases kind", *more}
     assert all([member.name.lower() for member in one.members] == ["plan", "act"] for one in found)
     assert [member.value for one in found if one.kind == "enum" for member in one.members] == ["plan", "act"]
-    assert [one.has_default for one in found if one.kind == "cases"] == [True, False]

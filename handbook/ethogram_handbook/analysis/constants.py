@@ -161,8 +161,8 @@ class Constants:
         members: list[Known] = []
         is_open = False
         for item in items:
-            is_spread = type(item) is trees.Unary and item.operator == "..."
-            known = self.value(path, item.operand if type(item) is trees.Unary and is_spread else item, reader)
+            is_spread = trees.is_spread(item)
+            known = self.value(path, trees.parts(item)[0] if is_spread else item, reader)
             if is_spread and known and isinstance(known.value, tuple):
                 members += known.value[: max(_LONGEST - len(members), 0)]
                 is_open = is_open or known.is_open or len(members) >= _LONGEST

@@ -89,11 +89,7 @@ def _values_written(reader: Reader, write: Edge) -> Iterator[trees.Expression | 
         if getattr(operation.target, "use", None) == write.use:
             yield operation.value
         for holder in trees.walk(operation.value):
-            yield from (entry.value for entry in _entries(holder) if entry.line == write.line)
-
-
-def _entries(holder: trees.Expression) -> tuple[trees.Entry, ...]:
-    return holder.entries if type(holder) is trees.Record else holder.keywords if type(holder) is trees.Call else ()
+            yield from (entry.value for entry in trees.entries_of(holder) if entry.line == write.line)
 
 
 def _is_read_by_name(node: trees.Expression) -> bool:
@@ -112,7 +108,7 @@ def _role_of_read(reader: Reader, edge: Edge) -> Role:
         for holder in trees.walk(operation.value):
             if type(holder) is trees.Call and any(map(is_it, trees.parts(holder)[1:])):
                 return "passes"
-            for entry in (entry for entry in _entries(holder) if is_it(entry.value)):
+            for entry in (entry for entry in trees.entries_of(holder) if is_it(entry.value)):
                 written = reader.graph.links(edge.path).of_expression(entry)
                 return "copies" if any(not kind_of(one.target) for one in written) else "serialises"
     return "uses"

@@ -128,6 +128,8 @@ class Conventions:
     """Functions that make a collection of the items that they are given."""
     capitals_mark_members: bool = False
     """Whether only a name that begins in upper case can be a member of an enumeration."""
+    collection_methods: Mapping[str, Literal["item", "same", "values", "pairs"]] = field(default_factory=dict)
+    """What each method of a list or a dictionary gives: one item, the same again, its values, or those in pairs."""
     operators: Mapping[str, str] = field(default_factory=dict)
     """The method that each operator calls."""
     built_ins: frozenset[str] = frozenset()
@@ -140,8 +142,6 @@ class Conventions:
     """Functions and methods that define a command-line flag."""
     renderers: frozenset[str] = frozenset()
     """Functions and methods whose keywords are the variables of a template."""
-    tag_keys: frozenset[str] = words("type kind event event_type eventtype action op tag topic")
-    """The keys and fields, in lower case, whose string says what kind of message or record holds it."""
     forwarders: tuple[Forwarder, ...] = ()
     dispatchers: tuple[Dispatcher, ...] = (EMITTERS,)
     orms: tuple[Orm, ...] = ()

@@ -28,7 +28,7 @@ class Language:
     """The programs that a `#!` line may name, for a file without an extension."""
     family: str = "text"
     """Languages of one family share a resolver and can import each other. No name leads from one family to another."""
-    resolver: str = "text.resolver:TextResolver"
+    resolver: str = "resolver:Resolver"
     checker: str = "checks:Checks"
     """What the check of a change can prove in it."""
     is_code: bool = True

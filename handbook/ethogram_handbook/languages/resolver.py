@@ -63,7 +63,7 @@ class Resolver:
 
     def module(self, written: str, importer: str) -> Value:
         """What an import means."""
-        raise NotImplementedError
+        return UNKNOWN
 
     def file_of(self, module: Module) -> str | None:
         return module.location
@@ -265,6 +265,9 @@ class Resolver:
             return found
         if type(value) is External:
             return [External(f"{value.name}.{name}") if len(value.name) < _LONGEST_NAME else UNKNOWN]
+        if isinstance(value, (ListOf, DictOf)) and (gives := self.conventions.collection_methods.get(name)):
+            pairs = ListOf(Pair(UNKNOWN, value.item))
+            return [Gives({"item": value.item, "same": value, "values": ListOf(value.item), "pairs": pairs}[gives])]
         return [UNKNOWN if isinstance(value, (Unknown, Function)) else OPAQUE]
 
     def class_member(self, value: Type | Instance | Super, name: str) -> list[Value]:

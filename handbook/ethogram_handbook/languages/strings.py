@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from ethogram_handbook.languages.templates import fields_in, variables_in
 from ethogram_handbook.model.chains import Chain, Root
-from ethogram_handbook.model.uses import Named, UseKind
+from ethogram_handbook.model.uses import Named, TextUse, UseKind
 
 KEY_NAME = re.compile(r"[^\W\d][\w.-]+")
 TAG = re.compile(r"[^\W\d][\w.:/-]{1,60}")
+TAG_KEYS = frozenset({"type", "kind", "event", "event_type", "eventtype", "action", "op", "tag", "topic"})
+"""The keys and fields, in lower case, whose string says what kind of message or record holds it."""
 _FILE_NAME = re.compile(r"[\w./-]*\w\.(?:ya?ml|json|toml|ini|cfg|j2|jinja2?|tmpl|tpl|prompt|hbs|md|txt|sql|html)")
 _STATEMENT = re.compile(
     r"\s*(?:--[^\n]*\n\s*)*(?:select\s.{0,2000}?\sfrom\s|(?:insert|replace)\s+(?:or\s+\w+\s+)?into\s"
@@ -21,16 +22,10 @@ _DOTTED_PATH = re.compile(r"([a-z_]\w*(?:\.[^\W\d]\w*)*)(?::([^\W\d][\w.]*))?(?:
 _LONGEST_PATH = 200
 
 
-class TextUse(NamedTuple):
-    kind: UseKind
-    offset: int  # how many lines into the text it stands
-    subject: Named
-
-
 def uses_in(text: str) -> Iterator[TextUse]:
     """A hole in the string, where a value is filled in, is written as `{}` or `{name}`."""
     if "{{" in text or "{%" in text:
-        yield from (TextUse(UseKind.READ, *variable) for variable in variables_in(text))
+        yield from variables_in(text)
     if " " not in text and "\n" not in text:
         if "." in text and len(text) < _LONGEST_PATH and _FILE_NAME.fullmatch(name := text.rpartition("}")[2]):
             yield TextUse(UseKind.READ, 0, Named("file", name))
@@ -38,13 +33,13 @@ def uses_in(text: str) -> Iterator[TextUse]:
     elif _STATEMENT.match(text) and not text.split(None, 1)[0].istitle():
         from ethogram_handbook.languages.sql.parsing import accesses_in
 
-        yield from (TextUse(*access) for access in accesses_in(text))
+        yield from accesses_in(text)
 
 
 def format_fields_in(text: str) -> Iterator[TextUse]:
     """What `str.format` or `%` would fill in. With no space in it, `/users/{id}` is more likely a route."""
     if ("{" in text or "%(" in text) and (" " in text or "\n" in text):
-        yield from (TextUse(UseKind.READ, *variable) for variable in fields_in(text))
+        yield from fields_in(text)
 
 
 def code_named_by(text: str) -> Chain | None:

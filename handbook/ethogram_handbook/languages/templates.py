@@ -5,11 +5,11 @@ One reader serves them all, because a string does not say which engine will fill
 
 import re
 from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import Final
 
 from ethogram_handbook.languages.conventions import words
 from ethogram_handbook.model.chains import named
-from ethogram_handbook.model.uses import Named
+from ethogram_handbook.model.uses import Named, TextUse, UseKind
 
 _TAG = re.compile(r"(?<!\$)\{\{[{~-]?([^{}]{1,1000}?)[~-]?\}\}|\{%[+-]?((?:[^%{]|%(?!\})|\{(?!%)){1,1000}?)[+-]?%\}")
 _FIELD = re.compile(
@@ -36,12 +36,7 @@ _RESERVED: Final = words(
 )
 
 
-class Variable(NamedTuple):
-    offset: int  # how many lines into the text it stands
-    subject: Named
-
-
-def variables_in(text: str) -> Iterator[Variable]:
+def variables_in(text: str) -> Iterator[TextUse]:
     """Those in `{{ }}` and `{% %}`, and the templates that it includes. What it binds itself is left out."""
     tags = list(_TAG.finditer(text))
     bindings = (_BINDING.match(tag[2] or tag[1]) for tag in tags)
@@ -52,12 +47,12 @@ def variables_in(text: str) -> Iterator[Variable]:
         position = tag.start()
         code = tag[1] or tag[2]
         if tag[2] and (included := _INCLUDE.match(code)):
-            yield Variable(line, Named("file", included[1]))
+            yield TextUse(UseKind.READ, line, Named("file", included[1]))
         for start, path in _paths(code, is_statement=bool(tag[2])):
             yield from _along(path, line + code.count("\n", 0, start), bound)
 
 
-def fields_in(text: str) -> Iterator[Variable]:
+def fields_in(text: str) -> Iterator[TextUse]:
     """Those in `{name}` and `%(name)s`."""
     for offset, line in enumerate(text.split("\n")):
         if ("{" in line or "%(" in line) and not _QUOTES_AN_F_STRING.search(line):
@@ -77,11 +72,13 @@ def _paths(code: str, *, is_statement: bool) -> Iterator[tuple[int, str]]:
             yield token.start(), path
 
 
-def _along(path: str, offset: int, bound: set[str]) -> Iterator[Variable]:
+def _along(path: str, offset: int, bound: set[str]) -> Iterator[TextUse]:
     """`user.name` reads `user`, and then its `name`."""
     holder = ""
     for name in path.split("."):
         is_local = not holder and (name in bound or name in _RESERVED)
         if len(name) > 1 and name.isidentifier() and not is_local and holder not in ("loop", "forloop"):
-            yield Variable(offset, Named("key", name, holder=named(holder) if holder else None, within="template"))
+            yield TextUse(
+                UseKind.READ, offset, Named("key", name, holder=named(holder) if holder else None, within="template")
+            )
         holder = name

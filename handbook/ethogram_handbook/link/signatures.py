@@ -1,4 +1,4 @@
-"""Whether a call fits a function's parameters, and which parameter an argument goes to."""
+"""Whether a call fits a function's parameters."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ def misfit(parameters: Sequence[Parameter], arguments: Arguments) -> str:
                 return f"passes `{keyword}`, which is not a parameter"
     if arguments.unpacks:
         return ""
-    by_position = _by_position(parameters)
+    by_position = [parameter for parameter in parameters if parameter.kind is ParameterKind.POSITIONAL]
     if arguments.positional > len(by_position) and ParameterKind.REST not in kinds:
         return f"passes {arguments.positional} positional arguments, and there is room for {len(by_position)}"
     given = {id(parameter) for parameter in by_position[: arguments.positional]}  # unnamed ones are equal
@@ -25,17 +25,3 @@ def misfit(parameters: Sequence[Parameter], arguments: Arguments) -> str:
         if is_needed and id(parameter) not in given and parameter.name not in arguments.keywords:
             return f"does not pass `{parameter.name}`"
     return ""
-
-
-def parameter_for(parameters: Sequence[Parameter], position: int, keyword: str) -> Parameter | None:
-    """The one that takes an argument with this keyword, or else at this position."""
-    if keyword:
-        exact = [parameter for parameter in parameters if parameter.name == keyword and not parameter.is_rest]
-    else:
-        exact = _by_position(parameters)[position : position + 1]
-    rest = ParameterKind.REST_KEYWORDS if keyword else ParameterKind.REST
-    return next(iter(exact or [parameter for parameter in parameters if parameter.kind is rest]), None)
-
-
-def _by_position(parameters: Sequence[Parameter]) -> list[Parameter]:
-    return [parameter for parameter in parameters if parameter.kind is ParameterKind.POSITIONAL]

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal
 
 from ethogram_handbook.model.chains import Fact
+from ethogram_handbook.model.grouping import grouped
 from ethogram_handbook.model.trees import NO_USE, Attribute, Entry, Expression, Name
 
 EdgeKind = Literal[
@@ -98,24 +100,15 @@ class Links:
 
     @cached_property
     def by_owner(self) -> dict[int, list[Edge]]:
-        grouped: dict[int, list[Edge]] = {}
-        for edge in self.edges:
-            grouped.setdefault(edge.owner, []).append(edge)
-        return grouped
+        return grouped(self.edges, attrgetter("owner"))
 
     @cached_property
     def by_target(self) -> dict[str, list[Edge]]:
-        grouped: dict[str, list[Edge]] = {}
-        for edge in self.edges:
-            grouped.setdefault(edge.target, []).append(edge)
-        return grouped
+        return grouped(self.edges, attrgetter("target"))
 
     @cached_property
     def _by_use(self) -> dict[int, list[Edge]]:
-        grouped: dict[int, list[Edge]] = {}
-        for edge in self.edges:
-            grouped.setdefault(edge.use, []).append(edge)
-        return grouped
+        return grouped(self.edges, attrgetter("use"))
 
     @cached_property
     def files_used(self) -> Counter[str]:

@@ -84,7 +84,6 @@ class Enumeration(Fact, frozen=True):
     end: int
     members: tuple[Member, ...]
     name: str = ""  # the variable or the keyword that it is given to, or what the cases test
-    has_default: bool = False  # the cases end in one that takes everything else
 
 
 class Declaration(Fact, frozen=True):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from ethogram_handbook.model.grouping import grouped
 from ethogram_handbook.model.trees import Call, Closure, Expression, Name, negated, walk
 
 OperationKind = Literal["copy", "derive", "load", "store", "call", "return", "test"]
@@ -157,10 +158,7 @@ class Body:
 
     @cached_property
     def by_owner(self) -> dict[int, list[Operation]]:
-        found: dict[int, list[Operation]] = {}
-        for operation in self.operations:
-            found.setdefault(operation.owner, []).append(operation)
-        return found
+        return grouped(self.operations, lambda one: one.owner)
 
     @cached_property
     def calls(self) -> dict[int, Call]:
@@ -177,11 +175,7 @@ class Body:
 
     @cached_property
     def _results(self) -> dict[int, list[Operation]]:
-        found: dict[int, list[Operation]] = {}
-        for operation in self.operations:
-            if operation.kind == "return":
-                found.setdefault(id(operation.closure), []).append(operation)
-        return found
+        return grouped((one for one in self.operations if one.kind == "return"), lambda one: id(one.closure))
 
     @cached_property
     def _assignments(self) -> dict[_Variable, list[Operation]]:

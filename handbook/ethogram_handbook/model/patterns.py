@@ -16,6 +16,7 @@ from ethogram_handbook.model.trees import (
     Record,
     Setting,
     Unary,
+    is_spread,
 )
 
 Pairing = tuple[Expression, Expression | None]
@@ -54,18 +55,14 @@ def _pairings(pattern: Expression, value: Expression) -> Iterator[tuple[Expressi
 
 
 def _by_position(targets: tuple[Expression, ...], value: Expression) -> Iterator[tuple[Expression, Expression]]:
-    rest = next((at for at, one in enumerate(targets) if _is_spread(one)), len(targets))
+    rest = next((at for at, one in enumerate(targets) if is_spread(one)), len(targets))
     is_even = type(value) is Items and len(value.items) == len(targets) == rest
-    if type(value) is Items and is_even and not any(map(_is_spread, value.items)):
+    if type(value) is Items and is_even and not any(map(is_spread, value.items)):
         yield from zip(targets, value.items, strict=True)
         return
     for at, target in enumerate(targets):
         position = at if at < rest else at - len(targets)
         yield target, value if at == rest else Index(value, Constant(position), target.line)
-
-
-def _is_spread(node: Expression) -> bool:
-    return type(node) is Unary and node.operator == "..."
 
 
 def _part(value: Expression, entry: Entry) -> Expression:

@@ -371,6 +371,19 @@ def text_of(node: Expression | None) -> str:
     return node.value if type(node) is Constant and type(node.value) is str else ""
 
 
+def is_spread(node: Expression) -> bool:
+    return type(node) is Unary and node.operator == "..."
+
+
+def entries_of(node: Expression | None) -> tuple[Entry, ...]:
+    """Those of a record, or the keywords of a call."""
+    return node.entries if type(node) is Record else node.keywords if type(node) is Call else ()
+
+
+def by_name(node: Expression | None) -> dict[str, Expression]:
+    return {entry.name: entry.value for entry in entries_of(node)}
+
+
 def how_assigned(node: Expression | None) -> str:
     """`=`, `+=` or the like for an expression that is an assignment, and otherwise nothing."""
     if type(node) is not Binary or not node.operator.endswith("=") or node.operator == "..=":

@@ -1,7 +1,7 @@
 """What code does with names: each call, read, write and import."""
 
 from enum import IntEnum, auto
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ethogram_handbook.model.chains import Chain, Fact
 from ethogram_handbook.model.ids import StateKind
@@ -57,3 +57,11 @@ class Use(Fact, frozen=True):
     def names(self) -> list[str]:
         """The identifiers that it spells."""
         return self.subject.names if isinstance(self.subject, Chain) else []
+
+
+class TextUse(NamedTuple):
+    """What a string, a template or a statement of SQL does with state that it names."""
+
+    kind: UseKind
+    offset: int  # how many lines into the text it stands
+    subject: Named

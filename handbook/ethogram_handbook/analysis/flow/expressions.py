@@ -307,7 +307,7 @@ class Expressions:
         is_counted = True
         for position, item in enumerate(items):
             site = self.site(item, role)
-            if type(item) is trees.Unary and item.operator == "...":
+            if trees.is_spread(item):
                 self.move(self.value(item), slot, site, spread=Spread(shift=position, takes_names=False))
                 is_counted = False
             else:

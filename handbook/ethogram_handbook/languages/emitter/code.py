@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ethogram_handbook.languages.emitter import enumerations, routes, wiring
 from ethogram_handbook.languages.emitter.core import LONGEST_CHAIN, Emitter, stamp
-from ethogram_handbook.languages.strings import KEY_NAME, uses_in
+from ethogram_handbook.languages.strings import KEY_NAME, TAG_KEYS, uses_in
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
 from ethogram_handbook.model.facts import FLAG, FileFacts
 from ethogram_handbook.model.ids import StateKind
@@ -32,6 +32,7 @@ from ethogram_handbook.model.trees import (
     Statement,
     Unary,
     dotted,
+    is_spread,
     joined,
     last_name,
     parts,
@@ -242,7 +243,7 @@ def call(
     """The callee has no use yet. `shape` is for a call that may pass more than its arguments show."""
     if shape is None and kind is _CALL:
         names = tuple([keyword.name for keyword in keywords if keyword.name]) if keywords else ()
-        unpacks = len(names) < len(keywords) or (Unary in map(type, arguments) and any(map(_is_spread, arguments)))
+        unpacks = len(names) < len(keywords) or (Unary in map(type, arguments) and any(map(is_spread, arguments)))
         is_spread_out = names and keywords[-1].line > lines[0]
         offsets = tuple([keyword.line - lines[0] for keyword in keywords if keyword.name]) if is_spread_out else ()
         shape = Arguments(len(arguments), names, unpacks, offsets)
@@ -267,10 +268,6 @@ def decorator(out: Emitter, node: Expression, lines: Lines) -> None:
         call(out, node, (), lines, kind=UseKind.DECORATE)
     evaluate(out, node, lines, "decorator")
     out.describe(decorators=[clip(out.facts.render(node), _LONGEST_DECORATOR)])
-
-
-def _is_spread(node: Expression) -> bool:
-    return type(node) is Unary and node.operator == "..."
 
 
 # Statements
@@ -329,7 +326,7 @@ def leave(out: Emitter, how: Leaving, value: Expression | None, lines: Lines, la
 def fork(out: Emitter, node: Fork) -> None:
     out.code.append(node)
     if node.subject and node.kind != "for":
-        enumerations.cases(out, node)
+        enumerations.cases(out, node.subject, (arm.test for arm in node.arms), (node.line, node.arms[-1].end))
         for arm in node.arms:
             wiring.tested(out, node.subject, arm.test)
 
@@ -340,5 +337,5 @@ def _given(out: Emitter, name: str, value: Expression, defined_in: str | None = 
         return
     if out.unnamed and type(value) is not Constant:
         enumerations.name_after(out, value, name)
-    if name.lower() in out.conventions.tag_keys:
+    if name.lower() in TAG_KEYS:
         wiring.tagged(out, value, defined_in)

@@ -76,19 +76,11 @@ def keys_of(out: Emitter, entries: Iterable[Entry]) -> list[Member]:
     return members_of(out, (entry.key or Constant(entry.name, entry.line) for entry in entries))
 
 
-def add(
-    out: Emitter,
-    kind: EnumerationKind,
-    members: Sequence[Member],
-    lines: tuple[int, int],
-    name: str = "",
-    *,
-    has_default: bool = False,
-) -> bool:
+def add(out: Emitter, kind: EnumerationKind, members: Sequence[Member], lines: tuple[int, int], name: str = "") -> bool:
     """Returns whether there were members enough."""
     if len(members) < 2 or len({member.name for member in members}) < 2:
         return False
-    out.facts.enumerations.append(Enumeration(kind, out.owner, *lines, tuple(members), name, has_default))
+    out.facts.enumerations.append(Enumeration(kind, out.owner, *lines, tuple(members), name))
     return True
 
 
@@ -114,21 +106,9 @@ def name_after(out: Emitter, value: Expression, name: str) -> None:
             name_after(out, inner, name)
 
 
-def cases(out: Emitter, fork: Fork) -> None:
-    members = [member for arm in fork.arms for member in _accepted(out, arm.test)]
-    if members:
-        has_default = any(_takes_everything(arm) for arm in fork.arms)
-        name = out.facts.render(fork.subject)
-        add(out, "cases", members, (fork.line, fork.arms[-1].end), name, has_default=has_default)
-
-
-def matched(out: Emitter, test: Compare, lines: tuple[int, int]) -> None:
-    """One pattern with several options, as in Rust's `matches!`."""
-    add(out, "cases", [*_accepted(out, test.right)], lines, out.facts.render(test.left), has_default=True)
-
-
-def _takes_everything(arm: Arm) -> bool:
-    return not arm.only_if and (arm.test is None or (type(arm.test) is Name and arm.test.use == NO_USE))
+def cases(out: Emitter, subject: Expression, patterns: Iterable[Expression | None], lines: tuple[int, int]) -> None:
+    if members := [member for pattern in patterns for member in _accepted(out, pattern)]:
+        add(out, "cases", members, lines, out.facts.render(subject))
 
 
 def _accepted(out: Emitter, pattern: Expression | None) -> Iterator[Member]:
@@ -158,9 +138,9 @@ def ladders(out: Emitter, code: Sequence[Statement]) -> None:
                 found.setdefault(tested[0], []).append((fork, arm, tested[1]))
     for subject, rungs in found.items():
         if len(rungs) > 1:
-            (_, first, _), (fork, last, _) = rungs[0], rungs[-1]
+            (_, first, _), (fork, _, _) = rungs[0], rungs[-1]
             members, lines = [one for _, _, each in rungs for one in each], (first.line, fork.arms[-1].end)
-            add(out, "cases", members, lines, out.facts.render(subject), has_default=last is not fork.arms[-1])
+            add(out, "cases", members, lines, out.facts.render(subject))
 
 
 def _tested(out: Emitter, test: Expression | None) -> tuple[Expression, list[Member]] | None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Final
 
 from ethogram_handbook.languages.emitter.core import Emitter
-from ethogram_handbook.languages.strings import TAG
+from ethogram_handbook.languages.strings import TAG, TAG_KEYS
 from ethogram_handbook.model.chains import Chain, Op, Root
 from ethogram_handbook.model.facts import LISTENER, PASSED, TAGGED, FileFacts, argument_key
 from ethogram_handbook.model.scopes import CALLEES, EVENTS, GIVEN, HANDLERS, Source
@@ -84,7 +84,7 @@ def untag(out: Emitter, value: Expression) -> None:
 
 
 def tested(out: Emitter, subject: Expression, against: Expression | None) -> None:
-    if type(against) in _MAY_BE_TEXT and _key_of(subject).lower() in out.conventions.tag_keys:
+    if type(against) in _MAY_BE_TEXT and _key_of(subject).lower() in TAG_KEYS:
         for option in against.items if type(against) is Items else _options(against):
             _tag(out, UseKind.READ, option.line, text_of(option), out.owner)
 

@@ -53,3 +53,7 @@ GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "sync")
 """Their functions may give a value of one of the project's types."""
 ERROR_MAKERS = words("fmt.Errorf errors.New errors.Errorf status.Error status.Errorf")
 """Functions that never give `nil`."""
+
+# The kinds of `Declaration` by which one file finds another
+PACKAGE = "go package"  # the name in a file's package clause
+PACKAGE_MEMBER = "go name"  # a name that a file adds to its package

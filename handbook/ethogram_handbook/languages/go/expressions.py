@@ -29,6 +29,7 @@ from ethogram_handbook.model.trees import (
     Name,
     Record,
     Unary,
+    by_name,
     last_name,
     text_of,
 )
@@ -125,7 +126,7 @@ def _composite_literal(out: Go, node: Node) -> Expression:
     named = type_name(out, type_)
     tree = _composite(out, field(node, "body") or node, out.chain(named), named)
     if type(tree) is Record and FLAG_TYPES.fullmatch(out.text(type_)):
-        given = {entry.name: entry.value for entry in tree.entries}
+        given = by_name(tree)
         if name := text_of(given.get("Name")):
             code.flag(out, f"--{name}", given["Name"].line, name, given.get("Value"))
     return tree

@@ -9,8 +9,13 @@ from tree_sitter import Language, Node
 from ethogram_handbook.languages.emitter import code, enumerations
 from ethogram_handbook.languages.emitter.core import class_of, holding
 from ethogram_handbook.languages.go import expressions, statements
-from ethogram_handbook.languages.go.conventions import CONVENTIONS, ENVIRONMENT_TAGS, FIELD_TAGS
-from ethogram_handbook.languages.go.declarations import PACKAGE, PACKAGE_MEMBER
+from ethogram_handbook.languages.go.conventions import (
+    CONVENTIONS,
+    ENVIRONMENT_TAGS,
+    FIELD_TAGS,
+    PACKAGE,
+    PACKAGE_MEMBER,
+)
 from ethogram_handbook.languages.go.expressions import Go, types
 from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.comments import first_sentence

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ethogram_handbook.languages.go.conventions import CONVENTIONS, GENERIC_PACKAGES
-from ethogram_handbook.languages.go.declarations import PACKAGE, PACKAGE_MEMBER
+from ethogram_handbook.languages.go.conventions import CONVENTIONS, GENERIC_PACKAGES, PACKAGE, PACKAGE_MEMBER
 from ethogram_handbook.languages.lookup import Lookup
 from ethogram_handbook.languages.typed_resolver import TypedResolver
 from ethogram_handbook.model.chains import Op, Root

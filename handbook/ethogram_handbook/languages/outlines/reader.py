@@ -11,7 +11,7 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 from ethogram_handbook.languages.outlines.literals import constant_in
 from ethogram_handbook.languages.outlines.resolver import OUTLINED
 from ethogram_handbook.languages.syntax.comments import first_sentence
-from ethogram_handbook.languages.syntax.nodes import last_row, row
+from ethogram_handbook.languages.syntax.nodes import last_row, row, source_of
 from ethogram_handbook.model.chains import Chain, Root, named
 from ethogram_handbook.model.facts import Declaration, FileFacts, Parameter, Symbol, SymbolKind
 from ethogram_handbook.model.scopes import PLAIN, STATE, Slot, Source
@@ -85,7 +85,7 @@ class _Outline:
     def define(self, definition: _Definition) -> None:
         """They must come in the order of the source."""
         kind, node, name, value = definition
-        short = _TYPE_ARGUMENTS.sub("", _text(name)).replace("::", ".").strip(".`@")
+        short = _TYPE_ARGUMENTS.sub("", source_of(name)).replace("::", ".").strip(".`@")
         self._spent.update(part.start_byte for part in (name, *name.named_children))
         around = self._around(node)
         if self.facts.symbols[around.index].kind == "variable" and around.outer:
@@ -114,15 +114,15 @@ class _Outline:
             self._parameter(node)
         self._spent.update(node.start_byte for node in captured.get("ignore", ()))
         for node in captured.get("base", ()):
-            self.facts.scope(self._symbol_at(node).name).bind(Slot.BASES, [Source("", named(_text(node)))])
+            self.facts.scope(self._symbol_at(node).name).bind(Slot.BASES, [Source("", named(source_of(node)))])
         for node in captured.get("env", ()):
-            if (name := _text(node).strip("\"'")).isidentifier() and not self._is_set_here(node):
+            if (name := source_of(node).strip("\"'")).isidentifier() and not self._is_set_here(node):
                 self._use(UseKind.READ, node, Named("env", name))
         for capture, kind in _USES.items():
             for node in captured.get(capture, ()):
                 self._name(kind, node)
         for node in captured.get("literal", ()):
-            if node.start_byte not in self._spent and (literal := constant_in(_text(node), row(node))):
+            if node.start_byte not in self._spent and (literal := constant_in(source_of(node), row(node))):
                 around = self._around(node)
                 self._code(around).append(Evaluation(literal, row(node), last_row(node), around.index))
         for code in self.facts.code.values():
@@ -132,7 +132,7 @@ class _Outline:
         extent, line = self._extents[-1], row(name)
         target = Name(variable.short, line, variable.parent, len(self.facts.uses))
         self.facts.uses.append(Use(UseKind.DEFINE, line, extent.index, variable.parent, named(variable.short)))
-        if value and (literal := constant_in(_text(value).strip(), row(value))):
+        if value and (literal := constant_in(source_of(value).strip(), row(value))):
             self._code(extent).append(Assignment(target, literal, line, last_row(value), extent.index))
             self._spent.update(range(value.start_byte, value.end_byte))
 
@@ -145,13 +145,13 @@ class _Outline:
     def _parameter(self, node: Node) -> None:
         around = self._around(node)
         symbol = self.facts.symbols[around.index]
-        around.local_names.add(_text(node))
+        around.local_names.add(source_of(node))
         if symbol.kind == "function" and "block" not in (node.parent or node).type:
-            parameters = (*symbol.parameters, Parameter(_text(node)))
+            parameters = (*symbol.parameters, Parameter(source_of(node)))
             self.facts.symbols[around.index] = replace(symbol, parameters=parameters)
 
     def _name(self, kind: UseKind, node: Node) -> None:
-        start, name = node.start_byte, _text(node).strip("`@")  # as a keyword is escaped
+        start, name = node.start_byte, source_of(node).strip("`@")  # as a keyword is escaped
         if start in self._spent:
             return
         self._spent.add(start)
@@ -167,7 +167,7 @@ class _Outline:
 
     def _is_set_here(self, node: Node) -> bool:
         """A script's own variables are spelled like those of the environment, which may give them their value."""
-        name = _text(node)
+        name = source_of(node)
         return self._around(node).binds(name) or (
             name in self.facts.scope("").names and name != self._symbol_at(node).name
         )
@@ -184,10 +184,6 @@ class _Outline:
 
     def _symbol_at(self, node: Node) -> Symbol:
         return self.facts.symbols[self._around(node).index]
-
-
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
 
 
 def _size_of_value(definition: _Definition) -> float:

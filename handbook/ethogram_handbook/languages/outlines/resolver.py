@@ -30,9 +30,6 @@ class Definition(NamedTuple):
 
 
 class OutlineResolver(Resolver):
-    def module(self, written: str, importer: str) -> Value:
-        return UNKNOWN
-
     def lexical(self, path: str, scope: str, name: str) -> list[Value]:
         return [UNKNOWN]
 

@@ -11,7 +11,7 @@ from ethogram_handbook.languages.python.expressions import path, spread
 from ethogram_handbook.languages.python.state import Flag, Handlers, Python
 from ethogram_handbook.languages.python.types import declared
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Prefixed, Root
-from ethogram_handbook.model.trees import Binary, Call, Expression, Name, Template, last_name, text_of
+from ethogram_handbook.model.trees import Binary, Call, Expression, Name, Template, by_name, last_name, text_of
 from ethogram_handbook.model.uses import UseKind
 
 _BY_NAME: Final = {"getattr": UseKind.READ, "hasattr": UseKind.READ, "setattr": UseKind.WRITE}
@@ -97,7 +97,7 @@ def _attribute_named_by(node: Expression) -> str | Prefixed | None:
 def _flag(out: Python, tree: Call, parameter: str) -> None:
     """Record an argparse, click or typer option."""
     texts = [text.partition("/")[0] for text in map(text_of, tree.arguments) if is_naming_text(text)]
-    given = {keyword.name: keyword.value for keyword in tree.keywords}
+    given = by_name(tree)
     if "action" in given:
         wiring.untag(out, given["action"])
     flags = [text for text in texts if text.startswith("--")] or [text for text in texts if text.startswith("-")]

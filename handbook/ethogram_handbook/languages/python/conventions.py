@@ -71,6 +71,11 @@ CONVENTIONS = Conventions(
     environments=words("environ"),
     exits=words("sys.exit os._exit os.abort exit quit"),
     collectors=words("list tuple set frozenset dict sorted OrderedDict MappingProxyType"),
+    collection_methods={
+        **dict.fromkeys(words("get pop setdefault popleft"), "item"),
+        "values": "values",
+        "items": "pairs",
+    },
     capitals_mark_members=True,
     operators={
         **{sign: f"__{name}__" for sign, name in _ARITHMETIC.items()},

@@ -19,6 +19,7 @@ from ethogram_handbook.model.trees import (
     Record,
     Setting,
     Statement,
+    by_name,
     last_name,
     text_of,
     walk,
@@ -38,7 +39,7 @@ def injected(out: Python, node: Function, decorators: Sequence[Expression]) -> s
         if not providing and not (node.name.startswith(rule.consumers) and not out.in_function):
             continue
         for decorator in providing:
-            known_as = text_of(_entries(decorator).get("name")) or node.name
+            known_as = text_of(by_name(decorator).get("name")) or node.name
             out.bind(PROVIDED, known_as, [Chain(Root.FUNCTION, out.current.name)])
             out.publish(PROVIDER, known_as)
             out.is_provider = True
@@ -77,7 +78,7 @@ def settings(out: Python, node: ast.ClassDef, bases: set[str], keywords: dict[st
         at for at in range(out.owner, len(out.facts.symbols)) if out.facts.symbols[at].name == f"{out.klass}.Config"
     )
     options = keywords | {name: one.value for name, one in _assigned(out.facts.code.get(next(inner, -1), [])).items()}
-    options |= _entries(assigned["model_config"].value) if "model_config" in assigned else {}
+    options |= by_name(assigned["model_config"].value) if "model_config" in assigned else {}
     for rule in CONVENTIONS.settings_classes:
         if prefix := options.get(rule.prefix_option):
             out.bind(out.scope, Slot.ENVIRONMENT_PREFIX, [Chain(Root.STRING, text_of(prefix))])
@@ -91,7 +92,7 @@ def settings(out: Python, node: ast.ClassDef, bases: set[str], keywords: dict[st
 
 
 def _setting(out: Python, rule: SettingsClass, field: str, definition: Assignment) -> None:
-    options, klass, line = _entries(definition.value), Chain(Root.CLASS, out.scope), definition.start
+    options, klass, line = by_name(definition.value), Chain(Root.CLASS, out.scope), definition.start
     aliases = [text for option in rule.alias_options if option in options for text in _strings(options[option])]
     variables = [Named("env", alias.upper(), holder=klass, within="alias") for alias in aliases]
     outer, out.owner = out.owner, definition.owner
@@ -143,11 +144,6 @@ def _called(node: Expression) -> str:
 
 def _assigned(block: Sequence[Statement]) -> dict[str, Assignment]:
     return {one.target.name: one for one in block if type(one) is Assignment and type(one.target) is Name}
-
-
-def _entries(node: Expression | None) -> dict[str, Expression]:
-    entries = node.entries if type(node) is Record else node.keywords if type(node) is Call else ()
-    return {entry.name: entry.value for entry in entries}
 
 
 def _strings(node: Expression) -> list[str]:

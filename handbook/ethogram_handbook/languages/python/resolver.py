@@ -16,14 +16,12 @@ from ethogram_handbook.model.values import (
     OPAQUE,
     UNKNOWN,
     ClassId,
-    DictOf,
     External,
     Function,
     Gives,
     Instance,
     ListOf,
     Module,
-    Pair,
     Property,
     Rows,
     State,
@@ -167,11 +165,6 @@ class PythonResolver(Resolver):
         if type(value) is External and value.name in _SETTINGS_MODULES and name.isupper():
             found = self.recall(PythonResolver._setting, (_SETTINGS_MODULES[value.name], name))
             return found or super().member(value, name)
-        if type(value) is DictOf or type(value) is ListOf:
-            if name in ("get", "pop", "setdefault", "popleft"):
-                return [Gives(value.item)]
-            if type(value) is DictOf and name in ("values", "items"):
-                return [Gives(ListOf(value.item if name == "values" else Pair(UNKNOWN, value.item)))]
         return super().member(value, name)
 
     def class_member(self, value: Type | Instance | Super, name: str) -> list[Value]:

@@ -25,8 +25,8 @@ UNWRAPPERS = _SAME_VALUE | words("lock read write upgrade")
 DERIVED_MAKERS = words("default parse parse_from try_parse try_parse_from from_args")
 """Functions that a derive gives to a type, and that make a value of it."""
 WRAPPER_METHODS = UNWRAPPERS | words("map and_then filter is_some is_none is_ok is_err get iter replace insert")
-SAME_ITEMS = UNWRAPPERS | words("iter iter_mut into_iter filter rev skip drain to_vec as_slice collect peekable")
-ONE_ITEM = words("first last first_mut last_mut get get_mut pop pop_front remove next find recv")
+_SAME_ITEMS = UNWRAPPERS | words("iter iter_mut into_iter filter rev skip drain to_vec as_slice collect peekable")
+_ONE_ITEM = words("first last first_mut last_mut get get_mut pop pop_front remove next find recv")
 OVER_ITEMS = words("map filter filter_map flat_map find find_map for_each any all")
 """Methods that call a closure with each item, or with what an option holds."""
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div", "%": "rem", "&": "bitand", "|": "bitor", "^": "bitxor"}
@@ -47,8 +47,8 @@ CONVENTIONS = Conventions(
     },
     model_calls=r"(chat|completions|responses)\.create(_stream)?|exec_chat\w*",
     everyday=WRAPPER_METHODS
-    | SAME_ITEMS
-    | ONE_ITEM
+    | _SAME_ITEMS
+    | _ONE_ITEM
     | words(
         """new default from into to_string as_str len is_empty push extend contains join send fmt parse clear flush
         exists display trim split lines status text json name path kind value set load store count"""
@@ -68,6 +68,12 @@ CONVENTIONS = Conventions(
         **dict.fromkeys(("<", "<=", ">", ">="), "partial_cmp"),
         "[]": "index",
         "[]=": "index_mut",
+    },
+    collection_methods={
+        **dict.fromkeys(_SAME_ITEMS, "same"),
+        **dict.fromkeys(_ONE_ITEM, "item"),
+        **dict.fromkeys(words("values values_mut into_values"), "values"),
+        "enumerate": "pairs",
     },
     flag_libraries=words("clap structopt argh"),
     collectors=words("from Some"),
@@ -96,3 +102,6 @@ PATH_ATTRIBUTES = words("default with serialize_with deserialize_with skip_seria
 """The keys of attributes, in serde, schemars and validator, whose string is the path of a function or a module."""
 PARSED_COMMAND_LINES = re.compile(r"Cli|Args|Opt|Command|Cmd|Flags")
 """The names of structs whose fields are flags."""
+
+# The kinds of `Declaration` by which one file finds another
+MACRO = "rust macro"  # named with its `!`

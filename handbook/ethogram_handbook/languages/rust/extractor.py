@@ -11,8 +11,7 @@ from ethogram_handbook.languages.emitter import code, enumerations, routes
 from ethogram_handbook.languages.emitter.core import class_of, stamp
 from ethogram_handbook.languages.rust import expressions, macros, statements
 from ethogram_handbook.languages.rust.attributes import Attributes, flag_of, serialised_name, variable_of
-from ethogram_handbook.languages.rust.conventions import CONVENTIONS
-from ethogram_handbook.languages.rust.declarations import MACRO
+from ethogram_handbook.languages.rust.conventions import CONVENTIONS, MACRO
 from ethogram_handbook.languages.rust.types import PATHS, Rust, item_path, segment, types
 from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.comments import first_sentence

@@ -80,7 +80,7 @@ def _special(out: Rust, name: str, inside: Node) -> Expression | None:
     subject, (options, *only_if) = _piece(out, pieces[0]), _split(pieces[1], "if") or [[]]
     patterns = [next(_scanned(out, option), OMITTED) for option in _split(options, "|")] or [OMITTED]
     test = Compare("matches", subject, Binary("|", tuple(patterns)) if patterns[1:] else patterns[0], subject.line)
-    enumerations.matched(out, test, rows(inside))
+    enumerations.cases(out, subject, [test.right], rows(inside))
     return joined("and", [test, *(_piece(out, one) for one in only_if)])
 
 

@@ -5,15 +5,13 @@ from ethogram_handbook.languages.lookup import Lookup
 from ethogram_handbook.languages.rust.conventions import (
     CONVENTIONS,
     DERIVED_MAKERS,
-    ONE_ITEM,
+    MACRO,
     PARSED_COMMAND_LINES,
     PLAIN_TRAITS,
-    SAME_ITEMS,
     UNWRAPPERS,
     WRAPPER_METHODS,
 )
 from ethogram_handbook.languages.rust.crates import Crates
-from ethogram_handbook.languages.rust.declarations import MACRO
 from ethogram_handbook.model.chains import Chain, Op, Step
 from ethogram_handbook.model.facts import MEMBER
 from ethogram_handbook.model.scopes import Slot
@@ -22,13 +20,10 @@ from ethogram_handbook.model.values import (
     OPAQUE,
     UNKNOWN,
     ClassId,
-    DictOf,
     Function,
     Gives,
     Instance,
-    ListOf,
     Module,
-    Pair,
     State,
     Type,
     Value,
@@ -100,8 +95,6 @@ class RustResolver(Crates):
         return path.endswith(".rs")
 
     def member(self, value: Value, name: str) -> list[Value]:
-        if isinstance(value, ListOf | DictOf):
-            return [_method_of_collection(value, name)]
         found = super().member(value, name)
         if not isinstance(value, Instance | Type):
             return found
@@ -186,13 +179,3 @@ class RustResolver(Crates):
             stars = [star for kind in _ALL_STARS for star in self._stars(current, kind)]
             pending += [star for star in stars if star not in pending and type(star) is not Type]
         return True
-
-
-def _method_of_collection(collection: ListOf | DictOf, name: str) -> Value:
-    if name in ONE_ITEM:
-        return Gives(collection.item)
-    if name in SAME_ITEMS:
-        return Gives(collection)
-    if name == "enumerate":
-        return Gives(ListOf(Pair(OPAQUE, collection.item)))
-    return Gives(ListOf(collection.item)) if name.endswith(("values", "values_mut")) else OPAQUE

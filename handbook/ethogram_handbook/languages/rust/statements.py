@@ -122,7 +122,7 @@ def _let(out: Rust, node: Node) -> None:
         assignments.append(code.assign(out, Name(out.text(target)), value, lines, how))
 
     value = out.value(given) if otherwise else into(out, given, take, node)
-    failure = common.branch(out, otherwise, lambda body: into(out, body, partial(code.evaluate, out)))
+    failure = out.block(otherwise, lambda body: into(out, body, partial(code.evaluate, out)))
     tree = pattern(out, target, declared or out.values(value) or [UNKNOWN_CHAIN])
     if otherwise and value:
         test = negated(Compare("matches", value, tree, row(node)))
@@ -144,7 +144,7 @@ def _match(out: Rust, node: Node, take: Taker) -> None:
         with out.nested():
             test = pattern(out, field(arm, "pattern"), [out.chain(subject)])
             only_if = out.optional(field(field(arm, "pattern"), "condition"))
-            body = common.branch(out, field(arm, "value"), lambda value: into(out, value, take))
+            body = out.block(field(arm, "value"), lambda value: into(out, value, take))
             arms.append(Arm("case", test, body, *rows(arm), only_if))
     if arms:
         code.fork(out, Fork("match", tuple(arms), out.owner, subject, row(node)))
@@ -158,7 +158,7 @@ def _loop(out: Rust, node: Node) -> None:
         over, test = out.optional(field(node, "value")), out.optional(field(node, "condition"))
         if over:
             test = pattern(out, field(node, "pattern"), [out.chain(over).then(Op.EACH)])
-        body = common.branch(out, field(node, "body"), lambda block: into(out, block, partial(code.evaluate, out)))
+        body = out.block(field(node, "body"), lambda block: into(out, block, partial(code.evaluate, out)))
         arm = Arm("loop", test, body, *rows(node))
         code.fork(out, Fork("for" if over else "while", (arm,), out.owner, over, row(node), label))
 

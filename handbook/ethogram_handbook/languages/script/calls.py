@@ -34,6 +34,7 @@ from ethogram_handbook.model.trees import (
     Name,
     Record,
     Unary,
+    by_name,
     last_name,
     text_of,
 )
@@ -152,21 +153,17 @@ def _flags(out: Script, tree: Call) -> None:
         if found := _LONG_FLAG.search(text):  # then a description, perhaps a parser, and the default
             tree.state = _define(out, found["name"], first.line, rest[-1] if len(rest) > 1 else None)
         elif rest and function == "option" and _BARE_FLAG.fullmatch(text):
-            tree.state = _define(out, text, first.line, _entries(rest[0]).get("default"))
+            tree.state = _define(out, text, first.line, by_name(rest[0]).get("default"))
     elif function in FLAG_TABLES:
-        entries = _entries(tree.arguments[-1])
+        entries = by_name(tree.arguments[-1])
         flag_table(out, entries.get("options") or entries.get("flags") or tree.arguments[-1])
 
 
 def flag_table(out: Script, table: Expression) -> None:
-    for name, value in _entries(table).items():
-        described = _entries(value)
+    for name, value in by_name(table).items():
+        described = by_name(value)
         if not _DESCRIBING_KEYS.isdisjoint(described) and _BARE_FLAG.fullmatch(name):
             _define(out, name, value.line, described.get("default"))
-
-
-def _entries(tree: Expression) -> dict[str, Expression]:
-    return {entry.name: entry.value for entry in tree.entries} if type(tree) is Record else {}
 
 
 def _define(out: Script, name: str, line: int, default: Expression | None) -> int:

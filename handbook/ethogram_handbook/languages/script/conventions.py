@@ -41,6 +41,12 @@ CONVENTIONS = Conventions(
     exits=words("process.exit Deno.exit"),
     flag_libraries=words("yargs commander cac meow minimist util"),
     collectors=words("Set Map freeze from"),
+    collection_methods={
+        **dict.fromkeys(words("find findLast at pop shift get"), "item"),
+        **dict.fromkeys(words("filter slice sort toSorted reverse toReversed concat splice"), "same"),
+        "values": "values",
+        "entries": "pairs",
+    },
     key_holders=words("config cfg conf settings preferences"),
     dispatchers=(
         EMITTERS,
@@ -55,8 +61,6 @@ TRANSPARENT_TYPES = words("Promise PromiseLike Awaited Partial Required Readonly
 COMPONENT_TYPES = re.compile(r":\s*(?:React\.)?(?:FC|FunctionComponent)<")
 """Their argument is the type of the function's first parameter."""
 
-ONE_ITEM = words("find findLast at pop shift get")
-SAME_ITEMS = words("filter slice sort toSorted reverse toReversed concat splice")
 OVER_ITEMS = words("map flatMap forEach filter find findLast findIndex some every")
 """Methods that call a function with each item."""
 FUNCTION_WRAPPERS = re.compile(
@@ -99,3 +103,7 @@ FLAG_TABLES = words("options option parseArgs meow")
 """Calls that take an object with an entry for each flag, perhaps under the key `options` or `flags`."""
 PARSED_COMMAND_LINES = re.compile(r"(?:Cli|CLI)\w*(?:Args|Options|Flags)$|Argv$")
 """The names of types whose fields are flags."""
+
+# The kinds of `Declaration` by which one file finds another
+EXPORT = "script export"
+STORE = "script store"  # an object that one of the `STORE_MAKERS` makes

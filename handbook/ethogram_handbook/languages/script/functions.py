@@ -15,13 +15,14 @@ from ethogram_handbook.languages.script.types import Script, generics, types
 from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.nodes import field, first_part, has_child, parts_of, row, rows
 from ethogram_handbook.languages.syntax.walker import Handlers, each
+from ethogram_handbook.languages.typed_resolver import ARGUMENT_SLOTS
 from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Root
 from ethogram_handbook.model.facts import Parameter, ParameterKind
 from ethogram_handbook.model.scopes import DECLARED, PLAIN, STATE, Slot
 from ethogram_handbook.model.trees import Attribute, Expression
 from ethogram_handbook.model.uses import UseKind
 
-_ARGUMENT_SLOTS: Final = (Slot.ARGUMENT_1, Slot.ARGUMENT_2, Slot.ARGUMENT_3)
+_ARGUMENT_SLOTS: Final = tuple(ARGUMENT_SLOTS.values())
 _HOISTED: Final = frozenset({"function_declaration", "generator_function_declaration", "class_declaration"})
 _VARIABLES: Final = frozenset({"lexical_declaration", "variable_declaration"})
 _NEXT_NAME = re.compile(r"(?:[\s;]|//.*|/\*(?s:.*?)\*/|@\w+(?:\(.*\))?)*+(?:[a-z]+[\s*]+)*\*?(?P<name>#?[\w$]+)\s*[(<]")

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from ethogram_handbook.languages.emitter import code
 from ethogram_handbook.languages.script import classes, patterns
-from ethogram_handbook.languages.script.declarations import EXPORT
+from ethogram_handbook.languages.script.conventions import EXPORT
 from ethogram_handbook.languages.script.expressions import FUNCTIONS, kept
 from ethogram_handbook.languages.script.objects import definition
 from ethogram_handbook.languages.script.types import Script, nameless_scope, types

@@ -8,8 +8,7 @@ from tree_sitter import Node
 from ethogram_handbook.languages.emitter import code, enumerations
 from ethogram_handbook.languages.script import classes, expressions
 from ethogram_handbook.languages.script.calls import flag_table
-from ethogram_handbook.languages.script.conventions import MEMBER_GROUPS, OBJECT_WRAPPERS, STORE_MAKERS
-from ethogram_handbook.languages.script.declarations import STORE
+from ethogram_handbook.languages.script.conventions import MEMBER_GROUPS, OBJECT_WRAPPERS, STORE, STORE_MAKERS
 from ethogram_handbook.languages.script.functions import function_in
 from ethogram_handbook.languages.script.types import Script, types
 from ethogram_handbook.languages.syntax.nodes import field, first_part, parts_of, row, rows

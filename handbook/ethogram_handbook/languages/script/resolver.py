@@ -5,11 +5,10 @@ from ethogram_handbook.languages.script.conventions import (
     AUTO_IMPORT_MARKERS,
     AUTO_IMPORTED,
     CONVENTIONS,
-    ONE_ITEM,
+    EXPORT,
     PARSED_COMMAND_LINES,
-    SAME_ITEMS,
+    STORE,
 )
-from ethogram_handbook.languages.script.declarations import EXPORT, STORE
 from ethogram_handbook.languages.script.imports import ScriptFiles
 from ethogram_handbook.model.chains import Chain, Op, Root
 from ethogram_handbook.model.facts import MEMBER
@@ -18,14 +17,11 @@ from ethogram_handbook.model.values import (
     OPAQUE,
     UNKNOWN,
     ClassId,
-    DictOf,
     External,
     Function,
     Gives,
     Instance,
-    ListOf,
     Module,
-    Pair,
     State,
     Type,
     Value,
@@ -149,8 +145,6 @@ class ScriptResolver(ScriptFiles):
     def member(self, value: Value, name: str) -> list[Value]:
         if type(value) is External and name == "default":
             return [value]
-        if isinstance(value, ListOf | DictOf):
-            return [_method_of_collection(value, name)]
         if type(value) is Instance and name in ("getState", "setState") and self._is_store(value):
             return [Gives(value)]
         if type(value) is Function and name == "bind":
@@ -183,13 +177,3 @@ class ScriptResolver(ScriptFiles):
         if not self.is_complete(path, EXPORTS) or path.endswith(".d.ts"):
             return False
         return bool(self.lookup.names(path, EXPORTS) or self.binding(path, EXPORTS, Slot.STAR_IMPORTS))
-
-
-def _method_of_collection(collection: ListOf | DictOf, name: str) -> Value:
-    if name in ONE_ITEM:
-        return Gives(collection.item)
-    if name in SAME_ITEMS:
-        return Gives(collection)
-    if name == "values":
-        return Gives(ListOf(collection.item))
-    return Gives(ListOf(Pair(OPAQUE, collection.item))) if name == "entries" else OPAQUE

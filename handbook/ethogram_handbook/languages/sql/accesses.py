@@ -1,11 +1,11 @@
 """The tables and columns that one parsed statement defines, reads and writes."""
 
 from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import Final
 
 from sqlglot import exp
 
-from ethogram_handbook.model.uses import Named, UseKind
+from ethogram_handbook.model.uses import Named, TextUse, UseKind
 
 HOLE: Final = "__hole__"
 """The name that stands wherever the program fills something in."""
@@ -13,13 +13,7 @@ _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Drop)
 _STATEMENTS = (*_CHANGES, exp.Select, exp.Create, exp.Alter)
 
 
-class Access(NamedTuple):
-    kind: UseKind
-    offset: int  # how many lines into the text it stands
-    subject: Named
-
-
-def accesses_of(tree: exp.Expr) -> Iterator[Access]:
+def accesses_of(tree: exp.Expr) -> Iterator[TextUse]:
     nodes = list(tree.walk(bfs=False))
     temporary = {node.alias.lower() for node in nodes if isinstance(node, exp.CTE)}
     labels = {node.alias.lower() for node in nodes if isinstance(node, exp.Alias)}
@@ -29,7 +23,7 @@ def accesses_of(tree: exp.Expr) -> Iterator[Access]:
     by_statement: dict[int, list[str]] = {}
     for table in tables:
         by_statement.setdefault(id(table.find_ancestor(*_STATEMENTS)), []).append(_name(table))
-        yield Access(_done_to_table(table), _offset(table.this), Named("table", _name(table)))
+        yield TextUse(_done_to_table(table), _offset(table.this), Named("table", _name(table)))
 
     for node in nodes:
         if not isinstance(node, exp.Identifier) or HOLE in node.name or not node.name.isidentifier():
@@ -48,7 +42,7 @@ def accesses_of(tree: exp.Expr) -> Iterator[Access]:
         else:
             owners = tuple(dict.fromkeys(by_statement.get(id(node.find_ancestor(*_STATEMENTS)), everywhere)))
         if owners:
-            yield Access(kind, _offset(node), Named("column", column, tables=owners))
+            yield TextUse(kind, _offset(node), Named("column", column, tables=owners))
 
 
 def _name(table: exp.Table) -> str:

@@ -11,7 +11,8 @@ from sqlglot import Dialect, ErrorLevel, TokenType, exp
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token
 
-from ethogram_handbook.languages.sql.accesses import HOLE, Access, accesses_of
+from ethogram_handbook.languages.sql.accesses import HOLE, accesses_of
+from ethogram_handbook.model.uses import TextUse
 
 _DIALECTS: Final = ("sqlite", "postgres", "mysql")
 _MOST_TOKENS: Final = 4000  # of one statement. Beyond that it is rows of data
@@ -26,7 +27,7 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 logging.getLogger("sqlglot").propagate = False
 
 
-def accesses_in(text: str) -> Iterator[Access]:
+def accesses_in(text: str) -> Iterator[TextUse]:
     """What is done to each table and column, and how many lines into the text that stands."""
     text = re.sub(r"(?i)\breplace(\s+into\b)", r"INSERT\1", _HOLE.sub(HOLE, text))
     for tokens in _statements(_tokens(text, _DIALECTS[0])):

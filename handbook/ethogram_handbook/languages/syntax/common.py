@@ -12,13 +12,13 @@ from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row
 from ethogram_handbook.languages.syntax.walker import Handler, Walker
 from ethogram_handbook.model.trees import (
     Arm,
+    Assignment,
     Attribute,
     Closure,
     Constant,
     Expression,
     Fork,
     Name,
-    Statement,
     Unary,
     Unlowered,
 )
@@ -30,8 +30,6 @@ _ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{2})|u\{([\da-fA-F]{1,6})\}|u([\da-fA-F]
 _ESCAPED: Final = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "b": "\b", "f": "\f", "v": "\v"}
 _SUFFIX = re.compile(r"(?:[iu](?:\d+|size)|n)$|(?<=\d)f(?:32|64)$")
 _LARGEST_CHARACTER = 0x10FFFF
-
-Reader = Callable[[Node], object]
 
 
 def ignored(out: Walker, node: Node) -> None:
@@ -145,7 +143,7 @@ def binary(out: Walker, node: Node) -> Expression:
 # Control
 
 
-def ladder(out: Walker, node: Node, read: Reader | None = None) -> None:
+def ladder(out: Walker, node: Node, read: Callable[[Node], object] | None = None) -> None:
     """An `if` with its `else if`s, which are not deep nesting. `read` lowers each branch, if that is not to run it."""
     arms: list[Arm] = []
     rung: Node | None = node
@@ -155,20 +153,13 @@ def ladder(out: Walker, node: Node, read: Reader | None = None) -> None:
             with out.nested():
                 test, body = out.value(field(rung, "condition")), field(rung, "consequence")
                 out.tests.append(test)
-                arms.append(Arm("if", test, branch(out, body, read), row(rung), last_row(body or rung)))
+                arms.append(Arm("if", test, out.block(body, read), row(rung), last_row(body or rung)))
                 out.tests.pop()
             clause = field(rung, "alternative")
             rung = first_part(clause) if clause and clause.type == "else_clause" else clause
         if rung:
-            arms.append(Arm("else", None, branch(out, rung, read), row(clause or rung), last_row(rung)))
+            arms.append(Arm("else", None, out.block(rung, read), row(clause or rung), last_row(rung)))
         code.fork(out, Fork("if", tuple(arms), out.owner))
-
-
-def branch(out: Walker, node: Node | None, read: Reader | None = None) -> tuple[Statement, ...]:
-    outer = code.begin(out)
-    if node:
-        (read or out.run)(node)
-    return code.end(out, outer)
 
 
 def jump(out: Walker, node: Node) -> None:
@@ -191,5 +182,5 @@ def closure(out: Walker, node: Node, read: Callable[[], object]) -> Closure:
     with out.nested():
         out.in_function, outer = True, code.begin(out)
         read()
-        names = tuple(one for one in out.parameters_read() if type(one) is Name)
-        return Closure(names, code.end(out, outer), *rows(node))
+        names = (one.target for one in out.code if type(one) is Assignment and one.how == "parameter")
+        return Closure(tuple(name for name in names if type(name) is Name), code.end(out, outer), *rows(node))

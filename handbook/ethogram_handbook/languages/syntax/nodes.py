@@ -36,3 +36,7 @@ def field(node: Node | None, name: str) -> Node | None:
 
 def has_child(node: Node, *types: str) -> bool:
     return any(child.type in types for child in node.children)
+
+
+def source_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")

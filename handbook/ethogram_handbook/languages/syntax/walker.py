@@ -16,7 +16,7 @@ from ethogram_handbook.languages.syntax.nodes import last_row, parts_of, row, ro
 from ethogram_handbook.model.chains import Chain, Op
 from ethogram_handbook.model.facts import Symbol, SymbolKind
 from ethogram_handbook.model.rendering import Dialect
-from ethogram_handbook.model.trees import OMITTED, Assignment, Binary, Expression, Statement, Unlowered, how_assigned
+from ethogram_handbook.model.trees import OMITTED, Binary, Expression, Statement, Unlowered, how_assigned
 
 Handler = Callable[[Any, Node], Expression | None]
 """It gives the tree of an expression, or emits a statement and gives nothing."""
@@ -87,9 +87,11 @@ class Walker(Emitter):
         for child in node.named_children if node else ():
             self.run(child)
 
-    def block(self, node: Node | None) -> tuple[Statement, ...]:
+    def block(self, node: Node | None, read: Callable[[Node], object] | None = None) -> tuple[Statement, ...]:
+        """`read` lowers it, if that is not to run it."""
         outer = code.begin(self)
-        self.run(node)
+        if node:
+            (read or self.run)(node)
         return code.end(self, outer)
 
     def mention(self, node: Node | None) -> None:
@@ -116,10 +118,6 @@ class Walker(Emitter):
 
     def parameter(self, name: Expression, default: Expression | None, node: Node) -> None:
         code.assign(self, name, default, rows(node), "parameter")
-
-    def parameters_read(self) -> list[Expression]:
-        """The parameters of the block that is being read."""
-        return [one.target for one in self.code if type(one) is Assignment and one.how == "parameter"]
 
     def symbol(self, name: str, kind: SymbolKind, node: Node) -> AbstractContextManager[None]:
         """Enter a definition. Its span takes in the comment and the attributes above it."""

@@ -3,11 +3,10 @@
 import re
 from typing import Final, NamedTuple
 
-from ethogram_handbook.languages.strings import KEY_NAME, TAG, code_named_by, format_fields_in, uses_in
+from ethogram_handbook.languages.strings import KEY_NAME, TAG, TAG_KEYS, code_named_by, format_fields_in, uses_in
 from ethogram_handbook.languages.text.entries import MOST_ENTRIES, ConfigEntry, unquoted_value
 from ethogram_handbook.languages.text.lists import lists_in
 from ethogram_handbook.languages.text.outline import MOST_SECTIONS, extract_plain
-from ethogram_handbook.languages.text.resolver import TextResolver
 from ethogram_handbook.model.chains import Chain, named
 from ethogram_handbook.model.facts import Enumeration, EnumerationKind, FileFacts, Member, Symbol
 from ethogram_handbook.model.trees import (
@@ -140,7 +139,7 @@ class _Config:
         if value := _tree(entry):
             self._statements.append(Assignment(setting, value, entry.line, max(_last_line(entry), value.line), owner))
         self._value(entry, _Place(owner, place.depth + 1, path, setting))
-        if key.name.lower() in TextResolver.conventions.tag_keys and TAG.fullmatch(tag := text_of(value)):
+        if key.name.lower() in TAG_KEYS and TAG.fullmatch(tag := text_of(value)):
             uses.append(Use(UseKind.WRITE, entry.value_line, owner, "", Named("tag", tag)))
         if rest:
             self._code(entry.key, entry.line, owner)

@@ -7,10 +7,10 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from ethogram_handbook.languages.templates import Variable, fields_in, variables_in
+from ethogram_handbook.languages.templates import fields_in, variables_in
 from ethogram_handbook.languages.text.lists import lists_in
 from ethogram_handbook.model.facts import FileFacts, Symbol
-from ethogram_handbook.model.uses import Use, UseKind
+from ethogram_handbook.model.uses import TextUse, Use
 from ethogram_handbook.source.text import line_count
 
 MOST_SECTIONS: Final = 2000
@@ -76,7 +76,7 @@ def _with_lists(facts: FileFacts, text: str) -> FileFacts:
     return facts
 
 
-def _with_variables(facts: FileFacts, variables: Iterable[Variable]) -> FileFacts:
-    for offset, subject in islice(dict.fromkeys(variables), MOST_SECTIONS):
-        facts.uses.append(Use(UseKind.READ, offset + 1, facts.owner_of(offset + 1, offset + 1), "", subject))
+def _with_variables(facts: FileFacts, variables: Iterable[TextUse]) -> FileFacts:
+    for kind, offset, subject in islice(dict.fromkeys(variables), MOST_SECTIONS):
+        facts.uses.append(Use(kind, offset + 1, facts.owner_of(offset + 1, offset + 1), "", subject))
     return facts

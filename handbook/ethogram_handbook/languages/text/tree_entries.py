@@ -7,6 +7,7 @@ import tree_sitter_json
 import tree_sitter_toml
 from tree_sitter import Language, Node, Parser
 
+from ethogram_handbook.languages.syntax.nodes import source_of
 from ethogram_handbook.languages.text.entries import DEEPEST, MOST_ENTRIES, ConfigEntry, unquoted_value
 
 _LONGEST_TEXT = 500_000  # characters, which is more than `MOST_ENTRIES` settings take
@@ -52,7 +53,7 @@ class _Reader:
         entry = ConfigEntry("", node.start_point.row + 1, node.end_point.row + 1)
         if node.type == "pair" or node.type in _TABLES:
             key, *inside = [child for child in node.named_children if child.type != "comment"] or [node]
-            entry.key = _text(key).replace('"', "").replace("'", "") or "?"
+            entry.key = source_of(key).replace('"', "").replace("'", "") or "?"
             if node.type in _TABLES or not inside:
                 entry.end = entry.line
                 entry.children = list(self._entries(inside, depth + 1))
@@ -61,15 +62,11 @@ class _Reader:
         elif node.type not in _SCALARS and node.type not in _COLLECTIONS:
             return None
         if node.type in _SCALARS:
-            entry.value = _unquoted(_text(node)) if node.type == "string" else unquoted_value(_text(node))
+            entry.value = _unquoted(source_of(node)) if node.type == "string" else unquoted_value(source_of(node))
             entry.value_line = node.start_point.row + 1
         else:
             entry.children = list(self._entries(node.named_children, depth + 1))
         return entry
-
-
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
 
 
 def _unquoted(written: str) -> str:
