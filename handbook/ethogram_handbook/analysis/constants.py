@@ -175,15 +175,8 @@ class Constants:
     def _result(self, path: str, call: trees.Call, reader: Operation) -> Known | None:
         name, receiver = last_name(call.callee), getattr(call.callee, "value", None)
         only = call.arguments[0] if len(call.arguments) == 1 and not call.keywords else None
-        if name in quantities.DURATIONS_BY_KEYWORD:
-            given = [
-                *zip(quantities.SECONDS_IN, call.arguments, strict=False),
-                *((k.name, k.value) for k in call.keywords),
-            ]
-            parts = (_scaled(self.value(path, one, reader), quantities.SECONDS_IN.get(unit)) for unit, one in given)
-            return _folded("+", parts)
-        if only and last_name(receiver) in quantities.DURATION_TYPES:
-            return _scaled(self.value(path, only, reader), quantities.DURATION_MAKERS.get(name))
+        if amounts := quantities.amounts_in(call):
+            return _folded("+", (_scaled(self.value(path, amount, reader), seconds) for amount, seconds in amounts))
         if only and name in quantities.CONVERSIONS:
             return _converted(self.value(path, only, reader), name)
         if name in quantities.KEEPING_METHODS and not call.arguments:
@@ -215,8 +208,8 @@ def _of_a_library(name: Expression) -> Known | None:
     return None
 
 
-def _scaled(known: Known | None, seconds: float | None) -> Known | None:
-    if known is None or known.number is None or seconds is None:
+def _scaled(known: Known | None, seconds: float) -> Known | None:
+    if known is None or known.number is None or not seconds:
         return None
     return replace(known, value=known.number * seconds, is_duration=True)
 

@@ -3,25 +3,27 @@
 from http import HTTPStatus
 from typing import Final
 
+from ethogram_handbook.model.trees import Call, Expression, by_name, last_name
+
 _UNITS = {"nano": 1e-9, "micro": 1e-6, "milli": 1e-3, "": 1.0}
-SECONDS_IN: Final = {"days": 86400.0, "seconds": 1.0, "microseconds": 1e-6, "milliseconds": 1e-3} | {
+_SECONDS_IN: Final = {"days": 86400.0, "seconds": 1.0, "microseconds": 1e-6, "milliseconds": 1e-3} | {
     "minutes": 60.0,
     "hours": 3600.0,
     "weeks": 604800.0,
 }
 """The parameters of a `timedelta`, in order."""
-DURATIONS_BY_KEYWORD: Final = frozenset({"timedelta", "relativedelta", "Timedelta"})
+_DURATIONS_BY_KEYWORD: Final = frozenset({"timedelta", "relativedelta", "Timedelta"})
 
 DURATION_CONSTANTS: Final = {f"time.{f'{prefix}second'.capitalize()}": size for prefix, size in _UNITS.items()} | {
     "time.Minute": 60.0,
     "time.Hour": 3600.0,
 }
-DURATION_TYPES: Final = frozenset({"Duration", "TimeDelta"})
-DURATION_MAKERS: Final = (
-    SECONDS_IN
+_DURATION_TYPES: Final = frozenset({"Duration", "TimeDelta"})
+_DURATION_MAKERS: Final = (
+    _SECONDS_IN
     | {"from_secs": 1.0, "from_secs_f32": 1.0, "from_secs_f64": 1.0, "from_mins": 60.0, "from_hours": 3600.0}
     | {"from_millis": 1e-3, "from_micros": 1e-6, "from_nanos": 1e-9}
-    | {f"of{unit.capitalize()}": size for unit, size in SECONDS_IN.items()}
+    | {f"of{unit.capitalize()}": size for unit, size in _SECONDS_IN.items()}
     | {"ofMillis": 1e-3}
 )
 """The functions of a duration's type that take one number."""
@@ -47,3 +49,14 @@ STATUSES: Final = {status.name.replace("_", "").lower(): status.value for status
 
 FALLING_BACK: Final = frozenset({"get", "getenv", "getattr", "pop", "setdefault", "Or", "unwrap_or", "getOrDefault"})
 """Calls that give their last argument when they find nothing else."""
+
+
+def amounts_in(call: Call) -> list[tuple[Expression, float]]:
+    """Each argument of a call that makes a duration, with the seconds that it counts in, or 0 if that is not known."""
+    name = last_name(call.callee)
+    if name in _DURATIONS_BY_KEYWORD:
+        given = [*zip(_SECONDS_IN, call.arguments, strict=False), *by_name(call).items()]
+        return [(amount, _SECONDS_IN.get(unit, 0.0)) for unit, amount in given]
+    if last_name(getattr(call.callee, "value", None)) in _DURATION_TYPES:
+        return [(amount, _DURATION_MAKERS.get(name, 0.0)) for amount in call.arguments]
+    return []

@@ -11,7 +11,6 @@ from ethogram_handbook.analysis.flow.transfers import (
     END,
     RESULT,
     AccessPath,
-    Invocation,
     Key,
     Kind,
     Slot,
@@ -24,9 +23,8 @@ from ethogram_handbook.languages import quantities
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.chains import named
 from ethogram_handbook.model.edges import Edge
-from ethogram_handbook.model.facts import FLAG, ParameterKind
+from ethogram_handbook.model.facts import FLAG
 from ethogram_handbook.model.ids import kind_of, label, place, short_name
-from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Role
 from ethogram_handbook.model.trees import Call, Expression
 from ethogram_handbook.model.values import Function, Instance, Type
@@ -35,69 +33,13 @@ _CHANGED_BY_A_CALLEE: Final = 2.5
 _IN_A_PARSER: Final = 1.0  # so that the reads which the linker knows come first
 
 
-class Builder(Expressions):
+class Calls(Expressions):
     def __init__(self, transfers: Transfers, reader: Reader, path: str, index: int) -> None:
         super().__init__(transfers, reader, path, index)
-        self._index = index
         self._calls: dict[int, Slot] = {}
         self._columns = [
             edge for edge in self.links.of(index) if edge.kind == "writes" and kind_of(edge.target) == "column"
         ]
-
-    def add(self, operation: Operation) -> None:
-        super().add(operation)
-        if operation.how != "parameter":
-            return
-        if operation.closure:
-            self._parameter(operation, [one.name for one in operation.closure.parameters], None)
-            return
-        parameters, name = self.facts.symbols[self._index].parameters, trees.last_name(operation.target)
-        names = [one.name for one in parameters if one.kind is ParameterKind.POSITIONAL]
-        kind, spread = next((one.kind for one in parameters if one.name == name), None), None
-        if kind is ParameterKind.REST:
-            spread = Spread(len(names), -len(names), takes_names=False)
-        elif kind is ParameterKind.REST_KEYWORDS:
-            spread = Spread(None, without=frozenset(one.name for one in parameters if not one.is_rest))
-        self._parameter(operation, names, spread)
-
-    def build_ends(self, function: Slot, kind: Kind) -> None:
-        """The parameters of the function or of one of its closures, and for its outputs the results too."""
-        closure = self.closures.get(function)
-        self.build(one for one in self.body.operations if one.how == "parameter" and one.closure is closure)
-        self.build(self.body.results(closure) if kind is Kind.OUTPUTS else ())
-
-    def build_naming(self, name: str) -> None:
-        """The operations on the lines that have a name."""
-        symbol, lines = self.facts.symbols[self._index], self.file.lines
-        span = range(symbol.start, min(symbol.end, len(lines)) + 1)
-        self.build(one for line in span if name in lines[line - 1] for one in self.body.at(line))
-
-    def _parameter(self, operation: Operation, positional: list[str], spread: Spread | None) -> None:
-        function, name = self.callable(operation.closure), operation.target
-        if type(name) is not trees.Name:
-            return
-        inputs, defined = function.as_(Kind.INPUTS), self.definition(operation)
-        if spread:
-            self.move(inputs, defined, spread=spread)
-            return
-        keys: list[Key] = [name.name, *([positional.index(name.name)] if name.name in positional else [])]
-        for key in keys:
-            self.move(inputs, defined, load=(key,))
-            self.move(self.variable(Kind.UPDATED, name), function.as_(Kind.OUTPUTS), store=(key,), effect="fills")
-
-    def get(self, getter: Edge, name: Expression, slot: Slot) -> None:
-        invocation = self.invocation(name, [Target(Slot(Kind.FUNCTION, getter.target), getter.resolved)])
-        self.move(invocation.as_(Kind.RETURNED), slot, load=(RESULT,))
-
-    def invocation(self, at: Expression, targets: list[Target], callee: Slot | None = None) -> Slot:
-        """If its callee has to be searched for and is not found, it is taken for a library's."""
-        slot = Slot(Kind.ARGUMENTS, self.name, len(self.transfers.invocations))
-        self.transfers.invoke(Invocation(slot, self.site(at), targets, callee))
-        if callee:
-            outside = slot.as_(Kind.OUTSIDE)
-            self.move(outside, slot.as_(Kind.RETURNED), self.site(at), (ANY,), (RESULT,), "mixes")
-            self.move(outside, END, self.site(at, "uses"), (ANY,), escapes=True)
-        return slot
 
     def call(self, call: Call) -> Slot:
         key = id(call) if call.use == trees.NO_USE else call.use
@@ -234,7 +176,7 @@ class Builder(Expressions):
     ) -> None:
         """The result of a library's function is derived from all that it is given."""
         receiver = getattr(call.callee, "value", None)
-        units = _units_of(call)
+        units = {id(amount): seconds for amount, seconds in quantities.amounts_in(call)}
         columns = [edge for edge in self._columns if call.line <= edge.line <= max(call.line, call.end)]
         for operand in (*operands, *(keyword.value for keyword in keywords if keyword.name)):
             value, escapes, seconds = self.value(operand), operand is not receiver, units.get(id(operand), 0.0)
@@ -246,21 +188,10 @@ class Builder(Expressions):
             self.move(self.value(spread.value), result, self.site(spread), effect="mixes")
 
 
-def _units_of(call: Call) -> dict[int, float]:
-    """The seconds that each argument of a duration counts in."""
-    name = trees.last_name(call.callee)
-    if name in quantities.DURATIONS_BY_KEYWORD:
-        given = [*zip(quantities.SECONDS_IN, call.arguments, strict=False), *((k.name, k.value) for k in call.keywords)]
-        return {id(amount): quantities.SECONDS_IN.get(unit, 0.0) for unit, amount in given}
-    if trees.last_name(getattr(call.callee, "value", None)) in quantities.DURATION_TYPES:
-        return {id(amount): quantities.DURATION_MAKERS.get(name, 0.0) for amount in call.arguments}
-    return {}
-
-
 class _Summary:
     """Applies a summary's rules to one call."""
 
-    def __init__(self, builder: Builder, call: Call, result: Slot) -> None:
+    def __init__(self, builder: Calls, call: Call, result: Slot) -> None:
         self._builder, self._call, self._result = builder, call, result
         self._receiver = call.callee.value if type(call.callee) is trees.Attribute else None
         self._invocations: dict[int, Slot] = {}

@@ -1,4 +1,4 @@
-"""The transfers that a body's assignments, results, tests and expressions make. `calls.py` adds those of its calls."""
+"""The slots of one body, and the transfers that its expressions make. `calls.py` adds those of its calls."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,10 +11,12 @@ from ethogram_handbook.analysis.flow.transfers import (
     RESULT,
     AccessPath,
     Effect,
+    Invocation,
     Key,
     Kind,
     Slot,
     Spread,
+    Target,
     Transfer,
     Transfers,
 )
@@ -43,8 +45,6 @@ class Location(NamedTuple):
 
 
 class Expressions:
-    """Builds the transfers of one body's operations, as they are asked for."""
-
     def __init__(self, transfers: Transfers, reader: Reader, path: str, index: int) -> None:
         self.transfers, self.reader, self.path = transfers, reader, path
         self.file = reader.graph.files[path]
@@ -53,7 +53,6 @@ class Expressions:
         self.name = node(path, str(index))
         self.function = Slot(Kind.FUNCTION, node(path, self.facts.symbols[index].name))
         self.operation: Operation
-        self._built: set[int] = set()
         self.closures: dict[Slot, trees.Closure] = {}
         self.values: dict[int, Slot | None] = {}
         self.literals: dict[Slot, tuple[Operation, Expression]] = {}
@@ -65,48 +64,6 @@ class Expressions:
     def call(self, call: trees.Call) -> Slot:
         raise NotImplementedError
 
-    def build(self, operations: Iterable[Operation]) -> None:
-        """With each, those that share its expressions: the calls inside it, and the patterns that take it apart."""
-        pending, wanted = list(operations), dict[int, Operation]()
-        while pending:
-            operation = pending.pop()
-            if operation.index not in self._built:
-                self._built.add(operation.index)
-                wanted[operation.index] = operation
-                pending += self._sharing(operation)
-        for _, self.operation in sorted(wanted.items()):
-            self.add(self.operation)
-
-    def _sharing(self, operation: Operation) -> Iterator[Operation]:
-        """A call comes just before whatever takes its result. Building it first keeps the recursion shallow."""
-        every, at = self.body.operations, operation.index
-        yield from self.body.at(operation.start)
-        yield from (one for one in every[at - 1 : at] if one.kind == "call" and one.end >= operation.start - 1)
-        yield from every[at + 1 : at + 2] if operation.kind == "call" else ()
-        if operation.kind == "test" and operation.how == "case":
-            arms = (one.last for one in self.body.branches if one.last.kind == "case")
-            yield from (one for arm in arms for one in self.body.at(arm.line))
-
-    def add(self, operation: Operation) -> None:
-        if operation.target:
-            self.assign(operation.target, operation.value)
-        elif operation.kind == "test" or operation.how in ("raise", "panic", "exit"):
-            self.use(self.value(operation.value), operation.value)
-        elif operation.kind == "return":
-            self._give(operation, self.callable(operation.closure).as_(Kind.OUTPUTS))
-        else:
-            self.value(operation.value)
-
-    def _give(self, operation: Operation, outputs: Slot) -> None:
-        given = operation.value
-        if operation.how in ("return", "yield"):
-            keys = (RESULT,) if operation.how == "return" else (RESULT, ELEMENT)
-            self.move(self.value(given), outputs, self.site(given, "passes"), store=keys)
-        elif operation.how == "fail" and type(given) is trees.Items:  # the results beside an error
-            results = Slot(Kind.VALUE, f"{self.name} results", operation.index)
-            self.fill_positions(given.items[:-1], results, "passes")
-            self.move(results, outputs, store=(RESULT,))
-
     # Slots and sites
 
     def callable(self, closure: trees.Closure | None) -> Slot:
@@ -115,15 +72,6 @@ class Expressions:
         slot = Slot(Kind.FUNCTION, self.name, id(closure))
         self.closures[slot] = closure
         return slot
-
-    def definition(self, operation: Operation) -> Slot:
-        return Slot(Kind.DEFINITION, self.name, operation.index)
-
-    def definitions_of(self, variable: Slot, name: str) -> Iterator[Slot]:
-        for operation in self.body.operations:
-            target = operation.target
-            if type(target) is trees.Name and target.name == name and self.variable(variable.kind, target) == variable:
-                yield self.definition(operation)
 
     def read(self, operation: Operation, name: str) -> Slot:
         return Slot(Kind.READ, f"{self.name} {name}", operation.index)
@@ -252,7 +200,18 @@ class Expressions:
         return bool(edges)
 
     def get(self, getter: Edge, name: Expression, slot: Slot) -> None:
-        raise NotImplementedError
+        invocation = self.invocation(name, [Target(Slot(Kind.FUNCTION, getter.target), getter.resolved)])
+        self.move(invocation.as_(Kind.RETURNED), slot, load=(RESULT,))
+
+    def invocation(self, at: Expression, targets: list[Target], callee: Slot | None = None) -> Slot:
+        """If its callee has to be searched for and is not found, it is taken for a library's."""
+        slot = Slot(Kind.ARGUMENTS, self.name, len(self.transfers.invocations))
+        self.transfers.invoke(Invocation(slot, self.site(at), targets, callee))
+        if callee:
+            outside = slot.as_(Kind.OUTSIDE)
+            self.move(outside, slot.as_(Kind.RETURNED), self.site(at), (ANY,), (RESULT,), "mixes")
+            self.move(outside, END, self.site(at, "uses"), (ANY,), escapes=True)
+        return slot
 
     def _attribute(self, attribute: trees.Attribute, slot: Slot) -> Slot | None:
         holder, is_known = self.value(attribute.value), self._named(attribute, slot)
@@ -352,27 +311,7 @@ class Expressions:
                         return self.value(arguments[0] if arguments else getattr(callee, "value", None))
         return None
 
-    # Assignments
-
-    def assign(self, target: Expression, expression: Expression | None) -> None:
-        value = self.value(expression)
-        at = target if self.operation.how in ("parameter", "fill") else expression
-        if isinstance(target, trees.Name | trees.Attribute | trees.Setting | trees.Index):
-            written = list(self.written(self.links.of_expression(target)))
-            self.put(value, written, at)
-        match target:
-            case trees.Name() if not written:
-                self.move(value, self.definition(self.operation), self.site(at, "passes"))
-            case trees.Attribute(holder, name) if not written:
-                untyped = Location(Slot(Kind.UNTYPED, name), role="stores")
-                self.put(value, [untyped, *(one._replace(role=None) for one in self.locations(holder, (name,)))], at)
-            case trees.Index(holder, index):
-                self.put_item(value, holder, index, at)
-
-    def put_item(self, value: Slot | None, holder: Expression, index: Expression, at: Expression | None) -> None:
-        mapping = self.mapping_keyed_by(index, at)
-        self.put(mapping or value, self.locations(holder, () if mapping else (self.key(index),)), at)
-        self.use(self.value(index), index)
+    # Where values are put
 
     def put(self, value: Slot | None, locations: Iterable[Location], at: Expression | trees.Entry | None) -> None:
         for slot, keys, role, resolved in locations:

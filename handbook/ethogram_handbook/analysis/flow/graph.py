@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
-from ethogram_handbook.analysis.flow.calls import Builder
+from ethogram_handbook.analysis.flow.builder import Builder
 from ethogram_handbook.analysis.flow.transfers import END, Invocation, Kind, Slot, Target, Transfer, Transfers
 from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.index.hierarchy import ancestors, descendants

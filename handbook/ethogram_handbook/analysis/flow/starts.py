@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Final
 
-from ethogram_handbook.analysis.flow.calls import Builder
+from ethogram_handbook.analysis.flow.builder import Builder
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Position, Step
 from ethogram_handbook.analysis.flow.transfers import NAME, RESULT, Kind, Slot

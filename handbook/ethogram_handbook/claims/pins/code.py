@@ -34,11 +34,13 @@ def body_hash(file: Source, name: str, old_names: Mapping[str, str] | None = Non
 class Code:
     """`old_names` gives the name that each renamed thing had when it was cited. A run is a range of tokens."""
 
+    read = staticmethod(tokens_of)
+
     def __init__(
         self, file: Source, name: str, topic: Topic, *, asides: bool = False, old_names: Mapping[str, str] | None = None
     ) -> None:
         self.file, self.name, self.topic = file, name, topic
-        tokens = tokens_of(file, name) if asides else topic.keep(tokens_of(file, name))
+        tokens = self.read(file, name) if asides else topic.keep(self.read(file, name))
         if old_names:
             tokens = [token._replace(text=old_names.get(token.text, token.text)) for token in tokens]
         self.tokens = tokens

@@ -152,7 +152,6 @@ def _guards_before(block: "Node", statement: "Node") -> Iterator["Node"]:
 
 class Exit(NamedTuple):
     line: int
-    keyword: str
     mark: str  # a short hash of the exit and its conditions
     code: str  # its own line and its conditions
     is_final: bool  # a `return` under no condition only gives the result
@@ -169,5 +168,5 @@ def exits_in(file: Source, tokens: Sequence[Token]) -> list[Exit]:
             code = " ".join([file.lines[token.first_line - 1], *conditions.code[:_NEAREST]])
             is_final = token.text == "return" and (_BRANCHES | _CASES).isdisjoint(conditions.nodes)
             mark = syntax.digest([token.text, *conditions.texts])[:4]
-            found.append(Exit(token.first_line, token.text, mark, code, is_final))
+            found.append(Exit(token.first_line, mark, code, is_final))
     return found

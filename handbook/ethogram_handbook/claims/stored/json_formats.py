@@ -21,11 +21,9 @@ from ethogram_handbook.claims.stored.files import (
     Writer,
     new_id,
 )
-from ethogram_handbook.model.words import clip, listing
 
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 Count = Annotated[int, Field(ge=0)]
-_NOT_JSON = re.compile(r"```|~~~|//|/\*|#|<!--")
 
 
 class _Passage(Section):
@@ -125,30 +123,9 @@ def _document(text: str, source: str) -> dict[str, Any]:
         raise EthogramError(
             f"{source} has merge conflict markers. Keep the claims of both sides and remove the markers."
         )
-    if stray := _stray_lines(text):
-        numbers = listing(map(str, stray), 8)
-        first = clip(re.split(r"\r\n?|\n", text)[stray[0] - 1].strip(), 60)
-        what = f"line {numbers}: {first}" if len(stray) == 1 else f"lines {numbers}, starting with: {first}"
-        raise EthogramError(f"{source} has a comment or other text that is not JSON. Remove it from {what}")
-    if not text.lstrip().startswith("{"):
-        raise EthogramError(f"{source} is not a JSON object. Restore it from git, or delete it.")
     document = parse_document(text, source)
     if isinstance(version := document.get("format"), int) and version > 2:
         raise EthogramError(
             f"{source} has format {version}, and JSON has only 1 and 2. Upgrade Ethogram, or correct it."
         )
     return document
-
-
-def _stray_lines(text: str) -> list[int]:
-    """The numbers of the lines that have a comment, a Markdown fence, or prose around the object."""
-    lines = [re.sub(r'"(?:[^"\\]|\\.)*"', '""', line).strip() for line in re.split(r"\r\n?|\n", text)]
-    opening = next((at for at, line in enumerate(lines) if line.startswith("{")), None)
-    if opening is None:
-        return []
-    closing = max((at for at, line in enumerate(lines) if "}" in line), default=len(lines))
-    return [
-        at + 1
-        for at, line in enumerate(lines)
-        if _NOT_JSON.search(line) or (at < opening and line) or (at > closing and line[:1].isalpha())
-    ]

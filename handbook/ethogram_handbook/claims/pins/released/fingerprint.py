@@ -1,14 +1,12 @@
-"""A hash of a symbol's whole code that formatting does not change. Formats 1 and 2 store it."""
+"""The words of a symbol's code, whose hash formats 1 and 2 store. Formatting does not change them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.tokens.syntax import (
     TUPLES,
-    digest,
     kept_children,
     last_code,
     leaf_text,
@@ -33,19 +31,8 @@ class Word(NamedTuple):
     last_line: int
 
 
-@dataclass(frozen=True)
-class Fingerprint:
-    hash: str
-    words: list[Word]
-
-    def lines(self, part: tuple[int, int]) -> tuple[int, int] | None:
-        first, last = part
-        words = self.words[first : last + 1]
-        return (min(word.first_line for word in words), max(word.last_line for word in words)) if words else None
-
-
 @lru_cache(maxsize=1024)
-def fingerprint(file: File, name: str) -> Fingerprint:
+def words_of(file: File, name: str) -> list[Word]:
     """Of every symbol with this name, so that a property's setter counts with its getter."""
     tree, words = tree_of(file), []
     for symbol in symbols_named(file, name):
@@ -55,7 +42,7 @@ def fingerprint(file: File, name: str) -> Fingerprint:
         else:
             for node in statements_within(tree.root_node, symbol.start, symbol.end):
                 words += _words(node)
-    return Fingerprint(digest(word.text for word in words), words)
+    return words
 
 
 def _words(root: "Node") -> Iterator[Word]:

@@ -1,39 +1,29 @@
 """Finds the cited part of a symbol by the passage that format 2 stored for it."""
 
 import zlib
-from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 
 from ethogram_handbook.claims.pins.changes import Extent, Found
+from ethogram_handbook.claims.pins.code import Code
 from ethogram_handbook.claims.pins.conditions import conditions_at
 from ethogram_handbook.claims.pins.pin import Passage
-from ethogram_handbook.claims.pins.topic import Topic
-from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.tokens.stream import Token, spelled_tokens
-from ethogram_handbook.languages.tokens.syntax import digest, kept_children
+from ethogram_handbook.languages.tokens.syntax import Source, digest, kept_children
 
 _NEIGHBOURS = 8
 _CHECKSUMS = 1 << 24
 CHANGED = Found(None, Extent.MOVED, "its code has changed")
 
 
-class Code:
-    """One symbol as one claim sees it. `old_names` gives the name that each renamed thing had when it was cited."""
-
-    def __init__(
-        self, file: File, name: str, topic: Topic, *, asides: bool = False, old_names: Mapping[str, str] | None = None
-    ) -> None:
-        self._file, self._topic = file, topic
-        tokens = spelled_tokens(file, name, kept_children)
-        tokens = tokens if asides else topic.keep(tokens)
-        if old_names:
-            tokens = [token._replace(text=old_names.get(token.text, token.text)) for token in tokens]
-        self._tokens = tokens
+class ReleasedCode(Code):
+    @staticmethod
+    def read(file: Source, name: str) -> list[Token]:  # type: ignore[override]
+        return spelled_tokens(file, name, kept_children)
 
     def find(self, passage: Passage) -> Found:
         if not passage.tokens:
-            return Found() if digest(token.text for token in self._tokens) == passage.hash else CHANGED
+            return Found() if self.long_hash() == passage.hash else CHANGED
         before, own, after = passage.sums
         size = passage.tokens
         alike = self._alike(size, own)
@@ -43,37 +33,37 @@ class Code:
             for at in places
             if self._sum(at - _NEIGHBOURS, _NEIGHBOURS) == before or self._sum(at + size, _NEIGHBOURS) == after
         ]
+        at = next(iter(beside or places), 0)
         if passage.hash in alike:
-            return Found(self._lines((beside or places)[0], size))
+            return Found(self.lines_of(range(at, at + size)))
         if len(beside) == 1 or (len(places) == 1 and size > _NEIGHBOURS):
-            return Found(
-                self._lines((beside or places)[0], size), Extent.MOVED, "the cited lines' conditions have changed"
-            )
+            return Found(self.lines_of(range(at, at + size)), Extent.MOVED, "the cited lines' conditions have changed")
         return Found(self._between(before, after), Extent.MOVED, "the cited lines have changed")
 
     @cached_property
     def _running_sums(self) -> tuple[list[int], list[int]]:
-        values = [zlib.crc32(token.text.encode(errors="replace")) for token in self._tokens]
+        values = [zlib.crc32(token.text.encode(errors="replace")) for token in self.tokens]
         weighted = (at * value for at, value in enumerate(values, 1))
         return list(accumulate(values, initial=0)), list(accumulate(weighted, initial=0))
 
     def _sum(self, at: int, size: int) -> int:
         """A checksum that takes the same short time for any run. Each token is weighted by its place in the run."""
         plain, weighted = self._running_sums
-        start, end = max(at, 0), min(at + size, len(self._tokens))
+        start, end = max(at, 0), min(at + size, len(self.tokens))
         return (weighted[end] - weighted[start] - start * (plain[end] - plain[start])) % _CHECKSUMS
 
     def _places(self, size: int, checksum: int) -> list[int]:
-        return [at for at in range(len(self._tokens) - size + 1) if self._sum(at, size) == checksum]
+        return [at for at in range(len(self.tokens) - size + 1) if self._sum(at, size) == checksum]
 
     def _alike(self, size: int, checksum: int) -> dict[str, list[int]]:
         """The places with this checksum, by their passage's hash. Losing one of two equal lines changes the hash."""
         groups: dict[str, list[int]] = {}
         for at in self._places(size, checksum):
-            run = self._tokens[at : at + size]
+            run = self.tokens[at : at + size]
             texts = [token.text for token in run]
-            for token in _ends(run):
-                texts += conditions_at(self._file, self._tokens, token, self._topic).texts
+            words = [token for token in run if not token.is_bracket]
+            for token in words[:1] + words[1:][-1:]:
+                texts += conditions_at(self.file, self.tokens, token, self.topic).texts
             groups.setdefault(digest(texts), []).append(at)
         return {digest([hash_, str(len(places))]): places for hash_, places in groups.items()}
 
@@ -81,14 +71,5 @@ class Code:
         """Where changed lines must now be. A side whose neighbours are gone too reaches to the symbol's edge."""
         above, below = self._places(_NEIGHBOURS, before), self._places(_NEIGHBOURS, after)
         start = above[0] + _NEIGHBOURS if above else 0
-        end = below[-1] if below else len(self._tokens)
-        return self._lines(start, end - start) if (above or below) and start < end else None
-
-    def _lines(self, at: int, size: int) -> tuple[int, int] | None:
-        ends = _ends(self._tokens[at : at + size])
-        return (ends[0].first_line, ends[-1].last_line) if ends else None
-
-
-def _ends(run: Sequence[Token]) -> list[Token]:
-    words = [token for token in run if not token.is_bracket]
-    return words[:1] + words[1:][-1:]
+        end = below[-1] if below else len(self.tokens)
+        return self.lines_of(range(start, end)) if above or below else None
