@@ -91,7 +91,7 @@ def test_code_too_long_for_a_brief_keeps_its_limits_and_says_what_is_left_out(ma
     assert all(
         line in brief.text for line in ("1 MOST_TURNS = 25", "605  if turns > MOST_TURNS:", "raise TimeoutError")
     )
-    assert len(brief.text) < 10_000 and "log.debug" not in brief.text and "lines, in run " in brief["left_out"]
+    assert len(brief.text) < 10_000 and "log.debug" not in brief.text and "statements, in run." in brief["left_out"]
     further = handbook.get_writing_brief(covers=["run"], offset=int(brief["left_out"].split()[-1].strip(".")))
     rows = [{line for line in one.text.splitlines() if "shape(" in line} for one in (brief, further)]
     assert rows[1] and rows[0].isdisjoint(rows[1])
@@ -107,13 +107,13 @@ def test_an_unknown_name_is_an_error_and_never_another_units_brief(ferry, argume
 
 def test_a_condition_is_never_shown_in_part_and_a_cut_statement_says_so(make):
     tests = "".join(f"        and hold.is_{name}\n" for name in "abcdefghijk")
-    call = "    hold.note(\n" + "        LIMIT,\n" * 20 + "    )\n"
+    call = "    hold.note(\n" + "        LIMIT,\n" * 40 + "    )\n"
     filler = "".join(f"    row_{n} = shape(hold, name_{n}, other_{n})\n" for n in range(400))
     guard = f"    if (\n        hold.size > LIMIT\n{tests}    ):\n        return\n"
     source = f"LIMIT = 9\ndef load(hold):\n{guard}{call}{filler}"
     handbook = make({"hold.py": source}).handbook
     text = handbook.get_writing_brief(covers=["load"]).text
-    assert "hold.is_k" in text and "LIMIT, …" in text
+    assert "hold.is_k" in text and "…\n" in text.partition("hold.note(LIMIT, LIMIT")[2][:200]
     handbook.submit_unit(permission=[{"text": "A large hold is left.", "evidence": ["hold.py:4-5"]}])
     assert "hold.is_k" in handbook.get_writing_brief(review=True).text
 

@@ -41,14 +41,16 @@ def scripted_writer(call):
 
     match step(call):
         case "OUTLINE":
-            folders = re.findall(r"^(\S+/): (.*)", brief, re.MULTILINE)
-            paths = [folder + name for folder, names in folders for name in re.findall(r"([a-z]\w*\.py) \d", names)]
+            folders = re.findall(r"^(\S*)\*\.py: (.*)", brief, re.MULTILINE)
+            paths = [
+                f"{folder}{name}.py" for folder, names in folders for name in re.findall(r"\b([a-z]\w*) \d", names)
+            ]
             units = [
                 {"id": path.rpartition("/")[2][:-3], "title": path, "stage": "", "covers": [path]} for path in paths
             ]
             return {"units": [*units, units[0] | {"id": "../bad/"}, units[0] | {"id": "lost", "covers": ["gone.py"]}]}
         case "WRITE":
-            path = re.search(r"^covers: (\S+)", brief, re.MULTILINE)[1]
+            path = re.match(r"\S+: (\S+)\.", brief)[1]
             names = re.findall(r"^\d+ +def (\w+)", brief.partition(f"\n{path}\n")[2].partition("\n\n")[0], re.MULTILINE)
             refs = [f"{path}::{name}" for name in names if name != "__init__"][:20]
             doubtful = claim("Uses `made_up`.", refs[0], "edge_cases"), claim("Flawless.", refs[0], "edge_cases")
@@ -271,7 +273,7 @@ async def test_an_agent_writes_through_mcp(mailer):
     async with mcp.Client(build_server(Projects([mailer.root]))) as client:
         prompt = await client.get_prompt("write_handbook", {"scope": "stale"})
         assert "get_writing_brief" in prompt.messages[0].content.text
-        assert "mailer/: " in (await client.call_tool("get_writing_brief", {})).content[0].text
+        assert "mailer/*.py: " in (await client.call_tool("get_writing_brief", {})).content[0].text
         outline = [{"id": "mail", "title": "Sending", "stage": "Out", "covers": ["mailer/sender.py"]}]
         assert (await client.call_tool("submit_unit", {"units": outline})).structured_content["units"][0]["saved"]
         assert (await client.call_tool("submit_unit", {"units": outline, "id": "other"})).is_error

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ethogram_core import EthogramError
 from ethogram_core.documents import Section, validated
+from ethogram_handbook.authoring.refs import with_ranges_apart
 from ethogram_handbook.authoring.submitting import submit_unit
 from ethogram_handbook.claims.claim import FIELDS
 from ethogram_handbook.claims.stored.files import Writer
@@ -18,7 +19,6 @@ from ethogram_handbook.model.words import clip
 
 Answer = dict[str, Any]
 MOST_UNITS = 100
-_HINTS = 8  # for each unit of several
 
 
 class _Edit(Section):
@@ -96,7 +96,8 @@ def _routed(snapshot: Snapshot, edit: _Edit) -> tuple[list[_Edit], list[Answer]]
 
 def _unit_for(snapshot: Snapshot, evidence: object) -> str:
     """The first written unit that holds cited code, or else the class or module of the first citation."""
-    found = {str(ref): look_up(snapshot.graph, str(ref)) for ref in (evidence if isinstance(evidence, list) else ())}
+    refs = with_ranges_apart(map(str, evidence if isinstance(evidence, list) else ()))
+    found = {ref: look_up(snapshot.graph, ref) for ref in refs}
     spans = (one.matches[0].span for one in found.values() if len(one.matches) == 1)
     ids = [id_ for span in spans if (id_ := snapshot.unit_id_of(f"{span.path}::{span.symbol}"))]
     if not ids:
@@ -113,11 +114,8 @@ def _summed(results: list[Answer]) -> Answer:
 
 
 def _in_short(result: Answer) -> Answer:
-    """Of the accepted claims, only a few that a fact would prove."""
-    cited = [claim for claim in result.get("claims", ()) if claim["status"] == "cited"]
+    """The accepted claims are only counted."""
     short = {key: value for key, value in result.items() if value and key not in ("claims", "links", "next", "saved")}
-    if result["accepted"]:
-        short["verified"] = result["accepted"] - len(cited)
-    if hints := [f"{one['id']} {clip(one['text'], 24)}: {one['unchecked'][0]}" for one in cited[:_HINTS]]:
-        short["cited"] = hints + [f"and {len(cited) - _HINTS} more"] * (len(cited) > _HINTS)
+    if "claims" in result and result["accepted"]:
+        short["verified"] = sum(claim["status"] == "verified" for claim in result["claims"])
     return short | {"saved": bool(result.get("saved"))}

@@ -4,27 +4,28 @@ from typing import Final
 
 OUTLINE: Final = """\
 Name the behaviours that a user or a maintainer would ask about, such as "Approving a shell command" or "Retrying a
-failed request". A behaviour is something that the program does, and is not a module or a layer. Give each a short
-hyphenated `id`, a `title`, and in `covers` the functions, classes or small files that decide it, from
-whichever modules. A brief has room for about 180 lines. Take 5 to 12 behaviours for a small project, and 35 to 42
-for a large one. Breadth counts for more than depth, so give every module that users depend on a place in one.
-Start from the main path of a request, and from the modules that
-most others use. Then take what limits, refuses, retries, stores, configures or extends it. Leave out tests, examples
-and build scripts. With more than 12, give each a `stage`, which is your own name for a group of them."""
+failed request". Give each a short hyphenated `id`, a `title`, and in `covers` the files that decide it, or a folder as
+`path/`. Name functions, as `path::name`, only where a large file holds several behaviours. Their helpers come too.
+Take 5 to 15 behaviours for a small project, and up to 80 for one of hundreds of modules. Follow the main path of a
+request, then take what limits, refuses, retries, stores or configures it, and then each feature that users can call on.
+A small module often holds a whole feature. The briefs share a fixed room, so leave out what only displays things, and
+tests, benchmarks, examples and build scripts. With more than 12, give each a `stage`, your name for a group."""
 
 CLAIMS: Final = """\
-A claim is one sentence that answers a question which someone would ask, and that the code can contradict. Say the
-value, the default, the order, the precedence, the condition, the fallback, or what the user sees. Do not say only
-that a function exists or calls another. Say only what the lines that you were shown prove. They are cut by
-structure, so where their numbers jump or a line ends in `…`, do not say "only", "always" or "never".
-- Work through all the code in the brief. Expect 12 to 18 claims for a unit, and fewer for a small one.
-- `evidence` is the lines that show it, as `path:10-14`: the guard with what it guards, and the line that sets a
-  constant. Keep each range under 10 lines, and give several ranges where the claim rests on several places.
-- State numbers with their units, defaults and members plainly, beside the code's name for them in backticks. The
-  gate checks these from the text, and a backticked name must be in the evidence.
-- Give `facts` on every claim that states a condition, an order, a call or a write, with the guard's own code as C:
-  `raises E when C`, `returns V when C`, `writes X when C`, `calls F when C` or `A before B`. The claim is then
-  `verified`. Without one it is only `cited`, and someone has to read it again. A false fact rejects the claim.
+A claim is one sentence that states a rule which someone would ask about, and that the code can contradict: what wins
+over what, a limit or a default with its value, what is refused or skipped and when, what happens on a failure, what is
+kept or lost, and the exception to a rule. Say it in a user's words, with what follows for them. Leave out plumbing:
+that a function exists, calls another, caches, logs or checks a type. Say only what the lines that you were shown prove.
+A `…` stands for code that is left out, so near one do not say "only", "always" or "never".
+- Go through the brief from top to bottom, and state each such rule in it. Expect one for every 450 characters or so.
+  Keep a rule whole: a chain of fallbacks, or the checks that one decision has to pass, is one claim that names each.
+- `evidence` is all the lines that decide it, as `path:10-14,31`: each test with what it leads to, and the line that
+  sets each value. Keep a range under 15 lines.
+- State numbers with their units, and defaults and members plainly. The gate checks these from the text, and a name in
+  backticks must be in the evidence.
+- Where a claim turns on one test, give `facts`, with the test's own code as C: `raises E when C`, `returns when C`,
+  `writes X when C`, `calls F when C`, or `A before B`. A claim that the gate proves is `verified`, and any other is
+  `cited`. A false fact rejects the claim.
 - The fields are `trigger` (what starts it), `permission` (what must hold for it to go on), `state_changes`,
   `success_path` (in order), `failure_paths` and `edge_cases` (what a newcomer would not expect).
 - `together` is for places that must change together although no call joins them, such as a message and the code
@@ -47,15 +48,16 @@ it needs to be and with today's lines, or remove it if there is nothing left to 
 writes that a unit has gained. Check the unit's other claims against those, and add a claim for any that matters."""
 
 WRITER_STEPS: Final = """\
-1. Call `get_writing_brief` for each of your units, all in one turn. A brief shows the lines that decide the most. Ask
-   for more, with a function of `left_out` in `covers`, only if the behaviour cannot be told without it.
-2. Call `submit_unit` with `units`, giving each its `id`, a `summary` of one or two sentences, and its claims.
+1. Call `get_writing_brief` for each of your units, all in one turn. A brief shows the statements that decide the most,
+   each after its lines. Read more, with `resolve_evidence`, only if a main rule cannot be told without it.
+2. Call `submit_unit` with `units`, giving each its `id`, a `summary` of one sentence, and its claims.
 3. A rejection gives the true value or the nearest name. Correct those claims, and send only them with `add: true`.
-   Do that once. Send with them any `cited` claim whose suggested fact says what you meant, under its `id`."""
+   Do that once."""
 
 REVIEWER_STEPS: Final = """\
-1. Call `get_writing_brief` with `review: true` for each of your units, all in one turn. Where the lines do not settle
-   a claim, read on with `resolve_evidence`.
+1. Call `get_writing_brief` with `review: true` for each of your units, all in one turn. If you wrote the whole handbook
+   yourself, call it just once, with no unit, which gives the boldest claims. Where the lines do not settle a claim,
+   read on with `resolve_evidence`.
 2. Call `submit_unit` once, with `units`. Give each `add: true`, the corrected claims in their own fields, and the ids
    of the others in `remove`. Leave out a unit that needs no change. For the overview, use `submit_overview` in the
    same way."""
@@ -63,8 +65,8 @@ REVIEWER_STEPS: Final = """\
 OUTLINE_STEPS: Final = """\
 1. Call `get_writing_brief` with `unit: "outline"`. It shows the project from facts, and any units and gaps that the
    handbook already has. Start from those gaps.
-2. If the modules are large, ask again with `unit: "outline"` and up to 25 of them in `covers`, which lists their
-   functions. Do that for those of over 400 lines that hold a behaviour, in one turn. Cover smaller ones whole.
+2. If some modules are large and hold several behaviours, ask again with `unit: "outline"` and up to 25 of them in
+   `covers`, which lists their functions.
 3. Call `submit_unit` once, with the new behaviours in `units` and no claims."""
 
 OVERVIEW_STEPS: Final = """\
@@ -72,8 +74,8 @@ Call `get_writing_brief` with `unit: "overview"`, and in `covers` the five to te
 request. Then call `submit_overview`."""
 
 REPORT: Final = """\
-Call `get_overview`. Tell the user how many units and claims there are, how many are `verified`, what the review
-corrected, the coverage and its largest gaps. The files in `.ethogram/` are theirs to review and commit, and
+Call `get_overview`. Tell the user how many units and claims there are, how many are `verified`, how many the review
+read and corrected, the coverage and its largest gaps. The files in `.ethogram/` are theirs to review and commit, and
 `ethogram export --open` shows them as a page."""
 
 REFRESH_STEPS: Final = """\
@@ -92,7 +94,7 @@ def writing_procedure(scope: str = "all") -> str:
     else:
         sections = {
             "Write this project's handbook with Ethogram's tools. First, outline it": (OUTLINE_STEPS, OUTLINE),
-            "Write the units, about four at a time": (WRITER_STEPS, CLAIMS),
+            "Write the units, about twelve at a time": (WRITER_STEPS, CLAIMS),
             "Write the overview": (OVERVIEW_STEPS, OVERVIEW),
             "Review what you wrote": (REVIEWER_STEPS, REVIEW),
             "Report": (REPORT,),

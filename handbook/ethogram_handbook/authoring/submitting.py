@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ethogram_core import EthogramError
 from ethogram_core.documents import Section, validated
+from ethogram_handbook.authoring.refs import with_folders_opened, with_ranges_apart
 from ethogram_handbook.claims.claim import PARTS, Claim, Draft
 from ethogram_handbook.claims.gate.gate import Gate
 from ethogram_handbook.claims.stored.files import (
@@ -111,7 +112,9 @@ class _Submission:
         if any(len(one) > LONGEST_TEXT for one in draft.facts or ()):
             return f"a fact has at most {LONGEST_TEXT:,} characters"
         facts = tuple(" ".join(fact.split("\n")).strip() for fact in draft.facts or ())
-        verdict = self.gate.judge(Draft(draft.text, tuple(draft.evidence), facts), self.author, name)
+        if len(evidence := tuple(with_ranges_apart(draft.evidence))) > MOST_LINKS:
+            return f"a claim cites at most {MOST_LINKS} places"
+        verdict = self.gate.judge(Draft(draft.text, evidence, facts), self.author, name)
         if not isinstance(verdict, Claim):
             return verdict.reason
         same = (claim.id for claim in self.claims[name] if claim.text == draft.text)
@@ -138,7 +141,7 @@ class _Submission:
 
     def covered(self, refs: Sequence[str]) -> list[str]:
         held = []
-        for ref in refs:
+        for ref in with_folders_opened(self.snapshot.graph, refs):
             found = look_up(self.snapshot.graph, ref)
             if len(found.matches) == 1:
                 held.append(found.matches[0].span.ref)

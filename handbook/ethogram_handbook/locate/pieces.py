@@ -169,6 +169,7 @@ class Offer:
     worth: float
     needs: "Sequence[Offer]" = ()
     """What it cannot be read without."""
+    size: int = 0  # in characters, if it is not shown as its lines are written
 
 
 def best_first(files: Mapping[str, File], offers: Iterable[Offer], room: int) -> Iterator[list[Offer]]:
@@ -182,7 +183,7 @@ def best_first(files: Mapping[str, File], offers: Iterable[Offer], room: int) ->
     def cost(offer: Offer) -> int:
         if offer not in costs:
             shown = (files[offer.path].lines[line - 1].strip() for line in offer.lines)
-            costs[offer] = sum(_NUMBER_WIDTH + min(LONGEST_LINE, len(text)) for text in shown)
+            costs[offer] = offer.size or sum(_NUMBER_WIDTH + min(LONGEST_LINE, len(text)) for text in shown)
         return costs[offer]
 
     def leader(at: int, symbol: list[Offer], heading: int) -> Iterator[tuple[float, int, int, list[Offer]]]:

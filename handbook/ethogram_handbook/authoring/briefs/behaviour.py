@@ -1,9 +1,10 @@
 """The brief of one behaviour, or of any code: the lines that decide it, and what those lines do not show."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ethogram_handbook.authoring.briefs import deciding, together
+from ethogram_handbook.authoring.briefs.condensing import condensed
 from ethogram_handbook.authoring.briefs.shapes import Brief, text
 from ethogram_handbook.claims.stored.files import OVERVIEW
 from ethogram_handbook.claims.units.coverage import cited_lines
@@ -16,50 +17,64 @@ from ethogram_handbook.index.refs import Span
 from ethogram_handbook.locate.pieces import LONGEST_LINE, Offer
 from ethogram_handbook.model.edges import INVOKING
 from ethogram_handbook.model.ids import kind_of, label, node
-from ethogram_handbook.model.words import listing
+from ethogram_handbook.model.words import listing, parts
 from ethogram_handbook.present.code import code_at, outlined
 from ethogram_handbook.present.result import fitted, length
 
 Lines = dict[str, set[int]]
-_CALLERS, _OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 2, 3, 4, 2, 8
-_CHARACTERS_A_LINE = 25  # at the least, on average
+_CALLERS, _OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 1, 2, 3, 2, 2
+_CHARACTERS_A_LINE = 40  # on average
 _LONGEST_OFFER = 900  # about, with its guards
 
 
 def with_code(snapshot: Snapshot, opening: Brief, scopes: Sequence[Span], offset: int, budget: int) -> Brief:
-    """Code that fits is given whole, with its comments. Otherwise the lines that decide the most are."""
-    graph, values = snapshot.graph, Values(snapshot.graph)
-    room = 2 * budget + offset * _LONGEST_OFFER
-    if opening.get("unit") == OVERVIEW:
-        ranking = deciding.route(graph, scopes, room)
-    else:
-        ranking = deciding.ranked(graph, scopes, opening.get("title", ""), cited_lines(snapshot), room)
-    opening = opening if offset else opening | _surroundings(graph, ranking.symbols)
-    groups = ranking.groups[offset:]
+    """Code that fits is given whole, with its comments. Otherwise the rules that decide the most are."""
+    graph, values, unit_id = snapshot.graph, Values(snapshot.graph), opening.get("unit")
 
-    def showing(lines: Lines) -> Brief:
-        brief = opening.copy()
-        brief["source"] = {path: outlined(graph.files[path], sorted(lines[path]), LONGEST_LINE) for path in lines}
+    def is_taken(function: str) -> bool:
+        return (holder := snapshot.unit_id_of(function)) != unit_id and holder in snapshot.written.units
+
+    if unit_id == OVERVIEW:
+        ranking = deciding.route(graph, scopes)
+    else:
+        ranking = deciding.ranked(graph, scopes, opening.get("title", ""), cited_lines(snapshot), is_taken)
+    opening = opening if offset else opening | _surroundings(graph, ranking.symbols)
+    groups = ranking.best_first(2 * budget + offset * _LONGEST_OFFER)
+    earlier, groups = [offer for group in groups[:offset] for offer in group], groups[offset:]
+
+    def showing(offers: Collection[Offer], whole: Sequence[Span] = ()) -> Brief:
+        brief, lines = opening.copy(), _lines_of(offers)
+        brief["source"] = _source(ranking, offers, scopes)
+        for scope in whole:
+            lines[scope.path].update(range(scope.start, scope.end + 1))
+        brief["source"] |= {
+            one.path: outlined(graph.files[one.path], sorted(lines[one.path]), LONGEST_LINE) for one in whole
+        }
         brief["values"] = _first(list(_values(graph, values, lines)), _VALUES)
         return brief
 
     def build(count: int) -> Brief:
-        lines = _lines_of(offer for group in groups[:count] for offer in (*group, *group[0].needs))
-        brief = showing(
-            {path: lines[path] for path in sorted(lines, key=lambda path: all(path != scope.path for scope in scopes))}
-        )
-        earlier = {offer for group in ranking.groups[: offset + count] for offer in group}
-        if left := [offer for offer in ranking.offers if offer not in earlier]:
+        shown = {offer: None for group in groups[:count] for offer in (*group, *group[0].needs)}
+        brief, seen = showing(shown), {*shown, *earlier}
+        if left := [offer for offer in ranking.rows if offer.worth and offer not in seen]:
             brief["left_out"] = _left_out(graph, left, offset + count)
         return brief
 
     if not offset and sum(scope.end - scope.start for scope in scopes) < budget // _CHARACTERS_A_LINE:
-        lines = _lines_of(offer for group in groups for offer in group)
-        for scope in scopes:
-            lines[scope.path].update(range(scope.start, scope.end + 1))
-        if length(text(whole := showing(lines))) <= budget:
-            return whole
+        brief = showing([offer for group in groups for offer in group], scopes)
+        if length(text(brief)) <= budget:
+            return brief
     return fitted(build, text, len(groups), budget)
+
+
+def _source(ranking: deciding.Ranking, offers: Collection[Offer], scopes: Sequence[Span]) -> dict[str, str]:
+    """The covered files come first."""
+    symbols, source = {(offer.path, offer.owner) for offer in offers}, {}
+    hidden = _lines_of(one for one in ranking.rows if one not in offers and (one.path, one.owner) in symbols)
+    for path in sorted(_lines_of(offers), key=lambda path: all(path != scope.path for scope in scopes)):
+        rows = (ranking.rows[offer] for offer in offers if offer.path == path)
+        source[path] = condensed(ranking.graph.files[path], rows, sorted(hidden[path]))
+    return source
 
 
 def _lines_of(offers: Iterable[Offer]) -> Lines:
@@ -70,15 +85,11 @@ def _lines_of(offers: Iterable[Offer]) -> Lines:
 
 
 def _left_out(graph: Graph, offers: list[Offer], offset: int) -> str:
-    worth, lines = defaultdict[tuple[str, int], float](float), Counter[tuple[str, int]]()
+    worth = defaultdict[str, float](float)
     for offer in offers:
-        worth[offer.path, offer.owner] += offer.worth
-        lines[offer.path, offer.owner] += len(offer.lines)
-    names = (
-        f"{graph.files[path].facts.symbols[index].name or path} {lines[path, index]}"
-        for path, index in sorted(worth, key=worth.__getitem__, reverse=True)
-    )
-    return f"{lines.total()} lines, in {listing(names, _LEFT_OUT)}. Name some in `covers`, or pass offset {offset}."
+        worth[graph.files[offer.path].facts.symbols[offer.owner].name or offer.path] += offer.worth
+    names = listing(sorted(worth, key=worth.__getitem__, reverse=True), _LEFT_OUT)
+    return f"{len(offers)} statements, in {names}. They start at offset {offset}."
 
 
 def _values(graph: Graph, values: Values, lines: Lines) -> Iterator[str]:
@@ -89,7 +100,8 @@ def _values(graph: Graph, values: Values, lines: Lines) -> Iterator[str]:
     }.values():
         if (value := values.of(edge)) and value.value and (home := value.set_at):
             is_shown = home.start in lines.get(home.path, ())
-            if not is_shown or (home.start == home.end and _is_computed(graph, home, value.value)):
+            is_telling = not set(parts(value.value)) <= set(parts(value.name))
+            if (is_telling and not is_shown) or (home.start == home.end and _is_computed(graph, home, value.value)):
                 yield f"{value.name} is {value.value}{' by default' * value.is_default} [{home.path}:{home.start}]"
 
 
@@ -104,7 +116,7 @@ def _surroundings(graph: Graph, symbols: deciding.Symbols) -> Brief:
     functions = [node(path, symbol.name) for (path, _), symbol in named.items() if symbol.kind == "function"]
     overridden = ((method, descendants(graph, method, "overrides")) for method in functions)
     return {
-        "called_from": _first(_callers(graph, functions, symbols), _CALLERS),
+        "called_from": _callers(graph, functions, symbols)[:_CALLERS],
         "overrides": _first([f"{label(m)}: {listing(others, 3)}" for m, others in overridden if others], _OVERRIDES),
         "together": _first([_told(graph, one) for one in together.candidates(graph, symbols)], _CANDIDATES),
     }

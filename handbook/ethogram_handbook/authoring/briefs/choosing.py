@@ -1,5 +1,6 @@
 """What there is to write, and the brief for whichever part of it is asked for."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,6 +10,7 @@ from ethogram_handbook.authoring.briefs.behaviour import with_code
 from ethogram_handbook.authoring.briefs.outline import OUTLINE, contents_brief, outline_brief
 from ethogram_handbook.authoring.briefs.review import review_brief
 from ethogram_handbook.authoring.briefs.shapes import Brief, Outdated
+from ethogram_handbook.authoring.refs import with_folders_opened
 from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.stored.membership import covers_now
 from ethogram_handbook.claims.stored.reading import Problem, Reading
@@ -25,11 +27,12 @@ from ethogram_handbook.present.result import BUDGET
 
 Why = Literal["stale", "review", "unwritten"]
 MOST_COVERS = 100
-_TODO_SHOWN, _COVERS_SHOWN, _BROKEN_SHOWN, _STANDING_FOR_A_PROBLEM = 40, 2, 5, 4
+_TODO_SHOWN, _BROKEN_SHOWN, _STANDING_FOR_A_PROBLEM = 40, 5, 4
 _ROOM_FOR_A_PROBLEM = 1_600  # with its code
-_RULES = "Write claims of one fact each, citing lines as path:10-14. Lines are left out where their numbers jump."
-_ONE_BEHAVIOUR = 6_800
-"""Characters. For the same reading, more behaviours in short briefs answer more questions than fewer in long ones."""
+_RULES = "Write claims of one fact each, citing lines as path:10-14. `…` stands for code that is left out."
+_ANY_CODE, _SHORTEST = 6_800, 1_500  # characters
+_ALL_BRIEFS = 290_000
+"""Characters, which one writer can read. Many behaviours in short briefs answer more questions than a few in long."""
 
 
 def is_unwritten(snapshot: Snapshot, unit_id: str) -> bool:
@@ -54,22 +57,35 @@ def brief_for(
     offset: int = 0,
     budget: int | None = None,
 ) -> Brief:
-    key, short, budget = (wanted or "").strip().lower(), budget or _ONE_BEHAVIOUR, budget or BUDGET
+    """`budget` is in characters. Without it, a unit's brief has its share of what a writer can read."""
+    key, room = (wanted or "").strip().lower(), budget or BUDGET
     if review:
         ids = [OVERVIEW if key == OVERVIEW else find_unit(snapshot, wanted).id] if wanted else list(snapshot.readings)
-        return review_brief(snapshot, ids, offset, budget)
+        return review_brief(snapshot, ids, offset, room)
     if not wanted and not covers:
-        return _next(snapshot, offset, budget)
+        return _next(snapshot, offset, room)
     if key == OUTLINE and key not in snapshot.written.units:
         scopes = _spans(snapshot.graph, covers)
-        return contents_brief(snapshot, scopes, budget) if scopes else outline_brief(snapshot, offset, budget)
+        return contents_brief(snapshot, scopes, room) if scopes else outline_brief(snapshot, offset, room)
     if key == OVERVIEW:
-        return _overview_brief(snapshot, _spans(snapshot.graph, covers), offset, budget)
+        return _overview_brief(snapshot, _spans(snapshot.graph, covers), offset, budget or _ANY_CODE)
     if covers:
         file = snapshot.written.units.get(key)
         opening: Brief = {"unit": key, "title": file.title} if file else {"unit": None, "rules": _RULES}
-        return with_code(snapshot, opening, _spans(snapshot.graph, covers), offset, short)
-    return _unit_brief(snapshot, find_unit(snapshot, wanted or ""), offset, short)
+        return with_code(snapshot, opening, _spans(snapshot.graph, covers), offset, budget or _ANY_CODE)
+    unit = find_unit(snapshot, wanted or "")
+    return _unit_brief(snapshot, unit, offset, budget or _share_of(snapshot, unit.id))
+
+
+def _share_of(snapshot: Snapshot, unit_id: str) -> int:
+    """It grows with the root of the code that the unit covers."""
+    if unit_id not in snapshot.written.units or not is_unwritten(snapshot, unit_id):
+        return _ANY_CODE
+    weights = {
+        id_: math.sqrt(1 + sum(span.end - span.start for span in _present(snapshot.graph, file.covers)))
+        for id_, file in snapshot.written.units.items()
+    }
+    return max(_SHORTEST, min(BUDGET, round(_ALL_BRIEFS * weights[unit_id] / sum(weights.values()))))
 
 
 def _next(snapshot: Snapshot, offset: int, budget: int) -> Brief:
@@ -81,16 +97,18 @@ def _next(snapshot: Snapshot, offset: int, budget: int) -> Brief:
         done = 'Every unit is written and current. To reach further, ask for the unit "outline".'
         return state | {"unit": None, "coverage": coverage_result(snapshot), "next": done}
     room = budget - sum(len(line) + 3 for line in (*state["todo"], *state.get("broken", ()))) - 50
-    return brief_for(snapshot, next(iter(left), OUTLINE), offset=offset, budget=room) | state
+    brief = brief_for(snapshot, next(iter(left), OUTLINE), offset=offset, budget=room - len(_RULES))
+    brief.setdefault("rules", _RULES)
+    return brief | state
 
 
 def _spans(graph: Graph, refs: Sequence[str]) -> list[Span]:
     if len(refs) > MOST_COVERS:
         raise EthogramError(f"covers has {len(refs)} refs. Give at most {MOST_COVERS}, or name their classes or files.")
     spans = []
-    for ref in refs:
+    for ref in with_folders_opened(graph, refs):
         if len((found := look_up(graph, ref)).matches) != 1:
-            raise EthogramError(f"{found.complaint(ref)}. `covers` takes files, classes and functions.")
+            raise EthogramError(f"{found.complaint(ref)}. `covers` takes folders, files, classes and functions.")
         spans.append(found.matches[0].span)
     return spans
 
@@ -103,9 +121,7 @@ def _unit_brief(snapshot: Snapshot, unit: Unit, offset: int, budget: int) -> Bri
     file, reading = snapshot.written.units.get(unit.id), snapshot.reading(unit.id)
     covers = covers_now(snapshot.tracker, file) if file else []
     refs = covers or [member.removesuffix("::") for member in unit.members or (unit.scope,)]
-    rest = [f"and {len(refs) - _COVERS_SHOWN} more"] if refs[_COVERS_SHOWN:] else []
     opening: Brief = {"unit": unit.id, "title": unit.title, "summary": snapshot.written_summary(unit.id)}
-    opening |= {"covers": [*refs[:_COVERS_SHOWN], *rest], "rules": _RULES}
     if reading and not offset:
         opening |= _state(reading, budget)
     scopes = _changed(snapshot, reading) or _present(snapshot.graph, refs)

@@ -1,15 +1,13 @@
-"""Ranks paragraphs of code by how much they decide, for the room that they take.
-
-A paragraph is a branch with all that it leads to, and the statements that lead up to it. Single lines would take
-less room, but a writer cannot tell from them what is true.
-"""
+"""Ranks the rules of some code by how much they decide, for the room that they take."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ethogram_handbook.analysis.constants import Constants
+from ethogram_handbook.authoring.briefs.condensing import Row, row_of
+from ethogram_handbook.authoring.briefs.rules import rules_of
 from ethogram_handbook.claims.units.view import is_in_a_test
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
@@ -18,32 +16,50 @@ from ethogram_handbook.index.refs import Span
 from ethogram_handbook.locate.pieces import Offer, Piece, best_first, pieces_of
 from ethogram_handbook.model.edges import INVOKING, Edge
 from ethogram_handbook.model.facts import Symbol
-from ethogram_handbook.model.ids import kind_of, place
-from ethogram_handbook.model.trees import Call, last_name
-from ethogram_handbook.model.words import stems
+from ethogram_handbook.model.ids import kind_of, node, place
+from ethogram_handbook.model.words import parts, stems
 
-_WORTH = {"guard": 0.5, "exit": 0.6, "write": 0.5, "default": 0.5, "local": 0.15, "message": 0.3, "text": 0.4}
-_FOR_A_SETTING, _FOR_A_CONSTANT, _FOR_A_NUMBER = 2.0, 1.5, 0.4
-_FOR_AN_EFFECT, _FOR_A_STEP = 0.5, 0.6  # a step is a call into the project
-_FOR_EACH_LEVEL = 0.85  # of nesting
-_FOR_EACH_PARAGRAPH = 0.92  # that its function has better ones, so that one long function does not take all the room
-_FOR_A_WORD = 0.35  # of the behaviour's title, in a function's name or documentation
-_NAMED, _IN_A_NAMED_SCOPE, _HELPER = 2.0, 1.0, 1.1
+_FOR_A_CONSTANT = 2.0
+_FOR_EACH_RULE = 0.985  # that its function has better ones, so that one long function does not take all the room
+_FOR_EACH_CALL = 0.92  # likewise, on a route
+_FOR_A_WORD = 0.3  # of the behaviour's title, in a function's name or documentation
+_NAMED, _IN_A_NAMED_SCOPE = 1.5, 1.0
+_FOR_A_HELPER, _FOR_A_FAR_HELPER = 0.75, 0.35  # in the same file as its caller, or in another
+_MOST_USERS = 2  # files. A function that more call is the project's, and no one behaviour's
 _ALREADY_CITED = 0.15
-_PARAGRAPH, _LONGEST_STATEMENT, _LONGEST_CONSTANT = 12, 8, 45  # lines
-_DEBUGGING = ("debug", "trace", "debugf")  # the logging levels that a user never sees
+_LONGEST = {"guard": 900, "exit": 400, "default": 260}  # characters. Part of a condition would mislead
+_LONGEST_STATEMENT = 180
+_NUMBERING = 8
 _MOST_SYMBOLS = 1500
 
 Symbols = dict[tuple[str, int], float]
 """A weight for each symbol, by its path and its index."""
 
 
-@dataclass(frozen=True)
-class Ranked:
-    groups: list[list[Offer]]
-    """The best first. Each has an offer, with what that needs and no earlier group has."""
-    offers: list[Offer]
+@dataclass
+class Ranking:
+    graph: Graph
     symbols: Symbols
+    rows: dict[Offer, Row] = field(default_factory=dict)
+    """Every offer, and how it is shown."""
+
+    def best_first(self, room: int) -> list[list[Offer]]:
+        """Each group has an offer, with what that needs and no earlier group has."""
+        return list(best_first(self.graph.files, (offer for offer in self.rows if offer.worth), room))
+
+    def offer(self, file: File, index: int, row: Row) -> Offer:
+        offer = Offer(file.path, index, range(row.start, row.end + 1), 0.0, size=_NUMBERING + len(row.text))
+        self.rows[offer] = row
+        return offer
+
+    def heading(self, file: File, index: int) -> list[Offer]:
+        line = defining_line(file, file.facts.symbols[index].start)
+        return [self.offer(file, index, row_of(file, line, line, _LONGEST_STATEMENT))] if index else []
+
+    def piece(self, file: File, piece: Piece) -> Offer:
+        longest = _LONGEST.get(piece.kind, _LONGEST_STATEMENT)
+        row = row_of(file, piece.start, piece.end, longest, keeps_texts=piece.kind == "guard")
+        return self.offer(file, piece.owner, row)
 
 
 def symbols_in(graph: Graph, scopes: Sequence[Span]) -> Symbols:
@@ -59,59 +75,58 @@ def symbols_in(graph: Graph, scopes: Sequence[Span]) -> Symbols:
     return weights
 
 
-def ranked(graph: Graph, scopes: Sequence[Span], title: str, cited: Mapping[str, set[int]], room: int) -> Ranked:
-    """Lines that a claim already cites count for little, so that writing again goes on to others."""
-    symbols = symbols_in(graph, scopes)
-    weights = dict(list((symbols | _helpers(graph, symbols) | symbols).items())[:_MOST_SYMBOLS])
-    offering, words = _Offering(graph, cited), set(stems(title))
-    offers = [
-        offer
-        for (path, index), weight in weights.items()
-        for offer in offering.of(
-            graph.files[path],
-            index,
-            weight * _use(graph, path, index) * _likeness(graph.files[path].facts.symbols[index], words),
-        )
-    ]
-    offers = list(dict.fromkeys([*offers, *offering.definitions.values()]))
-    return Ranked(list(best_first(graph.files, offers, room)), offers, symbols)
+def ranked(
+    graph: Graph, scopes: Sequence[Span], title: str, cited: Mapping[str, set[int]], is_taken: Callable[[str], bool]
+) -> Ranking:
+    """Lines that a claim already cites count for little, so that writing again goes on to others.
+
+    `is_taken` says of a function whether another behaviour tells of it.
+    """
+    ranking = Ranking(graph, symbols_in(graph, scopes))
+    own = dict(list(ranking.symbols.items())[:_MOST_SYMBOLS])
+    offering, words = _Offering(ranking, cited), set(stems(title))
+    for (path, index), weight in (own | _helpers(graph, own, is_taken)).items():
+        file = graph.files[path]
+        offering.add(file, index, weight * _likeness(file.facts.symbols[index], words))
+    return ranking
 
 
-def route(graph: Graph, scopes: Sequence[Span], room: int) -> Ranked:
+def route(graph: Graph, scopes: Sequence[Span]) -> Ranking:
     """Only the calls into the project, each under its guards. One to a longer function sets more going."""
-    symbols, offers = symbols_in(graph, scopes), []
-    for path, index in list(symbols)[:_MOST_SYMBOLS]:
+    ranking = Ranking(graph, symbols_in(graph, scopes))
+    for path, index in list(ranking.symbols)[:_MOST_SYMBOLS]:
         file, sizes = graph.files[path], defaultdict[int, int](int)
         for edge in graph.links(path).of(index):
             if edge.kind == "calls" and (callee := graph.symbol(edge.target)):
                 sizes[edge.line] = max(sizes[edge.line], callee.end - callee.start + 1)
-        heading = [Offer(path, index, [defining_line(file, file.facts.symbols[index].start)], 0.0)] if index else []
-        pieces = pieces_of(file, index)
-        heads = {one: Offer(path, index, _lines(one), 0.0) for one in pieces if one.inside}
-        around = {line: [heads[head] for head in one.heads] for one in pieces for line in range(one.start, one.end + 1)}
-        for rank, line in enumerate(sorted(sizes, key=sizes.__getitem__, reverse=True)):
-            worth = math.sqrt(sizes[line]) * _FOR_EACH_PARAGRAPH**rank
-            offers.append(Offer(path, index, [line], worth, [*heading, *around.get(line, ())]))
-    return Ranked(list(best_first(graph.files, offers, room)), offers, symbols)
+        heading = ranking.heading(file, index)
+        offers = {piece: ranking.piece(file, piece) for piece in pieces_of(file, index)}
+        reach = {piece: max(sizes.get(line, 0) for line in offer.lines) for piece, offer in offers.items()}
+        for rank, piece in enumerate(sorted(offers, key=reach.__getitem__, reverse=True)):
+            offers[piece].worth = math.sqrt(reach[piece]) * _FOR_EACH_CALL**rank
+            offers[piece].needs = [*heading, *(offers[head] for head in piece.heads)]
+    return ranking
 
 
-def _helpers(graph: Graph, symbols: Symbols) -> Symbols:
-    """What a named function calls in its own file decides for it."""
+def _helpers(graph: Graph, symbols: Symbols, is_taken: Callable[[str], bool]) -> Symbols:
+    """What the code calls decides for it, and so does what those call in their own files."""
     found: Symbols = {}
-    for (path, index), weight in symbols.items():
-        for edge in graph.links(path).of(index) if weight == _NAMED else ():
+    queue = [(path, index, weight, True) for (path, index), weight in symbols.items()]
+    for path, index, weight, is_covered in queue:
+        for edge in (edge for edge in graph.links(path).of(index) if edge.kind == "calls" and edge.resolved):
             home, name = place(edge.target)
-            if edge.kind == "calls" and edge.resolved and home == path and name in graph.files[path].facts.named:
-                found[path, graph.files[path].facts.named[name]] = _HELPER
+            at = graph.files[home].facts.named.get(name) if home in graph.files else None
+            if at is None or (home, at) in symbols or (home, at) in found or is_taken(node(home, name)):
+                continue
+            if home == path or (is_covered and _users(graph, edge.target) <= _MOST_USERS):
+                found[home, at] = weight * (_FOR_A_HELPER if home == path else _FOR_A_FAR_HELPER)
+                queue += [(home, at, found[home, at], False)] * is_covered
     return found
 
 
-def _use(graph: Graph, path: str, index: int) -> float:
-    """What the rest of the project, and its tests, call matters somewhat more."""
-    symbol = graph.files[path].facts.symbols[index]
-    edges = graph.incoming(f"{path}::{symbol.name}", INVOKING) if symbol.kind == "function" else []
-    outside = {edge.path for edge in edges if edge.path != path and edge.resolved and not is_in_a_test(graph, edge)}
-    return 1 + 0.15 * math.log2(1 + min(len(outside), 7)) + 0.1 * any(is_in_a_test(graph, edge) for edge in edges)
+def _users(graph: Graph, function: str) -> int:
+    callers = {edge.path for edge in graph.incoming(function, INVOKING) if not is_in_a_test(graph, edge)}
+    return len(callers - {place(function).path})
 
 
 def _likeness(symbol: Symbol, words: set[str]) -> float:
@@ -119,105 +134,42 @@ def _likeness(symbol: Symbol, words: set[str]) -> float:
 
 
 class _Offering:
-    def __init__(self, graph: Graph, cited: Mapping[str, set[int]]) -> None:
-        self._graph, self._cited, self._constants = graph, cited, Constants(graph)
-        self.definitions: dict[tuple[str, int], Offer] = {}
+    def __init__(self, ranking: Ranking, cited: Mapping[str, set[int]]) -> None:
+        self._ranking, self._cited, self._constants = ranking, cited, Constants(ranking.graph)
+        self._definitions: dict[tuple[str, int], Offer] = {}
 
-    def of(self, file: File, index: int, weight: float) -> Iterator[Offer]:
-        symbol = file.facts.symbols[index]
-        if symbol.kind in ("variable", "section"):
-            yield self._definition(file, index, weight)
+    def add(self, file: File, index: int, weight: float) -> None:
+        if file.facts.symbols[index].kind in ("variable", "section"):
+            self._definition(file, index, weight)
             return
-        heading = [Offer(file.path, index, [defining_line(file, symbol.start)], 0.0)] if index else []
-        edges: dict[int, list[Edge]] = defaultdict(list)
-        for edge in self._graph.links(file.path).of(index):
-            edges[edge.line].append(edge)
-        pieces = _without_debugging(file, pieces_of(file, index))
-        heads = {one: Offer(file.path, index, _lines(one), 0.0) for one in pieces if one.inside}
-        offers = []
-        for paragraph in _paragraphs([one for one in pieces if one.under is None]):
-            worth, constants = 0.0, []
-            for piece in paragraph:
-                own = [edge for line in _lines(piece) for edge in edges.get(line, ())]
-                constants += (read := [found for edge in own if (found := self._constant(edge, weight))])
-                worth += _worth(piece, own, bool(read)) * self._freshness(file.path, piece.start)
-            around = [heads[head] for head in paragraph[0].heads]
-            lines = sorted({line for piece in paragraph for line in _lines(piece)})
-            needs = list(dict.fromkeys([*heading, *around, *constants]))
-            offers.append(Offer(file.path, index, lines, weight * worth * _FOR_EACH_LEVEL ** len(around), needs))
-        for rank, offer in enumerate(sorted(offers, key=lambda offer: -offer.worth / len(offer.lines))):
-            offer.worth *= _FOR_EACH_PARAGRAPH**rank
-        yield from offers
+        heading, rules = self._ranking.heading(file, index), rules_of(self._ranking.graph, file, index)
+        offers = {rule.own: self._ranking.piece(file, rule.own) for rule in rules}
+        constants = {rule.own: list(self._constants_in(rule.reads)) for rule in rules}
+        for rank, rule in enumerate(sorted(rules, key=lambda rule: -rule.worth)):
+            offer, needed = offers[rule.own], [one for one in rule.needs if one in offers]
+            offer.worth = weight * rule.worth * _FOR_EACH_RULE**rank * self._freshness(file.path, rule.own.start)
+            read = (one for piece in (rule.own, *needed) for one in constants[piece])
+            offer.needs = list(dict.fromkeys([*heading, *map(offers.__getitem__, needed), *read]))
 
-    def _constant(self, edge: Edge, weight: float) -> Offer | None:
-        is_read = edge.kind == "reads" and not kind_of(edge.target)
-        found = self._constants.definition_of(edge.target) if is_read else None
-        if found is None or found.is_default or not (found.name.isupper() or self._constants.value_of(found)):
-            return None
-        return self._definition(self._graph.files[found.path], found.operation.owner, weight)
+    def _constants_in(self, edges: list[Edge]) -> Iterator[Offer]:
+        """One that only spells its own name, as a member of an enumeration does, tells nothing."""
+        for edge in (edge for edge in edges if edge.kind == "reads" and not kind_of(edge.target)):
+            found = self._constants.definition_of(edge.target)
+            known = self._constants.value_of(found) if found else None
+            is_telling = not (found and known and set(parts(str(known.value))) <= set(parts(found.name)))
+            if found and is_telling and not found.is_default and (found.name.isupper() or known):
+                yield self._definition(self._ranking.graph.files[found.path], found.operation.owner, 0.0)
 
     def _definition(self, file: File, index: int, weight: float) -> Offer:
         symbol = file.facts.symbols[index]
-        lines = range(symbol.start, min(symbol.end, symbol.start + _LONGEST_CONSTANT - 1) + 1)
-        offer = self.definitions.setdefault((file.path, index), Offer(file.path, index, lines, 0.0))
+        if (file.path, index) not in self._definitions:
+            row = row_of(file, symbol.start, symbol.end, _LONGEST["default"])
+            self._definitions[file.path, index] = self._ranking.offer(file, index, row)
+        offer = self._definitions[file.path, index]
         values = (self._constants.value(file.path, one.value, one) for one in file.facts.operations(index))
-        has_value = symbol.kind == "section" or any(known and known.value not in (None, ()) for known in values)
-        worth = (_FOR_A_CONSTANT if has_value else 0.1) * len(lines) ** 0.8 * self._freshness(file.path, symbol.start)
-        offer.worth = max(offer.worth, weight * worth)
+        if symbol.kind == "section" or any(known and known.value not in (None, ()) for known in values):
+            offer.worth = max(offer.worth, weight * _FOR_A_CONSTANT * self._freshness(file.path, symbol.start))
         return offer
 
     def _freshness(self, path: str, line: int) -> float:
         return _ALREADY_CITED if line in self._cited.get(path, ()) else 1.0
-
-
-def _lines(piece: Piece) -> range:
-    """Part of a condition would mislead, so a guard or an exit is whole unless it is very long."""
-    most = _LONGEST_CONSTANT if piece.kind in ("guard", "exit") else _LONGEST_STATEMENT
-    return range(piece.start, min(piece.end, piece.start + most - 1) + 1)
-
-
-def _without_debugging(file: File, pieces: list[Piece]) -> list[Piece]:
-    dropped: set[Piece] = set()
-    for piece in reversed(pieces):
-        calls = (one.value for one in file.facts.operations_at(piece.start) if piece.kind in ("message", "call"))
-        is_log = any(isinstance(call, Call) and last_name(call.callee).lower() in _DEBUGGING for call in calls)
-        piece.inside = [inner for inner in piece.inside if inner not in dropped]
-        if is_log:
-            dropped.add(piece)
-    return [piece for piece in pieces if piece not in dropped]
-
-
-def _paragraphs(block: list[Piece]) -> Iterator[list[Piece]]:
-    """A branch that is too long for one is divided in the same way."""
-    paragraph: list[Piece] = []
-    for piece in block:
-        whole = _with_all_inside(piece)
-        is_long = sum(len(_lines(one)) for one in whole) > _PARAGRAPH
-        if not is_long or not piece.inside:
-            paragraph += whole
-        size = sum(len(_lines(one)) for one in paragraph)
-        if paragraph and (is_long or size >= (_PARAGRAPH // 2 if piece.kind == "guard" else _PARAGRAPH)):
-            yield paragraph
-            paragraph = []
-        if is_long:
-            yield from _paragraphs(piece.inside)
-    if paragraph:
-        yield paragraph
-
-
-def _with_all_inside(piece: Piece) -> list[Piece]:
-    found = [piece]
-    for one in found:
-        found += one.inside
-    return found
-
-
-def _worth(piece: Piece, edges: list[Edge], reads_a_constant: bool) -> float:
-    return (
-        _WORTH.get(piece.kind, 0.1)
-        + _FOR_A_SETTING * any(kind_of(edge.target) in ("env", "flag") for edge in edges)
-        + _FOR_A_CONSTANT * reads_a_constant
-        + _FOR_A_NUMBER * piece.has_number
-        + _FOR_AN_EFFECT * any(edge.kind == "effect" for edge in edges)
-        + _FOR_A_STEP * any(edge.kind == "calls" or edge.is_change for edge in edges)
-    )

@@ -15,16 +15,16 @@ from ethogram_handbook.claims.units.topics import settings
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.facts import Symbol
-from ethogram_handbook.model.words import clip, listing
+from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.coverage import coverage_result
 from ethogram_handbook.present.overview import system_summary
 from ethogram_handbook.present.result import fitted
 from ethogram_handbook.source.paths import role_of, stem_of
 
 OUTLINE = "outline"
-_PLACES, _SETTINGS, _DOCUMENTS, _GAPS, _UNITS = 4, 30, 30, 8, 120
-_DESCRIBED = 20  # modules
-_FUNCTIONS = 14  # of a file
+_PLACES, _SETTINGS, _DOCUMENTS, _GAPS, _UNITS = 3, 15, 24, 8, 120
+_FUNCTIONS = 12  # of a file
+_FOR_TESTS = 2.0  # a feature that is loaded by name has no users, but it has tests
 _NEXT = "Then call submit_unit once, with the behaviours in `units`, and ask for each one's brief."
 
 
@@ -46,7 +46,7 @@ def outline_brief(snapshot: Snapshot, offset: int, budget: int, paths: Sequence[
 def contents_brief(snapshot: Snapshot, scopes: Sequence[Span], budget: int) -> Brief:
     """The functions of some files or classes, so that a behaviour can cover just those that decide it."""
     graph, worth = snapshot.graph, defaultdict[tuple[str, int], float](float)
-    for offer in deciding.ranked(graph, scopes, "", cited_lines(snapshot), 0).offers:
+    for offer in deciding.ranked(graph, scopes, "", cited_lines(snapshot), lambda _: True).rows:
         worth[offer.path, offer.owner] += offer.worth
     ranked: dict[str, list[Symbol]] = {scope.path: [] for scope in scopes}
     for path, index in sorted(worth, key=worth.__getitem__, reverse=True):
@@ -99,22 +99,27 @@ def _places(found: list[Shown]) -> list[str]:
 
 
 def _modules(snapshot: Snapshot, paths: Sequence[str]) -> list[Module]:
-    """By what they decide that no claim cites yet, and by how many other files use them."""
+    """By what they decide that no claim cites yet, by how many other files use them, and by having tests."""
     graph = snapshot.graph
     users, left = graph.summarised(_users), {gap.path: gap.guards + gap.writes for gap in coverage_of(snapshot).gaps}
 
+    tested = graph.summarised(_tested)
+
     def weight(path: str) -> float:
-        return math.sqrt(left.get(path, 0) + graph.files[path].functions) * math.log2(3 + users[path])
+        size = math.sqrt(left.get(path, 0) + graph.files[path].functions)
+        return size * math.log2(8 + users[path]) * (_FOR_TESTS if path in tested else 1)
 
     modules: list[Module] = []
     for path in sorted(paths or list(graph.summarised(running_paths)), key=weight, reverse=True):
         symbols = graph.files[path].facts.symbols
         if symbols[1:] or users[path] or graph.files[path].facts.operations(0):
             modules.append({"path": path, "lines": symbols[0].end, "used_by": users[path]})
-            if len(modules) <= _DESCRIBED and symbols[0].doc:
-                modules[-1]["doc"] = clip(symbols[0].doc, 60).removesuffix(".")
     return modules
 
 
 def _users(graph: Graph) -> Counter[str]:
     return Counter(used for path in graph.summarised(running_paths) for used in graph.links(path).files_used)
+
+
+def _tested(graph: Graph) -> set[str]:
+    return {used for path in graph.files if role_of(path) == "test" for used in graph.links(path).files_used}

@@ -1,5 +1,6 @@
 """The brief of a second reader: each claim that the gate could not check, over the lines that it cites."""
 
+import re
 from collections.abc import Sequence
 
 from ethogram_handbook.authoring.briefs.shapes import Brief, ToReview, text
@@ -14,6 +15,8 @@ from ethogram_handbook.present.code import outlined
 from ethogram_handbook.present.result import fitted
 
 _LONGEST_STATEMENT = 15  # lines
+_SWEEPING = re.compile(r"\b(?:only|always|never|every|regardless)\b", re.IGNORECASE)
+"""A claim with such a word is the likeliest to be overstated, and is read first."""
 _NEXT = "Correct what is false with submit_unit: send the claim with its `id` and add: true, or its id in `remove`."
 
 
@@ -26,6 +29,7 @@ def review_brief(snapshot: Snapshot, unit_ids: Sequence[str], offset: int, budge
         for claim in served
         if not (claim.stale or claim.is_proved_in_content)
     ]
+    claims.sort(key=lambda entry: not _SWEEPING.search(entry[2].text))
     return claims_brief(snapshot, claims, offset, budget) | {"unit": unit_ids[0] if len(unit_ids) == 1 else None}
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from posixpath import basename, dirname
-from typing import NotRequired, TypedDict, cast
+from posixpath import basename, dirname, join, splitext
+from typing import TypedDict, cast
 
 from ethogram_handbook.present.claims import ClaimResult, claim_lines
 from ethogram_handbook.present.coverage import CoverageResult, coverage_lines
@@ -14,7 +14,6 @@ class Module(TypedDict):
     path: str
     lines: int
     used_by: int
-    doc: NotRequired[str]
 
 
 class Outdated(TypedDict):
@@ -66,6 +65,7 @@ class Brief(TypedDict, total=False):
     next: str
 
 
+_MANY_USERS = 10
 _LISTS = {
     "broken": "Broken files",
     "entry_points": "Entry points",
@@ -73,7 +73,7 @@ _LISTS = {
     "units": "Units",
     "written": "Claims that stand",
     "review": "review",
-    "called_from": "Called from",
+    "called_from": "One of its callers",
     "overrides": "Overridden by",
     "values": "Values that the lines do not show",
     "together": "Candidates for `together`",
@@ -94,7 +94,9 @@ def text(brief: Brief) -> Iterator[str]:
         yield from section(heading, (f"- {entry}" for entry in cast(dict[str, list[str]], brief).get(key, ())))
     yield from section("Settings", notes(brief, "settings"))
     yield from section("Documents", notes(brief, "docs"))
-    yield from section("Modules, as name lines/files that use it", _module_lines(brief.get("modules", [])))
+    yield from section(
+        "Modules, as name lines, and /files that use it where many do", _module_lines(brief.get("modules", []))
+    )
     functions = (f"{path}: {names}" for path, names in brief.get("functions", {}).items())
     yield from section("Functions, as name lines. A name after a dot is in the same class as the last", functions)
     for (unit, field), claims in groupby(brief.get("claims", ()), key=lambda claim: (claim["unit"], claim["field"])):
@@ -113,10 +115,14 @@ def _outdated_line(claim: Outdated) -> str:
 
 
 def _module_lines(modules: list[Module]) -> Iterator[str]:
-    """A folder is named once."""
-    for folder, run in groupby(sorted(modules, key=lambda one: dirname(one["path"])), lambda one: dirname(one["path"])):
-        named = (
-            f"{basename(one['path'])} {one['lines']}/{one['used_by']}" + (f" ({one['doc']})" if "doc" in one else "")
-            for one in run
-        )
-        yield f"{folder or '.'}/: {', '.join(named)}"
+    """A folder and a file's ending are named once."""
+
+    def pattern(module: Module) -> str:
+        return join(dirname(module["path"]), f"*{splitext(module['path'])[1]}")
+
+    def named(module: Module) -> str:
+        users = f"/{module['used_by']}" * (module["used_by"] >= _MANY_USERS)
+        return f"{splitext(basename(module['path']))[0]} {module['lines']}{users}"
+
+    for files, run in groupby(sorted(modules, key=pattern), pattern):
+        yield f"{files}: {', '.join(map(named, run))}"

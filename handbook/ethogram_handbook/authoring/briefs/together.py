@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from ethogram_handbook.analysis.constants import Constants
-from ethogram_handbook.claims.units.sharing import repeats
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
@@ -13,14 +12,14 @@ from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.trees import Call, Compare, Constant, Expression, Items, Template, last_name, walk
-from ethogram_handbook.model.words import clip, parts
+from ethogram_handbook.model.words import clip
 
 _MATCHING = frozenset(
     {"startswith", "endswith", "startsWith", "endsWith", "includes", "starts_with", "ends_with", "contains"}
     | {"HasPrefix", "HasSuffix", "Contains"}
 )
-_SHORTEST = 6
-_MOST_PLACES = 4  # a string or a list that more places have is the project's vocabulary
+_SHORTEST = 10
+_MOST_PLACES = 2  # a string or a list that more places have is the project's vocabulary
 _FEWEST_MEMBERS = 3
 
 
@@ -38,15 +37,14 @@ class _Project:
     """The strings that code tests for, and all its others."""
     lists: list[tuple[frozenset[str], Span]]
     constants: dict[tuple[str, str], list[Span]]
-    """By the last word of the name, and the value."""
+    """By the name and the value."""
 
 
 def candidates(graph: Graph, symbols: Collection[tuple[str, int]]) -> list[Candidate]:
     """Of each kind, the most distinctive first. The kinds take turns."""
     inside = {(path, graph.files[path].facts.symbols[index].name) for path, index in symbols}
     project = graph.summarised(_survey)
-    numbers = (Candidate(f"{name} is repeated", here, twins) for name, here, twins in repeats(graph, symbols))
-    kinds = (_strings(project, inside), numbers, _lists(project, inside), _equal_constants(project, inside))
+    kinds = (_strings(project, inside), _lists(project, inside), _equal_constants(project, inside))
     turns = [(at, one) for kind in kinds for at, one in enumerate(kind) if 0 < len(one.elsewhere) <= _MOST_PLACES]
     distinct: dict[frozenset[Span], Candidate] = {}
     for _, one in sorted(turns, key=lambda turn: turn[0]):
@@ -59,20 +57,15 @@ def _strings(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candid
         return {text: at for text, spans in table.items() for at in spans if (at.path, at.symbol) in inside}
 
     def having(text: str, table: dict[str, list[Span]], here: Span) -> list[Span]:
-        return [at for other, spans in table.items() if _is_in(text, other) for at in spans if at.ref != here.ref]
+        return [at for other, spans in table.items() if text in other for at in spans if at.ref != here.ref]
 
     matched, written = own(project.matched), own(project.written)
     for text in sorted(project.matched, key=len, reverse=True):
         if here := matched.get(text):
             if others := having(text, project.written, here):
                 yield Candidate(f'"{clip(text, 60)}" is matched here and written elsewhere', here, others)
-        elif here := next((at for other, at in written.items() if _is_in(text, other)), None):
+        elif here := next((at for other, at in written.items() if text in other), None):
             yield Candidate(f'"{clip(text, 60)}" is written here and matched elsewhere', here, project.matched[text])
-
-
-def _is_in(matched: str, written: str) -> bool:
-    """One word is found inside too many sentences."""
-    return matched == written if matched.strip().replace("_", "").isalnum() else matched in written
 
 
 def _lists(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candidate]:
@@ -87,7 +80,7 @@ def _equal_constants(project: _Project, inside: set[tuple[str, str]]) -> Iterato
     for (_, value), spans in project.constants.items():
         here = next((at for at in spans if (at.path, at.symbol) in inside), None)
         if here and (others := [at for at in spans if at.path != here.path]):
-            yield Candidate(f"{here.symbol} is {clip(value, 40)}, as is a constant of a like name", here, others)
+            yield Candidate(f"{here.symbol} is {clip(value, 40)}, as is its namesake", here, others)
 
 
 def _survey(graph: Graph) -> _Project:
@@ -99,12 +92,12 @@ def _survey(graph: Graph) -> _Project:
             members = frozenset((one.value or one.name).lower() for one in found.members)
             if len(members) >= _FEWEST_MEMBERS and found.kind != "keys":
                 project.lists.append((members, Span(path, facts.symbols[found.owner].name, found.start, found.end)))
-        for symbol in (symbol for symbol in facts.symbols if symbol.kind == "variable" and parts(symbol.short)):
+        for symbol in (symbol for symbol in facts.symbols if symbol.kind == "variable" and symbol.short.isupper()):
             definition = constants.definition_of(node(path, symbol.name))
             known = constants.value_of(definition) if definition and not definition.is_default else None
             if known and len(known.sources) == 1 and known.value not in (None, (), "", 0, 1):
                 at = Span(path, symbol.name, symbol.start, symbol.end)
-                project.constants[parts(symbol.short)[-1], str(known)].append(at)
+                project.constants[symbol.short.strip("_"), str(known)].append(at)
     return project
 
 
@@ -129,8 +122,8 @@ def _matched_by(operation: Operation) -> Iterator[str]:
 
 
 def _is_distinctive(text: str) -> bool:
-    """One plain word meets another by chance."""
-    return len(text) >= _SHORTEST and not text.isalpha()
+    """A single word, flag or address meets another by chance."""
+    return len(text) >= _SHORTEST and " " in text
 
 
 def _texts(expressions: Iterable[Expression]) -> Iterator[str]:

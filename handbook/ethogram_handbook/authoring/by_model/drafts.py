@@ -7,6 +7,7 @@ from ethogram_handbook.authoring import submitting
 from ethogram_handbook.authoring.briefs.review import claims_brief
 from ethogram_handbook.authoring.briefs.shapes import Brief
 from ethogram_handbook.authoring.by_model.prompts import ClaimDraft, PageDraft
+from ethogram_handbook.authoring.refs import with_ranges_apart
 from ethogram_handbook.claims.claim import FIELDS, OVERVIEW_FIELDS, Claim, Draft, Rejection
 from ethogram_handbook.claims.gate.gate import Gate
 from ethogram_handbook.claims.stored.files import LONGEST_TEXT, MOST_CLAIMS, OVERVIEW
@@ -41,7 +42,9 @@ class Drafts:
     def verdicts(self, snapshot: Snapshot) -> dict[str, Claim | Rejection]:
         gate, fields = Gate(snapshot.graph), OVERVIEW_FIELDS if self.unit_id == OVERVIEW else FIELDS
         return {
-            id_: gate.judge(Draft(claim.text, tuple(claim.evidence), tuple(claim.facts)), "model", claim.field)
+            id_: gate.judge(
+                Draft(claim.text, tuple(with_ranges_apart(claim.evidence)), tuple(claim.facts)), "model", claim.field
+            )
             if claim.field in fields
             else Rejection(claim.text, f"its field must be one of {', '.join(fields)}")
             for id_, claim in self.claims.items()

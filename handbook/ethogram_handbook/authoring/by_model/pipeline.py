@@ -20,6 +20,7 @@ from ethogram_handbook.authoring.by_model.journal import Journal
 from ethogram_handbook.authoring.by_model.prompts import Outline, PageDraft
 from ethogram_handbook.authoring.by_model.scope import Scope
 from ethogram_handbook.authoring.edits import MOST_UNITS, submit_many
+from ethogram_handbook.authoring.refs import with_folders_opened
 from ethogram_handbook.claims.stored.files import OVERVIEW
 from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.index.refs import look_up
@@ -105,7 +106,10 @@ class Pipeline:
                 unit.model_dump()
                 for unit in outline.units[:MOST_UNITS]
                 if unit.id.strip().lower() not in snapshot.written.paths
-                and any(len(look_up(snapshot.graph, ref).matches) == 1 for ref in unit.covers)
+                and any(
+                    len(look_up(snapshot.graph, ref).matches) == 1
+                    for ref in with_folders_opened(snapshot.graph, unit.covers)
+                )
             ]
             results = submit_many(snapshot, self._session.store, units, "model")["units"] if units else []
         self.outcome.outlined = [result["id"] for result in results if result["saved"]]
