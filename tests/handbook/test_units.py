@@ -254,3 +254,52 @@ def test_an_empty_project(make):
     handbook = make({}).handbook
     assert handbook.get_overview()["units"] == [] and handbook.get_writing_brief()["modules"] == []
     assert handbook.find_change_sites("anything")["files"] == []
+
+
+def test_an_interface_that_is_given_an_sdk_is_the_model_call_and_its_stream_comes_first(make):
+    source = """
+        import { GoogleGenAI } from "@google/genai";
+        interface Writer { generateContent(r: string): string; generateContentStream(r: string): string }
+        interface Stub { generateContent(r: string): string }
+        function keep(stub: Stub, writer: Writer) {}
+        const google = new GoogleGenAI();
+        keep(fake, google.models);
+    """
+    named = make({"app.ts": source}).handbook.get_overview()["harness"]["model_call"]
+    assert [site["symbol"] for site in named] == ["Writer.generateContentStream", "Writer.generateContent"]
+
+
+def test_a_model_call_that_the_entry_reaches_comes_first(make):
+    source = """
+        import httpx
+        ADDRESS = "/v1/messages"
+        def abandoned(): httpx.post("/chat/completions")
+        def one(): abandoned()
+        def two(): abandoned()
+        def send(): httpx.post(ADDRESS)
+        def main(): send()
+    """
+    assert first_of(make({"app.py": source}), "model_call") == "app.py::send"
+
+
+def test_words_in_names_decide_nothing_in_the_overview(make):
+    source = """
+        import openai
+        {0} = 3
+        def {1}(text):
+            for attempt in range({0}):
+                if {2}(text):
+                    return openai.OpenAI().chat.completions.create(messages=text)
+        def {2}(text):
+            raise ValueError(text)
+    """
+    telling, blank = ("MAX_RETRIES", "run_agent_loop", "approve_tool"), ("QQQ", "xxx", "zzz")
+    answers = []
+    for names in (telling, blank):
+        handbook = make({"app.py": source.format(*names)}).handbook
+        pages = [handbook.get_overview(topic=topic) for topic in (None, "limits", "tools", "prompts", "settings")]
+        text = "\n".join(page.text for page in (*pages, handbook.get_unit_l3("app"))).partition(": ")[2]
+        for name, other in zip(names, blank, strict=True):
+            text = text.replace(name, other)
+        answers.append(text)
+    assert answers[0] == answers[1]

@@ -182,6 +182,9 @@ class Conventions:
         pattern = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in self.effects.items()) or "(?!)"
         return lru_cache(maxsize=1 << 12)(re.compile(pattern).fullmatch)
 
+    def calls_a_model(self, spelled: str) -> bool:
+        return re.search(rf"(?:^|\.)(?:{self.model_calls})$", spelled) is not None
+
     def effect_of(self, dotted: str) -> str | None:
         """`network:requests.post` for `requests.post`."""
         found = self._match_effect(dotted)

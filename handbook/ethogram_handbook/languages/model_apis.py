@@ -34,4 +34,13 @@ def is_endpoint(text: str) -> bool:
 def generates(method: str) -> bool:
     """An SDK also has a `create` for its files, embeddings and stored conversations."""
     *path, last = method.replace("()", "").lower().split(".")
-    return last != "create" or not _RESOURCES.isdisjoint(path)
+    return last not in ("create", "complete_async", "stream_async") or not _RESOURCES.isdisjoint(path)
+
+
+def may_be_method(name: str) -> bool:
+    """Whether an SDK has a method that generates, and whose name begins so."""
+    return name.lower().startswith(("create", "generate", "chat", "complet", "stream", "converse"))
+
+
+def streams(method_or_endpoint: str) -> bool:
+    return "stream" in method_or_endpoint.rpartition(".")[2].lower()

@@ -6,8 +6,9 @@ from typing import NotRequired, TypedDict
 
 from ethogram_handbook.claims.claim import PARTS, Claim
 from ethogram_handbook.claims.stored.folder import OVERVIEW
-from ethogram_handbook.claims.units.harness import Shown, shown_by_facts
+from ethogram_handbook.claims.units.harness import shown_by_facts
 from ethogram_handbook.claims.units.manifests import self_description
+from ethogram_handbook.claims.units.model_calls import Shown
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import Stage

@@ -62,7 +62,12 @@ class Calls(Expressions):
         )
         family = "" if is_sure or is_ours else self.file.language.family
         rules = summary_of(family, spelled, name, len(call.arguments), is_method=is_method)
+        self.options.update(id(one) for one in call.arguments if type(one) is trees.Record and one.of_type is None)
         self._state(call, result)
+        if self.file.language.family == "go" and any(edge.kind == "defines" for edge in self.links.at(call.state)):
+            for argument in call.arguments:  # the variable and the default of a flag have their own operations
+                self.value(argument)
+            return
         if targets or held:
             self._invoke(call, result, edges, targets, None if is_sure else held)
         if rules:

@@ -24,6 +24,7 @@ from ethogram_handbook.analysis.literals import folded
 from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.languages import quantities
 from ethogram_handbook.model import trees
+from ethogram_handbook.model.chains import Chain, Op, Root
 from ethogram_handbook.model.edges import TOUCHING, Edge
 from ethogram_handbook.model.ids import is_named_state, kind_of, node
 from ethogram_handbook.model.operations import Body, Operation
@@ -58,6 +59,8 @@ class Expressions:
         self.literals: dict[Slot, tuple[Operation, Expression]] = {}
         self.reads: dict[Slot, trees.Name] = {}
         self.reads_by_name: dict[str, list[Slot]] = defaultdict(list)
+        self.options: set[int] = set()
+        """The ids of the objects that are written out as arguments, whose entries stand for keywords."""
         self.explained: set[tuple[int, str]] = set()
         """The use and the target of each edge that has become a transfer."""
 
@@ -82,7 +85,9 @@ class Expressions:
         if home is None:
             return None
         scope = self.facts.scopes[home]
-        if scope.is_class or scope.names[name.name].marks.is_state or scope.names[name.name].marks.is_import:
+        marks, sources = scope.names[name.name].marks, scope.names[name.name].sources
+        is_imported = marks.is_import or (len(sources) == 1 and _is_an_import(sources[0].chain))
+        if scope.is_class or marks.is_state or is_imported:
             return None
         return Slot(kind, f"{node(self.path, home)} {name.name}") if home or self.body.assignments(name) else None
 
@@ -281,7 +286,11 @@ class Expressions:
                 continue
             named |= {entry.name}
             written = list(self.written(self.links.of_expression(entry)))
-            self.put(value, written, entry)
+            self.put(
+                value,
+                (one._replace(role="passes") for one in written) if id(record) in self.options else written,
+                entry,
+            )
             is_a_field = any(not is_named_state(one.slot.name) for one in written)
             if mapping := self.mapping_keyed_by(entry.key, entry.value):
                 self.move(mapping, slot, self.site(entry, "passes"))
@@ -345,3 +354,7 @@ class Expressions:
 def _key(name: str) -> Key:
     """Rust reads a position as a field."""
     return int(name) if name.isascii() and name.isdigit() else name
+
+
+def _is_an_import(value: Chain) -> bool:
+    return value.root is Root.IMPORT and Op.CALLED not in value.steps

@@ -108,6 +108,7 @@ _SCRIPT = {
     ".apply": "1 > self(*), self() > result",
     "setTimeout setInterval": "2.. > 0(*)",
     "setImmediate process.nextTick": "1.. > 0(*)",
+    "createElement": "1 > 0(0)",
     "useMemo": "0() > result, 1 > nothing",
     "useEffect useLayoutEffect": "1 > nothing",
     "useState": "0 > result[0]",

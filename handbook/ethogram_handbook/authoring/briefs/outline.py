@@ -8,7 +8,8 @@ from ethogram_handbook.authoring import procedure
 from ethogram_handbook.authoring.briefs import deciding
 from ethogram_handbook.authoring.briefs.shapes import Brief, Module, text
 from ethogram_handbook.claims.units.coverage import cited_lines, coverage_of
-from ethogram_handbook.claims.units.harness import Shown, entries, model_calls
+from ethogram_handbook.claims.units.harness import entries, model_calls
+from ethogram_handbook.claims.units.model_calls import Shown
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.claims.units.topics import settings

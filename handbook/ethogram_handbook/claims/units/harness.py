@@ -1,36 +1,26 @@
 """The two parts of a harness that facts show: where the program starts, and where it calls a model."""
 
 import posixpath
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 from ethogram_handbook.claims.units.manifests import Command, commands
+from ethogram_handbook.claims.units.model_calls import Shown, heading, requests_to_models
 from ethogram_handbook.claims.units.stages import running_paths
-from ethogram_handbook.claims.units.view import is_in_a_test, is_sure, span_of
-from ethogram_handbook.index.excerpts import defining_line
-from ethogram_handbook.index.files import File
+from ethogram_handbook.claims.units.view import is_in_a_test, is_sure
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
-from ethogram_handbook.index.refs import Span, look_up
+from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.languages import model_apis
 from ethogram_handbook.model.edges import INVOKING
-from ethogram_handbook.model.ids import label, node, place, short_name
-from ethogram_handbook.model.trees import Constant, Template, text_of, walk
-from ethogram_handbook.model.words import listing, whole
+from ethogram_handbook.model.ids import node, place, short_name
+from ethogram_handbook.model.words import listing
 
 _SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".js", ".mjs", ".cjs")
 _STEPS = 4  # calls between a function and what it is said to reach
 _LONGEST_WAY = 16
 _FADING = 0.7  # for each such call
-
-
-@dataclass(frozen=True)
-class Shown:
-    text: str
-    span: Span
 
 
 def shown_by_facts(graph: Graph) -> dict[str, list[Shown]]:
@@ -40,18 +30,20 @@ def shown_by_facts(graph: Graph) -> dict[str, list[Shown]]:
 
 def entries(graph: Graph) -> list[Shown]:
     """The commands that manifests install, and then each `main` function, the outermost first."""
-    declared = commands(graph)
+    declared, running = commands(graph), graph.summarised(running_paths)
     ranks = {name: rank for rank, name in enumerate(dict.fromkeys(command.name for command in declared))}
     found: dict[str, str] = {}
     for command in sorted(declared, key=lambda command: ranks[command.name]):
         if start := _start_of(graph, command):
             found.setdefault(start, f"The `{command.name}` command starts here ({command.manifest}).")
-    running = graph.summarised(running_paths)
     mains = [one for name in ("main", "Main") for one in graph.definitions(name) if one.kind == "function"]
     for main in sorted(mains, key=lambda one: one.path.count("/")):
         if main.path in running:
             found.setdefault(node(main.path, main.name), "It is a `main` function.")
-    return [Shown(text, _heading(graph, start)) for start, text in found.items()]
+    return [
+        Shown(text, heading(graph, start))
+        for start, text in sorted(found.items(), key=lambda one: place(one[0]).path not in running)
+    ]
 
 
 def _start_of(graph: Graph, command: Command) -> str | None:
@@ -76,7 +68,7 @@ def _source_of(graph: Graph, command: Command) -> str | None:
 
 def model_calls(graph: Graph) -> list[Shown]:
     """The functions that use a provider's SDK or endpoint, after the one where the ways to several providers meet."""
-    ends = {end.span.ref: end for end in reversed(list(_ends(graph)))}
+    ends = {end.span.ref: end for end in reversed(list(requests_to_models(graph)))}
     callers = cache(partial(_callers, graph))
     above = {function: _distances(function, callers) for function in ends}
     nearest: dict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
@@ -84,16 +76,23 @@ def model_calls(graph: Graph) -> list[Shown]:
         for function, steps in distances.items():
             provider = _provider_of(end)
             nearest[function][provider] = min(nearest[function].get(provider, (steps, end)), (steps, end))
-    closeness = Counter({f: sum(_FADING**steps for steps, _ in ways.values()) for f, ways in nearest.items()})
-    hub = max(sorted(closeness), key=lambda f: (round(closeness[f], 6), len(above.get(f, ()))), default="")
+    closeness = {one: sum(_FADING**steps for steps, _ in ways.values()) for one, ways in sorted(nearest.items())}
+    starts = {node(entry.span.path, entry.span.symbol) for entry in graph.summarised(entries)}
+
+    def standing(function: str) -> tuple[float, bool, int]:
+        """What no entry reaches counts for less. Of equals, a streamed request is the one that a user waits for."""
+        is_reached = not starts.isdisjoint(_distances(function, callers, _LONGEST_WAY))
+        is_streamed = function in ends and model_apis.streams(ends[function].request)
+        return round(closeness[function] * (1 if is_reached else _FADING), 6), is_streamed, len(above.get(function, ()))
+
+    least = _FADING * max(closeness.values(), default=0)
+    hub = max((function for function in closeness if closeness[function] > least), key=standing, default="")
     ranked = sorted(ends, key=lambda end: (above[end].get(hub, _STEPS + 1), -len(above[end]), end))
     if not hub or hub in ends:
         return [ends[end] for end in ranked]
     names = listing(dict.fromkeys(place(end).path.rpartition("/")[2] for _, end in sorted(nearest[hub].values())), 3)
-    return [
-        Shown(f"The ways to {len(nearest[hub])} model calls meet here, in {names}.", _heading(graph, hub)),
-        *(ends[end] for end in ranked),
-    ]
+    meeting = Shown(f"The ways to {len(nearest[hub])} model calls meet here, in {names}.", heading(graph, hub))
+    return [meeting, *(ends[end] for end in ranked)]
 
 
 def way_to_the_model(graph: Graph) -> list[str]:
@@ -114,49 +113,6 @@ def way_to_the_model(graph: Graph) -> list[str]:
 def _provider_of(function: str) -> str:
     path, name = place(function)
     return node(path, name.partition(".")[0] if "." in name else "")
-
-
-def _ends(graph: Graph) -> Iterator[Shown]:
-    running = graph.summarised(running_paths)
-    for target in filter(model_apis.generates, graph.targets("model:")):
-        for edge in graph.incoming(target):
-            if edge.path in running and not is_in_a_test(graph, edge):
-                yield Shown(f"It calls `{label(target)}`.", span_of(graph, edge))
-    mentioning = {path for word in model_apis.WORDS for path in graph.postings[whole(word)]}
-    for path in sorted(mentioning.intersection(running)):
-        yield from _untyped_calls(graph, path)
-        yield from _addresses(graph.files[path])
-
-
-def _untyped_calls(graph: Graph, path: str) -> Iterator[Shown]:
-    """An SDK's method on a client whose type is not known."""
-    facts, links = graph.files[path].facts, graph.links(path)
-    method = re.compile(rf"(?:^|\.)(?:{graph.resolver(path).conventions.model_calls})$")
-    for index, use in enumerate(facts.uses):
-        owner = facts.symbols[use.owner]
-        spelled = use.chain.dotted if use.chain and use.chain.steps and not owner.is_test else ""
-        if method.search(spelled) and not any(edge.resolved and edge.kind in INVOKING for edge in links.at(index)):
-            yield Shown(f"It calls `{spelled}`.", Span(path, owner.name, use.line, use.line))
-
-
-def _addresses(file: File) -> Iterator[Shown]:
-    """An endpoint that is compared, or given to a decorator, is one that the project itself serves."""
-    endpoints = [endpoint for endpoint in model_apis.ENDPOINTS if endpoint in file.text]
-    lines = [at for at, line in enumerate(file.lines, 1) if any(one in line for one in endpoints)] if endpoints else []
-    for operation in (operation for line in lines for operation in file.facts.operations_at(line)):
-        owner = file.facts.symbols[operation.owner]
-        is_sent = owner.kind == "function" and operation.kind != "test" and operation.how != "decorator"
-        address = next(filter(model_apis.is_endpoint, _strings(walk(operation.value))), None)
-        if address and is_sent and not owner.is_test:
-            yield Shown(f"It addresses `{address}`.", Span(file.path, owner.name, operation.start, operation.start))
-
-
-def _strings(parts: Iterable[object]) -> Iterator[str]:
-    for part in parts:
-        if isinstance(part, Template):
-            yield "".join(piece if isinstance(piece, str) else "{}" for piece in part.parts)
-        elif isinstance(part, Constant):
-            yield text_of(part)
 
 
 def _callers(graph: Graph, function: str) -> list[str]:
@@ -181,10 +137,3 @@ def _distances(start: str, step: Callable[[str], Iterable[str]], most: int = _ST
         last = list(dict.fromkeys(other for function in last for other in step(function) if other not in distances))
         distances |= dict.fromkeys(last, steps)
     return distances
-
-
-def _heading(graph: Graph, function: str) -> Span:
-    path, name = place(function)
-    symbol = graph.symbol(function)
-    line = defining_line(graph.files[path], symbol.start) if symbol else 1
-    return Span(path, name, line, line)

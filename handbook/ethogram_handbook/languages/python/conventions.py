@@ -43,7 +43,7 @@ CONVENTIONS = Conventions(
         r"|imaplib\..*(IMAP4\w*|fetch|search)|http\.client\.HTTP\w+|(ftplib|poplib)\.\w+|websockets?\..*connect\w*"
         r"|(boto3|grpc|paramiko)\..*\(\)\.\w+|webbrowser\.open\w*",
         "model": r"(litellm|openai|anthropic|ollama|google\.(genai|generativeai)|vertexai|mistralai|cohere|groq"
-        r"|together|huggingface_hub|llama_cpp|any_llm)\b.*\.(a?completion|a?responses|create|parse|stream|chat|complete"
+        r"|together|huggingface_hub|llama_cpp|any_llm)\b.*\.(a?completion|a?responses|create|parse|(stream|chat|complete)(_async)?"
         r"|generate\w*|\w*chat_completion)|langchain\w*\..*([Cc]hat|llms).*\.a?(invoke|stream|generate|predict)",
         "subprocess": r"subprocess\.(run|call|check_call|check_output|Popen|getoutput)|os\.(system|popen|exec\w+|kill)"
         r"|asyncio\.create_subprocess_\w+|pexpect\.spawn|multiprocessing\.(Process|Pool)",
@@ -56,7 +56,7 @@ CONVENTIONS = Conventions(
         r"|prompt_toolkit\..*prompt(_async)?|(questionary|inquirer|InquirerPy)\..*(ask\w*|prompt|execute)",
     },
     model_calls=r"(completions|messages|responses)\.(with_\w+_response\.)?(create|parse|stream)|litellm\.a?completion"
-    r"|generate_content\w*|converse(_stream)?|invoke_model\w*",
+    r"|chat\.(complete|stream)(_async)?|generate_content\w*|converse(_stream)?|invoke_model\w*",
     everyday=frozenset(name for kind in _EVERYDAY_TYPES for name in dir(kind))
     | frozenset(name.lower() for name in logging.getLevelNamesMapping())
     | words(

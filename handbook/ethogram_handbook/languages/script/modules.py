@@ -62,7 +62,7 @@ def _variables(out: Script, node: Node) -> None:
             return out.declare(text, row(name), held, marks)
         return out.state(out.module, text, row(name), held, marks)
 
-    target = patterns.pattern(out, field(node, "name"), declared or values, bind)
+    target = patterns.pattern(out, field(node, "name"), declared or values, bind, None if declared else value)
     if type(target) is Name and type(value) is Record and out.in_function and not declared:
         out.literals[target.scope, target.name] = values[0].name if values[0].root is Root.CLASS else ""
     code.assign(out, target, value, rows(node), "=" if value else "declare")

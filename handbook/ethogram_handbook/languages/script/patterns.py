@@ -17,6 +17,7 @@ from ethogram_handbook.model.trees import (
     NO_USE,
     Attribute,
     Binary,
+    Call,
     Constant,
     Entry,
     Expression,
@@ -24,6 +25,7 @@ from ethogram_handbook.model.trees import (
     Name,
     Record,
     Unary,
+    is_spread,
 )
 from ethogram_handbook.model.uses import UseKind
 
@@ -32,7 +34,10 @@ Binder = Callable[[Node, list[Chain]], Expression]
 """Gives the target for one name in a pattern, which may hold these values."""
 
 
-def pattern(out: Script, node: Node | None, values: list[Chain], bind: Binder) -> Expression:
+def pattern(
+    out: Script, node: Node | None, values: list[Chain], bind: Binder, given: Expression | None = None
+) -> Expression:
+    """`given` is the value that it takes apart, if that is written beside it."""
     if node is None:
         return Name("_")
     kind, line = node.type, row(node)
@@ -51,8 +56,18 @@ def pattern(out: Script, node: Node | None, values: list[Chain], bind: Binder) -
             items.append(Name("_", line))
         elif child.is_named and not child.is_extra:
             half = (Op.FIRST, Op.SECOND)[len(items) - 1 :]
-            items[-1] = pattern(out, child, [one.then(half[0]) for one in values] if half else [UNKNOWN_CHAIN], bind)
+            held = [one.then(half[0]) for one in values] if half else [UNKNOWN_CHAIN]
+            written = _items_of(given)[len(items) - 1 :]
+            items[-1] = pattern(out, child, out.values(written[0]) if written else held, bind)
     return Items("list", tuple(items), line)
+
+
+def _items_of(value: Expression | None) -> tuple[Expression, ...]:
+    """Those of an array, or of the promises that are awaited together."""
+    match value:
+        case Unary("await", Call(Attribute(Name("Promise"), "all"), (Items(_, items),))) | Items(_, items):
+            return () if any(map(is_spread, items)) else items
+    return ()
 
 
 def _taken(out: Script, node: Node, values: Sequence[Chain], bind: Binder) -> Entry:

@@ -1,0 +1,111 @@
+"""The places where a project hands a request to a model's provider: by its SDK, or at its endpoint."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ethogram_handbook.claims.units.stages import running_paths
+from ethogram_handbook.claims.units.view import is_in_a_test, span_of
+from ethogram_handbook.index.excerpts import defining_line
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.index.refs import Span
+from ethogram_handbook.languages import model_apis
+from ethogram_handbook.model.chains import named
+from ethogram_handbook.model.edges import INVOKING
+from ethogram_handbook.model.ids import label, node, place
+from ethogram_handbook.model.trees import Expression, Name, Template, by_name, dotted, text_of, walk
+from ethogram_handbook.model.values import ClassId, External, Instance
+from ethogram_handbook.model.words import whole
+
+
+class Shown(NamedTuple):
+    text: str
+    span: Span
+    request: str = ""  # the SDK's method, or the endpoint
+
+
+def requests_to_models(graph: Graph) -> Iterator[Shown]:
+    running = graph.summarised(running_paths)
+    for target in filter(model_apis.generates, graph.targets("model:")):
+        for edge in graph.incoming(target):
+            if edge.path in running and not is_in_a_test(graph, edge):
+                yield Shown(f"It calls `{label(target)}`.", span_of(graph, edge), target)
+    mentioning = {path for word in model_apis.WORDS for path in graph.postings[whole(word)]}
+    for path in sorted(mentioning.intersection(running)):
+        yield from _untyped_calls(graph, path)
+        yield from _addresses(graph, path)
+        yield from _interfaces(graph, path)
+
+
+def heading(graph: Graph, function: str) -> Span:
+    path, name = place(function)
+    symbol = graph.symbol(function)
+    line = defining_line(graph.files[path], symbol.start) if symbol else 1
+    return Span(path, name, line, line)
+
+
+def _untyped_calls(graph: Graph, path: str) -> Iterator[Shown]:
+    """An SDK's method on a client whose type is not known."""
+    facts, conventions = graph.files[path].facts, graph.resolver(path).conventions
+    for index, use in enumerate(facts.uses):
+        owner = facts.symbols[use.owner]
+        spelled = use.chain.dotted if use.chain and use.chain.steps and not owner.is_test else ""
+        edges = graph.links(path).at(index) if conventions.calls_a_model(spelled) else None
+        if edges is not None and not any(edge.resolved and edge.kind in INVOKING for edge in edges):
+            yield Shown(f"It calls `{spelled}`.", Span(path, owner.name, use.line, use.line), spelled)
+
+
+def _addresses(graph: Graph, path: str) -> Iterator[Shown]:
+    """An endpoint that is compared, or given to a decorator, is one that the project itself serves."""
+    file = graph.files[path]
+    endpoints = [endpoint for endpoint in model_apis.ENDPOINTS if endpoint in file.text]
+    lines = [at for at, line in enumerate(file.lines, 1) if any(one in line for one in endpoints)] if endpoints else []
+    for operation in (operation for line in lines for operation in file.facts.operations_at(line)):
+        owner = file.facts.symbols[operation.owner]
+        address = next(filter(model_apis.is_endpoint, map(_text, walk(operation.value))), None)
+        if not address or owner.is_test or operation.kind == "test" or operation.how == "decorator":
+            continue
+        if owner.kind == "function":
+            yield Shown(f"It addresses `{address}`.", Span(path, owner.name, operation.start, operation.start), address)
+        elif owner.kind == "variable" and address == _text(operation.value):
+            homes = (edge.target for edge in graph.links(path).of(operation.owner) if edge.kind == "defines")
+            for edge in (edge for home in homes for edge in graph.incoming(home, {"reads"})):
+                if edge.resolved and not is_in_a_test(graph, edge):
+                    yield Shown(f"It reads the address `{address}`.", span_of(graph, edge), address)
+
+
+def _text(string: Expression | None) -> str:
+    if isinstance(string, Template):
+        return "".join(piece if isinstance(piece, str) else "{}" for piece in string.parts)
+    return text_of(string)
+
+
+def _interfaces(graph: Graph, path: str) -> Iterator[Shown]:
+    """The methods of the project's own interface, where an SDK's object is passed as a value of that type."""
+    facts, conventions = graph.files[path].facts, graph.resolver(path).conventions
+    for method in facts.symbols:
+        if method.kind == "function" and method.parent and model_apis.may_be_method(method.short):
+            for given in _outside_values(graph, ClassId(path, method.parent)):
+                effect = conventions.effect_of(f"{given}.{method.short}") or ""
+                if effect.startswith("model:") and model_apis.generates(effect):
+                    text = f"It stands for `{label(effect)}`, whose object is passed as a `{method.parent}`."
+                    yield Shown(text, heading(graph, node(path, method.name)), effect)
+
+
+def _outside_values(graph: Graph, klass: ClassId) -> Iterator[str]:
+    """The dotted names of the libraries' values that are passed for parameters of this type."""
+    for function in dict.fromkeys(map(graph.origin, graph.incoming(klass.node, {"refers"}))):
+        (path, name), symbol = place(function), graph.symbol(function)
+        for position, parameter in enumerate(symbol.parameters if symbol else ()):
+            if Instance(klass) in graph.resolver(path).contents(path, name, parameter.name):
+                yield from _passed(graph, function, position, parameter.name)
+
+
+def _passed(graph: Graph, function: str, position: int, keyword: str) -> Iterator[str]:
+    for edge in graph.incoming(function, {"calls", "constructs"}):
+        facts, resolver = graph.files[edge.path].facts, graph.resolver(edge.path)
+        call = facts.body(edge.owner).calls.get(edge.use)
+        given = by_name(call).get(keyword) or next(iter(call.arguments[position:] if call else ()), None)
+        root = next((one for one in walk(given) if type(one) is Name), None)
+        if root and (names := dotted(given)):
+            values = resolver.opened(resolver.evaluate(edge.path, root.scope, named(*names.split("."))))
+            yield from (value.name for value in values if type(value) is External)
