@@ -9,16 +9,19 @@ from msgspec import Raw, Struct, msgpack, structs
 
 from ethogram_core.masking import Known
 from ethogram_handbook.model.facts import FileFacts
+from ethogram_handbook.model.scopes import Scope
 from ethogram_handbook.model.terms import TermCounts
 from ethogram_handbook.model.trees import Statement
 
 SUMMARY, TEXT, TERMS = "summary", "text", "terms"
-_CODE, _BODIES, _BODY = "code", "bodies", "body"
+_ON_DEMAND = {"code": list[Statement], "scopes": Scope}
+"""An answer reads few of a file's functions, so of these parts each entry is unpacked when it is first asked for."""
 FACT_PARTS = tuple(field.name for field in dataclasses.fields(FileFacts) if field.name not in ("problem", "skipped"))
 Packed = dict[str, bytes]
 """The parts of one file, by name. An empty one is left out."""
 
 encode = msgpack.Encoder().encode
+_packed_entries = msgpack.Decoder(dict[int | str, Raw]).decode
 
 
 class Summary(Struct, frozen=True, array_like=True, gc=False):
@@ -51,35 +54,39 @@ def pack(summary: Summary, facts: FileFacts, text: str, terms: TermCounts) -> Pa
 
 def unpack(name: str, data: bytes | None) -> Any:
     """One part. With no data it is the empty one."""
-    if data is not None and name == _CODE:
-        return _Bodies(_decoder(_BODIES).decode(data))
-    if data is not None:
-        return _decoder(name).decode(data)
-    return {TEXT: "", TERMS: TermCounts()}[name] if name in (TEXT, TERMS) else getattr(FileFacts(), name)
+    if data is None:
+        return {TEXT: "", TERMS: TermCounts()}[name] if name in (TEXT, TERMS) else getattr(FileFacts(), name)
+    if name in _ON_DEMAND:
+        return _OnDemand(_packed_entries(data), _decoder(name))
+    return _decoder(name).decode(data)
 
 
-class _Bodies(Mapping[int, list[Statement]]):
-    """A file's code. An answer reads few of its functions, so each is unpacked when it is first asked for."""
+class _OnDemand(Mapping[Any, Any]):
+    def __init__(self, packed: dict[Any, Raw], decoder: "msgpack.Decoder[Any]") -> None:
+        self._entries, self._decoder = packed, decoder
 
-    def __init__(self, packed: dict[int, Raw]) -> None:
-        self._packed, self._unpacked = packed, dict[int, list[Statement]]()
+    def get(self, key: Any, default: Any = None) -> Any:
+        entry = self._entries.get(key, default)
+        if type(entry) is Raw:
+            entry = self._entries[key] = self._decoder.decode(entry)
+        return entry
 
-    def __getitem__(self, symbol: int) -> list[Statement]:
-        if symbol not in self._unpacked:
-            self._unpacked[symbol] = _decoder(_BODY).decode(self._packed[symbol])
-        return self._unpacked[symbol]
+    def __getitem__(self, key: Any) -> Any:
+        if (entry := self.get(key)) is None:
+            raise KeyError(key)
+        return entry
 
-    def __contains__(self, symbol: object) -> bool:
-        return symbol in self._packed
+    def __contains__(self, key: object) -> bool:
+        return key in self._entries
 
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._packed)
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._entries)
 
     def __len__(self) -> int:
-        return len(self._packed)
+        return len(self._entries)
 
 
 @cache
 def _decoder(name: str) -> "msgpack.Decoder[Any]":
-    types = {SUMMARY: Summary, TEXT: str, TERMS: TermCounts, _BODIES: dict[int, Raw], _BODY: list[Statement]}
+    types = {SUMMARY: Summary, TEXT: str, TERMS: TermCounts, **_ON_DEMAND}
     return msgpack.Decoder(types[name] if name in types else get_type_hints(FileFacts)[name])

@@ -4,7 +4,6 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import accumulate, chain
 
 from msgspec import Struct
@@ -12,68 +11,69 @@ from msgspec import Struct
 from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.words import terms
 
+_FIRST_CODE = 0x10000  # above the surrogates, which cannot be stored
+_SMALL_VOCABULARY = 0xD800
+
 
 class TermCounts(Struct, array_like=True, gc=False):
-    """Ranking loads a hundred of these for one answer, so the numbers stay packed until they are asked for."""
+    """Every file has these, and few of its terms are ever asked about, so a symbol's are counted only then."""
 
     terms: list[str] = []
     """In order."""
+    totals: bytes = b""
+    """How often each stands in the file, as packed numbers."""
     lengths: list[int] = []
     """How many terms each symbol's own lines hold."""
     in_names: dict[str, int] = {}
     """How often each stands in the names of the symbols."""
-    totals: bytes = b""
-    starts: bytes = b""  # where each term's run begins in the next two
-    symbols: bytes = b""
-    counts: bytes = b""
+    stream: str = ""
+    """The terms of one symbol after another, each as one character, so that a string's methods find and count them."""
+    starts: list[int] = []
+    """Where each symbol's terms begin in the stream."""
 
     @classmethod
     def of(cls, symbols: Sequence[Symbol], lines: list[str]) -> "TermCounts":
         """A line counts for the innermost symbol that holds it. Inner symbols come later in the list."""
-        remaining, lengths = list(lines), [0] * len(symbols)
-        found: dict[str, dict[int, int]] = {}
-        for index in reversed(range(len(symbols))):
-            own = slice(symbols[index].start - 1, symbols[index].end)
-            counts = Counter(terms("\n".join(remaining[own])))
-            remaining[own] = [""] * len(remaining[own])
-            lengths[index] = counts.total()
-            for term, count in counts.items():
-                if term in found:
-                    found[term][index] = count
-                else:
-                    found[term] = {index: count}
-        ordered = sorted(found)
-        runs = [found[term] for term in ordered]
+        remaining, found = list(lines), list[list[str]]()
+        for symbol in reversed(symbols):
+            own = remaining[symbol.start - 1 : symbol.end]
+            remaining[symbol.start - 1 : symbol.end] = [""] * len(own)
+            found.append(list(terms("\n".join(own))))
+        found.reverse()
+        totals = Counter(chain.from_iterable(found))
+        ordered, lengths = sorted(totals), list(map(len, found))
+        codes = dict(zip(ordered, map(chr, range(_first_code(ordered), 0x110000)), strict=False))
         return cls(
             ordered,
+            array("I", map(totals.__getitem__, ordered)).tobytes(),
             lengths,
-            dict(Counter(terms(" ".join(symbol.short for symbol in symbols)))),
-            totals=array("I", map(sum, map(dict.values, runs))).tobytes(),
-            starts=array("I", accumulate(map(len, runs), initial=0)).tobytes(),
-            symbols=array("I", chain.from_iterable(runs)).tobytes(),
-            counts=array("I", chain.from_iterable(map(dict.values, runs))).tobytes(),
+            dict(Counter(terms(" ".join([symbol.short for symbol in symbols])))),
+            "".join(map(codes.__getitem__, chain.from_iterable(found))),
+            list(accumulate(lengths, initial=0)),
         )
 
     def in_file(self) -> dict[str, int]:
-        return dict(zip(self.terms, _numbers(self.totals), strict=True))
+        return dict(zip(self.terms, array("I", self.totals), strict=True))
 
     def by_symbol(self, term: str) -> dict[int, int]:
         """The count in each symbol's own lines, by the symbol's index."""
         at = bisect_left(self.terms, term)
         if at == len(self.terms) or self.terms[at] != term:
             return {}
-        start, end = _numbers(self.starts)[at : at + 2]
-        return dict(zip(_numbers(self.symbols)[start:end], _numbers(self.counts)[start:end], strict=True))
+        code, stream, starts, found = chr(_first_code(self.terms) + at), self.stream, self.starts, {}
+        end = len(stream)
+        while (last := stream.rfind(code, 0, end)) >= 0:
+            symbol = bisect_right(starts, last) - 1
+            end = starts[symbol]
+            found[symbol] = stream.count(code, end, last + 1)
+        return found
 
     def terms_of(self, symbol: int) -> list[str]:
         """Those in one symbol's own lines."""
-        symbols, starts, found, at = array("I", self.symbols), _numbers(self.starts), [], -1
-        with suppress(ValueError):
-            while True:
-                at = symbols.index(symbol, at + 1)
-                found.append(self.terms[bisect_right(starts, at) - 1])
-        return found
+        first, codes = _first_code(self.terms), set(self.stream[self.starts[symbol] : self.starts[symbol + 1]])
+        return [self.terms[ord(code) - first] for code in sorted(codes)]
 
 
-def _numbers(packed: bytes) -> "memoryview[int]":
-    return memoryview(packed).cast("I")
+def _first_code(vocabulary: list[str]) -> int:
+    """Low characters take less room."""
+    return 0 if len(vocabulary) < _SMALL_VOCABULARY else _FIRST_CODE
