@@ -135,13 +135,11 @@ class Graph:
 
         `among` keeps to those from some files. Without it, every file has to be linked, which a quick answer avoids.
         """
-        edges = self.store.edges_to(target, self.paths)
         if among is None:
-            unlinked = self.unlinked()
+            edges, unlinked = self.store.edges_to(target, self.paths), self.unlinked()
         else:
-            wanted = set(among)
-            edges = [edge for edge in edges if edge.path in wanted]
-            unlinked = [path for path in wanted if self._is_unlinked(path)]
+            wanted = self.ids.keys() & among
+            edges, unlinked = self._stored_edges(target, wanted), list(filter(self._is_unlinked, wanted))
         if kinds and _HIERARCHY.issuperset(kinds):
             edges += (edge for path in unlinked for edge in self._lazily(path).hierarchy.to(target))
         else:
@@ -153,13 +151,18 @@ class Graph:
 
         It is the quickest way to ask, because only those symbols have to be linked.
         """
-        term, paths = _last_term(name), set(among)
-        edges = [edge for edge in self.store.edges_to(target, self.paths) if edge.path in paths and edge.use != NO_USE]
-        for path in filter(self._is_unlinked, self.postings[term].keys() & paths):
+        term = _last_term(name)
+        paths = self.postings[term].keys() & among
+        edges = [edge for edge in self._stored_edges(target, paths) if edge.use != NO_USE]
+        for path in filter(self._is_unlinked, paths):
             links, naming = self._lazily(path), self.files[path].terms.by_symbol(term)
             edges += (edge for owner in naming for edge in links.of_uses_in(owner) if edge.target == target)
         owners = {path: self.files[path].terms.by_symbol(term) for path in {edge.path for edge in edges}}
         return sorted((edge for edge in edges if edge.owner in owners[edge.path]), key=attrgetter("path", "use"))
+
+    def _stored_edges(self, target: str, paths: Iterable[str]) -> list[Edge]:
+        files = [file for path in paths if (file := self.ids[path]) in self._stored]
+        return self.store.edges_to(target, self.paths, files) if files else []
 
     def targets(self, prefix: str) -> list[str]:
         """The nodes that edges lead to, whose ids begin so: every `flag:`, `env:` or `model:`."""

@@ -157,8 +157,11 @@ class GraphStore(Database):
             raise Damaged("a file's edges do not match their checksum")
         return links
 
-    def edges_to(self, target: str, paths: Mapping[int, str]) -> list[Edge]:
-        rows = self.connection.execute(f"SELECT file, {_EDGE} FROM edges WHERE target = ? ORDER BY ordinal", [target])
+    def edges_to(self, target: str, paths: Mapping[int, str], among: list[int] | None = None) -> list[Edge]:
+        # The plus keeps SQLite to the index of targets, where it would otherwise read all the edges of each file.
+        query = f"""SELECT file, {_EDGE} FROM edges WHERE target = ?1
+            AND (?2 = 'null' OR +file IN (SELECT value FROM json_each(?2))) ORDER BY file, ordinal"""
+        rows = self.connection.execute(query, [target, msgspec.json.encode(among).decode()])
         fields = [(kind, paths.get(file), *rest) for file, kind, *rest in rows]
         return msgspec.convert(fields, list[Edge], strict=False)
 

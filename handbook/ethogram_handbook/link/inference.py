@@ -117,7 +117,8 @@ def _namesakes(lookup: Lookup, about: tuple[str, str]) -> _Namesakes:
     resolver = resolver_for(lookup, next(iter(having)).path)
     grouped: dict[ClassId, list[ClassId]] = defaultdict(list)
     for klass in having:
-        grouped[next(other for other in reversed(resolver.lineage(klass)) if other in having)].append(klass)
+        lineage = resolver.recall(type(resolver).lineage, klass) if len(having) > 1 else [klass]
+        grouped[next(other for other in reversed(lineage) if other in having)].append(klass)
     owners = []
     for root, classes in grouped.items():
         if root.name.startswith("tests."):

@@ -1,5 +1,6 @@
 """A value's flow as sites: where it is set, the thing itself, and then what uses it, the surest first."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
@@ -118,19 +119,26 @@ def _reads(search: Search, shown: set[tuple[str, int, int]]) -> Iterator[_Found]
 
 def _with_last_uses(search: Search) -> Iterator[_Found]:
     """Where the value is put into something and is never seen again, that is its use."""
-    import networkx as nx
-
     found = list(_sites(search))
-    ways: nx.DiGraph[Position] = nx.DiGraph()
-    ways.add_edges_from((hop.after.position.identity, hop.before.position.identity) for hop in search.hops)
-    ends = {one.hop.before.position.identity for one in found if one.hop and _is_seen(one.hop)}
-    leading = {one for layer in nx.bfs_layers(ways, ends) for one in layer}
+    leading = _leading_to(search, [one.hop.before.position.identity for one in found if one.hop and _is_seen(one.hop)])
     for one in found:
         hop = one.hop
         is_wrapped = hop and hop.transfer.store and hop.transfer.target.kind not in _ENTERED
         if hop and is_wrapped and one.site.role == "passes" and hop.after.position.identity not in leading:
             one = one._replace(site=one.site._replace(role="uses"))
         yield one
+
+
+def _leading_to(search: Search, ends: list[Position]) -> set[Position]:
+    """NetworkX would do it too, but its import takes longer than a flow, and 25 MB."""
+    before = defaultdict(list)
+    for hop in search.hops:
+        before[hop.after.position.identity].append(hop.before.position.identity)
+    leading = set(ends)
+    while ends:
+        leading.update(earlier := before.pop(ends.pop(), ()))
+        ends += earlier
+    return leading
 
 
 def _on_the_way(search: Search) -> Iterator[_Found]:

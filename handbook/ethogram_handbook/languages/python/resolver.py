@@ -233,7 +233,7 @@ class PythonResolver(Resolver):
         """The method resolution order."""
         if (known := self._lineages.get(klass)) is not None:
             return known
-        if self.home and klass.path not in ("", self.home):
+        if self.home and klass.path:
             self._lineages[klass] = self.recall(PythonResolver.lineage, klass)
             return self._lineages[klass]
         self._lineages[klass] = [klass]  # a class that leads back to itself ends here
