@@ -1,5 +1,6 @@
 """Every line on which a name stands as a whole word, as `rg -w` would find it."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -20,7 +21,12 @@ _LONGEST_TERM = 61
 class Mention(NamedTuple):
     path: str
     line: int
-    code: str
+    text: str
+    is_masked_alone: bool = False  # its file's secrets are not known, and few such lines are ever shown
+
+    @property
+    def code(self) -> str:
+        return masked(self.text) if self.is_masked_alone else self.text
 
 
 class Mentions(NamedTuple):
@@ -31,16 +37,18 @@ class Mentions(NamedTuple):
 def mentions_outside(graph: Graph, tree: WorkTree, name: str) -> Mentions:
     """In the text files that are not indexed: those that are generated, translated, minified or very large."""
     skipped = [path for path, file in graph.files.items() if file.facts.skipped]
-    found, unsearched, room, sought = list[Mention](), list[str](), _MOST_BYTES_OUTSIDE, name.encode(errors="replace")
+    found, unsearched, room = list[Mention](), list[str](), _MOST_BYTES_OUTSIDE
+    sought = name.encode(errors="replace")
+    as_a_word = re.compile(rb"%b(?<!\w%b)(?!\w)" % (re.escape(sought), re.escape(sought)))
     for path in (*skipped, *tree.unindexed_text):
         content = tree.content_of(path, room)
+        room -= len(content.data) if content else 0
         if content and content.refusal:
             unsearched.append(path)
-        elif content:
-            room -= len(content.data)
-            text = as_text(content.data) if sought in content.data and b"\0" not in content.data else ""
+        elif content and sought in content.data and b"\0" not in content.data and as_a_word.search(content.data):
+            text = as_text(content.data)
             if is_translation(path):  # each message stands alone, and there may be a thousand such files
-                found += (one._replace(code=masked(one.code)) for one in mentions_in(path, text, name))
+                found += (one._replace(is_masked_alone=True) for one in mentions_in(path, text, name))
             elif next(mentions_in(path, text, name), None):
                 found += mentions_in(path, masked(text, is_code=has_code_syntax(path)), name)
     unsearched += sorted(absent_files(graph.root))

@@ -20,6 +20,7 @@ from ethogram_handbook.source.tree import UNSURE, ByteCache, Content, too_large
 MOST_TRANSLATIONS = 1000
 
 _ABSENT = 1
+_READING = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _SURROUNDINGS = ("HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL")
 """The variables that decide which of the user's ignore rules apply."""
 
@@ -112,7 +113,7 @@ class WorkTree:
     is_lasting = True
 
     def __init__(self, root: Path) -> None:
-        self.root = root
+        self.root, self._base = root, os.path.join(root, "")
         self.cache: ByteCache | None = None
         """Where the listing is kept for the next process, which then only has to check it."""
         self._survey = _Survey({})
@@ -137,8 +138,8 @@ class WorkTree:
                 raise EthogramError(
                     f"{self.root} is no longer a folder. Restore it, or start again with another --repo."
                 )
-            self._survey, base = self._surveyed(), os.path.join(self.root, "")
-            self._locations = {path: base + path for path in self._survey.indexed}
+            self._survey = self._surveyed()
+            self._locations = {path: self._base + path for path in self._survey.indexed}
         return dict(zip(self._locations, _stamps(self._locations.values()), strict=True))
 
     def _surveyed(self) -> _Survey:
@@ -155,13 +156,12 @@ class WorkTree:
         return ((path, self.content_of(path, limit)) for path, limit in limits.items())
 
     def content_of(self, path: str, limit: int) -> Content | None:
-        location = f"{self.root}{os.sep}{path}"
+        location = self._base + path
         now, status = time.time_ns(), _status(location)
         stamp = _trusted(status, now)
         refusal = too_large(status.size, limit) if status else ""
-        flags = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
         try:
-            with open(os.open(location, flags), "rb") as file:
+            with open(os.open(location, _READING), "rb", buffering=0) as file:
                 if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                     return None
                 data = file.read(HEAD_SIZE if refusal else -1)

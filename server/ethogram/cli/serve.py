@@ -1,6 +1,5 @@
 """`ethogram serve`."""
 
-import gc
 import os
 import sys
 import threading
@@ -41,7 +40,6 @@ def serve(
         raise click.UsageError("--host, --port, --allow-host and --allow-origin go with --http.")
     if client_roots and (over_http or repos):  # over HTTP, any caller could then name any folder
         raise click.UsageError("--client-roots goes with neither --repo nor --http.")
-    gc.set_threshold(50_000)  # at the default, collecting takes a tenth of the start-up
     projects, introduced = Projects(repos) if tools != "tom" else None, threading.Event()
     if projects and not client_roots:
         projects.warm_up(introduced)  # before the SDK's slow import, so that the two overlap
