@@ -5,9 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ethogram_handbook.analysis.fields import counterparts_of
-from ethogram_handbook.analysis.flow.footprints import flow_of
-from ethogram_handbook.analysis.flow.graph import FlowGraph
-from ethogram_handbook.analysis.flow.starts import start_at_namesakes, start_of
 from ethogram_handbook.analysis.mentions import mentions_in
 from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.analysis.subjects import Subject
@@ -166,6 +163,11 @@ def _of_parameter(graph: Graph, parameter: Subject) -> Iterator[Site]:
 
 
 def _flow(graph: Graph, subject: Subject) -> Trace:
+    # A command that lists callers would spend a twentieth of its time on importing these.
+    from ethogram_handbook.analysis.flow.footprints import flow_of
+    from ethogram_handbook.analysis.flow.graph import FlowGraph
+    from ethogram_handbook.analysis.flow.starts import start_at_namesakes, start_of
+
     flows = FlowGraph(Reader(graph))
     start = start_of(flows, subject)
     footprint = flow_of(flows, start)

@@ -1,10 +1,11 @@
 """Every line on which a name stands as a whole word, as `rg -w` would find it."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
 from typing import NamedTuple
 
-from ethogram_core.masking import masked
+from ethogram_core.masking import Masker, known_in, masked
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import TOKEN, parts, whole
 from ethogram_handbook.source.checkout import absent_files
@@ -22,11 +23,12 @@ class Mention(NamedTuple):
     path: str
     line: int
     text: str
-    is_masked_alone: bool = False  # its file's secrets are not known, and few such lines are ever shown
+    mask: Callable[[str], str] = str
+    """The index does not know the secrets of a file outside it. Few lines are shown, so they are sought only then."""
 
     @property
     def code(self) -> str:
-        return masked(self.text) if self.is_masked_alone else self.text
+        return self.mask(self.text)
 
 
 class Mentions(NamedTuple):
@@ -47,12 +49,16 @@ def mentions_outside(graph: Graph, tree: WorkTree, name: str) -> Mentions:
             unsearched.append(path)
         elif content and sought in content.data and b"\0" not in content.data and as_a_word.search(content.data):
             text = as_text(content.data)
-            if is_translation(path):  # each message stands alone, and there may be a thousand such files
-                found += (one._replace(is_masked_alone=True) for one in mentions_in(path, text, name))
-            elif next(mentions_in(path, text, name), None):
-                found += mentions_in(path, masked(text, is_code=has_code_syntax(path)), name)
+            # Each message of a translation stands alone.
+            mask = masked if is_translation(path) else _mask_of(path, text)
+            found += (one._replace(mask=mask) for one in mentions_in(path, text, name))
     unsearched += sorted(absent_files(graph.root))
     return Mentions(found, [*unsearched[:5], *([f"and {len(unsearched) - 5} more"] if unsearched[5:] else [])])
+
+
+def _mask_of(path: str, text: str) -> Callable[[str], str]:
+    masker = cache(lambda: Masker(known_in(text, is_code=has_code_syntax(path))))
+    return lambda line: masker().text(line)
 
 
 def mentions_of(graph: Graph, name: str) -> Iterator[Mention]:

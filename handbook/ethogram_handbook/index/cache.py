@@ -4,6 +4,7 @@ Servers, branches and worktrees share it without agreeing on anything. It also k
 reader checks against the folders before use.
 """
 
+import os
 import sqlite3
 import zlib
 from collections.abc import Collection, Mapping
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from ethogram_core.sqlite import writing
 from ethogram_handbook.index.database import Damaged, Database, code_version, index_path
-from ethogram_handbook.source.git import common_folder
+from ethogram_handbook.source.git import git_folder
 
 FACT_LAYERS = ("model", "source", "languages", "index")
 _BATCH = 500
@@ -20,7 +21,9 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, checksum IN
 
 
 def cache_path(root: Path) -> Path:
-    return index_path(common_folder(root) or root, "facts", code_version(*FACT_LAYERS))
+    return index_path(
+        Path(os.path.realpath(git_folder(root, common=True) or root)), "facts", code_version(*FACT_LAYERS)
+    )
 
 
 class Cache(Database):

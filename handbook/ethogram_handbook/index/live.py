@@ -4,7 +4,6 @@ Processes that serve one working tree share one graph. A writer scans the tree a
 so no commit is older than the one before, and a reader may answer from whichever is the latest.
 """
 
-import logging
 import os
 import sqlite3
 import threading
@@ -35,7 +34,6 @@ _LINKS_WORTH_A_WORKER = 120_000  # search terms, as a measure of code
 _LARGEST_CACHE = 2_000_000_000
 _CACHE_BYTES_A_TERM = 200
 _DAMAGE = (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError, Damaged)
-_log = logging.getLogger(__name__)
 
 
 class StillIndexing(Exception):
@@ -118,7 +116,10 @@ class LiveIndex:
         graph.state = None
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if attempt == 2 or code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN):
-            _log.warning("Cannot use the index at %s (%s). Set ETHOGRAM_HOME to move it.", self.cache_path, error)
+            import logging
+
+            advice = "Cannot use the index at %s (%s). Set ETHOGRAM_HOME to move it."
+            logging.getLogger(__name__).warning(advice, self.cache_path, error)
             graph.store.make_private()
             graph.cache.make_private()
             return
