@@ -16,10 +16,11 @@ from ethogram_handbook.index.hierarchy import descendants
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.locate.pieces import LONGEST_LINE, Offer
 from ethogram_handbook.model.edges import INVOKING
-from ethogram_handbook.model.ids import kind_of, label, node
+from ethogram_handbook.model.ids import kind_of, label, node, place
 from ethogram_handbook.model.words import listing, parts
 from ethogram_handbook.present.code import code_at, outlined
 from ethogram_handbook.present.result import fitted, length
+from ethogram_handbook.source.paths import role_of
 
 Lines = dict[str, set[int]]
 _CALLERS, _OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 1, 2, 3, 2, 2
@@ -114,7 +115,10 @@ def _is_computed(graph: Graph, home: Span, value: str) -> bool:
 def _surroundings(graph: Graph, symbols: deciding.Symbols) -> Brief:
     named = {(path, index): graph.files[path].facts.symbols[index] for path, index in symbols}
     functions = [node(path, symbol.name) for (path, _), symbol in named.items() if symbol.kind == "function"]
-    overridden = ((method, descendants(graph, method, "overrides")) for method in functions)
+    overridden = (
+        (method, [one for one in descendants(graph, method, "overrides") if role_of(place(one).path) != "test"])
+        for method in functions
+    )
     return {
         "called_from": _callers(graph, functions, symbols)[:_CALLERS],
         "overrides": _first([f"{label(m)}: {listing(others, 3)}" for m, others in overridden if others], _OVERRIDES),

@@ -24,13 +24,14 @@ _FOR_EACH_RULE = 0.985  # that its function has better ones, so that one long fu
 _FOR_EACH_CALL = 0.92  # likewise, on a route
 _FOR_A_WORD = 0.3  # of the behaviour's title, in a function's name or documentation
 _NAMED, _IN_A_NAMED_SCOPE = 1.5, 1.0
-_FOR_A_HELPER, _FOR_A_FAR_HELPER = 0.75, 0.35  # in the same file as its caller, or in another
+_FOR_A_HELPER, _FOR_A_FAR_HELPER = 0.45, 0.3  # in the same file as its caller, or in another
 _MOST_USERS = 2  # files. A function that more call is the project's, and no one behaviour's
+_FOR_THE_FIRST = 3.0  # rule of each thing that is covered, so that none goes unseen
 _ALREADY_CITED = 0.15
 _LONGEST = {"guard": 900, "exit": 400, "default": 260}  # characters. Part of a condition would mislead
 _LONGEST_STATEMENT = 180
 _NUMBERING = 8
-_MOST_SYMBOLS = 1500
+_MOST_SYMBOLS, _MOST_SCOPES = 1500, 30
 
 Symbols = dict[tuple[str, int], float]
 """A weight for each symbol, by its path and its index."""
@@ -88,6 +89,10 @@ def ranked(
     for (path, index), weight in (own | _helpers(graph, own, is_taken)).items():
         file = graph.files[path]
         offering.add(file, index, weight * _likeness(file.facts.symbols[index], words))
+    for scope in scopes[:_MOST_SCOPES]:
+        inside = (one for one in ranking.rows if one.path == scope.path and scope.start <= one.lines[0] <= scope.end)
+        if best := max(inside, key=lambda offer: offer.worth, default=None):
+            best.worth *= _FOR_THE_FIRST
     return ranking
 
 

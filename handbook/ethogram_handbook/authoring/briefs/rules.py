@@ -22,7 +22,7 @@ _FOR = {
     "setting": 3.0,
     "constant": 2.8,
     "early exit": 3.5,
-    "bound": 2.2,
+    "bound": 1.5,
     "number": 2.0,
     "fallback": 2.0,
     "comment": 2.0,
@@ -63,7 +63,7 @@ def rules_of(graph: Graph, file: File, index: int) -> list[Rule]:
         needs = [*_context(piece, before), *_consequences(piece)]
         if piece.kind == "guard" or "number" in signs:
             tested = (setters[node.name] for node in nodes if type(node) is Name)
-            given = [one for found in tested if len(found) <= _MOST_SETTERS for one in found]
+            given = [one for found in tested for one in (found if len(found) <= _MOST_SETTERS else found[-1:])]
             needs += (other for one in given for other in (one, *_context(one, before)))
         if (head := rules.get(piece.under or piece)) and piece in head.needs:
             needs += head.needs
