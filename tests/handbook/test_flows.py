@@ -340,3 +340,50 @@ def test_defining_a_flag_in_go_is_no_use_of_its_variable(make):
     assert {symbol for symbol, role in roles(make({"main.go": source}), "--port") if role == "uses"} == {
         "Options.serve"
     }
+
+
+@pytest.mark.parametrize(
+    ("binding", "key"),
+    [('viper.BindPFlag("net.port", flags.Lookup("port"))', "net.port"), ("viper.BindPFlags(flags)", "port")],
+)
+def test_a_flag_is_followed_to_the_key_that_it_is_bound_to(make, binding, key):
+    source = f"""
+        package main
+        func setUp() {{
+            flags.Int("port", 80, "where to listen")
+            {binding}
+        }}
+        func serve() {{ listen(viper.GetInt("{key}")) }}
+        func other() {{ listen(viper.GetInt("depth")) }}
+    """
+    users = {symbol for symbol, role in roles(make({"main.go": source}), "--port") if role == "uses"}
+    assert users == {"serve"}
+
+
+def test_a_value_is_followed_through_a_context_of_react(make):
+    source = """
+        const Quiet = createContext(false);
+        const Other = createContext(false);
+        function App() { return <Quiet.Provider value={!!process.env.APP_QUIET}><Bar /></Quiet.Provider> }
+        function Bar() { if (useContext(Quiet)) hush() }
+        function Foot() { if (useContext(Other)) hush() }
+    """
+    found = roles(make({"app.tsx": source}), "APP_QUIET")
+    assert ("Bar", "uses") in found and ("Foot", "uses") not in found
+
+
+@pytest.mark.parametrize("holder", ["ContextVar[Session]", "library.Box[Session]"])
+def test_a_field_is_followed_through_a_librarys_container(make, holder):
+    source = f"""
+        import library
+        from contextvars import ContextVar
+        class Limits:
+            most_tokens: int = 4
+        class Session:
+            limits: Limits
+        CURRENT: {holder} = library.make()
+        def spend():
+            limits = CURRENT.get().limits
+            return library.cut(limits.most_tokens)
+    """
+    assert ("spend", "uses") in roles(make({"app.py": source}), "Limits.most_tokens")

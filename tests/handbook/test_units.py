@@ -192,6 +192,14 @@ RUN, GO = {"b.py": "def run(): pass\n"}, "package main\nfunc main() {}\n"
         (RUN | {"setup.py": "setup(entry_points={'console_scripts': ['go = b:run']})\n"}, "b.py::run"),
         ({"package.json": '{"bin": "dist/cli.js"}', "src/cli.ts": "function main() {}\nmain();\n"}, "src/cli.ts::main"),
         ({"cmd/tool/main.go": GO, "main.go": GO}, "main.go::main"),
+        (
+            {
+                "benchmarks/setup.cfg": "[options.entry_points]\nconsole_scripts = go = benchmarks.b:run\n",
+                "benchmarks/b.py": "def run(): pass\n",
+                "main.go": GO,
+            },
+            "main.go::main",
+        ),
         ({"pyproject.toml": "[project\n", "agent.py": "def run_agent_loop(): pass\n"}, {}),
     ],
 )

@@ -88,8 +88,8 @@ def callers(graph: Graph, target: str) -> list[Site]:
         how = {"refers": "passes it as a value", "decorated": "is decorated by it"}.get(edge.kind, "")
         links.append(_site(edge, _MANNERS.get(edge.manner, how)))
     links += _through_a_base(graph, target)
-    if symbol and symbol.kind == "variable":  # it may hold a function that a library has wrapped
-        links += (_site(edge, "") for edge in graph.incoming(target, {"reads"}) if _is_called(graph, edge))
+    if symbol and symbol.kind == "variable":
+        links += (_site(edge) for edge in graph.incoming(target) if calls_what_it_reads(graph, edge))
     if symbol and symbol.kind == "function" and not links:
         path, name = place(target)
         for edge in graph.links(path).of(graph.files[path].facts.named[name]):
@@ -98,8 +98,10 @@ def callers(graph: Graph, target: str) -> list[Site]:
     return links
 
 
-def _is_called(graph: Graph, read: Edge) -> bool:
-    return not read.manner and graph.files[read.path].facts.uses[read.use].kind is UseKind.CALL
+def calls_what_it_reads(graph: Graph, edge: Edge) -> bool:
+    """A variable may hold a function that has been wrapped."""
+    use = graph.use_of(edge) if edge.kind == "reads" and not edge.manner else None
+    return use is not None and use.kind is UseKind.CALL
 
 
 def _through_a_base(graph: Graph, method: str) -> Iterator[Site]:

@@ -45,7 +45,7 @@ def targets_of(resolver: Resolver, use: Use, state: Named) -> Iterator[Target]:
     else:
         yield Target(state_node(state.kind, state.name))
         if state.kind == "key" and state.holder and use.kind is UseKind.READ and not state.within:
-            yield from _behind_a_key(lookup, state.name, state.holder.last_name)
+            yield from _behind_a_key(resolver, state.name, state.holder.last_name)
 
 
 def flags_read_as(lookup: Lookup, name: str) -> list[str]:
@@ -66,9 +66,10 @@ def is_key(conventions: Conventions, chain: Chain) -> bool:
     return any(not conventions.key_holders.isdisjoint(parts(name)[-1:]) for name in chain.receiver.names)
 
 
-def _behind_a_key(lookup: Lookup, name: str, holder: str) -> Iterator[Target]:
+def _behind_a_key(resolver: Resolver, name: str, holder: str) -> Iterator[Target]:
     """`options["verbose"]` reads a flag, and `row["email"]` a column."""
-    if HOLDS_FLAGS.search(holder) and (flags := flags_read_as(lookup, name)):
+    lookup, holds_flags = resolver.lookup, holder in resolver.conventions.flag_libraries or HOLDS_FLAGS.search(holder)
+    if holds_flags and (flags := flags_read_as(lookup, name)):
         yield from (Target(flag, resolved=False) for flag in flags)
         return
     tables = _tables_with(lookup, name)

@@ -161,6 +161,8 @@ class Expressions:
                 self.read_state(self.links.of_expression(expression), slot, expression)
             case trees.Unary(operator, operand) if operator in _TRANSPARENT:
                 return self.value(operand)
+            case trees.Unary("not", trees.Unary("not", operand)):
+                return self.value(operand)
             case trees.Unary("each" | "<-", operand):
                 self.move(self.value(operand), slot, self.site(operand), load=(ELEMENT,))
             case trees.Unary("yield" | "yield from"):

@@ -187,7 +187,11 @@ class FlowGraph:
         if kind_of(state):
             return kind_of(state) == "key"
         name = short_name(state)
-        return self.graph.unresolved_named(name) > 0 if is_field else name.isupper() and "_" in name
+        return (
+            (len(parts(name)) > 1 or self.graph.unresolved_named(name) > 0)
+            if is_field
+            else name.isupper() and "_" in name
+        )
 
     def _is_a_flags_parameter(self, edge: Edge) -> bool:
         """Such a read is followed as a local variable's."""

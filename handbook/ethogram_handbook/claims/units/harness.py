@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 
+from ethogram_handbook.analysis.links import calls_what_it_reads
 from ethogram_handbook.claims.units.manifests import Command, commands
 from ethogram_handbook.claims.units.model_calls import Shown, heading, requests_to_models
 from ethogram_handbook.claims.units.stages import running_paths
@@ -16,6 +17,7 @@ from ethogram_handbook.languages import model_apis
 from ethogram_handbook.model.edges import INVOKING
 from ethogram_handbook.model.ids import node, place, short_name
 from ethogram_handbook.model.words import listing
+from ethogram_handbook.source.paths import role_of
 
 _SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".js", ".mjs", ".cjs")
 _STEPS = 4  # calls between a function and what it is said to reach
@@ -29,21 +31,20 @@ def shown_by_facts(graph: Graph) -> dict[str, list[Shown]]:
 
 
 def entries(graph: Graph) -> list[Shown]:
-    """The commands that manifests install, and then each `main` function, the outermost first."""
+    """The commands that the product's manifests install, each `main` function, and then the commands of its tools."""
     declared, running = commands(graph), graph.summarised(running_paths)
     ranks = {name: rank for rank, name in enumerate(dict.fromkeys(command.name for command in declared))}
     found: dict[str, str] = {}
+    of_tools: dict[str, str] = {}
     for command in sorted(declared, key=lambda command: ranks[command.name]):
         if start := _start_of(graph, command):
-            found.setdefault(start, f"The `{command.name}` command starts here ({command.manifest}).")
+            group = found if role_of(command.manifest) == "product" or place(start).path in running else of_tools
+            group.setdefault(start, f"The `{command.name}` command starts here ({command.manifest}).")
     mains = [one for name in ("main", "Main") for one in graph.definitions(name) if one.kind == "function"]
     for main in sorted(mains, key=lambda one: one.path.count("/")):
         if main.path in running:
             found.setdefault(node(main.path, main.name), "It is a `main` function.")
-    return [
-        Shown(text, heading(graph, start))
-        for start, text in sorted(found.items(), key=lambda one: place(one[0]).path not in running)
-    ]
+    return [Shown(text, heading(graph, start)) for start, text in (found | of_tools).items()]
 
 
 def _start_of(graph: Graph, command: Command) -> str | None:
@@ -118,10 +119,11 @@ def _provider_of(function: str) -> str:
 def _callers(graph: Graph, function: str) -> list[str]:
     """With the method that it overrides, and the function that it is nested in."""
     running, (path, name) = graph.summarised(running_paths), place(function)
-    edges = (edge for edge in graph.incoming(function, INVOKING) if edge.path in running and is_sure(graph, edge))
+    edges = (edge for edge in graph.incoming(function) if edge.kind in INVOKING or calls_what_it_reads(graph, edge))
+    sure = (edge for edge in edges if edge.path in running and is_sure(graph, edge) and not is_in_a_test(graph, edge))
     outer = graph.symbol(node(path, name.rpartition(".")[0]))
     around = [node(path, outer.name)] if outer and outer.kind == "function" else []
-    return [*ancestors(graph, function), *around, *(graph.origin(e) for e in edges if not is_in_a_test(graph, e))]
+    return [*ancestors(graph, function), *around, *map(graph.origin, sure)]
 
 
 def _callees(graph: Graph, function: str) -> list[str]:

@@ -5,11 +5,12 @@ import json
 import posixpath
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.languages.manifests import Table, parsed, table
 from ethogram_handbook.model.trees import text_of, walk
 from ethogram_handbook.model.words import clip
 from ethogram_handbook.source.paths import role_of
@@ -51,17 +52,17 @@ def commands(graph: Graph) -> list[Command]:
     return found
 
 
-def _declared(file: File, document: dict[str, Any], package: str) -> Iterator[tuple[str, object]]:
+def _declared(file: File, document: Table, package: str) -> Iterator[tuple[str, object]]:
     folder, name = posixpath.split(file.path)
     if name == "package.json":
-        programs = _table(document, "bin") or {package: document.get("bin")}
+        programs = table(document, "bin") or {package: document.get("bin")}
         paths = ((command, path) for command, path in programs.items() if isinstance(path, str))
         yield from ((command, posixpath.normpath(posixpath.join(folder, path))) for command, path in paths)
     elif name == "pyproject.toml":
         for keys in (("project", "scripts"), ("project", "gui-scripts"), ("tool", "poetry", "scripts")):
-            yield from _table(document, *keys).items()
+            yield from table(document, *keys).items()
     elif name == "setup.cfg":
-        yield from _entry_points(_table(document, "options.entry_points").get("console_scripts", "").splitlines())
+        yield from _entry_points(table(document, "options.entry_points").get("console_scripts", "").splitlines())
     elif name == "setup.py":
         operations = (one for index in file.facts.code for one in file.facts.body(index).operations)
         yield from _entry_points(list(dict.fromkeys(text_of(part) for one in operations for part in walk(one.value))))
@@ -72,25 +73,18 @@ def _entry_points(lines: list[str]) -> Iterator[tuple[str, str]]:
     return ((name.strip(), target.strip()) for name, _, target in pairs if ":" in target)
 
 
-def _document(file: File) -> dict[str, Any]:
-    """A manifest that cannot be read declares nothing. The index reports it."""
-    try:
-        if file.path.endswith(".cfg"):
-            parser = configparser.ConfigParser(interpolation=None)
-            parser.read_string(file.text)
-            return {name: dict(section) for name, section in parser.items()}
-        read = {".toml": tomllib.loads, ".json": json.loads}.get(posixpath.splitext(file.path)[1])
-        return _table(read(file.text)) if read else {}
-    except (ValueError, RecursionError, configparser.Error):
-        return {}
+def _document(file: File) -> Table:
+    loads = {".toml": tomllib.loads, ".json": json.loads, ".cfg": _sections}.get(posixpath.splitext(file.path)[1])
+    return parsed(file.text, loads) if loads else {}
 
 
-def _table(document: object, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document if isinstance(document, dict) else {}
+def _sections(text: str) -> Table:
+    parser = configparser.ConfigParser(interpolation=None)
+    with suppress(configparser.Error):
+        parser.read_string(text)
+    return {name: dict(section) for name, section in parser.items()}
 
 
-def _about(document: dict[str, Any], key: str) -> str:
-    values = (_table(document, *keys).get(key) for keys in _TABLES)
+def _about(document: Table, key: str) -> str:
+    values = (table(document, *keys).get(key) for keys in _TABLES)
     return next((value for value in values if isinstance(value, str)), "")

@@ -27,6 +27,7 @@ CONVENTIONS = Conventions(
         Next Scan Value Do Type"""
     ),
     mutators=words("Store Swap CompareAndSwap Set Delete Del"),
+    flag_libraries=words("viper"),
     exits=words("os.Exit log.Fatal log.Fatalf log.Fatalln"),
 )
 
@@ -47,6 +48,7 @@ FLAG_TYPES = re.compile(r"cli\.\w+Flag")
 FLAG_CONTEXTS = re.compile(r"(?:c|ctx|cCtx|cmd)\.(?:String|Bool|U?[iI]nt\d*|Float\d*|Duration|Path)(?:Slice)?")
 """How the code spells reading one of those."""
 KEY_READERS = re.compile(r"viper\.Get\w*")
+FLAG_BINDERS = words("BindPFlag BindPFlags")
 FIELD_TAGS = re.compile(r'\b(?P<format>json|yaml|toml|mapstructure|koanf|env|envconfig):"(?P<name>[\w.-]+)')
 ENVIRONMENT_TAGS = words("env envconfig")
 GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "sync")

@@ -9,6 +9,7 @@ from ethogram_handbook.languages.emitter import code, enumerations
 from ethogram_handbook.languages.emitter.core import holding, only
 from ethogram_handbook.languages.go.conventions import (
     ENVIRONMENT_FUNCTIONS,
+    FLAG_BINDERS,
     FLAG_CONTEXTS,
     FLAG_METHODS,
     FLAG_SETS,
@@ -19,10 +20,12 @@ from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row, rows
 from ethogram_handbook.languages.syntax.walker import Grammar, Handlers, Walker, each
 from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Op
+from ethogram_handbook.model.facts import FLAG
 from ethogram_handbook.model.trees import (
     Attribute,
     Binary,
     Call,
+    Constant,
     Entry,
     Expression,
     Items,
@@ -31,6 +34,7 @@ from ethogram_handbook.model.trees import (
     Unary,
     by_name,
     last_name,
+    parts,
     text_of,
 )
 from ethogram_handbook.model.uses import Arguments, Named, UseKind
@@ -204,11 +208,24 @@ def _known(out: Go, tree: Call, spelled: str) -> None:
     elif spelled in ("delete", "clear"):
         tree.write = code.mutated(out, first, tree.line)
     elif is_alone and KEY_READERS.fullmatch(spelled):
-        tree.state = code.keyed(out, UseKind.READ, first, None)
+        tree.state = code.keyed(out, UseKind.READ, first, parts(tree.callee)[0])
+    elif name in FLAG_BINDERS:
+        _bind_flags(out, tree)
     elif is_alone and text_of(first) and FLAG_CONTEXTS.fullmatch(spelled):
         tree.state = out.use_of_state(UseKind.READ, tree.line, Named("flag", text_of(first), holder=UNKNOWN_CHAIN))
     elif (method := FLAG_METHODS.fullmatch(name)) and (FLAG_SETS.search(spelled) or _defines_a_flag(tree, method)):
         _flag(out, tree, method)
+
+
+def _bind_flags(out: Go, tree: Call) -> None:
+    """`viper.BindPFlag("key", flags.Lookup("name"))` has a key read as that flag, and `BindPFlags` each as its own."""
+    match tree.arguments:
+        case (Constant(str(key)), Call(_, (Constant(str(name)),))):
+            out.publish(FLAG, key, f"--{name}")
+        case (_,):
+            named = (use.subject for use in out.facts.uses if use.kind is UseKind.DEFINE)
+            for flag in (one.name for one in named if type(one) is Named and one.kind == "flag"):
+                out.publish(FLAG, flag.removeprefix("--"), flag)
 
 
 def _defines_a_flag(tree: Call, method: re.Match[str]) -> bool:

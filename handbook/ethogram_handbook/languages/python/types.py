@@ -13,7 +13,8 @@ _SEQUENCES: Final = words(
     """list set frozenset sequence iterable iterator collection deque mutablesequence generator asyncgenerator
     asynciterator asynciterable contextmanager asynccontextmanager"""
 )
-_MAPPINGS: Final = words("dict mapping mutablemapping defaultdict ordereddict")
+_MAPPINGS: Final = words("dict mapping mutablemapping defaultdict ordereddict contextvar queue")
+"""Their `get` gives a value of their last argument."""
 _TRANSPARENT: Final = words("optional annotated final classvar required notrequired awaitable")
 _SAYS_NOTHING: Final = words("Any object Callable Final ClassVar TypeAlias")
 

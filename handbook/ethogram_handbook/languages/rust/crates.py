@@ -3,13 +3,13 @@
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ethogram_handbook.languages.manifests import Table, parsed, table
 from ethogram_handbook.languages.typed_resolver import TypedResolver
 from ethogram_handbook.model.values import UNKNOWN, External, Module, Value
 from ethogram_handbook.source.paths import folder_of, joined
 
-Table = dict[str, Any]
 _TARGET_FOLDERS = ("tests", "examples", "benches", "src/bin")
 _TARGET_TABLES = ("bin", "test", "example", "bench")
 
@@ -61,22 +61,19 @@ class Crates(TypedResolver):
         base = joined(folder_of(path) if is_folder else path.removesuffix(".rs"), name)
         return next((Module(file) for file in (f"{base}.rs", f"{base}/mod.rs") if self.lookup.exists(file)), UNKNOWN)
 
-    def _manifest(self, path: str) -> Table:
-        try:
-            return tomllib.loads(self.lookup.text(path))
-        except (ValueError, RecursionError):
-            return {}
-
     def _workspace(self, _: str) -> _Workspace:
-        manifests = {folder_of(path): self._manifest(path) for path in self.lookup.paths_named("Cargo.toml")}
+        manifests = {
+            folder_of(path): parsed(self.lookup.text(path), tomllib.loads)
+            for path in self.lookup.paths_named("Cargo.toml")
+        }
         libraries = {
-            folder: joined(folder, str(_table(manifest, "lib").get("path", "src/lib.rs")))
+            folder: joined(folder, str(table(manifest, "lib").get("path", "src/lib.rs")))
             for folder, manifest in manifests.items()
         }
         found = _Workspace(roots=set(libraries.values()))
         for folder, manifest in manifests.items():
             found.roots.update(joined(folder, path) for path in _target_paths(manifest))
-            if name := _table(manifest, "lib").get("name") or _table(manifest, "package").get("name"):
+            if name := table(manifest, "lib").get("name") or table(manifest, "package").get("name"):
                 found.offer(str(name), _Offer(0, libraries[folder], ""))
             for name, entry in _dependencies(manifest):
                 if not entry.get("workspace"):
@@ -112,13 +109,8 @@ class Crates(TypedResolver):
         return found
 
 
-def _table(holder: object, name: str) -> Table:
-    found = holder.get(name) if isinstance(holder, dict) else None
-    return found if isinstance(found, dict) else {}
-
-
 def _target_paths(manifest: Table) -> Iterator[str]:
-    script = _table(manifest, "package").get("build")
+    script = table(manifest, "package").get("build")
     yield script if isinstance(script, str) else "build.rs"
     for kind in _TARGET_TABLES:
         targets = manifest.get(kind)
@@ -128,7 +120,7 @@ def _target_paths(manifest: Table) -> Iterator[str]:
 
 def _dependencies(manifest: Table) -> Iterator[tuple[str, Table]]:
     """Each by the name that code uses for it, of every kind and for every platform."""
-    platforms = _table(manifest, "target")
-    for holder in (manifest, _table(manifest, "workspace"), *(_table(platforms, name) for name in platforms)):
-        for table in (_table(holder, key) for key in holder if key.endswith("dependencies")):
-            yield from ((name, _table(table, name)) for name in table)
+    platforms = table(manifest, "target")
+    for holder in (manifest, table(manifest, "workspace"), *(table(platforms, name) for name in platforms)):
+        for listed in (table(holder, key) for key in holder if key.endswith("dependencies")):
+            yield from ((name, table(listed, name)) for name in listed)

@@ -5,8 +5,9 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ethogram_handbook.languages.manifests import Table, parsed, table
 from ethogram_handbook.languages.script.conventions import FRAMEWORK_ALIASES, PLATFORM_PACKAGES, PLATFORM_SUFFIXES
 from ethogram_handbook.languages.typed_resolver import TypedResolver
 from ethogram_handbook.source.paths import folder_of, joined, role_of
@@ -39,7 +40,7 @@ class ScriptFiles(TypedResolver):
             if option := self.recall(ScriptFiles._options, config).get("moduleSuffixes"):
                 return [suffix for suffix in _texts(option.value) if suffix]
         manifest = self.recall(ScriptFiles._json, self.nearest(folder, "package.json"))
-        needed = (name for key in ("dependencies", "peerDependencies") for name in _table(manifest.get(key)))
+        needed = (name for key in ("dependencies", "peerDependencies") for name in table(manifest.get(key)))
         return [] if PLATFORM_PACKAGES.isdisjoint(needed) else list(PLATFORM_SUFFIXES)
 
     def _find(self, written: str, folder: str) -> str | None:
@@ -60,12 +61,8 @@ class ScriptFiles(TypedResolver):
         stems = (stem,) if found else (stem, joined(stem, "index"))
         return next((path for s in stems for end in endings if self.lookup.exists(path := f"{s}.{end}")), None)
 
-    def _json(self, path: str) -> dict[str, Any]:
-        text = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", self.lookup.text(path)))
-        try:
-            return _table(json.loads(text))
-        except (ValueError, RecursionError):
-            return {}
+    def _json(self, path: str) -> Table:
+        return parsed(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", self.lookup.text(path))), json.loads)
 
     def nearest(self, folder: str, *names: str) -> str:
         while True:
@@ -88,7 +85,7 @@ class ScriptFiles(TypedResolver):
         pending = [config]
         for path in pending:
             settings, folder = self.recall(ScriptFiles._json, path), folder_of(path)
-            for name, value in _table(settings.get("compilerOptions")).items():
+            for name, value in table(settings.get("compilerOptions")).items():
                 found.setdefault(name, _Option(folder, value))
             parents = self._configs_in(reversed(_texts(settings.get("extends"))), folder)
             pending += islice(parents, _MOST_EXTENDS - len(pending))
@@ -111,7 +108,7 @@ class ScriptFiles(TypedResolver):
             base = _placed(str(base_url.value), base_url.folder, config) if base_url else None
             if paths:
                 start = paths.folder if base is None else base
-                yield from (_placed(target, start, config) for target in _matched(_table(paths.value), written))
+                yield from (_placed(target, start, config) for target in _matched(table(paths.value), written))
             if base is not None:
                 yield joined(base, written)
         for alias, (marker, target) in FRAMEWORK_ALIASES.items():
@@ -137,9 +134,9 @@ class ScriptFiles(TypedResolver):
             return
         path = max(manifests, key=lambda path: len(posixpath.commonprefix([path, f"{folder}/"])))
         manifest, home = self.recall(ScriptFiles._json, path), folder_of(path)
-        table = manifest.get("imports" if written.startswith("#") else "exports")
-        is_by_path = any(key[:1] in ".#" for key in _table(table))
-        targets = _matched(_table(table) if is_by_path else {".": table}, inner)
+        offered = manifest.get("imports" if written.startswith("#") else "exports")
+        is_by_path = any(key[:1] in ".#" for key in table(offered))
+        targets = _matched(table(offered) if is_by_path else {".": offered}, inner)
         if inner == ".":
             targets += _texts([manifest.get(key) for key in ("source", "types", "module", "main")])
         for target in (*targets, inner):
@@ -159,7 +156,7 @@ def _placed(path: str, folder: str, config: str) -> str:
     return joined(folder, path)
 
 
-def _matched(patterns: dict[str, Any], written: str) -> list[str]:
+def _matched(patterns: Table, written: str) -> list[str]:
     """The targets of the exact key, or else of the pattern with the longest start."""
     if written in patterns:
         return _texts(patterns[written])
@@ -179,7 +176,3 @@ def _texts(value: object) -> list[str]:
         elif isinstance(current, dict | list):
             pending += reversed(current.values() if isinstance(current, dict) else current)
     return found
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
