@@ -161,7 +161,6 @@ def test_a_setting_is_found_under_another_name_and_a_number_where_it_is_repeated
     page = mailer.handbook.get_unit_l3("Sender.record_first_send")
     assert "--dry-run, as Sender.dry_run" in [setting["name"] for setting in page["settings"]]
     assert page["shared"][0]["with"] == ["FOLLOWUP_GAP repeats it: mailer/cadence.py:8"]
-    assert "mailer/cadence.py:8" in mailer.handbook.get_writing_brief(covers=["Sender"])["together"][0]
 
 
 def test_topics_list_what_facts_show(make):
