@@ -5,12 +5,13 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from struct import Struct
 
 from ethogram_handbook.index.database import Damaged
 from ethogram_handbook.index.files import Memory
 from ethogram_handbook.index.store import GraphStore
 
-_PAIR_BYTES = 8
+_PAIR = Struct("II")
 _BYTES_IN_MEMORY = 60
 _MOST_UNWRITTEN = 1_500_000
 
@@ -34,7 +35,7 @@ class Postings:
         query = (
             "SELECT term, holders FROM json_each(?) JOIN postings ON term = value WHERE length(holders) BETWEEN ? AND ?"
         )
-        given = (json.dumps(list(terms)), least * _PAIR_BYTES, most * _PAIR_BYTES)
+        given = (json.dumps(list(terms)), least * _PAIR.size, most * _PAIR.size)
         for term, packed in self._store.connection.execute(query, given):
             yield term, list(self._unpacked(packed))
 
@@ -63,39 +64,40 @@ class PostingsWriter:
 
     def __init__(self, store: GraphStore, postings: Postings) -> None:
         self._store, self._postings, self._count = store, postings, 0
-        self._added: dict[str, array[int]] = defaultdict(partial(array, "I"))
+        self._added: dict[str, bytearray] = defaultdict(bytearray)
         self._dropped: dict[str, set[int]] = defaultdict(set)
 
     def replace(self, file: int, old: Mapping[str, int], new: Mapping[str, int]) -> None:
-        added = self._added
+        added, pack = self._added, _PAIR.pack
         for term, _ in old.items() - new.items() if old else ():
             self._dropped[term].add(file)
         for term, count in new.items() - old.items() if old else new.items():
-            added[term].extend((file, count))
+            added[term] += pack(file, count)
         self._count += len(new) + len(old)
         if self._count > _MOST_UNWRITTEN:
             self.write()
 
     def write(self) -> None:
-        db, terms = self._store.connection, sorted(self._added.keys() | self._dropped.keys())
-        query = "SELECT term, holders FROM json_each(?) JOIN postings ON term = value"
-        for term, packed in db.execute(query, [json.dumps(terms)]).fetchall():
-            held = array("I", packed)
-            for file in self._dropped.get(term, ()):
-                _remove(held, file)
-            self._added[term] = held + self._added[term]
-        rows = ((term, self._added[term].tobytes()) for term in terms if self._added[term])
-        db.executemany("INSERT OR REPLACE INTO postings VALUES (?, ?)", rows)
-        db.executemany("DELETE FROM postings WHERE term = ?", ([term] for term in terms if not self._added[term]))
+        db, added = self._store.connection, self._added
+        terms = sorted(added.keys() | self._dropped.keys() if self._dropped else added)
+        if db.execute("SELECT 1 FROM postings").fetchone():
+            query = "SELECT term, holders FROM json_each(?) JOIN postings ON term = value"
+            for term, packed in db.execute(query, [json.dumps(terms)]).fetchall():
+                added[term][:0] = _without(packed, self._dropped.get(term, ()))
+        db.executemany("INSERT OR REPLACE INTO postings VALUES (?, ?)", zip(terms, map(added.get, terms), strict=True))
+        db.executemany("DELETE FROM postings WHERE term = ?", ([term] for term in self._dropped if not added[term]))
         self._postings.forget(terms)
-        self._added.clear()
+        added.clear()
         self._dropped.clear()
         self._count = 0
 
 
-def _remove(held: "array[int]", file: int) -> None:
+def _without(packed: bytes, files: Iterable[int]) -> bytes:
     try:
-        at = 2 * held[::2].index(file)
-    except ValueError as error:
+        held = array("I", packed)
+        for file in files:
+            at = 2 * held[::2].index(file)
+            del held[at : at + 2]
+    except (TypeError, ValueError) as error:
         raise Damaged("a file is missing from a term's holders") from error
-    del held[at : at + 2]
+    return held.tobytes()
