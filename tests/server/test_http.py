@@ -15,7 +15,7 @@ from ethogram.http import Access
 from ethogram.projects import Projects
 from ethogram.tools import calls
 from ethogram_core import EthogramError
-from ethogram_handbook.index import refresh
+from ethogram_handbook.index.pool import Pool
 from tests.project import likely
 from tests.served import served
 
@@ -88,15 +88,15 @@ async def test_completions(mailer, mode):
 @pytest.fixture
 def held_index(monkeypatch):
     """Holds indexing after its first file, until the event is set."""
-    release, extract_all = threading.Event(), refresh.extract_all
+    release, extract_all = threading.Event(), Pool.extract
 
-    def slowly(jobs):
-        for batch in extract_all(jobs):
+    def slowly(pool, jobs):
+        for batch in extract_all(pool, jobs):
             for key, facts in batch.items():
                 yield {key: facts}
                 release.wait(60)
 
-    monkeypatch.setattr(refresh, "extract_all", slowly)
+    monkeypatch.setattr(Pool, "extract", slowly)
     yield release
     release.set()
 

@@ -109,7 +109,8 @@ class File(_Parts):
     def __init__(self, path: str, key: bytes, summary: Summary, loader: Loader | None) -> None:
         self.path, self.key, self.summary, self.language = path, key, summary, LANGUAGES[summary.language]
         self._key, self._summary, self._loader = key, summary, loader
-        self.facts: FileFacts = _StoredFacts(key, summary, loader)
+        self._stored_facts = _StoredFacts(key, summary, loader)
+        self.facts: FileFacts = self._stored_facts
 
     @classmethod
     def absent(cls, path: str, language: str) -> "File":
@@ -129,6 +130,11 @@ class File(_Parts):
     def _drop(self, name: str) -> None:
         vars(self).pop(name, None)
         vars(self).pop("lines", None)
+
+    def release(self) -> None:
+        """Free what only this file's own linking reads. Memory that is used again at once is much the quickest."""
+        self._stored_facts._drop("uses")
+        self._stored_facts._drop("scopes")
 
     @property
     def exists(self) -> bool:

@@ -277,6 +277,7 @@ class Graph:
         for path in paths:
             if path in self.ids and self.ids[path] not in self._stored:
                 self._linked(path)
+                self.files[path].release()
 
     def save_links(self) -> None:
         """Store what has been linked, unless another process has changed the files since."""
@@ -288,7 +289,7 @@ class Graph:
             state = self.store.mark(files=False)
         for path, new in self._unsaved.items():
             self._stored[self.ids[path]] = new.digest
-            self._keep(path, new.links)
+            self._lazy.pop(path, None)
         self._unsaved.clear()
         self.state, self._unlinked = state, None
 

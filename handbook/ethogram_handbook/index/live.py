@@ -11,7 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import msgspec
 
@@ -24,6 +24,9 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.store import GraphStore, store_path
 from ethogram_handbook.languages.registry import language_of
 from ethogram_handbook.source.tree import Tree, too_large
+
+if TYPE_CHECKING:
+    from ethogram_handbook.index.pool import Pool
 
 T = TypeVar("T")
 
@@ -62,6 +65,7 @@ class LiveIndex:
         """Whether an answer stores what it had to link. A server leaves that for an idle moment."""
         self._lock, self._starting = threading.RLock(), threading.Lock()
         self._builder: threading.Thread | None = None
+        self._pool: Pool | None = None
         self._depth = 0
 
     def start(self, *, complete: bool = False) -> threading.Thread:
@@ -167,7 +171,16 @@ class LiveIndex:
             except BaseException:
                 db.rollback()
                 raise
+            finally:
+                if self._pool:
+                    self._pool.close()
             return stack.pop_all()
+
+    def _workers(self) -> "Pool":
+        from ethogram_handbook.index.pool import Pool  # most answers read no new file
+
+        self._pool = self._pool or Pool()
+        return self._pool
 
     def _changes(self) -> _Changes:
         found, known = self.tree.scan(), self.graph.stamps
@@ -188,7 +201,7 @@ class LiveIndex:
             with writing(graph.store.connection):
                 if graph.catch_up():
                     changes = self._changes()
-                Refresh(graph, self.tree, self._report).apply(*changes)
+                Refresh(graph, self.tree, self._workers(), self._report).apply(*changes)
         except BaseException:
             graph.state = None  # what is in memory may be ahead of the store
             raise
@@ -216,10 +229,14 @@ class LiveIndex:
         if not (graph.store.path and graph.cache.path):
             return
         root, store, cache = map(os.fsencode, (graph.root, graph.store.path, graph.cache.path))
-        jobs: deque[Job] = deque(Link(root, store, cache, batch) for batch in _batches(paths))
-        amount = sum(graph.files[path].summary.length for path in paths)
-        count = min(self.workers or pool.cores(), amount // _LINKS_WORTH_A_WORKER)
-        for done, _ in enumerate(pool.in_workers(jobs, count), 1):
+
+        def amount(some: list[str]) -> int:
+            return sum(graph.files[path].summary.length for path in some)
+
+        longest_first = sorted(_batches(paths), key=amount, reverse=True)  # so that all workers end together
+        jobs: deque[Job] = deque(Link(root, store, cache, batch) for batch in longest_first)
+        count = min(self.workers or pool.cores(), amount(paths) // _LINKS_WORTH_A_WORKER)
+        for done, _ in enumerate(self._workers().do(jobs, count)):
             self._report(min(done * _LINK_BATCH, len(paths)), len(paths))
 
     def _report(self, done: int, total: int) -> None:

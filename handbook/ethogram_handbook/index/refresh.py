@@ -7,7 +7,7 @@ from ethogram_handbook.index.extraction import content_key, refusal, size_limit
 from ethogram_handbook.index.files import File, part_key
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.packing import SUMMARY, TERMS, Packed, unpack
-from ethogram_handbook.index.pool import extract_all
+from ethogram_handbook.index.pool import Pool
 from ethogram_handbook.index.postings import PostingsWriter
 from ethogram_handbook.index.worker import Source
 from ethogram_handbook.languages.lookup import Question
@@ -37,7 +37,8 @@ class _Indexed(NamedTuple):
 
 
 class Refresh:
-    def __init__(self, graph: Graph, tree: Tree, on_progress: Progress) -> None:
+    def __init__(self, graph: Graph, tree: Tree, pool: Pool, on_progress: Progress) -> None:
+        self._pool = pool
         self._graph, self._store, self._tree, self._on_progress = graph, graph.store, tree, on_progress
         self._postings = PostingsWriter(graph.store, graph.postings)
         self._edited: list[int] = []
@@ -83,7 +84,6 @@ class Refresh:
 
     def _facts(self, sources: dict[bytes, Source], refused: dict[bytes, Packed]) -> Iterator[dict[bytes, Packed]]:
         """The parts that the tables need of each content: from the cache, or else extracted and put there."""
-        yield refused
         cache, keys = self._graph.cache, list(sources)
         for at in range(0, len(keys), _BATCH):
             batch, names = keys[at : at + _BATCH], (SUMMARY, *_INDEXED)
@@ -93,9 +93,10 @@ class Refresh:
                 del sources[key]
             if cached:
                 yield {key: {n: found[k] for n in names if (k := part_key(key, n)) in found} for key in cached}
-        for extracted in extract_all(sources):
+        for extracted in self._pool.extract(sources):
             cache.put({part_key(key, name): data for key, parts in extracted.items() for name, data in parts.items()})
             yield extracted
+        yield refused
 
     def _put(self, path: str, stamp: int, key: bytes, packed: Packed) -> None:
         graph, old = self._graph, self._graph.files.get(path)

@@ -1,5 +1,6 @@
 """The graph of one working tree, as tables: files, their symbols and declarations, edges, and what those rest on."""
 
+import json
 import os
 import zlib
 from array import array
@@ -161,7 +162,7 @@ class GraphStore(Database):
         # The plus keeps SQLite to the index of targets, where it would otherwise read all the edges of each file.
         query = f"""SELECT file, {_EDGE} FROM edges WHERE target = ?1
             AND (?2 = 'null' OR +file IN (SELECT value FROM json_each(?2))) ORDER BY file, ordinal"""
-        rows = self.connection.execute(query, [target, msgspec.json.encode(among).decode()])
+        rows = self.connection.execute(query, [target, json.dumps(among)])
         fields = [(kind, paths.get(file), *rest) for file, kind, *rest in rows]
         return msgspec.convert(fields, list[Edge], strict=False)
 
@@ -194,11 +195,11 @@ class GraphStore(Database):
             unresolved = [(file, at, one.owner, one.line, one.name) for at, one in enumerate(new.links.unresolved)]
             db.executemany("INSERT INTO unresolved VALUES (?, ?, ?, ?, ?)", unresolved)
             recalled.update(new.recalled)
-        for question, rests_on in recalled.items():
-            name = repr(question)
-            if not db.execute("SELECT 1 FROM recalled WHERE question = ?", [name]).fetchone():
-                (key,) = keys_of([question])
-                db.execute("INSERT INTO recalled VALUES (?, ?, ?)", (name, key, keys_of(rests_on).tobytes()))
+        named = dict(zip(map(repr, recalled), recalled, strict=True))
+        absent = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM recalled WHERE question = value)"
+        missing = [named[name] for (name,) in db.execute(absent, [json.dumps(list(named))])]
+        rows = [(repr(one), keys_of([one])[0], keys_of(recalled[one]).tobytes()) for one in missing]
+        db.executemany("INSERT INTO recalled VALUES (?, ?, ?)", rows)
 
     def spoil_recalled(self, changed: set[int]) -> set[int]:
         """Forget the kept answers that rest on a changed question. Returns their own keys."""

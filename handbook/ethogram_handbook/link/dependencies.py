@@ -15,7 +15,7 @@ _EMPTY = Scope()
 
 def keys_of(questions: Iterable[Question]) -> "array[int]":
     """A number for each, which is the same in every process. Two that collide only cause a needless relink."""
-    return array("I", sorted(map(zlib.crc32, map(str.encode, map("\0".join, questions)))))
+    return array("I", map(zlib.crc32, map(str.encode, map("\0".join, questions))))
 
 
 def changed_by_edit(path: str, old: ProjectFile | None, new: ProjectFile | None) -> Iterator[Question]:
