@@ -161,11 +161,8 @@ class Handbook(Answering):
         from ethogram_handbook.review.dismissals import PATH
 
         def save(snapshot: Snapshot) -> Answer:
-            checker, wanted = (
-                Checker(self._session.index, self._session.log, snapshot),
-                [ids] if isinstance(ids, str) else ids,
-            )
-            saved = checker.dismiss(wanted, reason, request, base, staged=staged)
+            checker = Checker(self._session.index, self._session.log, snapshot)
+            saved = checker.dismiss(_listed(ids), reason, request, base, staged=staged)
             return {"dismissed": [one.id for one in saved], "saved": PATH}
 
         return self._answer({"dismissed": [], "saved": None}, save, editing=True, complete=False)
@@ -174,7 +171,7 @@ class Handbook(Answering):
         """The current span and source of each ref. `numbered` puts each line's number before it, ready to cite."""
         from ethogram_handbook.present import source
 
-        refs = [refs] if isinstance(refs, str) else refs
+        refs = _listed(refs)
         return self._from_graph(
             {"results": []}, lambda graph: source.evidence(graph, refs, with_numbers=numbered), source.text
         )
@@ -321,7 +318,7 @@ class Handbook(Answering):
         from ethogram_handbook.review.difference import refuse_conflicts
 
         refuse_conflicts(self.root)
-        only = [] if isinstance(accept, bool) else [accept] if isinstance(accept, str) else accept
+        only = [] if isinstance(accept, bool) else _listed(accept)
         taken: Answer = {}
         if accept:
             taken = self._answer({}, lambda held: verifying.accept(held, self._session.store, only), editing=True)

@@ -14,7 +14,7 @@ from ethogram_handbook.source.secrets import has_code_syntax
 from ethogram_handbook.source.text import as_text
 from ethogram_handbook.source.worktree import WorkTree
 
-_MOST_BYTES_OUTSIDE = 100_000_000
+MOST_BYTES_OUTSIDE = 100_000_000
 _ROLES = ("product", "support", "test")
 _LONGEST_TERM = 61
 
@@ -39,7 +39,7 @@ class Mentions(NamedTuple):
 def mentions_outside(graph: Graph, tree: WorkTree, name: str) -> Mentions:
     """In the text files that are not indexed: those that are generated, translated, minified or very large."""
     skipped = [path for path, file in graph.files.items() if file.facts.skipped]
-    found, unsearched, room = list[Mention](), list[str](), _MOST_BYTES_OUTSIDE
+    found, unsearched, room = list[Mention](), list[str](), MOST_BYTES_OUTSIDE
     sought = name.encode(errors="replace")
     as_a_word = re.compile(rb"%b(?<!\w%b)(?!\w)" % (re.escape(sought), re.escape(sought)))
     for path in (*skipped, *tree.unindexed_text):
@@ -63,12 +63,12 @@ def _mask_of(path: str, text: str) -> Callable[[str], str]:
 
 def mentions_of(graph: Graph, name: str) -> Iterator[Mention]:
     """In the indexed files: the product's code first, and tests last."""
-    paths = sorted(
-        _holders(graph, name),
-        key=lambda path: (_ROLES.index(role_of(path)), not graph.files[path].language.is_code, path),
-    )
-    for path in paths:
+    for path in product_first(graph, _holders(graph, name)):
         yield from mentions_in(path, graph.files[path].text, name)
+
+
+def product_first(graph: Graph, paths: Collection[str]) -> list[str]:
+    return sorted(paths, key=lambda path: (_ROLES.index(role_of(path)), not graph.files[path].language.is_code, path))
 
 
 def mentions_in(path: str, text: str, name: str) -> Iterator[Mention]:

@@ -76,7 +76,6 @@ def _summary(language: Language, facts: FileFacts, terms: TermCounts) -> Summary
         language.name,
         facts.problem,
         length=sum(terms.lengths),
-        vocabulary=len(terms.terms),
         symbols=len(facts.symbols),
         functions=sum(symbol.kind == "function" for symbol in facts.symbols),
         classes=sum(symbol.kind == "class" for symbol in facts.symbols),

@@ -32,7 +32,6 @@ class Summary(Struct, frozen=True, array_like=True, gc=False):
     skipped: bool = False
     parts: tuple[str, ...] = ()
     length: int = 0  # in search terms
-    vocabulary: int = 0  # how many of them differ
     symbols: int = 0
     functions: int = 0
     classes: int = 0

@@ -5,16 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ethogram_handbook.analysis.mentions import MOST_BYTES_OUTSIDE, product_first
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import parts, stem, whole
 from ethogram_handbook.source.checkout import absent_files
-from ethogram_handbook.source.paths import role_of
 from ethogram_handbook.source.text import as_text
 from ethogram_handbook.source.worktree import WorkTree
 
 MOST_FILES_READ = 600
-_MOST_BYTES_OUTSIDE = 100_000_000
-_ROLES = ("product", "support", "test")
 _NAME = re.compile(r"-{0,2}[\w-]+")
 _ENCLOSED = re.compile(r"\W+(\w+)\W*")
 _REST_OF_WORD = re.compile(r"[a-z]*")
@@ -48,10 +46,7 @@ class Outside(NamedTuple):
 
 def occurrences_of(graph: Graph, guess: str) -> Occurrences:
     """`max_steps` also finds `maxSteps`, `--max-steps` and `MAX_STEPS_DEFAULT`. Other punctuation must be as given."""
-    paths = sorted(
-        files_that_may_hold(graph, guess),
-        key=lambda path: (_ROLES.index(role_of(path)), not graph.files[path].language.is_code, path),
-    )
+    paths = product_first(graph, files_that_may_hold(graph, guess))
     found = [one for path in paths[:MOST_FILES_READ] for one in _in_file(path, graph.files[path].text, guess)]
     return Occurrences(found, len(paths[MOST_FILES_READ:]))
 
@@ -59,7 +54,7 @@ def occurrences_of(graph: Graph, guess: str) -> Occurrences:
 def occurrences_outside(graph: Graph, tree: WorkTree, guesses: Sequence[str]) -> Outside:
     lines: dict[str, dict[str, list[int]]] = {guess: {} for guess in guesses}
     sought = {guess: _squeezed(guess.encode()) for guess in guesses}
-    room, unread = _MOST_BYTES_OUTSIDE, len(absent_files(graph.root))
+    room, unread = MOST_BYTES_OUTSIDE, len(absent_files(graph.root))
     for path in (*(path for path, file in graph.files.items() if file.summary.skipped), *tree.generated_text):
         if (content := tree.content_of(path, room)) and b"\0" not in content.data:
             room, unread, squeezed = room - len(content.data), unread + bool(content.refusal), _squeezed(content.data)

@@ -13,6 +13,7 @@ from ethogram_handbook.model.chains import named
 from ethogram_handbook.model.edges import INVOKING
 from ethogram_handbook.model.ids import label, node, place
 from ethogram_handbook.model.trees import Expression, Name, Template, by_name, dotted, text_of, walk
+from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.values import ClassId, External, Instance
 from ethogram_handbook.model.words import whole
 
@@ -49,7 +50,7 @@ def _untyped_calls(graph: Graph, path: str) -> Iterator[Shown]:
     for index, use in enumerate(facts.uses):
         owner = facts.symbols[use.owner]
         spelled = use.chain.dotted if use.chain and use.chain.steps and not owner.is_test else ""
-        edges = graph.links(path).at(index) if conventions.calls_a_model(spelled) else None
+        edges = graph.links(path).at(index) if use.kind is UseKind.CALL and conventions.calls_a_model(spelled) else None
         if edges is not None and not any(edge.resolved and edge.kind in INVOKING for edge in edges):
             yield Shown(f"It calls `{spelled}`.", Span(path, owner.name, use.line, use.line), spelled)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from ethogram_handbook.claims.stored.escaping import in_code
 from ethogram_handbook.present.export.contents import pieces
 
 
@@ -11,9 +12,7 @@ def text(given: str) -> str:
 
 
 def code(given: str) -> str:
-    line = " ".join(given.split())
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
+    return in_code(" ".join(given.split()))
 
 
 def prose(given: str) -> str:
