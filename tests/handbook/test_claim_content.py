@@ -126,12 +126,18 @@ shop.py:3-4 | verified | It returns `None` if `dry_run` is set.
 shop.py:13-16 | verified | A `KeyError` is turned into a `LookupError`.
 shop.py:7-10 | cited | `reserve` runs before it wraps, and `charge` after.
 shop.py:7-10 | cited | It never charges twice over.
-shop.py:5-6 | verified | Dear things need a nod, if none was given. | raises PermissionError when not item.approved and item.price > 500
-shop.py:5-6 | verified | Dear things need a nod. | raises PermissionError when 500 < item.price && !item.approved
-shop.py:5-6 | when `not item.approved and item.price > 500` | Dear things. | raises PermissionError when not item.approved
+shop.py:5-6 | verified | Dear things need a nod, if approval was withheld from them. | raises PermissionError when not item.approved and item.price > 500
+shop.py:5-6 | verified | Things at a high price need a nod. | raises PermissionError when 500 < item.price && !item.approved
+shop.py:5-6 | cited | Dear things. | raises PermissionError when not item.approved
+shop.py:5-6 | when `not item.approved and item.price > 500` | Dear things. | raises PermissionError when item.approved
+shop.py:5-6 | cited | Things are refused when the shop is closed. | raises PermissionError when not item.approved and item.price > 500
+shop.py:3-4 | cited | A dry run never touches the stock. | returns when dry_run
+shop.py:7-10 | verified | `sell` calls `reserve`. | calls reserve
+shop.py:7-10 | cited | A thing is reserved for a fortnight, at the buyer's expense. | calls reserve
+shop.py:7-10 | cited | The receipt is printed before the till opens. | reserve before charge
 shop.py:5-6 | when `not item.approved and | Dear things. | raises PermissionError when not item.approved or item.price > 500
 shop.py:7 | verified | It holds the item. | calls reserve unless dry_run
-shop.py:7-10 | verified | Holding comes first. | reserve before charge
+shop.py:7-10 | verified | Reserving comes first, and charging last. | reserve before charge
 shop.py:7-10 | comes before `charge` | Paying comes first. | charge before reserve
 shop.py:11-12 | verified | It waits. | WINDOW = 15 minutes
 shop.py:11-12 | `RETRIES` is 3 | It retries. | RETRIES = 4
@@ -140,7 +146,7 @@ shop.py:17 | its members are | Removing is safe. | "rm" in SAFE
 shop.py:20 | cited | The `price_check` tool, or `/price_check`, sends a `POST` as `server.max_items` in `shop.yaml` says.
 shop.py:20 | `min_items` does not occur | It reads `min_items`.
 host.py:4-5 | verified | Refuses. | raises ValueError when not host or (names and any(name == '*' for name in names))
-host.py:4-5 | when `not host or | Refuses. | raises ValueError when not host
+host.py:4-5 | cited | Refuses. | raises ValueError when not host
 host.py:6-7 | verified | Refuses. | raises KeyError when found and not 1 <= limit <= 9
 host.py:8-9 | verified | Waits. | calls wait when limit > 0
 host.py:13 | verified | It makes the folder with mode 755.
@@ -148,9 +154,9 @@ host.py:13 | cited | It makes the folder with mode 700.
 limits.py:1 | cited | The retries are set at limits.py:17-18, and on line 12.
 shop.py:5-6 | cited | A price from 501 up needs approval.
 host.py:14-16 | verified | The note says "kept safely".
-shop.py:3-4 | verified | A trial sells nothing. | returns when dry_run
-shop.py:3-4 | verified | A trial sells nothing. | leaves when dry_run
-shop.py:3-4 | when `dry_run` | A trial sells nothing. | leaves unless dry_run
+shop.py:3-4 | verified | A dry run sells nothing. | returns when dry_run
+shop.py:3-4 | verified | A dry run sells nothing. | leaves when dry_run
+shop.py:3-4 | when `dry_run` | A dry run sells nothing. | leaves unless dry_run
 shop.py:7 | It has no exit | It stops. | leaves
 shop.py:7 | does not show | It does something. | calls
 shop.py:3-4 | cited | A `dry_run` of true sells nothing.
@@ -198,10 +204,10 @@ def test_a_claim(shop, row):
 @pytest.mark.parametrize(
     ("evidence", "text"),
     [
-        ("shop.py:5-6", "Dear things are refused if nobody has nodded."),
+        ("shop.py:5-6", "Dear things are refused if their price is steep."),
         ("shop.py:11-12", "It sleeps for a window of time."),
         ("shop.py:7", "It reserves the item."),
-        ("gate.go:7-9", "It gives up when pestered."),
+        ("gate.go:7-9", "It gives up when pestered with tries."),
     ],
 )
 def test_a_cited_claim_comes_back_with_a_fact_that_proves_it(shop, evidence, text):

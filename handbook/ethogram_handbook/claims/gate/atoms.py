@@ -117,6 +117,13 @@ class Atom:
         denials += sum(map(_is_denial, self._head)) if any(named) else 0  # `no-limit` is said with its own "no"
         return Match(self, denials % 2 == 0, score)
 
+    @property
+    def topic(self) -> set[str]:
+        """The words and the numbers by which a text may speak of it."""
+        known = (self._value(part) for part in trees.walk(self.test))
+        numbers = {repr(float(one.number)) for one in known if one and one.number is not None}
+        return self._words | numbers | set(stems(" ".join(english.FAILURES)) if self._is_failure else ())
+
     @cached_property
     def _subject(self) -> Expression:
         """What is tested for being there, in `x == ""` and `len(x) > 0`."""

@@ -70,7 +70,7 @@ def is_loosely_so(term: Term, pool: Sequence[Given], *, is_total: bool = False) 
     if term.number is None:
         pieces = [piece.lower() for piece in term.text.replace("/", " ").split() if any(map(str.isalnum, piece))]
         return all(any(piece.strip("<>{}$.,:") in text for text in texts) for piece in pieces)
-    if any(term.text.split()[0] in parts(text) for text in texts):
+    if any(term.text.split()[0].lstrip("-") in parts(text) for text in texts):
         return True
     said = term.number
     return any(math.isclose(said, one) or are_equal(said, term.unit, one, None) for one in _near(term, pool, is_total))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 from ethogram_handbook.claims.gate import english
 from ethogram_handbook.claims.gate.atoms import SURE, Atom, Match, Truths, leaves
@@ -12,7 +11,6 @@ from ethogram_handbook.claims.gate.effects import (
     Meaning,
     condition_shown,
     conditions_of,
-    facts_for,
     holds_when,
     meaning_of,
     other_condition,
@@ -20,12 +18,11 @@ from ethogram_handbook.claims.gate.effects import (
 from ethogram_handbook.claims.gate.findings import Doubt, Effect, Finding, Shown
 from ethogram_handbook.claims.gate.prose import Clause, Sentence
 from ethogram_handbook.claims.gate.scene import Scene
-from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation
+from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, topic_of
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import Expression
 
 _MOST_ATOMS = 400
-_MOST_OFFERED = 6
 
 
 @dataclass
@@ -45,21 +42,15 @@ class Conditions:
                 break
         return list(found.values())
 
-    def facts(self, effects: Sequence[Effect] = ()) -> tuple[str, ...]:
-        """Those that would state the guard of these effects, or else of what the cited branches do."""
-        own = (step for step in self.scene.steps if step.operation.kind != "test")
-        steps = sorted(own, key=lambda step: not step.is_exit)
-        cited = (Effect(s) for s in steps if any(self.scene.cites(s.path, g.line) for g in s.operation.guards))
-        return tuple(islice(facts_for([one for one in (*effects, *cited) if conditions_of(one)]), _MOST_OFFERED))
-
     def in_sentence(self, sentence: Sentence, shown: Sequence[Shown]) -> Iterator[Finding]:
         for clause in sentence.conditions:
-            yield self._judge(clause, meaning_of(self.scene, sentence.governed_by(clause), shown))
+            yield self._judge(sentence, clause, meaning_of(self.scene, sentence.governed_by(clause), shown))
         stated = [one for found in shown if any(map(sentence.is_main, found.terms)) for one in found.effects]
         if not sentence.conditions and (implied := self._implied(sentence, stated)):
-            yield self._judge(implied, Meaning([one for one in stated if one.step.is_exit] or stated))
+            yield self._judge(sentence, implied, Meaning([one for one in stated if one.step.is_exit] or stated))
         elif word := _unread_word(sentence, shown):
-            yield Doubt("condition", f"What '{word}' says", self.facts(stated))
+            is_absolute = word.word in english.ABSOLUTE  # one guard cannot show that there is no other way
+            yield Doubt("condition", f"What '{word}' says", set() if is_absolute else topic_of(sentence.terms))
 
     def _implied(self, sentence: Sentence, effects: list[Effect]) -> Clause | None:
         """An outcome in a cited branch has a condition, which "a hook that times out" gives with no "when"."""
@@ -72,9 +63,10 @@ class Conditions:
         verbs = (term.at for term in sentence.terms[2:] if term.word in english.LEAVING | english.RECEIVING)
         return Clause(Term("word", "", at=-1), [t for t in sentence.terms[: next(verbs, None)] if t.kind != "mark"])
 
-    def _judge(self, clause: Clause, meaning: Meaning) -> Finding:
+    def _judge(self, sentence: Sentence, clause: Clause, meaning: Meaning) -> Finding:
         effects, said = meaning.effects, str(clause)
-        doubt = Doubt("condition", f"The condition '{said}'", self.facts(effects))
+        is_elliptic = all(term.word in english.PRESENCES | english.PRONOUNS for term in clause.terms)  # "if it is set"
+        doubt = Doubt("condition", f"The condition '{said}'", topic_of(sentence.terms if is_elliptic else clause.terms))
         if clause.marker.word in ("until", "while") or not effects:
             return doubt
         pieces, is_choice = clause.pieces

@@ -16,6 +16,7 @@ TRUTHS: Final = {"true": True, "false": False, "none": None, "null": None, "nil"
 SWITCHES: Final = {"on": True, "enabled": True, "off": False, "disabled": False}
 
 ARTICLES: Final = _words("a an the its their this that")
+PRONOUNS: Final = _words("it they one any are")
 JOINERS: Final = _words(", and or nor")
 COPULAS: Final = _words(
     """is are be was of to at as set sets defaults default by both all now equals equal has value which ( = : , and on
@@ -72,6 +73,7 @@ ABOVE: Final = _words(
 BELOW: Final = _words("less fewer under below smaller shorter lower earlier before within most")
 INCLUSIVE: Final = _words("least most reach reaches reached hit hits full already within")
 SWEEPING: Final = _words("only always otherwise else instead rather regardless unconditionally depending even")
+ABSOLUTE: Final = _words("always never regardless unconditionally")
 
 EARLIER: Final = _words("before prior ahead precedes")
 LATER: Final = _words("after")

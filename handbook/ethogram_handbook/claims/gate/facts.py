@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ethogram_handbook.claims.claim import Proof
-from ethogram_handbook.claims.gate.atoms import squeezed
+from ethogram_handbook.claims.gate.atoms import Atom, leaves, squeezed
 from ethogram_handbook.claims.gate.comparing import is_same
 from ethogram_handbook.claims.gate.conditions import Conditions
 from ethogram_handbook.claims.gate.effects import conditions_of, guard_shown, other_condition
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect, Finding, Shown
-from ethogram_handbook.claims.gate.formulas import formula, stated_guards
+from ethogram_handbook.claims.gate.formulas import formula, is_part_of, stated_guards
 from ethogram_handbook.claims.gate.members import collections_in, judge_members
 from ethogram_handbook.claims.gate.order import judge_order, named_event
 from ethogram_handbook.claims.gate.outcomes import errors_of, exits_returning, raising, told
 from ethogram_handbook.claims.gate.scene import Scene, Step, edges_in, is_called
-from ethogram_handbook.claims.gate.terms import literal
+from ethogram_handbook.claims.gate.terms import literal, terms_in, topic_of
 from ethogram_handbook.claims.gate.values import Values, contradicted, shown
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model import trees
@@ -61,7 +61,7 @@ def _value(values: Values, fact: str, name: str, written: str) -> Finding:
         one for one in named if squeezed(values.scene.as_lowered(written)) in _spellings(one.step, str(one.known))
     )
     if matches := [*(one for one in named if is_same(term, one)), *spelled]:
-        return replace(shown(term, matches, fact), terms=(), settles="value")
+        return replace(shown(term, matches, fact), terms=(), settles="value", topics=(topic_of([term, literal(name)]),))
     if rivals := [one for one in named if not one.known.is_name] or named:
         return contradicted(repr(fact), rivals[0])
     subjects = dict.fromkeys(one.subject for one in values.given if one.subject and not one.known.is_name)
@@ -79,7 +79,9 @@ def _member(values: Values, fact: str, found: re.Match[str]) -> Finding:
         return _missing(fact, f"Its collections are {listing(dict.fromkeys(map(str, collections)), 6) or 'none'}")
     best = max(named, key=lambda one: one.has(term))
     finding = judge_members(values, best, [term], is_denied=bool(found[2]), is_plain=True)
-    return Shown(replace(finding.proof, said=fact), settles="member") if isinstance(finding, Shown) else finding
+    if not isinstance(finding, Shown):
+        return finding
+    return Shown(replace(finding.proof, said=fact), settles="member", topics=(topic_of([term]),))
 
 
 def _order(scene: Scene, fact: str, first: str, second: str) -> Finding:
@@ -87,7 +89,8 @@ def _order(scene: Scene, fact: str, first: str, second: str) -> Finding:
     if absent := next((name for name, event in events.items() if not event.steps), None):
         return _missing(fact, f"It does not call, write or read `{absent}`")
     finding = judge_order(fact, events[first], events[second])
-    return replace(finding, settles="order") if isinstance(finding, Shown) else finding
+    topics = tuple(topic_of(terms_in(name)) for name in (first, second))
+    return replace(finding, settles="order", topics=topics) if isinstance(finding, Shown) else finding
 
 
 def _action(values: Values, conditions: Conditions, fact: str, found: re.Match[str]) -> Finding:
@@ -102,7 +105,9 @@ def _action(values: Values, conditions: Conditions, fact: str, found: re.Match[s
         effects = effects or exits_returning(values, literal(scene.as_lowered(written)))
         instead = "It " + (listing(dict.fromkeys(map(told, exits)), 6) or "returns nothing")
     elif verb == "raises":
-        effects = list(map(Effect, raising(scene, name)))
+        message = literal(written).text if literal(written).kind == "string" else None
+        with_it = (step for step in exits if message and errors_of(step) and message in step.statement)
+        effects = list(map(Effect, [*raising(scene, name), *with_it]))
         raised = dict.fromkeys(error for step in exits for error in errors_of(step))
         instead = f"It raises {listing(raised, 6) or 'nothing that is tracked'}"
     else:
@@ -112,7 +117,8 @@ def _action(values: Values, conditions: Conditions, fact: str, found: re.Match[s
     if found[4]:
         return _when(conditions, fact, effects, found)
     step = effects[0].step
-    return Shown(Proof(fact, f"it {told(step)}", step.path, step.line, "", step.statement, True), settles="outcome")
+    proof = Proof(fact, f"it {told(step)}", step.path, step.line, "", step.statement, True)
+    return Shown(proof, settles="outcome", topics=(topic_of([literal(written)]),))
 
 
 def _by_edges(
@@ -167,6 +173,20 @@ def _when(conditions: Conditions, fact: str, effects: list[Effect], found: re.Ma
     for choices in ((stated,), each):
         held = [next((one for one in effects if stated_guards(choice, conditions_of(one))), None) for choice in choices]
         if held[0] and all(held):
-            guards = stated_guards(choices[0], conditions_of(held[0]))
-            return replace(guard_shown(fact, held[0], guards), settles="condition")
+            return _under(conditions, fact, held[0], stated_guards(choices[0], conditions_of(held[0])))
+    if any(is_part_of(stated, guard) for one in effects for guard in conditions_of(one)):
+        return Doubt("condition", f"It gives only part of a test, so {fact!r}")
     return other_condition(fact, effects[0], {})
+
+
+def _under(conditions: Conditions, fact: str, effect: Effect, guards: list[trees.Expression]) -> Shown:
+    """A fact that leaves out the innermost branch does not say when the thing happens."""
+    found, step = guard_shown(fact, effect, guards), effect.step
+    branches = [
+        one.condition for one in step.operation.guards if one.kind != "exit" and one.condition in step.conditions
+    ]
+    later = step.conditions[step.conditions.index(branches[-1]) :] if branches else step.conditions
+    if not any(one in guards for one in (*later, *effect.given)):
+        return Shown(replace(found.proof, is_bare=True))
+    atoms = [Atom(leaf, step, conditions.scene.constants) for guard in guards for leaf in leaves(guard)]
+    return replace(found, settles="condition", topics=({word for atom in atoms for word in atom.topic},))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ethogram_handbook.claims.claim import Proof
 from ethogram_handbook.claims.gate.scene import Step
-from ethogram_handbook.claims.gate.terms import Term
+from ethogram_handbook.claims.gate.terms import Term, is_shortening
 from ethogram_handbook.model.trees import Expression
 
 DoubtKind = Literal["value", "member", "condition", "order", "outcome"]
@@ -25,14 +25,19 @@ class Shown:
     proof: Proof
     terms: tuple[Term, ...] = ()  # those that it accounts for
     effects: tuple[Effect, ...] = field(default=(), compare=False)
-    settles: DoubtKind | None = None  # as a fact, it stands for the text's own words of this kind
+    settles: DoubtKind | None = None  # as a fact, it can stand for one thing of this kind that the text says
+    topics: tuple[set[str], ...] = field(default=(), compare=False)
+    """The words of each thing that a fact speaks of. It says nothing of a text that lacks one of those things."""
+
+    def speaks_of(self, words: set[str]) -> bool:
+        return all(any(is_shortening(a, b) for a in topic for b in words) for topic in self.topics)
 
 
 @dataclass(frozen=True)
 class Doubt:
     kind: DoubtKind
     said: str
-    facts: tuple[str, ...] = ()  # any of which may prove what the code has there
+    words: set[str] = field(default_factory=set, compare=False)  # by which a fact that settles it is known
 
 
 @dataclass(frozen=True)

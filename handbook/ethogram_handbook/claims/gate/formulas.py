@@ -55,6 +55,19 @@ def stated_guards(stated: Expression, conditions: Sequence[Expression]) -> list[
     return next((held for held in options if held and are_equivalent(stated, joined("and", held))), [])
 
 
+def is_part_of(stated: Expression, condition: Expression) -> bool:
+    """Whether it gives some of a guard's tests, each the right way round, and leaves out the others."""
+    tests, every = list(set(leaves(stated))), set(leaves(condition))
+    if not set(tests) < every or len(every) > _MOST_TESTS:
+        return False
+    rest = list(every.difference(tests))
+    for fixed in (dict(zip(rest, truths, strict=True)) for truths in product((True, False), repeat=len(rest))):
+        cases = (dict(zip(tests, truths, strict=True)) for truths in product((True, False), repeat=len(tests)))
+        if all(evaluated(stated, case) == evaluated(condition, case | fixed) for case in cases):
+            return True
+    return False
+
+
 def are_equivalent(one: Expression, other: Expression) -> bool:
     tests = list({*leaves(one), *leaves(other)})
     if len(tests) > _MOST_TESTS:

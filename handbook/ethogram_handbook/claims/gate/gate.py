@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from ethogram_handbook.analysis.constants import Constants
-from ethogram_handbook.claims.claim import TOGETHER, Author, Claim, Draft, Rejection
+from ethogram_handbook.claims.claim import TOGETHER, Author, Claim, Draft, Proof, Rejection
 from ethogram_handbook.claims.gate.comparing import is_trivial
 from ethogram_handbook.claims.gate.conditions import Conditions
 from ethogram_handbook.claims.gate.effects import facts_for
@@ -20,6 +20,7 @@ from ethogram_handbook.claims.gate.order import check_order
 from ethogram_handbook.claims.gate.outcomes import check_outcomes
 from ethogram_handbook.claims.gate.prose import Sentence, sentences
 from ethogram_handbook.claims.gate.scene import Scene
+from ethogram_handbook.claims.gate.terms import terms_in, topic_of
 from ethogram_handbook.claims.gate.values import Values, fact_of
 from ethogram_handbook.index.graph import Definition, Graph
 from ethogram_handbook.index.refs import Span, look_up
@@ -29,8 +30,10 @@ from ethogram_handbook.model.words import stems
 
 _LONGEST_KEPT = 60  # characters of a watched value
 _LONGEST_OFFERED = 240  # characters of a fact
-_MOST_TRIED = 20
+_MOST_TRIED = 4
 _MOST_WATCHED = 20
+_THE_REST = "The rest of what it says"
+_SPARE_WORDS = 2  # that a claim may have beyond what was proved, such as its verb
 
 
 @dataclass
@@ -91,39 +94,27 @@ class Gate:
             return Rejection(draft.text, first.reason, is_contradicted=not first.is_only_missing)
         if reason := missing_name(self.graph, draft.text, spans, {term.text for one in shown for term in one.terms}):
             return Rejection(draft.text, reason)
-        settled = {one.settles for one in shown}
-        unsettled = [one for one in findings if isinstance(one, Doubt) and one.kind not in settled]
-        doubts = tuple(dict.fromkeys(one.said for one in unsettled))
-        proofs = tuple(dict.fromkeys(one.proof for one in shown))
-        return Claim(draft.text, "agent", tuple(spans), draft.facts, "", proofs, doubts, "", self._overrides(spans))
+        words = topic_of(terms_in(draft.text))
+        proofs = [one.proof if one.speaks_of(words) else replace(one.proof, is_bare=True) for one in shown]
+        doubts = [one.said for one in _unsettled(findings)]
+        if proofs and not doubts and all(one.is_bare for one in proofs) and _says_more(scene, draft.text, proofs):
+            doubts.append(_THE_REST)
+        checked = tuple(dict.fromkeys(proofs)), tuple(dict.fromkeys(doubts))
+        return Claim(draft.text, "agent", tuple(spans), draft.facts, "", *checked, "", self._overrides(spans))
 
     def advice(self, claim: Claim) -> list[str]:
-        """What was not checked in a `cited` claim, each with a fact that its lines would prove, if there is one."""
-        scene = Scene(self.graph, claim.evidence, self._constants)
-        values, conditions = Values(scene, {}), Conditions(scene)
-        findings = (one for sentence in sentences(claim.text) for one in _findings(values, conditions, sentence))
-        doubts = [one for one in findings if isinstance(one, Doubt) and one.said in claim.doubts]
-        doubts += (Doubt("value", said) for said in claim.doubts if said not in {one.said for one in doubts})
-        if not claim.proofs and not doubts:
-            own = (one for one in values.given if not (one.is_remote or one.known.is_name or is_trivial(one)))
-            acts = facts_for([Effect(step) for step in reversed(scene.steps) if step.operation.kind != "test"])
-            doubts = [Doubt("value", "What it says", (*conditions.facts(), *map(fact_of, own), *acts))]
-
-        def holds(fact: str) -> bool:
-            return 0 < len(fact) <= _LONGEST_OFFERED and isinstance(check_fact(values, conditions, fact), Shown)
-
-        def nearest(facts: Sequence[str]) -> list[str]:
-            """One that has no word of the claim's is offered only if the lines have no other guard or value."""
-            shared = {fact: len(set(stems(fact)) & set(stems(claim.text))) for fact in facts if fact}
-            is_alone = len({fact.rpartition(" when ")[2] for fact in shared}) == 1
-            ranked = sorted(shared, key=shared.__getitem__, reverse=True)[:_MOST_TRIED]
-            return [fact for fact in ranked if is_alone or shared[fact] > (" when " in fact)]
-
-        offered = {one.said: next(filter(holds, nearest(one.facts)), "") for one in doubts}
-        return [
-            f"{said} was not checked." + (f" If this is what it means, add the fact: {fact}" if fact else "")
-            for said, fact in offered.items()
-        ]
+        """What was not checked in a `cited` claim, and a fact that would make it `verified`, if there is one."""
+        scene, words = Scene(self.graph, claim.evidence, self._constants), set(stems(claim.text))
+        acts = sorted((step for step in scene.steps if step.operation.kind != "test"), key=lambda one: not one.is_exit)
+        values = (one for one in Values(scene, {}).given if not (one.is_remote or one.known.is_name or is_trivial(one)))
+        facts = dict.fromkeys([*facts_for([Effect(step) for step in acts]), *map(fact_of, values)])
+        nearest = sorted(facts, key=lambda fact: -len(words.intersection(stems(fact))))[:_MOST_TRIED]
+        advice = [f"{said} was not checked." for said in claim.doubts or ["What it says"]]
+        for fact in (fact for fact in nearest if 0 < len(fact) <= _LONGEST_OFFERED):
+            verdict = self.check(Draft(claim.text, (), (*claim.facts, fact)), claim.evidence)
+            if isinstance(verdict, Claim) and verdict.status == "verified":
+                return [f"{advice[0]} If this is what it means, add the fact: {fact}", *advice[1:]]
+        return advice
 
     def values_used(self, spans: Sequence[Span]) -> dict[str, str]:
         """The plain values that these lines take from constants and defaults that they do not cite, by their ref."""
@@ -146,6 +137,20 @@ class Gate:
             if paths := {one.path for one in namesakes if (one.path, one.name) != (span.path, span.symbol)}:
                 found += map(self.graph.origin, self.graph.incoming(span.ref, ["overrides"], among=paths))
         return tuple(sorted(set(found) - cited))
+
+
+def _unsettled(findings: list[Finding]) -> list[Doubt]:
+    """A fact stands for one thing that the text says, which has to be what the fact speaks of."""
+    doubts = [one for one in findings if isinstance(one, Doubt)]
+    for fact in (one for one in findings if isinstance(one, Shown)):
+        if settled := next((one for one in doubts if one.kind == fact.settles and fact.speaks_of(one.words)), None):
+            doubts = [one for one in doubts if one != settled]
+    return doubts
+
+
+def _says_more(scene: Scene, text: str, proofs: list[Proof]) -> bool:
+    proved = " ".join((*(one.said for one in proofs), *(span.symbol for span in scene.spans)))
+    return len(set(stems(text)).difference(stems(proved))) > _SPARE_WORDS
 
 
 def _findings(values: Values, conditions: Conditions, sentence: Sentence) -> Iterator[Finding]:

@@ -16,6 +16,7 @@ from ethogram_handbook.model.words import clip, parts, stems
 _DEEPEST = 2  # definitions that cannot be worked out, one through another
 _DEFAULTS = ("parameter", "declare", "default")
 _NOTHING = Known(None)
+_MANY_SECONDS = 1000  # a `timeout` of this many may well be in milliseconds
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class Given:
         if self.known.is_duration:
             return units.SECONDS
         taken = units.LIBRARY_UNITS | (units.PYTHON_UNITS if self.step.path.endswith(".py") else {})
-        for name in (*self.names, *self.targets):
+        if (self.known.number or 0) >= _MANY_SECONDS:
+            taken = units.LIBRARY_UNITS
+        for name in (name for name in (*self.names, *self.targets) if name.lower() not in units.LENGTHS):
             words = (word for word in reversed(parts(name)) if word not in units.TOO_SHORT_FOR_A_NAME)
             if unit := next(filter(None, map(units.UNITS.get, words)), None):
                 return unit

@@ -10,7 +10,7 @@ from ethogram_handbook.claims.gate.comparing import is_same
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
 from ethogram_handbook.claims.gate.prose import Sentence
 from ethogram_handbook.claims.gate.scene import Scene, is_called
-from ethogram_handbook.claims.gate.terms import Term, said
+from ethogram_handbook.claims.gate.terms import Term, said, topic_of
 from ethogram_handbook.claims.gate.values import Values
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model import trees
@@ -126,7 +126,7 @@ def judge_members(values: Values, held: Collection, run: Sequence[Term], *, is_d
     is_piece = any(term.text.casefold() in member for term in wrong for member in spelled) and not is_plain
     is_paraphrase = any(term.kind == "word" and " " in term.text for term in wrong)
     if held.is_open or is_elsewhere or is_piece or is_paraphrase:
-        return Doubt("member", f"That {held} {verb} {listing(map(str, wrong or run))}")
+        return Doubt("member", f"That {held} {verb} {listing(map(str, wrong or run))}", topic_of(wrong or run))
     members = listing(dict.fromkeys(map(str, held.members)), 12)
     return Contradiction(f"it says that {held} has {listing(map(str, wrong))}, but its members are {members} {place}")
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ethogram_handbook.claims.gate import english
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
 from ethogram_handbook.claims.gate.prose import Sentence
 from ethogram_handbook.claims.gate.scene import Scene, Step, words_in
-from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, said, words_of
+from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, is_shortening, said, words_of
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import dotted, last_name
 from ethogram_handbook.model.words import stems
@@ -47,9 +48,9 @@ def event_of(scene: Scene, phrase: Terms, other: Terms = ()) -> Event:
 
 
 def _rarities(steps: list[Step], wanted: set[str], words: Callable[[Step], set[str]]) -> dict[Step, float]:
-    """A word counts for less the more lines have it. Code shortens words, so `env` stands for "environment"."""
+    """A word counts for less the more lines have it."""
     shared = {
-        step: {one for one in wanted for word in words(step) if one == word or (len(word) > 2 and one.startswith(word))}
+        step: {one for one in wanted for word in words(step) if len(word) <= len(one) and is_shortening(one, word)}
         for step in steps
     }
     lines = Counter(word for word, _ in {(word, step.line) for step, found in shared.items() for word in found})
@@ -80,9 +81,10 @@ def called(step: Step) -> str:
 
 
 def judge_order(text: str, first: Event, second: Event) -> Finding:
+    doubt = Doubt("order", f"The order in '{text}'", set(stems(text)))
     pairs = [(one, other) for one in first.steps for other in second.steps if _are_comparable(one, other)]
     if not pairs or not set(first.steps).isdisjoint(second.steps):
-        return Doubt("order", f"The order in '{text}'")
+        return doubt
     one, other = min(pairs, key=lambda pair: (pair[1].operation.index, pair[0].operation.index))
     earlier = [step.operation for step in first.steps if _are_comparable(step, other)]
     later = [step.operation for step in second.steps if _are_comparable(one, step)]
@@ -96,8 +98,8 @@ def judge_order(text: str, first: Event, second: Event) -> Finding:
         true = f"`{called(other)}` ({other.place}) comes before `{called(one)}` ({one.place})"
         if first.is_sure and second.is_sure:
             return Contradiction(f"it says '{text}', but {true}")
-        return Doubt("order", f"The order in '{text}'", (f"{called(other)} before {called(one)}",))
-    return Doubt("order", f"`{called(other)}` can be reached without `{called(one)}` ({one.place}), so '{text}'")
+        return doubt
+    return replace(doubt, said=f"`{called(other)}` can be reached without `{called(one)}` ({one.place}), so '{text}'")
 
 
 def _are_comparable(one: Step, other: Step) -> bool:
@@ -111,15 +113,15 @@ def check_order(scene: Scene, sentence: Sentence) -> Iterator[Finding]:
     markers = [term for term in sentence.main if _is_marker(sentence, term)]
     if not markers:
         if ranking := next((term for term in sentence.main if _ranks(sentence, term)), None):
-            yield Doubt("order", f"What '{ranking}' says of the order")
+            yield Doubt("order", f"What '{ranking}' says of the order", words_of(sentence.terms))
         return
     if len(markers) > 1 and not words_of(sentence.terms[markers[-1].at + 1 :]):  # "A runs before it, and B after"
-        yield Doubt("order", f"The order in '{said(sentence.main)}'")
+        yield Doubt("order", f"The order in '{said(sentence.main)}'", words_of(sentence.main))
         return
     for earlier, later in _pairs(sentence, markers):
         text = f"{said(_trimmed(earlier))}, then {said(_trimmed(later))}"
         if any(map(is_negation, (*earlier[-5:], *later[:1]))):
-            yield Doubt("order", f"The order in '{said(sentence.main)}'")
+            yield Doubt("order", f"The order in '{said(sentence.main)}'", words_of(sentence.main))
         else:
             yield judge_order(text, event_of(scene, earlier, later), event_of(scene, later, earlier))
 
@@ -134,6 +136,8 @@ def _ranks(sentence: Sentence, term: Term) -> bool:
     if term.word not in ("first", "last"):
         return term.word in english.RANKING
     earlier, following = sentence.before(term), sentence.after(term)
+    if term.word == "first" and earlier.word.endswith("est"):  # "newest first"
+        return True
     ends_a_clause = following.kind == "mark" or following.word in ("and", "then", "of")
     return (ends_a_clause and earlier.word not in english.ARTICLES) or earlier.word == "it" or earlier.kind == "code"
 
@@ -142,7 +146,7 @@ def _is_marker(sentence: Sentence, term: Term) -> bool:
     following, earlier = sentence.after(term), sentence.before(term)
     if term.word in english.EARLIER | english.LATER:
         is_amount = following.kind == "number" or earlier.kind == "number" or earlier.word in english.ARTICLES
-        return not is_amount
+        return not is_amount and (term.word != "ahead" or following.word == "of")
     if term.word == "followed":
         return following.word == "by"
     is_consequence = (

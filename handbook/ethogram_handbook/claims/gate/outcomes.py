@@ -9,7 +9,7 @@ from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Effect,
 from ethogram_handbook.claims.gate.given import Given
 from ethogram_handbook.claims.gate.prose import Sentence
 from ethogram_handbook.claims.gate.scene import Scene, Step, is_called
-from ethogram_handbook.claims.gate.terms import Term
+from ethogram_handbook.claims.gate.terms import Term, topic_of
 from ethogram_handbook.claims.gate.values import Values
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import Expression, dotted, last_name
@@ -118,7 +118,7 @@ def _caught(scene: Scene, term: Term) -> Finding:
     for step, guard in guards:
         if any(_is_error(dotted(error), term.name) for error in guard.caught):
             return Shown(Proof(f"catches {term}", f"it catches {term}", step.path, guard.line, is_bare=True), (term,))
-    return Doubt("outcome", f"That it catches {term}")
+    return Doubt("outcome", f"That it catches {term}", topic_of([term]))
 
 
 def _not_raised(scene: Scene, term: Term) -> Finding:
@@ -133,7 +133,7 @@ def _not_raised(scene: Scene, term: Term) -> Finding:
             f"it says that {term} is raised, but it is caught, and the code {told(swallowed)} ({swallowed.place})"
         )
     if not is_known or by_callee or term.name in _ANY_ERROR or _may_inherit(scene, raised, term.name):
-        return Doubt("outcome", f"That it raises {term}", tuple(f"raises {name}" for name in raised))
+        return Doubt("outcome", f"That it raises {term}", topic_of([term]))
     true = listing(dict.fromkeys(f"`{name}`" for name in raised))
     return Contradiction(f"it says that {term} is raised, but the cited lines raise {true} ({own[0].place})")
 
@@ -164,7 +164,7 @@ def _not_returned(values: Values, term: Term) -> Finding:
     may_end = term.kind == "truth" and term.value is None and exits and not _ends_in_an_exit(scene)
     is_checkable = not is_name or (term.name[:1].isupper() and term.name.rpartition(".")[2] not in scene.tokens)
     if not exits or may_end or not is_checkable or not all(_is_fixed(scene, step, term) for step in exits):
-        return Doubt("outcome", f"That it returns {term}", tuple(f"returns {_result(step)}" for step in exits))
+        return Doubt("outcome", f"That it returns {term}", topic_of([term]))
     true = listing(dict.fromkeys(f"`{clip(_result(step), 60)}`" for step in exits))
     return Contradiction(f"it says that {term} is returned, but the cited lines return {true} ({exits[0].place})")
 

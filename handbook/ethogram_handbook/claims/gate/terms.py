@@ -71,6 +71,17 @@ def words_of(terms: Iterable[Term]) -> set[str]:
     return {word for term in terms if term.kind != "number" for word in stems(term.text)}
 
 
+def is_shortening(one: str, other: str) -> bool:
+    """Code shortens words, so `env` stands for "environment"."""
+    short, long = sorted((one, other), key=len)
+    return short == long or (len(short) > 2 and long.startswith(short))
+
+
+def topic_of(terms: Iterable[Term]) -> set[str]:
+    """Their words and their values."""
+    return {word for term in terms for word in (*stems(term.text), *[repr(term.value)] * term.is_value)}
+
+
 def terms_in(text: str) -> list[Term]:
     return list(_with_units(list(map(_term, _TERM.finditer(text)))))
 
@@ -130,7 +141,10 @@ def _with_units(terms: list[Term]) -> Iterator[Term]:
             term, at = _quoted(english.EMPTIES[following]), at + 1
         is_scaled = following in UNITS or following in english.MULTIPLIERS
         if term.word in ("a", "an", "one"):
-            is_count = (is_scaled and following not in ("second", "s")) or (term.word, following) == ("one", "second")
+            is_count = (is_scaled and following not in ("second", "s", "k")) or (term.word, following) == (
+                "one",
+                "second",
+            )
             term = Term("number", term.text, 1) if is_count else term
         elif term.word in english.NUMBERS:
             term = Term("number", term.text, english.NUMBERS[term.word])

@@ -29,6 +29,8 @@ UNITS: Final = (
     | _named("share", "% percent pct", 0.01)
 )
 TOO_SHORT_FOR_A_NAME: Final = frozenset({"min", "s", "h"})
+LENGTHS: Final = frozenset({"second", "minute", "hour", "day", "week"})
+"""A variable of such a name holds that length, in some other unit."""
 LIBRARY_UNITS: Final = {"setTimeout": MILLISECONDS, "setInterval": MILLISECONDS}
 PYTHON_UNITS: Final = {"sleep": SECONDS, "timeout": SECONDS}
 """What a callee or a keyword takes, by its name."""

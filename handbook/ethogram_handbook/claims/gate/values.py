@@ -11,7 +11,7 @@ from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding
 from ethogram_handbook.claims.gate.given import Given, values_in, values_of_callees
 from ethogram_handbook.claims.gate.prose import Sentence
 from ethogram_handbook.claims.gate.scene import Scene
-from ethogram_handbook.claims.gate.terms import Term, words_of
+from ethogram_handbook.claims.gate.terms import Term, topic_of, words_of
 from ethogram_handbook.model.words import parts, stems
 
 _NEAR = 3  # terms
@@ -141,6 +141,7 @@ class Values:
         is_supposed |= links == {"of"} and sentence.before(term, 3).word in ("a", "an")  # "a `limit` of 0 turns it off"
         is_a_step = "by" in links and links.isdisjoint(english.DEFAULTING)  # "lowers `count` by 1"
         is_apart = not links.isdisjoint({",", "and"}) and "which" not in links
+        is_a_step |= sentence.after(term).word == "times" and sentence.after(term, 2).word in english.ARTICLES
         return [] if is_supposed or is_a_step or is_apart else found
 
     def _can_have(self, name: Term, term: Term) -> bool:
@@ -157,7 +158,7 @@ class Values:
         # In a condition it is only compared, and what it is given elsewhere does not matter.
         rivals = [one for one in named if sentence.is_main(term) or one.whole or one.known.sources]
         if not rivals or is_loosely_so(term, rivals) or _is_inverted(term, rivals[0]):
-            return Doubt("value", f"That {said}", (fact_of(named[0]),))
+            return Doubt("value", f"That {said}", topic_of([term]))
         return contradicted(f"that {said}", rivals[0])
 
     def _as_before(self, term: Term, matches: list[Given]) -> Finding | None:
@@ -192,7 +193,7 @@ class Values:
         is_meant = bool(rivals) and (is_telling or fit(rivals[0]) > 0 or len({str(one.known) for one in rivals}) == 1)
         if is_meant and not matches and self._can_be_wrong(sentence, term, rivals[0]):
             return contradicted(str(term), rivals[0])
-        return Doubt("value", f"The value {term}", tuple(map(fact_of, (*matches[:1], *rivals[:1]))))
+        return Doubt("value", f"The value {term}", topic_of([term]))
 
     def _counted(self, term: Term) -> Shown | None:
         """The number of members of the one collection that is there."""
