@@ -42,6 +42,7 @@ def visit(browser, tmp_path):
         project.handbook.export(file)
         tab.set_viewport_size(size)
         tab.goto(file.as_uri())
+        tab.wait_for_selector("main.ready")
         return tab
 
     yield open_page
@@ -54,6 +55,11 @@ def mailer(mailer):
     """With its written handbook."""
     shutil.copytree(MAILER / ".ethogram", mailer.root / ".ethogram", dirs_exist_ok=True)
     return mailer
+
+
+def reload(tab):
+    tab.reload()
+    tab.wait_for_selector("main.ready")
 
 
 def marked(tab):
@@ -82,14 +88,16 @@ def test_text_stays_text_and_every_part_leads_to_its_source(mailer, visit):
     assert tab.inner_text("h1:visible") == "First <b>send</b>"
 
     tab.click("nav a[href='#state']")
-    tab.click(".kinds >> text=constant")
-    assert tab.locator("#state tr:visible", has_text="contacts.status").count() == 0
-    tab.locator("#state tr", has_text="BLOCKED_DOMAINS").locator("td:last-child a").first.click()
-    assert "BLOCKED_DOMAINS" in marked(tab)
+    tab.click(".kinds >> text=column")
+    assert set(tab.locator("#state tbody tr:visible").evaluate_all("rows => rows.map(row => row.dataset.kind)")) == {
+        "column"
+    }
+    tab.locator("#state tr", has_text="contacts.next_touch_at").locator("td:last-child a").first.click()
+    assert "FROM contacts" in marked(tab)
 
     search(tab, "raise valueerror onerror")
     tab.locator("#results .result").last.click()
-    tab.reload()
+    reload(tab)
     assert HOSTILE in marked(tab) and tab.inner_text("#path").startswith("mailer/odd (#1).py:")
     tab.fill("#search", "<img src=nothing>")
     assert "Nothing matches" in tab.inner_text("#results") and tab.locator("img").count() == 0
@@ -101,7 +109,7 @@ def test_each_place_has_a_link_and_back_returns_to_it(mailer, visit, size):
     claim = tab.locator("#overview ol .claim").last
     claim.locator("p").click()
     place = tab.inner_text("#path")
-    for act in (tab.reload, lambda: (claim.locator("a.unit").click(), tab.go_back())):
+    for act in (lambda: reload(tab), lambda: (claim.locator("a.unit").click(), tab.go_back())):
         act()
         assert tab.inner_text("#path") == place and "chosen" in claim.get_attribute("class")
         assert claim.evaluate(IS_IN_VIEW) and tab.locator("#code .key").first.evaluate(IS_IN_VIEW)
@@ -111,9 +119,9 @@ def test_each_place_has_a_link_and_back_returns_to_it(mailer, visit, size):
     if size is PHONE:
         tab.click("#browse")
     tab.click("nav a[href='#state']")
-    tab.locator("#state tbody tr").nth(30).locator("th").click()
+    tab.locator("#state tbody tr").last.locator("th").click()
     row = tab.inner_text("tr.chosen th")
-    tab.reload()
+    reload(tab)
     assert tab.inner_text("tr.chosen th") == row and tab.locator("tr.chosen a.chosen").evaluate(IS_IN_VIEW)
     assert tab.locator("#state td a").evaluate_all("links => links.every(a => a.scrollWidth <= a.clientWidth)")
     assert tab.evaluate("[document.documentElement, main].every(part => part.scrollWidth <= part.clientWidth)")
@@ -218,10 +226,10 @@ def test_no_page_keeps_anothers_source_or_passes_for_one_that_is_missing(mailer,
     assert "unit/<i>gone" in tab.inner_text("#missing:visible")
 
     tab.click("nav a[href='#state']")
-    tab.locator("#state tbody tr").nth(20).locator("th").click()
+    tab.locator("#state tbody tr").last.locator("th").click()
     row = tab.inner_text("tr.chosen th")
     tab.click("#close")
-    tab.reload()
+    reload(tab)
     assert tab.inner_text("tr.chosen th") == row and not tab.is_visible("aside")
 
 
@@ -236,3 +244,26 @@ def test_one_key_reaches_the_source_and_escape_closes_the_menu(mailer, visit):
     assert tab.evaluate("document.activeElement.id") == "code" and marked(tab)
     tab.keyboard.press("Escape")
     assert link.evaluate("link => link === document.activeElement")
+
+
+def test_search_takes_a_question_and_matches_no_middle_of_a_word(mailer, visit):
+    tab = visit(mailer)
+    search(tab, "why are blocked domains refused")
+    assert "BLOCKED_DOMAINS" in tab.inner_text("#results .result >> nth=0")
+    tab.fill("#search", "locked")
+    assert "Nothing matches" in tab.inner_text("#results")
+
+
+def test_unwritten_code_leads_to_its_source_and_a_common_file_name_has_its_folder(make, visit):
+    project = make(
+        {
+            "ferry/__init__.py": "def sail():\n    return 1\n",
+            "ferry/deck.py": "class Deck:\n    def board(self): pass\n",
+        }
+    )
+    project.handbook.submit_overview("A ferry.", [{"text": "It sails.", "evidence": ["ferry/__init__.py:2"]}])
+    tab = visit(project)
+    assert tab.inner_text("#overview .claim .cites a") == "ferry/__init__.py:2"
+    tab.click("nav >> text=Other code")
+    tab.click("#reference >> text=Deck in")
+    assert "def board" in marked(tab)

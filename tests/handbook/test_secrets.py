@@ -1,4 +1,7 @@
+import base64
 import json
+import re
+import zlib
 
 import pytest
 from click.testing import CliRunner
@@ -168,6 +171,9 @@ def test_no_way_out_holds_a_secret(make, tmp_path):
     assert "password: (masked)" in json.dumps(said["resolve_evidence"])
     files = [*out.iterdir(), *project.root.glob(".ethogram/**/*.*")]
     assert [file.name for file in files if b"hunter2" in file.read_bytes()] == []
+    packed = re.search(r'id="sources">(.*?)<', (out / "page.html").read_text("utf-8"))[1]
+    sources = zlib.decompress(base64.b64decode(packed))
+    assert b"(masked)" in sources and b"hunter2" not in sources
 
 
 def test_diffs_and_searches_see_the_real_text(make):

@@ -116,7 +116,7 @@ def test_a_claim_keeps_to_its_lines_through_edits_and_acceptance(agent):
     agent.replace("agent.py", "return reply.text", "return reply.text.strip()")
     for status in ("stale", "cited"):
         asks, final = written(agent)[:2]
-        assert (asks["evidence"][0]["start"], asks["status"]) == (line_of(agent, "agent.py", "self.query"), "verified")
+        assert (asks["evidence"][0]["start"], asks["status"]) == (line_of(agent, "agent.py", "self.query"), "cited")
         line = line_of(agent, "agent.py", "return reply.text")
         assert (final["evidence"][0]["start"], final["evidence"][0]["end"], final["status"]) == (line, line, status)
         agent.handbook.verify(accept=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from ethogram_core import SEAL, EthogramError
@@ -10,19 +10,17 @@ from ethogram_handbook.claims.claim import PARTS, TOGETHER, Claim
 from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.stored.reading import Problem
 from ethogram_handbook.claims.stored.review import Gain
-from ethogram_handbook.claims.units.card import Card
-from ethogram_handbook.claims.units.derived import derived_claims
+from ethogram_handbook.claims.units.card import Card, own_summary
 from ethogram_handbook.claims.units.harness import shown_by_facts
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.claims.units.stages import Stage
 from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.registry import is_code
-from ethogram_handbook.model.ids import node
+from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.present.coverage import coverage_lines, coverage_result
 from ethogram_handbook.present.export.flow import Step, steps_of
-from ethogram_handbook.present.export.settings import Setting, Settings
+from ethogram_handbook.present.export.settings import Setting, settings_in
 from ethogram_handbook.present.export.state import State, state_table
 from ethogram_handbook.present.naming import find_stage
 from ethogram_handbook.present.overview import system_summary
@@ -33,7 +31,6 @@ CAVEAT = (
     "A verified claim says something that was checked against the code, and all that could be checked holds. A cited "
     "claim's code is there and unchanged, but what it says was not proved. A stale one rests on code that has changed."
 )
-_MOST_FACTS = 8000  # derived claims. With more, a page is slow to open
 _PLACES_OF_A_PART = 3
 
 Sections = dict[str, list[Claim]]
@@ -50,33 +47,35 @@ class Part:
 
 @dataclass(frozen=True)
 class Entry:
-    """One unit."""
+    """One written behaviour."""
 
     id: str
     name: str
     summary: str
-    is_written: bool
     members: tuple[str, ...]
     paths: list[str]
     card: Card
     sections: Sections
-    """The written claims."""
     withdrawn: list[Problem]
     review: Sequence[Gain]
-    facts: Sections | None = None
-    """The derived ones, unless the export had no room left for them."""
 
     @property
     def claims(self) -> list[Claim]:
-        return _flat(self.sections)
-
-    @property
-    def fact_list(self) -> list[Claim]:
-        return _flat(self.facts or {})
+        return [claim for claims in self.sections.values() for claim in claims]
 
     @property
     def stale(self) -> int:
         return sum(claim.stale for claim in self.claims)
+
+
+@dataclass(frozen=True)
+class Unwritten:
+    """A class or a module that no behaviour covers."""
+
+    id: str
+    name: str
+    summary: str
+    span: Span
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ class Contents:
     anatomy: dict[str, Part]
     stages: dict[str, list[Entry]]
     """The behaviours, by the stage that their writer named."""
-    reference: dict[str, list[Entry]]
+    reference: dict[str, list[Unwritten]]
     """The unwritten code, by folder."""
     coverage: list[str]
     settings: list[Setting]
@@ -101,24 +100,23 @@ class Contents:
 
     @cached_property
     def units(self) -> dict[str, Entry]:
-        """The written ones first."""
-        return {entry.id: entry for entries in (self.written, *self.reference.values()) for entry in entries}
+        return {entry.id: entry for entry in self.written}
 
     @cached_property
-    def written_claims(self) -> list[Claim]:
-        parts = (claim for part in self.anatomy.values() for claim in part.claims)
-        return [*(step.claim for step in self.steps), *parts, *(c for entry in self.written for c in entry.claims)]
+    def unwritten(self) -> dict[str, Unwritten]:
+        return {one.id: one for held in self.reference.values() for one in held}
 
     @cached_property
     def claims(self) -> list[Claim]:
-        return [*self.written_claims, *(claim for entry in self.units.values() for claim in entry.fact_list)]
+        parts = (claim for part in self.anatomy.values() for claim in part.claims)
+        return [*(step.claim for step in self.steps), *parts, *(c for entry in self.written for c in entry.claims)]
 
     @cached_property
     def together(self) -> list[tuple[Entry, Claim]]:
         return [(entry, claim) for entry in self.written for claim in entry.sections.get(_heading(TOGETHER), ())]
 
     def count(self, status: str) -> int:
-        return sum(claim.status == status for claim in self.written_claims)
+        return sum(claim.status == status for claim in self.claims)
 
     @property
     def stale(self) -> int:
@@ -131,7 +129,8 @@ class Contents:
         spans += (place for part in self.anatomy.values() for place in part.places)
         spans += (link.span for setting in self.settings for link in (*setting.links, *setting.elsewhere))
         spans += (gain.span for entry in self.written for gain in entry.review)
-        proofs = (proof.path for claim in self.written_claims for proof in claim.proofs)
+        spans += (one.span for one in self.unwritten.values())
+        proofs = (proof.path for claim in self.claims for proof in claim.proofs)
         return {*(span.path for span in spans), *proofs, *(path for one in self.units.values() for path in one.paths)}
 
     @cached_property
@@ -152,7 +151,8 @@ class Contents:
         return grouped
 
     def name_of(self, unit_id: str) -> str:
-        return self.units[unit_id].name if unit_id in self.units else unit_id or "elsewhere"
+        found = self.units.get(unit_id) or self.unwritten.get(unit_id)
+        return found.name if found else unit_id or "elsewhere"
 
 
 def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
@@ -161,10 +161,11 @@ def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
     paths = list(dict.fromkeys(path for stage in stages for path in stage.paths))
     if not paths:
         raise EthogramError(f"No functions or classes were found in {snapshot.graph.root}. Pass the project's --repo.")
-    settings = Settings(snapshot.graph)
-    settings.add_those_in(paths)
     problems = ((path, file.facts.problem) for path, file in snapshot.graph.files.items() if is_code(path))
-    behaviours, reference = _entries(snapshot, stages)
+    behaviours: dict[str, list[Entry]] = {}
+    for unit in snapshot.written_units():
+        behaviours.setdefault(snapshot.written.units[unit.id].stage, []).append(_entry(Page(snapshot, unit)))
+    reference = {stage.id: [_unwritten(snapshot, one) for one in snapshot.unwritten_units(stage)] for stage in stages}
     return Contents(
         name=snapshot.graph.root.name,
         summary=system_summary(snapshot),
@@ -172,9 +173,9 @@ def gather(snapshot: Snapshot, wanted: Sequence[str]) -> Contents:
         withdrawn=_withdrawn(snapshot, OVERVIEW),
         anatomy=_anatomy(snapshot),
         stages=behaviours,
-        reference=reference,
+        reference={name: sorted(held, key=lambda one: one.id) for name, held in reference.items() if held},
         coverage=list(coverage_lines(coverage_result(snapshot))) if snapshot.written.files() else [WAY_IN],
-        settings=settings.all,
+        settings=settings_in(snapshot.graph, paths),
         state=state_table(snapshot.graph, paths),
         unread=[*snapshot.written.broken.items(), *sorted(pair for pair in problems if pair[1])],
     )
@@ -191,22 +192,11 @@ def _anatomy(snapshot: Snapshot) -> dict[str, Part]:
     return parts
 
 
-def _entries(snapshot: Snapshot, stages: Sequence[Stage]) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]]]:
-    """The behaviours and the reference. Units get their facts in this order, while there is room."""
-    room = _MOST_FACTS
-
-    def entry_of(unit: Unit) -> Entry:
-        nonlocal room
-        page = Page(snapshot, unit)
-        facts = _sections(derived_claims(page.view)) if room > 0 else None
-        room -= len(_flat(facts or {}))
-        return replace(_entry(page), facts=facts)
-
-    behaviours: dict[str, list[Entry]] = {}
-    for unit in snapshot.written_units():
-        behaviours.setdefault(snapshot.written.units[unit.id].stage, []).append(entry_of(unit))
-    reference = {stage.id: [*map(entry_of, snapshot.unwritten_units(stage))] for stage in stages}
-    return behaviours, {name: entries for name, entries in reference.items() if entries}
+def _unwritten(snapshot: Snapshot, unit: Unit) -> Unwritten:
+    path, name = place(unit.scope)
+    symbol = snapshot.graph.symbol(unit.scope) if name else None
+    span = Span(path, name, symbol.start, symbol.end) if symbol else Span(path, "", 1, 1)
+    return Unwritten(unit.id, unit.title, own_summary(snapshot.graph, unit.scope), span)
 
 
 def _entry(page: Page) -> Entry:
@@ -215,7 +205,6 @@ def _entry(page: Page) -> Entry:
         id=unit.id,
         name=unit.title,
         summary=page.summary,
-        is_written=not unit.is_unwritten,
         members=unit.members,
         paths=page.view.paths,
         card=page.card,
@@ -231,10 +220,6 @@ def _heading(name: str) -> str:
 
 def _sections(claims: Mapping[str, list[Claim]]) -> Sections:
     return {_heading(name): held for name, held in claims.items() if held}
-
-
-def _flat(sections: Sections) -> list[Claim]:
-    return [claim for claims in sections.values() for claim in claims]
 
 
 def _withdrawn(snapshot: Snapshot, unit_id: str) -> list[Problem]:

@@ -70,17 +70,20 @@ def _lines(contents: Contents) -> Iterator[_Line]:
     told = {step.claim for step in contents.steps}
     for rank, entry in enumerate(contents.units.values()):
         text = f"- **{md.text(entry.name)}** ({md.code(entry.id)}): {md.prose(entry.summary)}"
-        yield _Line("Units", text, (2 if entry.is_written else 4 + 3 * bool(contents.written), rank), is_unit=True)
+        yield _Line("Units", text, (2, rank), is_unit=True)
+    for rank, code in enumerate(contents.unwritten.values()):
+        text = f"- **{md.text(code.name)}** ({md.code(code.id)}): {md.prose(code.summary)}"
+        yield _Line("Units", text, (7, rank), is_unit=True)
     for rank, entry in enumerate(contents.units.values()):
         yield from _claims(entry, rank, told)
 
 
 def _claims(entry: Entry, rank: int, told: set[Claim]) -> Iterator[_Line]:
     heading = f"{md.text(entry.name)} ({md.code(entry.id)})"
-    for section, claims in (entry.sections or entry.facts or {}).items():
+    for section, claims in entry.sections.items():
         for at, claim in enumerate(claim for claim in claims if claim not in told):
             delay = (1 + at + _DELAYS.get(section, _OTHER_DELAY)) * (1 + rank / 2)
-            tier = 8 if claim.author == "derived" or claim.stale else 6
+            tier = 8 if claim.stale else 6
             yield _Line(heading, f"- {_claim(claim)}", (tier, delay), is_claim=True)
 
 

@@ -25,7 +25,11 @@ def write_files(
     contents = masker_of(snapshot.graph).hide(gather(snapshot, stages))
     outputs = {file: _exported(snapshot, contents, file, sections[file], budget) for file in files}
     write_outputs(outputs, overwrite=overwrite, advice=_ADVICE)
-    counts = {"units": len(contents.units), "claims": len(contents.claims), "stale": contents.stale}
+    counts = {
+        "units": len(contents.units) + len(contents.unwritten),
+        "claims": len(contents.claims),
+        "stale": contents.stale,
+    }
     return {"files": list(map(str, files))} | counts
 
 

@@ -9,7 +9,7 @@ from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.model.edges import INVOKING
 from ethogram_handbook.model.ids import label, node, place, short_name
-from ethogram_handbook.model.words import clip
+from ethogram_handbook.present.code import shortened
 
 # In pixels. Lanes draw closer as they grow in number, so that the diagram keeps to one width.
 _WIDTH, _MARGIN, _LABELS, _ROW = 490, 46, 200, 27
@@ -55,7 +55,7 @@ def steps_of(snapshot: Snapshot) -> list[Step]:
         callee = node(claim.evidence[0].path, claim.evidence[0].symbol)
         caller = _caller(snapshot, callee, steps)
         origin = (snapshot.unit_id_of(caller) or "") if caller else None
-        steps.append(Step(origin, unit or "", clip(short_name(callee) or label(callee), 28), claim))
+        steps.append(Step(origin, unit or "", shortened(short_name(callee) or label(callee), 30), claim))
     return steps
 
 
@@ -94,10 +94,15 @@ def lanes_of(steps: list[Step]) -> list[str]:
     return list(dict.fromkeys(unit for step in steps for unit in (step.origin, step.unit) if unit is not None))
 
 
+def _lane_name(name: str) -> str:
+    """Of a path, its end."""
+    return shortened(name if " " in name else "/".join(name.split("/")[-2:]), 32)
+
+
 def lay_out(steps: list[Step], name_of: Callable[[str], str]) -> Diagram:
     units = lanes_of(steps)
     gap = max(_NEAREST_LANES, min(_FARTHEST_LANES, (_WIDTH - _MARGIN - _LABELS) // max(1, len(units))))
-    lanes = {unit: Lane(unit, _MARGIN + 16 + at * gap, clip(name_of(unit), 32)) for at, unit in enumerate(units)}
+    lanes = {unit: Lane(unit, _MARGIN + 16 + at * gap, _lane_name(name_of(unit))) for at, unit in enumerate(units)}
     top = 20 + _RISE_OF_A_LETTER * max((len(lane.name) for lane in lanes.values()), default=0)
     arrows = []
     for at, step in enumerate(steps):

@@ -45,8 +45,8 @@ class _Writer:
             for entry in entries:
                 yield from self._entry(entry)
         yield from ("## Unwritten code", *map(md.prose, contents.coverage))
-        for entry in (entry for entries in contents.reference.values() for entry in entries):
-            yield from self._entry(entry)
+        unwritten = contents.unwritten.values()
+        yield "\n".join(f"- {self._link(one.name, one.span)} {md.prose(one.summary)}".rstrip() for one in unwritten)
         yield from ("## State", "Most widely changed first. A `?` marks a link that is inferred from names.")
         rows = (
             (md.code(row.name), row.kind, self._sites(row.writers), self._sites(row.readers)) for row in contents.state
@@ -80,10 +80,8 @@ class _Writer:
             "Key state": map(md.code, entry.card.state),
         }
         yield "\n".join(f"- {name}: {said}" for name, items in facts.items() if (said := ", ".join(items)))
-        for heading, claims in (entry.sections or entry.facts or {}).items():
+        for heading, claims in entry.sections.items():
             yield from (f"#### {heading}", "\n".join(f"- {self._claim(claim)}" for claim in claims))
-        if not entry.sections and entry.facts is None:
-            yield f"This file had no room for its facts. {md.code(f'ethogram unit {entry.id}')} gives them."
         yield from _withdrawn(entry.withdrawn)
 
     def _unit(self, unit_id: str) -> str:
@@ -95,8 +93,6 @@ class _Writer:
 
     def _claim(self, claim: Claim) -> str:
         links = ", ".join(self._link(f"{span.path}:{lines_of(span)}", span) for span in claim.evidence)
-        if claim.author == "derived":
-            return f"{md.prose(claim.text)} ({links})"
         grounds = claim.change or "; ".join(dict.fromkeys(proof.found for proof in claim.proofs))
         status = f"{claim.status}: {md.prose(grounds)}" if grounds and claim.status != "cited" else claim.status
         return f"{'**Stale:** ' * claim.stale}{md.prose(claim.text)} ({links}; {claim.author}; {status})"

@@ -1,4 +1,4 @@
-"""The table of state: what the project keeps or is told, with who writes it and who reads it."""
+"""The table of state: what the project changes as it runs, with who writes it and who reads it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from ethogram_handbook.model.edges import TOUCHING, Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.ids import label, place
 
-_KINDS = {"column": "column", "table": "table", "env": "environment", "flag": "flag", "key": "key"}
+_KINDS = {"column": "column", "table": "table", "env": "environment", "key": "key"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def state_table(graph: Graph, paths: list[str]) -> list[State]:
             writers = _sites(graph, (edge for edge in edges if edge.kind != "reads"))
             through = (edge for other in _declared_above(graph, target) for edge in touches.get(other, ()))
             readers = _sites(graph, (edge for edge in (*edges, *through) if edge.kind == "reads"))
-            if kind != "key" or (writers and readers):
+            if kind in ("column", "table") or (any(not one.sets_up for one in writers) and (readers or kind != "key")):
                 rows.append(State(target, label(target), kind, writers, readers))
     return sorted(rows, key=lambda row: (-row.files_changing, row.kind == "key", -len(row.readers), row.name))
 
@@ -78,7 +78,7 @@ def _kind(graph: Graph, target: str) -> str:
     symbol = graph.symbol(target)
     if not name or (symbol and symbol.kind != "variable"):
         return ""
-    return "attribute" if "." in name else "constant" if name.isupper() else "variable"
+    return "attribute" if "." in name else "variable"
 
 
 def _sites(graph: Graph, edges: Iterable[Edge]) -> list[Site]:

@@ -77,7 +77,7 @@ function choose(section, { item, at, source }) {
   const link = links.find((candidate) => nameOf(citationOf(candidate)) === at) ?? (items.length ? links[0] : null);
   const result = at && all("a.result", section).find((node) => node.getAttribute("href") === location.hash);
   const citation = source !== "closed" && (link ? citationOf(link) : at && citationNamed(at));
-  const opening = link ?? one("[data-item]:not(.fact) a[data-at]", section) ?? one("a[data-at]", section);
+  const opening = link ?? one("[data-item] a[data-at]", section) ?? one("a[data-at]", section);
   [...items, link, result].forEach((node) => node && node.classList.add("chosen"));
   for (let fold = link?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   if (link?.closest("tr")?.hidden) filterState();
@@ -186,5 +186,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 history.scrollRestoration = "manual"; // the browser would undo what `route` restores
-addEventListener("popstate", route);
-route();
+unpackSources().then(() => {
+  addEventListener("popstate", route);
+  route();
+});

@@ -1,13 +1,14 @@
 // Search over everything on the page, its source included.
 
-const MOST_IN_A_GROUP = 40;
+const MOST_IN_A_GROUP = 12;
+const NEAR = 0.7; // of the best claim's score
+const ASKING = /^(?:an?|the|is|are|do(?:es)?|can|it|i|my|of|to|in|if|what|why|when|where|which|how|happens)$/i;
 const GROUPS = [
   ["Behaviours", "#behaviours .card"],
   ["Claims", "section.home .claim.written"],
   ["Settings", "#settings .setting"],
   ["State", "#state tbody tr"],
-  ["Other code", "#reference .card"],
-  ["Facts", "section.home .claim.fact"],
+  ["Other code", "#reference [data-item]"],
 ];
 let entries = null;
 
@@ -17,16 +18,20 @@ function plain(text) {
   return ` ${(words ?? []).join(" ")}`;
 }
 
-/** Each quoted phrase or other word. A word's parts must stand together, though it may be typed without its gaps. */
+/** Each quoted phrase or other word. It starts where a word does, and may be typed without its gaps or with an ending. */
 function termsOf(query) {
-  const typed = [...query.matchAll(/["“”]([^"“”]*)["“”]?|(\S+)/g)].map((found) => plain(found[1] ?? found[2]));
-  return typed.filter((term) => term.trim()).map((term) => new RegExp([...term.replaceAll(" ", "")].join(" ?"), "u"));
+  const stem = (word) => word.replace(/(?<=^\p{Ll}{4,})(?:ing|ed|es|e|s)$/u, "");
+  const every = [...query.matchAll(/["“”]([^"“”]*)["“”]?|(\S+)/g)];
+  const telling = every.filter(([word]) => every.length < 4 || !ASKING.test(word));
+  const typed = telling.map((found) => plain(found[1] ?? stem(found[2])));
+  return typed.filter((term) => term.trim()).map((term) => new RegExp(` ${[...term.replaceAll(" ", "")].join(" ?")}`, "u"));
 }
 
 function entryOf(group, node) {
   const name = one("[data-name]", node) ?? one("p", node) ?? node;
   const paths = new Set(all("[data-at]", node).map((link) => citationOf(link).file.path));
-  const rest = node.matches("tr") ? "" : node.textContent;
+  const about = node.matches(".claim") ? one("h1", node.closest("section")) : one("[data-note]", node);
+  const rest = node.matches("tr") ? "" : (about?.textContent ?? "");
   return { group, node, name, title: plain(name.textContent), text: plain(`${name.textContent} ${rest} ${[...paths]}`) };
 }
 
@@ -45,19 +50,20 @@ function sourceResult(query, file, line = 0) {
   const link = element("a", "result");
   const at = nameOf({ file, start: line, end: line });
   link.href = address("search", { q: query, at });
-  link.append(element("code", "", line ? textOf(file.lines[line - 1]).trim().slice(0, 200) : file.path));
+  link.append(element("code", "", line ? file.lines[line - 1].trim().slice(0, 200) : file.path));
   if (line) link.append(element("small", "", at));
   return link;
 }
 
-/** The written claims that have at least half of the terms. A term counts for more the fewer claims have it. */
-function nearest(terms) {
+/** The claims that have much of a question. A term counts for more the fewer claims have it. */
+function nearest(terms, shown) {
   const claims = entries.filter(({ group }) => group === "Claims");
   const holders = terms.map((term) => new Set(claims.filter(({ text }) => term.test(text))));
   const held = (claim) => holders.filter((having) => having.has(claim));
   const score = (claim) => held(claim).reduce((sum, having) => sum + Math.log(claims.length / having.size), 0);
-  const near = claims.filter((claim) => held(claim).length >= Math.max(2, terms.length / 2));
-  return near.sort((a, b) => score(b) - score(a));
+  const near = claims.filter((claim) => held(claim).length > 1 && !shown.includes(claim));
+  const best = Math.max(...near.map(score));
+  return near.filter((claim) => score(claim) >= NEAR * best).sort((a, b) => score(b) - score(a));
 }
 
 /** Each group's title, its matches, and how to show one. */
@@ -69,11 +75,10 @@ function groupsFor(query) {
   const rank = ({ title }) => (title === whole ? 0 : title.includes(whole) ? 1 : has(title) ? 2 : 3);
   const found = entries.filter((entry) => has(entry.text)).sort((a, b) => rank(a) - rank(b));
   const groups = GROUPS.map(([title]) => [title, found.filter((entry) => entry.group === title), resultOf]);
-  groups.sort(([, a], [, b]) => (a.length ? rank(a[0]) : 4) - (b.length ? rank(b[0]) : 4));
-
-  if (terms.length > 1 && !found.some(({ group }) => group === "Claims")) {
-    groups.unshift(["Claims with some of these words", nearest(terms), resultOf]);
-  }
+  const isNamed = ([, [first]]) => Number(first?.title === whole);
+  const near = terms.length > 2 ? nearest(terms, found) : [];
+  groups.splice(2, 0, ["Claims with some of these words", near, resultOf]);
+  groups.sort((a, b) => isNamed(b) - isNamed(a));
 
   const [, path, line] = /^(.*?)(?::(\d+)(?:-\d+)?)?$/s.exec(query.trim().replaceAll("\\", "/").toLowerCase());
   const files = path.length > 2 ? sources.filter((file) => file.path.toLowerCase().includes(path)) : [];
@@ -82,7 +87,7 @@ function groupsFor(query) {
 
   const lines = [];
   for (const file of whole.length > 3 ? sources : []) {
-    file.plain ??= file.lines.map((runs) => plain(textOf(runs)));
+    file.plain ??= file.lines.map(plain);
     file.plain.forEach((text, index) => has(text) && lines.push([file, index + 1]));
   }
   return [...groups, ["Source", lines, ([file, number]) => sourceResult(query, file, number)]];

@@ -3,23 +3,50 @@
 
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const sources = JSON.parse(one("#sources").textContent);
 const code = one("#code");
 const AROUND_A_KEY_LINE = 3;
 const SHORTEST_FOLD = 5;
+const KEYWORDS = `and as assert async await break case catch class const continue def defer elif else enum except export
+  finally fn for from func function go if impl import in interface is let loop match new not or package pub raise range
+  return select struct switch throw try type use var while with yield`;
+const TEXTS = /"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`/;
+let sources = [];
 let openFile = null;
+
+/** The page holds its source files compressed. */
+async function unpackSources() {
+  const packed = atob(one("#sources").textContent);
+  const bytes = new Uint8Array(packed.length).map((_, index) => packed.charCodeAt(index));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  sources = await new Response(stream).json();
+  for (const file of sources) file.lines = file.text.replace(/\n$/, "").split("\n");
+}
 
 function element(tag, className = "", text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
-/** A line is a list of runs, and the first character of a run is its colour. */
-const textOf = (runs) => runs.map((run) => run.slice(1)).join("");
+/** Each line as runs of text, with the colour of a comment, a string, a keyword or a number. */
+function coloured({ path, text }) {
+  const comment = /\.(pyi?|rb|sh|toml|ya?ml)$/.test(path) ? /#.*/ : /\/\/.*|\/\*[^]*?\*\//;
+  const words = KEYWORDS.split(/\s+/).join("|");
+  const runs = new RegExp(`(${comment.source})|(${TEXTS.source})|\\b(${words})\\b|\\b(\\d[\\w.]*)|\\w+|[^]`, "g");
+  const lines = [[]];
+  for (const [run, ...groups] of text.replace(/\n$/, "").matchAll(runs)) {
+    const colour = "cskn"[groups.findIndex(Boolean)];
+    run.split("\n").forEach((piece, index) => {
+      if (index) lines.push([]);
+      lines.at(-1).push(colour ? element("span", colour, piece) : piece);
+    });
+  }
+  return lines;
+}
 
 function sourceLine(runs, index) {
   const line = element("div");
   line.dataset.line = index + 1;
-  line.append(...runs.map((run) => (run[0] === " " ? run.slice(1) : element("span", run[0], run.slice(1)))));
+  runs.forEach((run) => line.append(run));
+  line.normalize();
   line.style.setProperty("--indent", `${Math.min(24, /^ */.exec(line.textContent)[0].length + 4)}ch`);
   line.classList.toggle("dense", /\S{40}/.test(line.textContent));
   return line;
@@ -60,7 +87,7 @@ function showSource(citation) {
   const { file, start, end, keys } = citation;
   if (file !== openFile) {
     code.replaceChildren();
-    file.lines.forEach((runs, index) => code.append(sourceLine(runs, index)));
+    coloured(file).forEach((runs, index) => code.append(sourceLine(runs, index)));
     openFile = file;
   }
   all(".fold", code).forEach((button) => button.remove());
