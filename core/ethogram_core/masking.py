@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import Enum
+from functools import lru_cache, partial
 from typing import Any, TypeVar, cast
 
 from ethogram_core.secrets import Secret, find_secrets, is_wording, shaped_like_secrets
@@ -22,6 +23,7 @@ _GRAM, _STRIDE = 6, 3
 _SHORTEST_PART = _GRAM + _STRIDE - 1
 _UNMISTAKABLE_PART = 24
 _LONGEST_LINE = 200
+_WITHOUT_TEXT = (int, float, Enum)
 
 
 def masked(text: str, *, is_code: bool = False) -> str:
@@ -53,6 +55,7 @@ class Masker:
         self._grams: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._short: set[str] = set()
         self._ordinary: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self._hidden_key = lru_cache(1024, typed=True)(partial(self._hidden, beside=""))  # the same few, over and over
         forms = set()
         for value, name, line in known:
             if line:
@@ -81,13 +84,13 @@ class Masker:
         return "".join([*pieces, text[done:]]) if pieces else text
 
     def _hidden(self, value: Any, beside: str) -> Any:
-        if isinstance(value, Enum):
+        if value is None or isinstance(value, _WITHOUT_TEXT):
             return value
         if isinstance(value, str):
             return self.text(value, beside)
         if isinstance(value, dict):
             beside = self._labels(value.values())
-            return {self._hidden(key, ""): self._hidden(item, f"{beside} {key}") for key, item in value.items()}
+            return {self._hidden_key(key): self._hidden(item, f"{beside} {key}") for key, item in value.items()}
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             return type(value)(*self._hidden(list(value), self._labels(value)))
         if isinstance(value, list | tuple | set | frozenset):

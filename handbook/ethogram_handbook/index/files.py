@@ -13,7 +13,7 @@ from ethogram_handbook.languages.registry import LANGUAGES
 from ethogram_handbook.model.facts import FileFacts, Symbol
 from ethogram_handbook.model.terms import TermCounts
 
-LEAST_ROOM = 48_000_000
+LEAST_ROOM = 34_000_000
 _GROWTH = {TEXT: 3, TERMS: 3}
 """How many times its packed size a part takes in memory, if not `_GROWTH_OF_FACTS`."""
 _GROWTH_OF_FACTS = 9

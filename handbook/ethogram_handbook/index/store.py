@@ -214,7 +214,8 @@ class GraphStore(Database):
         """The rows that rest on one of these questions. A small edit changes few, and SQLite finds those quickest."""
         packed = [array("I", [key]).tobytes() for key in keys] if len(keys) <= _FEW_QUESTIONS else []
         holding = " OR ".join(["typeof(asked) != 'blob'", *["instr(asked, ?)"] * len(packed)]) if packed else "true"
-        for *row, asked in self.connection.execute(f"SELECT {columns}, asked FROM {table} WHERE {holding}", packed):
+        query = f"SELECT {columns}, asked FROM {table} WHERE {holding}"
+        for *row, asked in self.connection.execute(query, packed) if keys else ():
             if not keys.isdisjoint(_keys(asked)):
                 yield row
 

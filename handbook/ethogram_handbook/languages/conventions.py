@@ -5,9 +5,10 @@ Each language lists its rules in its own `conventions.py`. A new rule of a known
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Final, Literal, NamedTuple
+
+from msgspec import Struct
 
 from ethogram_handbook.model.uses import UseKind
 
@@ -20,8 +21,7 @@ def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-@dataclass(frozen=True)
-class Forwarder:
+class Forwarder(NamedTuple):
     """Calling one of `methods` on a function that has one of `decorators` calls the function."""
 
     framework: str
@@ -29,8 +29,7 @@ class Forwarder:
     methods: frozenset[str]
 
 
-@dataclass(frozen=True)
-class Dispatcher:
+class Dispatcher(NamedTuple):
     """Sending an event calls the functions that listen for it. Each set holds names of methods or of decorators."""
 
     framework: str
@@ -52,8 +51,7 @@ EMITTERS: Final = Dispatcher(
 )
 
 
-@dataclass(frozen=True)
-class Orm:
+class Orm(Struct, frozen=True, dict=True):
     """Keywords and strings in a query name the fields of its model."""
 
     framework: str
@@ -76,8 +74,7 @@ class Orm:
         return self.reading | self.writing | self.creating | self.naming | self.expressions
 
 
-@dataclass(frozen=True)
-class Injector:
+class Injector(NamedTuple):
     """A parameter is filled by calling the provider of its name."""
 
     framework: str
@@ -88,8 +85,7 @@ class Injector:
     fillers: frozenset[str] = frozenset()  # decorators whose first argument names parameters that they fill themselves
 
 
-@dataclass(frozen=True)
-class SettingsClass:
+class SettingsClass(NamedTuple):
     """Each field is filled from the variable of the environment that has its name, after a prefix."""
 
     framework: str
@@ -99,8 +95,7 @@ class SettingsClass:
     alias_options: tuple[str, ...]  # a field's options that name its variable outright
 
 
-@dataclass(frozen=True)
-class SettingsModule:
+class SettingsModule(NamedTuple):
     """The attributes of an object outside the project are the variables of one of the project's modules."""
 
     framework: str
@@ -108,9 +103,8 @@ class SettingsModule:
     module: str
 
 
-@dataclass(frozen=True)
-class Conventions:
-    effects: Mapping[EffectKind, str] = field(default_factory=dict)
+class Conventions(Struct, frozen=True, dict=True):
+    effects: Mapping[EffectKind, str] = {}
     """A pattern for the dotted names of the outside calls that have each effect."""
     model_calls: str = "(?!)"
     """A pattern for how a provider's SDK is called, as the code spells it, for a client whose type is not known."""
@@ -118,7 +112,7 @@ class Conventions:
     """Names that the standard library uses so widely that a match by name alone is more often wrong than right."""
     mutators: frozenset[str] = frozenset()
     """Methods that change their receiver."""
-    keyed_methods: Mapping[str, UseKind] = field(default_factory=dict)
+    keyed_methods: Mapping[str, UseKind] = {}
     """Methods whose first argument is a key."""
     environments: frozenset[str] = frozenset()
     """The names of what holds the variables of the environment."""
@@ -128,9 +122,9 @@ class Conventions:
     """Functions that make a collection of the items that they are given."""
     capitals_mark_members: bool = False
     """Whether only a name that begins in upper case can be a member of an enumeration."""
-    collection_methods: Mapping[str, Literal["item", "same", "values", "pairs"]] = field(default_factory=dict)
+    collection_methods: Mapping[str, Literal["item", "same", "values", "pairs"]] = {}
     """What each method of a list or a dictionary gives: one item, the same again, its values, or those in pairs."""
-    operators: Mapping[str, str] = field(default_factory=dict)
+    operators: Mapping[str, str] = {}
     """The method that each operator calls."""
     built_ins: frozenset[str] = frozenset()
     """Types and functions whose values are never the project's."""

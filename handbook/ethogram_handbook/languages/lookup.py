@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
+from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.facts import FileFacts, Parameter, Symbol
 from ethogram_handbook.model.scopes import Binding, Slot
 from ethogram_handbook.model.tree import FileTree
@@ -130,9 +131,9 @@ class Lookup:
         return self._files[path].language
 
     def text(self, path: str) -> str:
-        """What a manifest holds, or nothing if it is not there."""
+        """What a manifest holds, or nothing if it is not there. Code is none, so an edit of it spoils no answer."""
         self.asked.add(question("text", path))
-        return self._files[path].text if path in self._files else ""
+        return self._files[path].text if path in self._files and not is_code(path) else ""
 
     def paths_named(self, file_name: str) -> list[str]:
         self.asked.add(question("named", file_name))

@@ -11,7 +11,7 @@ import Stemmer
 
 TOKEN = re.compile(r"\w+(?:-\w+)*")
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+|[^\W\d_A-Za-z]+")
-_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{3,}")
+_UNSPACED = r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{3,}"  # slow to compile, and seldom needed
 _SPACES = bytes(code if chr(code).isalnum() or chr(code) in "_-" else 32 for code in range(256))
 _LONGEST_TOKEN = 80
 _REMEMBERED = 400_000
@@ -48,7 +48,7 @@ def whole(name: str) -> str:
 
 def character_pairs(token: str) -> list[str]:
     """What stands for words in scripts that put no spaces between them."""
-    return ["".join(pair) for run in _UNSPACED.findall(token) for pair in pairwise(run)]
+    return ["".join(pair) for run in re.findall(_UNSPACED, token) for pair in pairwise(run)]
 
 
 class _Terms(dict[str, tuple[str, ...]]):

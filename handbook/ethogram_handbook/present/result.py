@@ -4,8 +4,9 @@ A result is a `TypedDict`, which is its JSON view. Its text view is a function o
 cannot differ in content.
 """
 
+import itertools
 import json
-from bisect import bisect_right
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ View = Callable[[R], Iterable[str]]
 
 BUDGET = 9_800
 """Characters of text in a default answer."""
+_AIMED_TRIES = 8
 
 
 class Result(dict[str, Any]):
@@ -50,12 +52,17 @@ def most_that_fit(build: Callable[[int], R], view: View[R], most: int, budget: i
     def size(count: int) -> int:
         return length(view(build(count)))
 
-    low, high = min(least, most), min(most, 64)
-    while size(high) <= budget:  # a very long list is never built whole
-        if high == most:
-            return most
-        low, high = high, min(most, 4 * high)
-    return low + bisect_right(range(low + 1, high), budget, key=size)
+    # Building takes most of the time, and sizes grow about evenly, so the first tries aim along the last two.
+    fits, too_many, count, last = min(least, most), most + 1, 64, (0, 0)
+    for tried in itertools.count():
+        if too_many - fits <= 1:
+            break
+        count = min(max(count, fits + 1), too_many - 1) if tried < _AIMED_TRIES else (fits + too_many) // 2
+        taken = size(count)
+        fits, too_many = (count, too_many) if taken <= budget else (fits, count)
+        each = max(1.0, (taken - last[1]) / (count - last[0]))
+        count, last = min(4 * count, count + math.floor((budget - taken) / each)), (count, taken)
+    return fits
 
 
 def fitted(build: Callable[[int], R], view: View[R], most: int, budget: int = BUDGET, least: int = 1) -> R:

@@ -74,6 +74,7 @@ def joined(folder: str, path: str) -> str:
     return "" if whole == "." else whole
 
 
+@lru_cache(maxsize=1 << 17)
 def stem_of(path: str) -> str:
     """The name that people call a file by: `cadence` for `mailer/cadence.py` and for `cadence/__init__.py`."""
     folder, _, name = path.rpartition("/")
