@@ -185,6 +185,8 @@ def test_the_options_of_a_vue_component_hold_its_methods(make):
     ("path", "text"),
     [
         ("a.js", "yargs.option('dry-run', { type: 'boolean' });\nfunction run(argv) { return argv.dryRun; }"),
+        ("a.js", "cli({ flags: { 'dry-run': { type: Boolean } } });\nfunction run(argv) { return argv.flags.dryRun; }"),
+        ("a.js", "defineCommand({ args: { 'dry-run': { alias: 'n' } } });\nfunction run({ args }) { args.dryRun; }"),
         ("a.js", "yargs.options({ 'dry-run': { alias: 'n' } });\nfunction run(argv) { return argv['dry-run']; }"),
         (
             "a.js",

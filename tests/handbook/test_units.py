@@ -283,8 +283,8 @@ def test_a_model_call_that_the_entry_reaches_comes_first(make):
         def abandoned(): httpx.post("/chat/completions")
         def one(): abandoned()
         def two(): abandoned()
-        def send(stream): httpx.post(ADDRESS)
-        def main(config): send(config.chat.stream)
+        def send(address, stream): httpx.post(address)
+        def main(config): send(ADDRESS, config.chat.stream)
     """
     assert first_of(make({"app.py": source}), "model_call") == "app.py::send"
 

@@ -3,6 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ethogram_handbook.analysis.flow.footprints import reach_of
+from ethogram_handbook.analysis.flow.graph import FlowGraph
+from ethogram_handbook.analysis.flow.starts import start_at
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.claims.units.view import is_in_a_test, span_of
 from ethogram_handbook.index.excerpts import defining_line
@@ -16,6 +20,8 @@ from ethogram_handbook.model.trees import Expression, Name, Template, by_name, d
 from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.values import ClassId, External, Instance
 from ethogram_handbook.model.words import whole
+
+_STEPS = 200  # that an address is followed for
 
 
 class Shown(NamedTuple):
@@ -69,9 +75,11 @@ def _addresses(graph: Graph, path: str) -> Iterator[Shown]:
             yield Shown(f"It addresses `{address}`.", Span(path, owner.name, operation.start, operation.start), address)
         elif owner.kind == "variable" and address == _text(operation.value):
             homes = (edge.target for edge in graph.links(path).of(operation.owner) if edge.kind == "defines")
-            for edge in (edge for home in homes for edge in graph.incoming(home, {"reads"})):
-                if edge.resolved and not is_in_a_test(graph, edge):
-                    yield Shown(f"It reads the address `{address}`.", span_of(graph, edge), address)
+            flows = FlowGraph(Reader(graph))
+            for site in (site for home in homes for site in reach_of(flows, start_at(flows, home), _STEPS).sites):
+                user = graph.files[site.path].facts.symbols[site.owner]
+                if site.role == "uses" and user.kind == "function":
+                    yield Shown(f"It uses `{address}`.", Span(site.path, user.name, site.line, site.line), address)
 
 
 def _text(string: Expression | None) -> str:

@@ -1,4 +1,4 @@
-"""Lowers calls and JSX elements, with the flags that yargs, commander, cac, meow and Node's `parseArgs` define."""
+"""Lowers calls and JSX elements, with the flags that the libraries for command lines define."""
 
 import re
 from typing import Final
@@ -10,6 +10,7 @@ from ethogram_handbook.languages.emitter.core import only
 from ethogram_handbook.languages.script.conventions import (
     FLAG_MAKERS,
     FLAG_TABLES,
+    FLAGS_UNDER,
     FUNCTION_WRAPPERS,
     LAZY_LOADERS,
     OVER_ITEMS,
@@ -157,6 +158,8 @@ def _flags(out: Script, tree: Call) -> None:
     elif function in FLAG_TABLES:
         entries = by_name(tree.arguments[-1])
         flag_table(out, entries.get("options") or entries.get("flags") or tree.arguments[-1])
+    elif table := by_name(first).get(FLAGS_UNDER.get(function, "")):
+        flag_table(out, table)
 
 
 def flag_table(out: Script, table: Expression) -> None:

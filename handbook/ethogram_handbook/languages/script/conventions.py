@@ -39,7 +39,7 @@ CONVENTIONS = Conventions(
     },
     environments=words("process.env Bun.env Deno.env import.meta.env"),
     exits=words("process.exit Deno.exit"),
-    flag_libraries=words("yargs commander cac meow minimist util"),
+    flag_libraries=words("yargs commander cac meow cleye citty minimist util"),
     collectors=words("Set Map freeze from"),
     collection_methods={
         **dict.fromkeys(words("find findLast at pop shift get"), "item"),
@@ -101,6 +101,8 @@ FLAG_MAKERS = words("option requiredOption Option createOption")
 """Of yargs, commander and cac, all of which hand a flag over in camel case."""
 FLAG_TABLES = words("options option parseArgs meow")
 """Calls that take an object with an entry for each flag, perhaps under the key `options` or `flags`."""
+FLAGS_UNDER = {"cli": "flags", "command": "flags", "defineCommand": "args"}
+"""Of cleye and citty: the key of the first argument that holds such an object."""
 PARSED_COMMAND_LINES = re.compile(r"(?:Cli|CLI)\w*(?:Args|Options|Flags)$|Argv$")
 """The names of types whose fields are flags."""
 
