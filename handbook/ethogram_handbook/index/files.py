@@ -14,7 +14,7 @@ from ethogram_handbook.model.facts import FileFacts, Symbol
 from ethogram_handbook.model.terms import TermCounts
 
 LEAST_ROOM = 34_000_000
-_GROWTH = {TEXT: 3, TERMS: 3}
+_GROWTH = {TEXT: 3, TERMS: 3, "scopes": 5}
 """How many times its packed size a part takes in memory, if not `_GROWTH_OF_FACTS`."""
 _GROWTH_OF_FACTS = 9
 _LOOKED_UP = ("scopes", "symbols")
@@ -25,6 +25,9 @@ class _Queue:
     def __init__(self) -> None:
         self.used = 0
         self._loaded: deque[tuple[int, Callable[[], object]]] = deque()
+
+    def __len__(self) -> int:
+        return len(self._loaded)
 
     def add(self, size: int, drop: Callable[[], object]) -> None:
         self.used += size
@@ -50,6 +53,10 @@ class Memory:
         while (used := self._looked_up.used + self._rest.used) and used + size > self.room:
             max(self._rest, self._looked_up, key=attrgetter("used")).drop_oldest()
         (self._looked_up if is_looked_up else self._rest).add(size, drop)
+
+    def keep_only_looked_up(self) -> None:
+        while self._rest:
+            self._rest.drop_oldest()
 
 
 class Loader:
@@ -109,8 +116,7 @@ class File(_Parts):
     def __init__(self, path: str, key: bytes, summary: Summary, loader: Loader | None) -> None:
         self.path, self.key, self.summary, self.language = path, key, summary, LANGUAGES[summary.language]
         self._key, self._summary, self._loader = key, summary, loader
-        self._stored_facts = _StoredFacts(key, summary, loader)
-        self.facts: FileFacts = self._stored_facts
+        self.facts: FileFacts = _StoredFacts(key, summary, loader)
 
     @classmethod
     def absent(cls, path: str, language: str) -> "File":
@@ -130,11 +136,6 @@ class File(_Parts):
     def _drop(self, name: str) -> None:
         vars(self).pop(name, None)
         vars(self).pop("lines", None)
-
-    def release(self) -> None:
-        """Free what only this file's own linking reads. Memory that is used again at once is much the quickest."""
-        self._stored_facts._drop("uses")
-        self._stored_facts._drop("scopes")
 
     @property
     def exists(self) -> bool:

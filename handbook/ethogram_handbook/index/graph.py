@@ -277,7 +277,7 @@ class Graph:
         for path in paths:
             if path in self.ids and self.ids[path] not in self._stored:
                 self._linked(path)
-                self.files[path].release()
+                self.memory.keep_only_looked_up()  # which then have all the room
 
     def save_links(self) -> None:
         """Store what has been linked, unless another process has changed the files since."""
