@@ -1,7 +1,7 @@
 """Writes that a crash cannot leave half done."""
 
 import os
-import shutil
+import stat
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +18,7 @@ def write_atomically(target: Path, data: bytes, *, mode: int = 0o666) -> None:
     try:
         with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
             with suppress(OSError):  # the target may be new, or on a file system without modes
-                shutil.copymode(target, draft)
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

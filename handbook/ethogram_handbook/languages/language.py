@@ -4,10 +4,11 @@ Parts are named as `module:attribute` and loaded on first use, so that no comman
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 if TYPE_CHECKING:
     from tree_sitter import Language as Grammar
@@ -17,8 +18,7 @@ if TYPE_CHECKING:
     from ethogram_handbook.model.facts import FileFacts
 
 
-@dataclass(frozen=True, eq=False)
-class Language:
+class Language(Struct, frozen=True, eq=False, dict=True):
     name: str
     extractor: str
     """A function from a file's text to its facts."""

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
-from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.facts import FileFacts, Parameter, Symbol
 from ethogram_handbook.model.scopes import Binding, Slot
 from ethogram_handbook.model.tree import FileTree
@@ -47,6 +46,8 @@ class Dialect(Protocol):
     def name(self) -> str: ...
     @property
     def family(self) -> str: ...
+    @property
+    def is_code(self) -> bool: ...
 
 
 class ProjectFile(Protocol):
@@ -133,7 +134,8 @@ class Lookup:
     def text(self, path: str) -> str:
         """What a manifest holds, or nothing if it is not there. Code is none, so an edit of it spoils no answer."""
         self.asked.add(question("text", path))
-        return self._files[path].text if path in self._files and not is_code(path) else ""
+        file = self._files.get(path)
+        return file.text if file and not file.language.is_code else ""
 
     def paths_named(self, file_name: str) -> list[str]:
         self.asked.add(question("named", file_name))

@@ -5,7 +5,6 @@ from array import array
 from collections.abc import Iterable, Iterator
 
 from ethogram_handbook.languages.lookup import ProjectFile, Question, question
-from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.scopes import Scope
 from ethogram_handbook.source.paths import folder_of
@@ -22,7 +21,7 @@ def keys_of(questions: Iterable[Question]) -> "array[int]":
 def changed_by_edit(path: str, old: ProjectFile | None, new: ProjectFile | None) -> Iterator[Question]:
     """A file that is added has no old version, and one that is deleted no new one."""
     before, after = old.facts if old else _NOTHING, new.facts if new else _NOTHING
-    if not is_code(path):
+    if any(file and not file.language.is_code for file in (old, new)):
         yield question("text", path)
     if not (old and new):
         yield question("named", path.rpartition("/")[2])

@@ -1,15 +1,13 @@
 """A language that has a grammar and a few patterns, and no extractor of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 from ethogram_handbook.languages.language import Language
 from ethogram_handbook.model.facts import FileFacts
 
 
-@dataclass(frozen=True, eq=False)
-class Outline(Language):
+class Outline(Language, frozen=True):
     patterns: str = ""
 
     @classmethod

@@ -5,6 +5,7 @@ import logging
 import pathlib
 import re
 import threading
+from typing import Final
 
 from ethogram_handbook.languages.conventions import (
     EMITTERS,
@@ -18,6 +19,11 @@ from ethogram_handbook.languages.conventions import (
     words,
 )
 from ethogram_handbook.model.uses import UseKind
+
+PROTOCOL: Final = "protocol"
+"""Declares a method of the Protocol in `detail`."""
+PROVIDER: Final = "provider"
+"""Declares a function that is asked for by a parameter's name."""
 
 _EVERYDAY_TYPES = (str, bytes, list, dict, set, io.StringIO, pathlib.PurePath, re.Match, re.Pattern, threading.Thread)
 _ARITHMETIC = {

@@ -2,11 +2,10 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from typing import Final
 
 from ethogram_handbook.languages.conventions import SettingsClass
 from ethogram_handbook.languages.emitter import code
-from ethogram_handbook.languages.python.conventions import CONVENTIONS
+from ethogram_handbook.languages.python.conventions import CONVENTIONS, PROVIDER
 from ethogram_handbook.languages.python.state import Python
 from ethogram_handbook.model.chains import Chain, Op, Root
 from ethogram_handbook.model.scopes import LAZY, PROVIDED, Slot
@@ -27,8 +26,6 @@ from ethogram_handbook.model.trees import (
 from ethogram_handbook.model.uses import Named, UseKind
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-PROVIDER: Final = "provider"
-"""Declares a function that is asked for by a parameter's name."""
 
 
 def injected(out: Python, node: Function, decorators: Sequence[Expression]) -> set[str]:

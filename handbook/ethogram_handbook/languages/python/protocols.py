@@ -1,16 +1,14 @@
 """The Protocols that a class meets by its shape alone, without naming them."""
 
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from ethogram_handbook.languages.lookup import Lookup
+from ethogram_handbook.languages.python.conventions import PROTOCOL
 from ethogram_handbook.languages.resolver import Resolver
 from ethogram_handbook.model.facts import Parameter
 from ethogram_handbook.model.scopes import Slot
 from ethogram_handbook.model.values import ClassId, Function, Instance, Property, State
 from ethogram_handbook.source.paths import may_reach
-
-PROTOCOL: Final = "protocol"
-"""Declares a method of the Protocol in `detail`."""
 
 
 class _Shape(NamedTuple):

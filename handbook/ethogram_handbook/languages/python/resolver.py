@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from ethogram_handbook.languages.conventions import Orm, words
 from ethogram_handbook.languages.lookup import Lookup
 from ethogram_handbook.languages.python import modules
-from ethogram_handbook.languages.python.conventions import CONVENTIONS, STAND_INS
-from ethogram_handbook.languages.python.frameworks import PROVIDER
+from ethogram_handbook.languages.python.conventions import CONVENTIONS, PROVIDER, STAND_INS
 from ethogram_handbook.languages.python.protocols import protocols_met
 from ethogram_handbook.languages.resolver import DEEPEST, Resolver
 from ethogram_handbook.model.chains import Op

@@ -8,10 +8,9 @@ from typing import Any, Final
 from ethogram_handbook.languages.emitter import code, enumerations
 from ethogram_handbook.languages.python import frameworks
 from ethogram_handbook.languages.python.calls import call
-from ethogram_handbook.languages.python.conventions import ENUM_BASES
+from ethogram_handbook.languages.python.conventions import ENUM_BASES, PROTOCOL
 from ethogram_handbook.languages.python.expressions import OPERATORS, path, target
 from ethogram_handbook.languages.python.frameworks import Function
-from ethogram_handbook.languages.python.protocols import PROTOCOL
 from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
 from ethogram_handbook.languages.python.types import declared_or
 from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Root
