@@ -387,3 +387,13 @@ def test_a_field_is_followed_through_a_librarys_container(make, holder):
             return library.cut(limits.most_tokens)
     """
     assert ("spend", "uses") in roles(make({"app.py": source}), "Limits.most_tokens")
+
+
+def test_a_flag_of_an_unknown_library_is_followed_from_where_it_is_read_by_its_name(make):
+    source = """
+        const all = { thread: Flags.string() };
+        function start({ flags }) { resume(flags.thread) }
+        function resume(id) { fetch(id) }
+        function other(post) { fetch(post.thread) }
+    """
+    assert {symbol for symbol, role in roles(make({"app.js": source}), "--thread") if role == "uses"} == {"resume"}

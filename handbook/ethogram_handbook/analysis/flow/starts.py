@@ -9,6 +9,7 @@ from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Position, Step
 from ethogram_handbook.analysis.flow.transfers import NAME, RESULT, Kind, Slot
 from ethogram_handbook.analysis.subjects import Subject
+from ethogram_handbook.languages.conventions import HOLDS_FLAGS
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.facts import MEMBER
 from ethogram_handbook.model.ids import kind_of, label, node, place
@@ -80,12 +81,20 @@ def start_at_namesakes(flows: FlowGraph, flag: Start) -> Start:
     found = Start(flag.name)
     for name in dict.fromkeys(["_".join(words), first + capitalised, first.capitalize() + capitalised]):
         found.positions += (Position(Slot(Kind.STATE, one)) for one in _fields(flows, name))
-        found.positions += [Position(Slot(Kind.UNTYPED, name))] if others else []
+        found.positions += map(Position, [Slot(Kind.UNTYPED, name)] if others else _read_from_flags(flows, name))
         functions = flows.taking(name, "")
         for function in functions if others or len(functions) <= _MOST_FUNCTIONS else ():
             _add_parameter(flows, found, function.name, name)
     guesses = [Step(position, _UNREAD, resolved=False) for position in found.positions]
     return replace(flag, namesakes=[*flag.namesakes, *guesses])
+
+
+def _read_from_flags(flows: FlowGraph, name: str) -> Iterator[Slot]:
+    """One word says too little, unless it is read as in `flags.thread`."""
+    for builder in dict.fromkeys(flows.built_naming(*symbol, name) for symbol in flows.symbols_naming(name)):
+        for part in (part for operation in builder.body.operations for part in trees.walk(operation.value)):
+            if type(part) is trees.Attribute and part.name == name and HOLDS_FLAGS.search(trees.last_name(part.value)):
+                yield from filter(None, [builder.values.get(id(part))])
 
 
 def _fields(flows: FlowGraph, name: str) -> list[str]:
