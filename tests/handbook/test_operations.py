@@ -10,8 +10,9 @@ import pytest
 
 from ethogram_handbook.index.packing import encode, unpack
 from ethogram_handbook.languages.registry import language_of
+from ethogram_handbook.model.conditions import negated, normalised
 from ethogram_handbook.model.operations import listed
-from ethogram_handbook.model.trees import Name, Unlowered, negated, normalised, rewritten, walk
+from ethogram_handbook.model.trees import Name, Unlowered, rewritten, walk
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.worktree import WorkTree
 

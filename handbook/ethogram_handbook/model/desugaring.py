@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Final, Literal
 
+from ethogram_handbook.model.conditions import joined, negated
 from ethogram_handbook.model.trees import (
     NO_USE,
     Arm,
@@ -22,8 +23,6 @@ from ethogram_handbook.model.trees import (
     Statement,
     Unary,
     how_assigned,
-    joined,
-    negated,
 )
 
 ANY_ERROR: Final = Constant(None, 0, "an error")

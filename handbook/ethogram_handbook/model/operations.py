@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from ethogram_handbook.model.conditions import negated
 from ethogram_handbook.model.grouping import grouped
-from ethogram_handbook.model.trees import Call, Closure, Expression, Name, negated, walk
+from ethogram_handbook.model.trees import Call, Closure, Expression, Name, walk
 
 OperationKind = Literal["copy", "derive", "load", "store", "call", "return", "test"]
 GuardKind = Literal["if", "else", "case", "loop", "try", "handler", "finally", "closure", "exit"]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, NamedTuple
 
+from ethogram_handbook.model.conditions import joined, negated
 from ethogram_handbook.model.desugaring import (
     ANY_ERROR,
     as_arms,
@@ -38,8 +39,6 @@ from ethogram_handbook.model.trees import (
     Statement,
     Unary,
     how_assigned,
-    joined,
-    negated,
     parts,
     walk,
 )

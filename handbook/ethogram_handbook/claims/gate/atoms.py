@@ -10,7 +10,8 @@ from ethogram_handbook.claims.gate.scene import Step, words_in
 from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, words_of
 from ethogram_handbook.claims.gate.units import are_equal
 from ethogram_handbook.model import trees
-from ethogram_handbook.model.trees import Expression, last_name, negated, normalised
+from ethogram_handbook.model.conditions import negated, normalised
+from ethogram_handbook.model.trees import Expression, last_name
 from ethogram_handbook.model.words import parts, stem, stems
 
 _DENYING = ("!=", "not in", "is not", "loosely !=", ">=", "<=")

@@ -12,6 +12,7 @@ from ethogram_handbook.claims.gate.outcomes import errors_of, told
 from ethogram_handbook.claims.gate.scene import Scene, Step
 from ethogram_handbook.claims.gate.terms import Terms, is_negation, words_of
 from ethogram_handbook.model import trees
+from ethogram_handbook.model.conditions import normalised
 from ethogram_handbook.model.trees import Expression
 from ethogram_handbook.model.words import clip, stems
 
@@ -78,7 +79,7 @@ def holds_when(effect: Effect, truths: Truths) -> bool | None:
 
 
 def _code(step: Step, condition: Expression) -> str:
-    return step.facts.render(trees.normalised(condition))
+    return step.facts.render(normalised(condition))
 
 
 def described(effect: Effect) -> str:

@@ -6,7 +6,8 @@ from itertools import product
 
 from ethogram_handbook.claims.gate.atoms import evaluated, leaves, squeezed
 from ethogram_handbook.model import trees
-from ethogram_handbook.model.trees import Expression, joined, negated
+from ethogram_handbook.model.conditions import joined, negated, normalised
+from ethogram_handbook.model.trees import Expression
 
 Spellings = Mapping[str, tuple[Expression, bool]]
 """By how it may be written, each test of the cited code, and whether that spelling says that it holds."""
@@ -71,6 +72,6 @@ def is_part_of(stated: Expression, condition: Expression) -> bool:
 def are_equivalent(one: Expression, other: Expression) -> bool:
     tests = list({*leaves(one), *leaves(other)})
     if len(tests) > _MOST_TESTS:
-        return trees.normalised(one) == trees.normalised(other)
+        return normalised(one) == normalised(other)
     cases = (dict(zip(tests, truths, strict=True)) for truths in product((True, False), repeat=len(tests)))
     return all(evaluated(one, case) == evaluated(other, case) for case in cases)

@@ -10,6 +10,7 @@ from ethogram_handbook.claims.gate.findings import Effect
 from ethogram_handbook.claims.gate.scene import Scene, Step, words_in
 from ethogram_handbook.languages import quantities
 from ethogram_handbook.model import trees
+from ethogram_handbook.model.conditions import negated
 from ethogram_handbook.model.trees import Expression, dotted, last_name, text_of
 from ethogram_handbook.model.words import clip, parts, stems
 
@@ -205,14 +206,14 @@ def _inner(node: Expression, outer: Given) -> Iterator[tuple[Expression, Given]]
                 names = tuple(sorted(filter(None, plain), key=str.isupper, reverse=True))
                 yield side, replace(apart, names=names[:3], whole=node)
         case trees.Binary("or" | "??", (*tried, last)):
-            absent = tuple(map(trees.negated, tried))
+            absent = tuple(map(negated, tried))
             yield from ((one, outer) for one in tried)
             beside = outer.beside.union(*map(words_in, tried))
             yield last, replace(outer, beside=beside, conditions=outer.conditions + absent, is_fallback=True)
         case trees.Choice(test, then, otherwise):
             yield test, apart
             yield then, replace(outer, conditions=(*outer.conditions, test))
-            yield otherwise, replace(outer, conditions=(*outer.conditions, trees.negated(test)))
+            yield otherwise, replace(outer, conditions=(*outer.conditions, negated(test)))
         case trees.Index(value):
             yield value, apart
             if not text_of(node.index):  # a key is looked up, and is no value of anything

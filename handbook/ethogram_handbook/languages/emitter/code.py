@@ -9,6 +9,7 @@ from ethogram_handbook.languages.emitter import enumerations, routes, wiring
 from ethogram_handbook.languages.emitter.core import LONGEST_CHAIN, Emitter, stamp
 from ethogram_handbook.languages.strings import KEY_NAME, TAG_KEYS, uses_in
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
+from ethogram_handbook.model.conditions import joined
 from ethogram_handbook.model.facts import FLAG, FileFacts
 from ethogram_handbook.model.ids import StateKind
 from ethogram_handbook.model.trees import (
@@ -33,7 +34,6 @@ from ethogram_handbook.model.trees import (
     Unary,
     dotted,
     is_spread,
-    joined,
     last_name,
     parts,
     text_of,

@@ -12,6 +12,7 @@ from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.nodes import field, first_part, has_child, last_row, parts_of, row, rows
 from ethogram_handbook.languages.syntax.walker import Handlers, each
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op
+from ethogram_handbook.model.conditions import joined
 from ethogram_handbook.model.trees import (
     Arm,
     Attribute,
@@ -27,7 +28,6 @@ from ethogram_handbook.model.trees import (
     Record,
     Unary,
     dotted,
-    joined,
     walk,
 )
 

@@ -7,6 +7,7 @@ from ethogram_handbook.languages.emitter import code
 from ethogram_handbook.languages.python.expressions import iterate, path, target, variable
 from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Op, named
+from ethogram_handbook.model.conditions import negated
 from ethogram_handbook.model.scopes import Slot
 from ethogram_handbook.model.trees import (
     Arm,
@@ -23,7 +24,6 @@ from ethogram_handbook.model.trees import (
     Record,
     Unary,
     last_name,
-    negated,
     text_of,
     walk,
 )

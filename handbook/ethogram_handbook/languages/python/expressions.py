@@ -9,6 +9,7 @@ from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
 from ethogram_handbook.languages.strings import code_named_by, format_fields_in, uses_in
 from ethogram_handbook.languages.text.lists import lists_in
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
+from ethogram_handbook.model.conditions import joined
 from ethogram_handbook.model.scopes import PLAIN, STATE, Marks, Slot
 from ethogram_handbook.model.trees import (
     OMITTED,
@@ -28,7 +29,6 @@ from ethogram_handbook.model.trees import (
     Record,
     Template,
     Unary,
-    joined,
     last_name,
 )
 from ethogram_handbook.model.uses import Named, Use, UseKind

@@ -14,6 +14,7 @@ from ethogram_handbook.languages.rust.types import Rust, segment
 from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row, rows
 from ethogram_handbook.languages.syntax.walker import Handlers
 from ethogram_handbook.model.chains import named
+from ethogram_handbook.model.conditions import joined, negated
 from ethogram_handbook.model.scopes import Slot
 from ethogram_handbook.model.trees import (
     OMITTED,
@@ -30,8 +31,6 @@ from ethogram_handbook.model.trees import (
     Record,
     Template,
     Unlowered,
-    joined,
-    negated,
     text_of,
 )
 from ethogram_handbook.model.uses import UseKind

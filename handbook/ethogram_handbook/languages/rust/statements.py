@@ -13,6 +13,7 @@ from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.nodes import field, first_part, parts_of, row, rows
 from ethogram_handbook.languages.syntax.walker import Handlers, each
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op
+from ethogram_handbook.model.conditions import joined, negated
 from ethogram_handbook.model.trees import (
     Arm,
     Assignment,
@@ -23,9 +24,7 @@ from ethogram_handbook.model.trees import (
     Fork,
     Name,
     Unlowered,
-    joined,
     last_name,
-    negated,
 )
 
 Taker = Callable[[Expression, code.Lines], object]

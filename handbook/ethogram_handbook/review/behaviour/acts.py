@@ -12,9 +12,10 @@ from typing import Literal
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model import trees
+from ethogram_handbook.model.conditions import normalised
 from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.operations import Guard, Operation
-from ethogram_handbook.model.trees import Expression, normalised, walk
+from ethogram_handbook.model.trees import Expression, walk
 
 Tokens = tuple[str, ...]
 ActKind = Literal["guard", "exit", "default", "store", "local", "call"]

@@ -8,8 +8,8 @@ from typing import Literal
 
 from ethogram_core.masking import Masker
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.model.conditions import joined
 from ethogram_handbook.model.operations import Guard
-from ethogram_handbook.model.trees import joined
 from ethogram_handbook.model.words import clip
 from ethogram_handbook.review.behaviour.acts import Act, Version, shape_of
 from ethogram_handbook.review.behaviour.comparing import Comparison, Term, cancel

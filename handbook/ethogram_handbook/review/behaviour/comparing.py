@@ -6,8 +6,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from ethogram_handbook.model.conditions import negated, normalised
 from ethogram_handbook.model.operations import Guard, Operation
-from ethogram_handbook.model.trees import Binary, Expression, negated, normalised
+from ethogram_handbook.model.trees import Binary, Expression
 from ethogram_handbook.review.behaviour.acts import Act, Tokens, Version
 from ethogram_handbook.review.behaviour.matching import Pair, Spelling
 
