@@ -19,7 +19,7 @@ from ethogram_handbook.present.claims import ClaimResult, Evidence, cited, claim
 from ethogram_handbook.present.coverage import CoverageResult, coverage_lines, coverage_result
 from ethogram_handbook.present.naming import find_stage
 from ethogram_handbook.present.reports import WAY_IN
-from ethogram_handbook.present.result import BUDGET, fitted, length, notes, section
+from ethogram_handbook.present.result import BUDGET, fitted, length, notes, paged, section
 from ethogram_handbook.present.unit import Detail, Heading, card_lines, heading_of
 from ethogram_handbook.source.paths import is_unreadable, stem_of
 
@@ -201,14 +201,10 @@ def _add_state(snapshot: Snapshot, result: Overview) -> None:
 
 
 def _all_skipped(result: Overview, skipped: Sequence[tuple[str, str]], offset: int) -> Overview:
-    def build(count: int) -> Overview:
-        page = result.copy()
-        page["skipped"] = [{"path": path, "reason": reason} for path, reason in skipped[offset : offset + count]]
-        if (left := len(skipped) - offset - count) > 0:
-            page["more"] = f"{left} more skipped: ask again with offset {offset + count}."
-        return page
+    def build(shown: Sequence[tuple[str, str]]) -> Overview:
+        return {**result, "skipped": [{"path": path, "reason": reason} for path, reason in shown]}
 
-    return fitted(build, text, max(0, len(skipped) - offset))
+    return paged(build, text, skipped, offset, "more skipped")
 
 
 def _with_lists(

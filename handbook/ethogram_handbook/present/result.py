@@ -7,11 +7,12 @@ cannot differ in content.
 import itertools
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 Answer = dict[str, Any]
+T = TypeVar("T")
 R = TypeVar("R", bound=Mapping[str, Any])
 View = Callable[[R], Iterable[str]]
 """Gives the lines of a result's text."""
@@ -68,6 +69,19 @@ def most_that_fit(build: Callable[[int], R], view: View[R], most: int, budget: i
 def fitted(build: Callable[[int], R], view: View[R], most: int, budget: int = BUDGET, least: int = 1) -> R:
     """The result with as many of its items as fit."""
     return build(most_that_fit(build, view, most, budget, least))
+
+
+def paged(
+    build: Callable[[Sequence[T]], R], view: View[R], items: Sequence[T], offset: int, others: str, budget: int = BUDGET
+) -> R:
+    """The result with the items that fit from `offset` on. Its `more` counts the rest, which are called `others`."""
+
+    def page(count: int) -> R:
+        result, end = build(items[offset : offset + count]), offset + count
+        more = {"more": f"{len(items) - end} {others}: ask again with offset {end}."} if end < len(items) else {}
+        return cast(R, {**result, **more})
+
+    return fitted(page, view, max(0, len(items) - offset), budget)
 
 
 def notes(result: Mapping[str, Any], *keys: str) -> Iterator[str]:

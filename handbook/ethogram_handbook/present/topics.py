@@ -1,6 +1,6 @@
 """The answer of `get_overview` with a `topic`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NotRequired, TypedDict
 
 from ethogram_core import EthogramError
@@ -10,7 +10,7 @@ from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.code import code_at
-from ethogram_handbook.present.result import fitted, notes
+from ethogram_handbook.present.result import notes, paged
 
 _WRITTEN = "Only what is written is listed: the claims of the harness's {0}, and of the units that hold its code."
 _NOTES = {
@@ -44,16 +44,13 @@ def listed(snapshot: Snapshot, topic: str, offset: int) -> Listed:
         raise EthogramError(f"There is no topic {topic[:100]!r}. Choose from {listing(TOPICS, 5)}.")
     items = items_of(snapshot, known)
 
-    def build(count: int) -> Listed:
-        entries = [_entry(snapshot.graph, item) for item in items[offset : offset + count]]
-        result: Listed = {"topic": topic, "total": len(items), "items": entries}
+    def build(shown: Sequence[Item]) -> Listed:
+        result: Listed = {"topic": topic, "total": len(items), "items": [_entry(snapshot.graph, one) for one in shown]}
         if topic in _NOTES:
             result["note"] = _NOTES[topic]
-        if (left := len(items) - offset - count) > 0:
-            result["more"] = f"{left} more: ask again with offset {offset + count}."
         return result
 
-    return fitted(build, text, max(0, len(items) - offset))
+    return paged(build, text, items, offset, "more")
 
 
 def _entry(graph: Graph, item: Item) -> Entry:

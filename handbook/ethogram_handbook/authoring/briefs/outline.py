@@ -19,7 +19,7 @@ from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.coverage import coverage_result
 from ethogram_handbook.present.overview import system_summary
-from ethogram_handbook.present.result import fitted
+from ethogram_handbook.present.result import fitted, paged
 from ethogram_handbook.source.paths import role_of, stem_of
 
 OUTLINE = "outline"
@@ -32,16 +32,8 @@ _NEXT = "Then call submit_unit once, with the behaviours in `units`, and ask for
 def outline_brief(snapshot: Snapshot, offset: int, budget: int, paths: Sequence[str] = ()) -> Brief:
     """Of the whole project, or of some of its files."""
     opening: Brief = {"unit": OUTLINE, "title": snapshot.graph.root.name} if offset else _opening(snapshot, budget)
-    modules = _modules(snapshot, paths)
-
-    def build(count: int) -> Brief:
-        brief = opening.copy()
-        brief["modules"] = modules[offset : offset + count]
-        if (left := len(modules) - offset - count) > 0:
-            brief["more"] = f"{left} modules that are smaller or less used: ask again with offset {offset + count}."
-        return brief
-
-    return fitted(build, text, max(0, len(modules) - offset), budget)
+    modules, others = _modules(snapshot, paths), "modules that are smaller or less used"
+    return paged(lambda shown: {**opening, "modules": list(shown)}, text, modules, offset, others, budget)
 
 
 def contents_brief(snapshot: Snapshot, scopes: Sequence[Span], budget: int) -> Brief:

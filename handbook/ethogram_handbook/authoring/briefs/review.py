@@ -12,7 +12,7 @@ from ethogram_handbook.index.refs import Span
 from ethogram_handbook.locate.pieces import LONGEST_LINE
 from ethogram_handbook.present.claims import claim_result
 from ethogram_handbook.present.code import outlined
-from ethogram_handbook.present.result import fitted
+from ethogram_handbook.present.result import paged
 
 _LONGEST_STATEMENT = 15  # lines
 _SWEEPING = re.compile(r"\b(?:only|always|never|every|regardless)\b", re.IGNORECASE)
@@ -36,15 +36,11 @@ def review_brief(snapshot: Snapshot, unit_ids: Sequence[str], offset: int, budge
 def claims_brief(snapshot: Snapshot, claims: Sequence[tuple[str, str, Claim]], offset: int, budget: int) -> Brief:
     """Each claim comes after its unit and its field."""
 
-    def build(count: int) -> Brief:
-        shown = [_to_review(snapshot, *entry) for entry in claims[offset : offset + count]]
-        brief: Brief = {"claims": shown}
-        if (left := len(claims) - offset - count) > 0:
-            brief["more"] = f"{left} more claims: ask again with offset {offset + count}."
-        brief["next"] = _NEXT if shown else "The gate has checked what every claim says, so there is nothing to review."
-        return brief
+    def build(shown: Sequence[tuple[str, str, Claim]]) -> Brief:
+        after = _NEXT if shown else "The gate has checked what every claim says, so there is nothing to review."
+        return {"claims": [_to_review(snapshot, *entry) for entry in shown], "next": after}
 
-    return fitted(build, text, max(0, len(claims) - offset), budget)
+    return paged(build, text, claims, offset, "more claims", budget)
 
 
 def _to_review(snapshot: Snapshot, unit_id: str, field: str, claim: Claim) -> ToReview:
