@@ -30,12 +30,12 @@ class Postings:
             self._loaded[term] = found
         return found
 
-    def held_by_few(self, terms: Iterable[str], most: int, least: int = 1) -> Iterator[tuple[str, list[str]]]:
+    def held_by_few(self, terms: Iterable[str], most: int) -> Iterator[tuple[str, list[str]]]:
         """Those of these terms that are in so few files, with the files."""
         query = (
-            "SELECT term, holders FROM json_each(?) JOIN postings ON term = value WHERE length(holders) BETWEEN ? AND ?"
+            "SELECT term, holders FROM json_each(?) JOIN postings ON term = value WHERE length(holders) BETWEEN 1 AND ?"
         )
-        given = (json.dumps(list(terms)), least * _PAIR.size, most * _PAIR.size)
+        given = (json.dumps(list(terms)), most * _PAIR.size)
         for term, packed in self._store.connection.execute(query, given):
             yield term, list(self._unpacked(packed))
 

@@ -36,13 +36,10 @@ class Keywords:
     def _call(self, index: int, use: Use) -> Call:
         return self.resolver.lookup.home_facts.body(use.owner).calls.get(index) or Call(OMITTED)
 
-    def line_of(self, call: int, use: Use, keyword: str) -> int:
+    def line_of(self, use: Use, keyword: str) -> int:
         assert use.arguments is not None
-        return (
-            use.line + use.arguments.offsets[use.arguments.keywords.index(keyword)]
-            if use.arguments.offsets
-            else use.line
-        )
+        offsets = use.arguments.offsets
+        return use.line + (offsets[use.arguments.keywords.index(keyword)] if offsets else 0)
 
     def accesses(self, call: int, use: Use, callees: list[Value], receivers: list[Value]) -> Iterator[Access]:
         assert use.chain is not None and use.arguments is not None
@@ -53,7 +50,7 @@ class Keywords:
             taken = {parameter.name for each in parameters for parameter in each}
             for keyword in use.arguments.keywords:
                 if keyword not in taken and len(keyword) > 1:
-                    yield Access("writes", state_node("key", keyword), self.line_of(call, use, keyword), manner="fills")
+                    yield Access("writes", state_node("key", keyword), self.line_of(use, keyword), manner="fills")
         models = [one.model for one in receivers if type(one) is Rows]
         if not models and (ours or any(type(one) is External for one in receivers)):
             return
@@ -71,7 +68,7 @@ class Keywords:
         method = use.chain.last_name
         is_writing = method in orm.writing or method in orm.creating
         for keyword in use.arguments.keywords if is_writing or method in orm.reading else ():
-            yield _Name(keyword, self.line_of(call, use, keyword), is_writing)
+            yield _Name(keyword, self.line_of(use, keyword), is_writing)
         if not with_strings or not (is_writing or method in orm.naming | orm.expressions):
             return
         tree = self._call(call, use)

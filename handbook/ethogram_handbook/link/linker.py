@@ -325,7 +325,7 @@ class Linker:
             for keyword in self.use.arguments.keywords:
                 for field in self.resolver.member(klass, keyword):
                     if type(field) is State:
-                        line = self.keywords.line_of(self.index, self.use, keyword)
+                        line = self.keywords.line_of(self.use, keyword)
                         self._add_access(Access("writes", self._state(field), line, certain, "fills"))
 
     def _forwarded(self, receivers: list[Value]) -> bool:
