@@ -41,7 +41,7 @@ def _start_of(text: str) -> str:
 
 def condensed(file: File, rows: Iterable[Row], left_out: Sequence[int] = ()) -> str:
     """Each row after its lines. A level of indentation is one space, and `…` stands for the lines in `left_out`."""
-    return "\n".join(_lines(file, sorted(rows, key=lambda row: (row.start, -row.end)), left_out))
+    return "\n".join(_lines(file, sorted(rows, key=lambda row: (row.start, -row.end, -len(row.text))), left_out))
 
 
 def _lines(file: File, rows: list[Row], left_out: Sequence[int]) -> Iterator[str]:

@@ -54,8 +54,12 @@ class Ranking:
         return offer
 
     def heading(self, file: File, index: int) -> list[Offer]:
-        line = defining_line(file, file.facts.symbols[index].start)
-        return [self.offer(file, index, row_of(file, line, line, _LONGEST_STATEMENT))] if index else []
+        """Up to its name. The parameters that have a default are rules of their own."""
+        symbol = file.facts.symbols[index]
+        line = defining_line(file, symbol.start)
+        row = row_of(file, line, line, _LONGEST_STATEMENT)
+        named = "".join(row.text.partition(symbol.short)[:2]) if symbol.short else ""
+        return [self.offer(file, index, row._replace(text=named))] if index else []
 
     def piece(self, file: File, piece: Piece) -> Offer:
         longest = _LONGEST.get(piece.kind, _LONGEST_STATEMENT)

@@ -10,8 +10,19 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.ids import node
-from ethogram_handbook.model.operations import Operation
-from ethogram_handbook.model.trees import Call, Compare, Constant, Expression, Items, Template, last_name, walk
+from ethogram_handbook.model.trees import (
+    Call,
+    Closure,
+    Compare,
+    Constant,
+    Expression,
+    Fork,
+    Items,
+    Statement,
+    Template,
+    last_name,
+    walk,
+)
 from ethogram_handbook.model.words import clip
 
 _MATCHING = frozenset(
@@ -102,23 +113,33 @@ def _survey(graph: Graph) -> _Project:
 
 
 def _note_strings(project: _Project, path: str, facts: FileFacts) -> None:
-    for operation in (one for index in facts.code for one in facts.body(index).operations):
-        owner = facts.symbols[operation.owner]
-        matched = set(_matched_by(operation)) if not owner.is_test else set()
-        for text in dict.fromkeys(_texts(walk(operation.value))) if not owner.is_test else ():
-            spans = (project.matched if text in matched else project.written)[text]
-            if not spans or (spans[-1].path, spans[-1].symbol) != (path, owner.name):
-                spans.append(Span(path, owner.name, operation.start, operation.end))
+    for index, code in facts.code.items():
+        owner = facts.symbols[index]
+        nodes = [] if owner.is_test else list(_nodes(code))
+        matched = {text for text, _ in _texts(operand for part in nodes for operand in _matched_by(part))}
+        for text, line in dict(reversed(list(_texts(nodes)))).items():
+            (project.matched if text in matched else project.written)[text].append(Span(path, owner.name, line, line))
 
 
-def _matched_by(operation: Operation) -> Iterator[str]:
-    for part in walk(operation.value):
-        operands: tuple[Expression, ...] = ()
-        if isinstance(part, Compare):
-            operands = (part.left, part.right)
-        elif isinstance(part, Call) and last_name(part.callee) in _MATCHING:
-            operands = part.arguments
-        yield from _texts(inner for one in operands for inner in (one.items if isinstance(one, Items) else (one,)))
+def _nodes(code: Iterable[Statement]) -> Iterator[Expression]:
+    for statement in code:
+        arms = statement.arms if isinstance(statement, Fork) else ()
+        for value in [arm.test for arm in arms] if isinstance(statement, Fork) else [statement.value]:
+            for part in walk(value):
+                yield part
+                if type(part) is Closure:
+                    yield from _nodes(part.code)
+        for arm in arms:
+            yield from _nodes(arm.code)
+
+
+def _matched_by(part: Expression) -> list[Expression]:
+    operands: tuple[Expression, ...] = ()
+    if type(part) is Compare:
+        operands = (part.left, part.right)
+    elif type(part) is Call and last_name(part.callee) in _MATCHING:
+        operands = part.arguments
+    return [inner for one in operands for inner in (one.items if isinstance(one, Items) else (one,))]
 
 
 def _is_distinctive(text: str) -> bool:
@@ -126,7 +147,8 @@ def _is_distinctive(text: str) -> bool:
     return len(text) >= _SHORTEST and " " in text
 
 
-def _texts(expressions: Iterable[Expression]) -> Iterator[str]:
+def _texts(expressions: Iterable[Expression]) -> Iterator[tuple[str, int]]:
     for one in expressions:
-        pieces = one.parts if isinstance(one, Template) else (one.value,) if isinstance(one, Constant) else ()
-        yield from (text for text in pieces if isinstance(text, str) and _is_distinctive(text.strip()))
+        if isinstance(one, Template | Constant):
+            pieces = one.parts if isinstance(one, Template) else (one.value,)
+            yield from ((text, one.line) for text in pieces if isinstance(text, str) and _is_distinctive(text.strip()))
