@@ -91,8 +91,8 @@ def test_code_too_long_for_a_brief_keeps_its_limits_and_says_what_is_left_out(ma
     assert all(
         line in brief.text for line in ("1 MOST_TURNS = 25", "605  if turns > MOST_TURNS:", "raise TimeoutError")
     )
-    assert len(brief.text) < 10_000 and "log.debug" not in brief.text and "statements, in run." in brief["left_out"]
-    further = handbook.get_writing_brief(covers=["run"], offset=int(brief["left_out"].split()[-1].strip(".")))
+    assert len(brief.text) < 10_000 and "log.debug" not in brief.text and ", in run." in brief["left_out"]
+    further = handbook.get_writing_brief(covers=["run"], offset=int(brief["left_out"].split()[4].strip(",")))
     rows = [{line for line in one.text.splitlines() if "shape(" in line} for one in (brief, further)]
     assert rows[1] and rows[0].isdisjoint(rows[1])
 

@@ -131,6 +131,9 @@ shop.py:5-6 | verified | Things at a high price need a nod. | raises PermissionE
 shop.py:5-6 | cited | Dear things. | raises PermissionError when not item.approved
 shop.py:5-6 | when `not item.approved and item.price > 500` | Dear things. | raises PermissionError when item.approved
 shop.py:5-6 | cited | Things are refused when the shop is closed. | raises PermissionError when not item.approved and item.price > 500
+limits.py:3 | verified | It asks about a command other than "ls", "cat" or "git status".
+shop.py:2-4 | cited | It sells nothing with `dry_run` true.
+shop.py:5-6 | verified | A high price is refused. | raises when not item.approved and item.price > 500
 shop.py:3-4 | cited | A dry run never touches the stock. | returns when dry_run
 shop.py:7-10 | verified | `sell` calls `reserve`. | calls reserve
 shop.py:7-10 | cited | A thing is reserved for a fortnight, at the buyer's expense. | calls reserve

@@ -6,10 +6,10 @@ OUTLINE: Final = """\
 Name the behaviours that a user or a maintainer would ask about, such as "Approving a shell command" or "Retrying a
 failed request". Give each a short hyphenated `id`, a `title`, and in `covers` the files that decide it, or a folder as
 `path/`. Name functions, as `path::name`, only where a large file holds several behaviours. Their helpers come too.
-Take 5 to 15 behaviours for a small project, and up to 80 for one of hundreds of modules. Follow the main path of a
-request, then take what limits, refuses, retries, stores or configures it, and then each feature that users can call on.
-A small module often holds a whole feature. The briefs share a fixed room, so leave out what only displays things, and
-tests, benchmarks, examples and build scripts. With more than 12, give each a `stage`, your name for a group."""
+Name as many as the outline asks for, most of one or two files. The briefs share a fixed room, so more behaviours cost
+no more reading. Follow the main path of a request, then take what limits, refuses, retries, stores or configures it,
+and then each feature that users can call on. A small module often holds a whole feature. Leave out what only displays
+things, and tests, benchmarks, examples and build scripts. With more than 12, group them by a `stage` that you name."""
 
 CLAIMS: Final = """\
 A claim is one sentence that states a rule which someone would ask about, and that the code can contradict: what wins
@@ -17,8 +17,9 @@ over what, a limit or a default with its value, what is refused or skipped and w
 kept or lost, and the exception to a rule. Say it in a user's words, with what follows for them. Leave out plumbing:
 that a function exists, calls another, caches, logs or checks a type. Say only what the lines that you were shown prove.
 A `…` stands for code that is left out, so near one do not say "only", "always" or "never".
-- Go through the brief from top to bottom, and state each such rule in it. Expect one for every 450 characters or so.
-  Keep a rule whole: a chain of fallbacks, or the checks that one decision has to pass, is one claim that names each.
+- First tell the unit's main rule, which its title asks about, from start to end. Then go through the brief from top to
+  bottom, and state each other such rule. Most units have 8 to 12. Keep a rule whole: a chain of fallbacks, or the
+  checks that one decision has to pass, is one claim that names each.
 - `evidence` is all the lines that decide it, as `path:10-14,31`: each test with what it leads to, and the line that
   sets each value. Keep a range under 15 lines.
 - State numbers with their units, and defaults and members plainly. The gate checks these from the text, and a name in

@@ -23,7 +23,7 @@ from ethogram_handbook.present.result import fitted, length
 from ethogram_handbook.source.paths import role_of
 
 Lines = dict[str, set[int]]
-_CALLERS, _OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 1, 2, 3, 2, 2
+_CALLERS, _OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 1, 2, 2, 2, 3
 _CHARACTERS_A_LINE = 40  # on average
 _LONGEST_OFFER = 900  # about, with its guards
 
@@ -90,7 +90,7 @@ def _left_out(graph: Graph, offers: list[Offer], offset: int) -> str:
     for offer in offers:
         worth[graph.files[offer.path].facts.symbols[offer.owner].name or offer.path] += offer.worth
     names = listing(sorted(worth, key=worth.__getitem__, reverse=True), _LEFT_OUT)
-    return f"{len(offers)} statements, in {names}. They start at offset {offset}."
+    return f"{len(offers)} statements from offset {offset}, in {names}."
 
 
 def _values(graph: Graph, values: Values, lines: Lines) -> Iterator[str]:

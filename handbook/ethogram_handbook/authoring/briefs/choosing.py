@@ -31,7 +31,7 @@ _TODO_SHOWN, _BROKEN_SHOWN, _STANDING_FOR_A_PROBLEM = 40, 5, 4
 _ROOM_FOR_A_PROBLEM = 1_600  # with its code
 _RULES = "Write claims of one fact each, citing lines as path:10-14. `…` stands for code that is left out."
 _ANY_CODE, _SHORTEST = 6_800, 1_500  # characters
-_ALL_BRIEFS = 290_000
+_ALL_BRIEFS = 305_000
 """Characters, which one writer can read. Many behaviours in short briefs answer more questions than a few in long."""
 
 
@@ -78,11 +78,11 @@ def brief_for(
 
 
 def _share_of(snapshot: Snapshot, unit_id: str) -> int:
-    """It grows with the root of the code that the unit covers."""
+    """Each thing that the unit covers adds the root of its length."""
     if unit_id not in snapshot.written.units or not is_unwritten(snapshot, unit_id):
         return _ANY_CODE
     weights = {
-        id_: math.sqrt(1 + sum(span.end - span.start for span in _present(snapshot.graph, file.covers)))
+        id_: 1 + sum(math.sqrt(span.end - span.start) for span in _present(snapshot.graph, file.covers))
         for id_, file in snapshot.written.units.items()
     }
     return max(_SHORTEST, min(BUDGET, round(_ALL_BRIEFS * weights[unit_id] / sum(weights.values()))))

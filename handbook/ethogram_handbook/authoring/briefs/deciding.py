@@ -1,13 +1,13 @@
 """Ranks the rules of some code by how much they decide, for the room that they take."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ethogram_handbook.analysis.constants import Constants
 from ethogram_handbook.authoring.briefs.condensing import Row, row_of
-from ethogram_handbook.authoring.briefs.rules import rules_of
+from ethogram_handbook.authoring.briefs.rules import rules_of, weight_of
 from ethogram_handbook.claims.units.view import is_in_a_test
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
@@ -22,6 +22,7 @@ from ethogram_handbook.model.words import parts, stems
 _FOR_A_CONSTANT = 2.0
 _FOR_EACH_RULE = 0.985  # that its function has better ones, so that one long function does not take all the room
 _FOR_EACH_CALL = 0.92  # likewise, on a route
+_FOR_A_REPEAT = 0.6  # of a statement, word for word
 _FOR_A_WORD = 0.3  # of the behaviour's title, in a function's name or documentation
 _NAMED, _IN_A_NAMED_SCOPE = 1.5, 1.0
 _FOR_A_HELPER, _FOR_A_FAR_HELPER = 0.45, 0.3  # in the same file as its caller, or in another
@@ -30,7 +31,8 @@ _FOR_THE_FIRST = 3.0  # rule of each thing that is covered, so that none goes un
 _ALREADY_CITED = 0.15
 _LONGEST = {"guard": 900, "exit": 400, "default": 260}  # characters. Part of a condition would mislead
 _LONGEST_STATEMENT = 180
-_NUMBERING = 8
+_NUMBERING, _USUAL_ROW = 8, 40
+_FOR_ITS_SIZE = 0.7  # a list says more than one number does, though less for each character
 _MOST_SYMBOLS, _MOST_SCOPES = 1500, 30
 
 Symbols = dict[tuple[str, int], float]
@@ -92,7 +94,7 @@ def ranked(
     offering, words = _Offering(ranking, cited), set(stems(title))
     for (path, index), weight in (own | _helpers(graph, own, is_taken)).items():
         file = graph.files[path]
-        offering.add(file, index, weight * _likeness(file.facts.symbols[index], words))
+        offering.add(file, index, weight * weight_of(graph, file, index) * _likeness(file.facts.symbols[index], words))
     for scope in scopes[:_MOST_SCOPES]:
         inside = (one for one in ranking.rows if one.path == scope.path and scope.start <= one.lines[0] <= scope.end)
         if best := max(inside, key=lambda offer: offer.worth, default=None):
@@ -145,6 +147,7 @@ def _likeness(symbol: Symbol, words: set[str]) -> float:
 class _Offering:
     def __init__(self, ranking: Ranking, cited: Mapping[str, set[int]]) -> None:
         self._ranking, self._cited, self._constants = ranking, cited, Constants(ranking.graph)
+        self._said = Counter[str]()
         self._definitions: dict[tuple[str, int], Offer] = {}
 
     def add(self, file: File, index: int, weight: float) -> None:
@@ -157,6 +160,8 @@ class _Offering:
         for rank, rule in enumerate(sorted(rules, key=lambda rule: -rule.worth)):
             offer, needed = offers[rule.own], [one for one in rule.needs if one in offers]
             offer.worth = weight * rule.worth * _FOR_EACH_RULE**rank * self._freshness(file.path, rule.own.start)
+            offer.worth *= _FOR_A_REPEAT ** self._said[text := self._ranking.rows[offer].text]
+            self._said[text] += 1
             read = (one for piece in (rule.own, *needed) for one in constants[piece])
             offer.needs = list(dict.fromkeys([*heading, *map(offers.__getitem__, needed), *read]))
 
@@ -177,7 +182,8 @@ class _Offering:
         offer = self._definitions[file.path, index]
         values = (self._constants.value(file.path, one.value, one) for one in file.facts.operations(index))
         if symbol.kind == "section" or any(known and known.value not in (None, ()) for known in values):
-            offer.worth = max(offer.worth, weight * _FOR_A_CONSTANT * self._freshness(file.path, symbol.start))
+            worth = _FOR_A_CONSTANT * (offer.size / _USUAL_ROW) ** _FOR_ITS_SIZE
+            offer.worth = max(offer.worth, weight * worth * self._freshness(file.path, symbol.start))
         return offer
 
     def _freshness(self, path: str, line: int) -> float:

@@ -29,7 +29,9 @@ def review_brief(snapshot: Snapshot, unit_ids: Sequence[str], offset: int, budge
         for claim in served
         if not (claim.stale or claim.is_proved_in_content)
     ]
-    claims.sort(key=lambda entry: not _SWEEPING.search(entry[2].text))
+    claims.sort(
+        key=lambda entry: (not _SWEEPING.search(entry[2].text), entry[1] != "permission", -len(entry[2].doubts))
+    )
     return claims_brief(snapshot, claims, offset, budget) | {"unit": unit_ids[0] if len(unit_ids) == 1 else None}
 
 

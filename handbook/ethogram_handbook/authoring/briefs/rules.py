@@ -12,9 +12,20 @@ from dataclasses import dataclass
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.locate.pieces import Piece, pieces_of
-from ethogram_handbook.model.edges import Edge
-from ethogram_handbook.model.ids import kind_of, short_name
-from ethogram_handbook.model.trees import Binary, Call, Choice, Compare, Constant, Expression, Name, last_name, walk
+from ethogram_handbook.model.edges import INVOKING, Edge
+from ethogram_handbook.model.ids import kind_of, node, short_name
+from ethogram_handbook.model.trees import (
+    Binary,
+    Call,
+    Choice,
+    Compare,
+    Constant,
+    Expression,
+    Name,
+    last_name,
+    text_of,
+    walk,
+)
 
 _BY_KIND = {"guard": 1.0, "exit": 0.8, "write": 0.9, "default": 1.0, "local": 0.6, "call": 0.7, "text": 1.0}
 _FOR_THE_REST = 0.15
@@ -28,9 +39,22 @@ _FOR = {
     "comment": 2.0,
     "effect": 2.0,
     "change": 1.6,
-    "step": 1.5,
+    "step": 1.2,
+    "several cases": 2.0,
+    "check of a type": 0.6,
 }
 """How many times likelier a statement with this is to answer a question about behaviour."""
+_FOR_A_FUNCTION = {
+    "configured": 1.4,
+    "documented": 1.3,
+    "private": 0.7,
+    "calculation": 0.6,
+    "scan": 0.35,
+    "much used": 1.5,
+    "widely used": 1.2,
+    "refuses": 1.2,
+}
+_MANY_USES = 6  # by the product and its tests
 _UNSEEN = ("debug", "trace", "info")  # the levels of logging that tell a user of no fault
 _LEVELS = (*_UNSEEN, "warn", "warning", "error", "exception", "print", "println")
 _SHORT_BRANCH, _SHORT_FUNCTION = 2, 6  # statements
@@ -57,12 +81,12 @@ def rules_of(graph: Graph, file: File, index: int) -> list[Rule]:
     rules: dict[Piece, Rule] = {}
     for piece in pieces:
         operations = [one for one in file.facts.operations_at(piece.start) if one.start >= piece.start]
-        nodes = [node for one in operations for node in walk(one.value)]
+        parts = [part for one in operations for part in walk(one.value)]
         own = [edge for line in range(piece.start, piece.end + 1) for edge in edges.get(line, ())]
-        signs = [] if _log_level(file, piece) else list(_signs(file, piece, nodes, own))
+        signs = [] if _log_level(file, piece) else list(_signs(file, piece, parts, own))
         needs = [*_context(piece, before), *_consequences(piece)]
         if piece.kind == "guard" or "number" in signs:
-            tested = (setters[node.name] for node in nodes if type(node) is Name)
+            tested = (setters[part.name] for part in parts if type(part) is Name)
             given = [one for found in tested for one in (found if len(found) <= _MOST_SETTERS else found[-1:])]
             needs += (other for one in given for other in (one, *_context(one, before)))
         if (head := rules.get(piece.under or piece)) and piece in head.needs:
@@ -76,30 +100,61 @@ def rules_of(graph: Graph, file: File, index: int) -> list[Rule]:
     return list(rules.values())
 
 
-def _signs(file: File, piece: Piece, nodes: list[Expression], edges: list[Edge]) -> Iterator[str]:
-    operators = {node.operator for node in nodes if isinstance(node, Compare | Binary) and not _counts(node)}
-    called = {last_name(node.callee).lower() for node in nodes if type(node) is Call}
+def weight_of(graph: Graph, file: File, index: int) -> float:
+    """How much a function matters, whatever its single statements are."""
+    symbol, edges = file.facts.symbols[index], graph.links(file.path).of(index)
+    if symbol.kind != "function":
+        return 1.0
+    uses = graph.incoming(node(file.path, symbol.name), INVOKING)
+    users = {edge.path for edge in uses if edge.resolved and edge.path != file.path}
+    reads = [edge.target for edge in edges if edge.kind == "reads"]
+    operations = file.facts.operations(index)
+    is_pure = not reads and not any(edge.kind in ("effect", "writes") for edge in edges)
     signs = {
-        "setting": any(kind_of(edge.target) in ("env", "flag") for edge in edges),
+        "configured": any(kind_of(one) in ("env", "flag") or short_name(one).isupper() for one in reads),
+        "documented": bool(symbol.doc),
+        "private": symbol.short.startswith("_"),
+        "calculation": is_pure,
+        "scan": is_pure and any(one.how in ("+=", "-=") for one in operations),
+        "much used": len(uses) >= _MANY_USES and bool(users),
+        "widely used": len(users) >= _MANY_USES,
+        "refuses": any(one.how in ("raise", "fail") for one in operations),
+    }
+    return math.prod(_FOR_A_FUNCTION[sign] for sign, holds in signs.items() if holds)
+
+
+def _signs(file: File, piece: Piece, parts: list[Expression], edges: list[Edge]) -> Iterator[str]:
+    operators = {part.operator for part in parts if isinstance(part, Compare | Binary) and not _counts(part)}
+    chains = (part for part in parts if type(part) is Binary and part.operator in ("and", "or", "??"))
+    called = {last_name(part.callee).lower() for part in parts if type(part) is Call}
+    signs = {
+        "setting": any(kind_of(edge.target) in ("env", "flag") for edge in edges) or any(map(_is_a_key, parts)),
         "constant": any(edge.kind == "reads" and short_name(edge.target).isupper() for edge in edges),
         "early exit": piece.kind == "guard" and any(one.kind == "exit" for one in piece.inside),
         "bound": bool(operators & {"<", "<=", ">", ">="} or called & {"min", "max"}),
-        "number": any(_number(node) not in (None, *_COUNTING) for node in nodes),
-        "fallback": piece.kind != "guard" and (bool(operators & {"or", "??"}) or Choice in map(type, nodes)),
+        "number": any(_number(part) not in (None, *_COUNTING) for part in parts),
+        "fallback": piece.kind != "guard" and (bool(operators & {"or", "??"}) or Choice in map(type, parts)),
         "comment": file.lines[max(piece.start - 2, 0)].lstrip().startswith(("# ", "//")),
         "effect": any(edge.kind == "effect" for edge in edges),
         "change": any(edge.is_change for edge in edges),
+        "several cases": any(len(part.operands) > (piece.kind != "guard") + 1 for part in chains),
+        "check of a type": "isinstance" in called or bool(operators & {"is", "is not", "instanceof"}),
         "step": any(edge.kind == "calls" for edge in edges),
     }
     return (sign for sign, holds in signs.items() if holds)
 
 
-def _number(node: Expression) -> float | None:
-    return node.value if type(node) is Constant and isinstance(node.value, int | float) else None
+def _is_a_key(part: Expression) -> bool:
+    """A text that is spelled as a variable of the environment is."""
+    return text_of(part).isupper() and text_of(part).isidentifier() and "_" in text_of(part)
 
 
-def _counts(node: Expression) -> bool:
-    return type(node) is Compare and _number(node.right) in _COUNTING
+def _number(part: Expression) -> float | None:
+    return part.value if type(part) is Constant and isinstance(part.value, int | float) else None
+
+
+def _counts(part: Expression) -> bool:
+    return type(part) is Compare and _number(part.right) in _COUNTING
 
 
 def _context(piece: Piece, before: dict[Piece, Piece]) -> list[Piece]:
@@ -107,13 +162,18 @@ def _context(piece: Piece, before: dict[Piece, Piece]) -> list[Piece]:
     found = [piece, *piece.heads]
     for one in found:
         if earlier := before.get(one):
-            found += [earlier, *earlier.inside[:1]] if earlier.handlers else [earlier]
+            found += (other for other in (earlier, *earlier.inside[:1]) if other not in found)
     return found[1:]
 
 
 def _earlier_arms(file: File, pieces: list[Piece]) -> dict[Piece, Piece]:
-    """The test that has failed when an `else if` is tried, and the `try` of a handler."""
+    """The test that has failed when an `else` is reached, and the `try` of a handler."""
     found = {handler: piece for piece in pieces for handler in piece.handlers}
+    found |= {
+        one: one.under
+        for one in pieces
+        if one.kind == "branch" and one.under and file.lines[one.start - 1].lstrip("} \t").startswith("else")
+    }
     last: dict[Piece | None, Piece] = {}
     for piece in (one for one in pieces if one.kind == "guard"):
         if piece.under in last and file.lines[piece.start - 1].lstrip("} \t").startswith(("elif", "else")):

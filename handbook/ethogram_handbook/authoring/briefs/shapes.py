@@ -44,6 +44,8 @@ class Brief(TypedDict, total=False):
     model_calls: list[str]
     settings: str
     docs: str
+    behaviours: int
+    """How many to outline."""
     modules: list[Module]
     functions: dict[str, str]
     units: list[str]
@@ -102,6 +104,8 @@ def text(brief: Brief) -> Iterator[str]:
     for (unit, field), claims in groupby(brief.get("claims", ()), key=lambda claim: (claim["unit"], claim["field"])):
         yield from section(f"{unit} {field}", (line for claim in claims for line in claim_lines(claim)))
     yield ""
+    if "behaviours" in brief:
+        yield f"A project of this size needs {brief['behaviours']} behaviours."
     if "coverage" in brief:
         yield from coverage_lines(brief["coverage"])
     if brief.get("todo"):

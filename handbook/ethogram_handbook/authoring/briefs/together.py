@@ -29,9 +29,9 @@ _MATCHING = frozenset(
     {"startswith", "endswith", "startsWith", "endsWith", "includes", "starts_with", "ends_with", "contains"}
     | {"HasPrefix", "HasSuffix", "Contains"}
 )
-_SHORTEST = 10
+_SWITCHES = ("true", "false", "yes", "no", "on", "off")
 _MOST_PLACES = 2  # a string or a list that more places have is the project's vocabulary
-_FEWEST_MEMBERS = 3
+_FEWEST_MEMBERS, _FEWEST_WORDS = 3, 3
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,7 @@ def _survey(graph: Graph) -> _Project:
         _note_strings(project, path, facts)
         for found in facts.enumerations:
             members = frozenset((one.value or one.name).lower() for one in found.members)
+            members = frozenset(one for one in members if one[:2].isalpha() and one not in _SWITCHES)
             if len(members) >= _FEWEST_MEMBERS and found.kind != "keys":
                 project.lists.append((members, Span(path, facts.symbols[found.owner].name, found.start, found.end)))
         for symbol in (symbol for symbol in facts.symbols if symbol.kind == "variable" and symbol.short.isupper()):
@@ -143,8 +144,8 @@ def _matched_by(part: Expression) -> list[Expression]:
 
 
 def _is_distinctive(text: str) -> bool:
-    """A single word, flag or address meets another by chance."""
-    return len(text) >= _SHORTEST and " " in text
+    """A word or two, a flag or an address meets another by chance."""
+    return len(text.split()) >= _FEWEST_WORDS
 
 
 def _texts(expressions: Iterable[Expression]) -> Iterator[tuple[str, int]]:

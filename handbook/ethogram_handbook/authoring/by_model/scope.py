@@ -17,7 +17,6 @@ from ethogram_handbook.model.ids import place
 from ethogram_handbook.present.naming import find_stage
 
 _TYPICAL_REPLY, _TYPICAL_CORRECTION = 2500, 600  # tokens
-_FEWEST_UNITS, _MOST_UNITS, _FUNCTIONS_IN_A_UNIT = 5, 30, 15
 
 
 @dataclass(frozen=True)
@@ -92,6 +91,6 @@ def estimate(snapshot: Snapshot, scope: Scope, writer: ModelConfig, reviewer: Mo
 
 def _pages_to_come(snapshot: Snapshot, outline: Brief, brief_size: int, writer: ModelConfig) -> list[tuple[int, int]]:
     files = [snapshot.graph.files[module["path"]] for module in outline["modules"]]
-    units = min(_MOST_UNITS, max(_FEWEST_UNITS, sum(file.functions for file in files) // _FUNCTIONS_IN_A_UNIT))
+    units = outline["behaviours"]
     code = "x" * min(brief_size, sum(len(file.text) for file in files) // units)
     return [(estimate_tokens(prompts.SYSTEM + code, writer), _TYPICAL_REPLY)] * (units + 1)

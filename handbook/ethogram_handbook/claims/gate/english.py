@@ -26,6 +26,7 @@ COPULAS: Final = _words(
 """All that may stand between a name and a value that is plainly said of it."""
 EQUATING: Final = _words("is are be to as named called = becomes equals")
 VALUE_LEADS: Final = EQUATING | _words("of into uses use using in at ( with")
+CHOOSING: Final = _words("with setting passing giving")
 DEFAULTING: Final = _words("default defaults defaulting defaulted fallback")
 
 RAISING: Final = _words("raise raises raised raising throw throws thrown throwing reraises re-raises panics")

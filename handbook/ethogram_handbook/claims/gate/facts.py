@@ -100,6 +100,8 @@ def _action(values: Values, conditions: Conditions, fact: str, found: re.Match[s
     if verb == "leaves" or (verb == "returns" and not written):
         effects = [Effect(step) for step in exits if verb == "leaves" or step.operation.how in ("return", "fail")]
         instead = "It " + (listing(dict.fromkeys(map(told, exits)), 6) or "has no exit")
+    elif verb == "raises" and not written:
+        effects, instead = [Effect(step) for step in exits if errors_of(step)], "It raises nothing"
     elif verb == "returns":
         effects = exits_returning(values, literal(written))
         effects = effects or exits_returning(values, literal(scene.as_lowered(written)))

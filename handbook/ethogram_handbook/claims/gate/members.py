@@ -97,7 +97,8 @@ def check_members(values: Values, sentence: Sentence) -> Iterator[Finding]:
         is_plain = subject is not None and _links(sentence, subject, run)
         if is_plain or (held and 2 * held >= len(run) and (len(run) > 1 or says_holds)):
             is_denied = sentence.is_denied(run[0]) or (subject is not None and sentence.is_denied(subject))
-            is_denied = is_denied and sentence.is_main(run[0])
+            is_excepted = sentence.before(run[0], 2).word == "other"  # "anything other than these" names the members
+            is_denied = is_denied and sentence.is_main(run[0]) and not is_excepted
             yield judge_members(values, best, run, is_denied=is_denied, is_plain=is_plain)
 
 

@@ -157,6 +157,8 @@ class Values:
             return shown(term, matches, said)
         # In a condition it is only compared, and what it is given elsewhere does not matter.
         rivals = [one for one in named if sentence.is_main(term) or one.whole or one.known.sources]
+        is_chosen = any(sentence.before(term, steps).word in english.CHOOSING for steps in (2, 3))
+        rivals = [one for one in rivals if not (is_chosen and one.is_fallback)]  # "setting `mode` to off"
         if not rivals or is_loosely_so(term, rivals) or _is_inverted(term, rivals[0]):
             return Doubt("value", f"That {said}", topic_of([term]))
         return contradicted(f"that {said}", rivals[0])
@@ -239,7 +241,8 @@ class Values:
             return False
         is_reworded = term.kind == "string" and " " in term.text and words_of([term]) & set(stems(str(rival.known)))
         is_meant = is_reworded or (rival.words | rival.beside) & (words_of(sentence.terms) - words_of([term]))
-        if term.kind != "number" and not is_meant:
+        is_a_message = rival.step.is_exit and " " in str(rival.known.value) and " " not in term.text
+        if term.kind != "number" and (is_a_message or not is_meant):
             return False
         least = _fit(sentence, term, rival) if term.kind == "number" else 0
         pool = [one for one in self.given if one.known.number is None or _fit(sentence, term, one) >= least]
