@@ -41,7 +41,8 @@ class Session:
             tree.cache = OptionalCache(self.index.cache_path)
         self._snapshot: Snapshot | None = None
         self._started, self._last_asked = False, 0.0
-        self._has_unlinked = threading.Event()
+        self._has_unlinked, self._is_free = threading.Event(), threading.Event()
+        self._is_free.set()
 
     @cached_property
     def store(self) -> UnitFolder:
@@ -60,6 +61,7 @@ class Session:
         for module in _FIRST_ANSWER:  # while the workers read, and not once the answer is waited for
             import_module(f"{__package__}.{module}")
         indexing.join()
+        self._is_free.wait()  # two cores are often the halves of one, so another process would slow the first answer
         self._catch_up(when_idle=False)
         while self._has_unlinked.wait():
             self._catch_up(when_idle=True)
@@ -94,6 +96,7 @@ class Session:
         Unless it is `complete`, files are linked only as the answer needs them.
         """
         self._last_asked = math.inf
+        self._is_free.clear()
         try:
             with self.index.current(wait, complete=complete) as graph:
                 yield graph
@@ -101,6 +104,7 @@ class Session:
                     self._has_unlinked.set()
         finally:
             self._last_asked = time.monotonic()
+            self._is_free.set()
 
     @contextmanager
     def open(self, wait: float | None = None, *, complete: bool = True) -> Iterator[Snapshot]:

@@ -10,7 +10,10 @@ from pathlib import Path
 import pytest
 
 from ethogram_handbook.index import live, pool
+from ethogram_handbook.index.packing import TERMS, encode, unpack
 from ethogram_handbook.link import linker
+from ethogram_handbook.model.facts import Symbol
+from ethogram_handbook.model.terms import TermCounts
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.worktree import WorkTree
 
@@ -71,6 +74,27 @@ def test_workers_store_what_one_process_would(mailer, linked, monkeypatch):
     mailer.handbook.index()
     assert not linked
     assert [sorted(map(repr, mailer.handbook.graph().edges(data=True))), mailer.handbook.get_overview()] == expected
+
+
+def test_the_workers_that_extract_also_link_and_then_end(mailer, monkeypatch):
+    started, start = [], pool.start
+    monkeypatch.setattr(pool, "start", lambda module: started.append(start(module)) or started[-1])
+    monkeypatch.setattr(pool, "_WORTH_A_WORKER", 1)
+    monkeypatch.setattr(live, "_LINKS_WORTH_A_WORKER", 1)
+    monkeypatch.setattr(pool, "cores", lambda: 2)
+    assert mailer.handbook.index()["edges"]["resolved"]
+    assert [process.returncode for process in started] == [0, 0]
+
+
+@pytest.mark.parametrize("words", [3, 60_000])
+def test_terms_are_counted_for_the_innermost_symbol_however_many_differ(words):
+    lines = ["zebra " + " ".join(map(str, range(words))), "zebra zebra yak", "zebra"]
+    counted = TermCounts.of([Symbol("", "module", 1, 3), Symbol("f", "function", 2, 2)], lines)
+    stored = unpack(TERMS, encode(counted))
+    assert stored.by_symbol("zebra") == {0: 2, 1: 2}
+    assert stored.by_symbol("absent") == {}
+    assert stored.terms_of(1) == ["yak", "zebra"]
+    assert stored.in_file()["zebra"] == 4
 
 
 def test_the_work_is_done_when_no_worker_starts(mailer, monkeypatch):

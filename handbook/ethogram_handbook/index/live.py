@@ -32,7 +32,9 @@ T = TypeVar("T")
 
 FEW_FILES = 20
 """So many are read or linked within an answer. More are done in the background, while the caller waits or not."""
-_LINK_BATCH = 30
+_SMALLEST_BATCH, _LARGEST_BATCH = 30, 100
+"""Files that are linked and stored together. Each commit rewrites much of the index of targets, so few are best."""
+_BATCHES_A_WORKER = 4
 _LINKS_WORTH_A_WORKER = 120_000  # search terms, as a measure of code
 _LARGEST_CACHE = 2_000_000_000
 _CACHE_BYTES_A_TERM = 200
@@ -214,8 +216,8 @@ class LiveIndex:
         self._link_in_workers(paths)
         with self.graph.held() as graph:
             paths = graph.unlinked()  # whatever no worker has stored
-        for done, batch in enumerate(_batches(paths)):
-            self._report(done * _LINK_BATCH, len(paths))
+        for done, batch in enumerate(batches := _batches(paths, 1)):
+            self._report(done * len(paths) // len(batches), len(paths))
             with self.graph.held() as graph:
                 graph.link(batch)
         self._report(len(paths), len(paths))
@@ -233,11 +235,11 @@ class LiveIndex:
         def amount(some: list[str]) -> int:
             return sum(graph.files[path].summary.length for path in some)
 
-        longest_first = sorted(_batches(paths), key=amount, reverse=True)  # so that all workers end together
-        jobs: deque[Job] = deque(Link(root, store, cache, batch) for batch in longest_first)
         count = min(self.workers or pool.cores(), amount(paths) // _LINKS_WORTH_A_WORKER)
+        batches = sorted(_batches(paths, max(1, count)), key=amount, reverse=True)  # so that all workers end together
+        jobs: deque[Job] = deque(Link(root, store, cache, batch) for batch in batches)
         for done, _ in enumerate(self._workers().do(jobs, count)):
-            self._report(min(done * _LINK_BATCH, len(paths)), len(paths))
+            self._report(done * len(paths) // len(batches), len(paths))
 
     def _report(self, done: int, total: int) -> None:
         self.progress = (done, total)
@@ -261,8 +263,9 @@ class LiveIndex:
         return File(path, key, unpack(SUMMARY, summary), graph.loader)
 
 
-def _batches(paths: list[str]) -> list[list[str]]:
-    return [paths[at : at + _LINK_BATCH] for at in range(0, len(paths), _LINK_BATCH)]
+def _batches(paths: list[str], workers: int) -> list[list[str]]:
+    size = min(_LARGEST_BATCH, max(_SMALLEST_BATCH, len(paths) // (workers * _BATCHES_A_WORKER)))
+    return [paths[at : at + size] for at in range(0, len(paths), size)]
 
 
 def _await(builder: threading.Thread | None, deadline: float) -> None:

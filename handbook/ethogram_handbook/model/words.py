@@ -65,7 +65,7 @@ class _Terms(dict[str, tuple[str, ...]]):
             found += character_pairs(token)
         if len(self) > _REMEMBERED:
             self.clear()
-        terms = self[token] = tuple(map(stem, found))
+        terms = self[token] = tuple(map(intern, _STEMMER.stemWords(found)))  # most are new, and would only fill a cache
         return terms
 
 

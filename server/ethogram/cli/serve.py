@@ -1,5 +1,6 @@
 """`ethogram serve`."""
 
+import gc
 import os
 import sys
 import threading
@@ -43,9 +44,12 @@ def serve(
     projects, introduced = Projects(repos) if tools != "tom" else None, threading.Event()
     if projects and not client_roots:
         projects.warm_up(introduced)  # before the SDK's slow import, so that the two overlap
+    gc.disable()  # the SDK is half a million objects that live as long as the process
     from ethogram.app import build_server
 
     server = build_server(projects, lab=tools != "handbook")
+    gc.freeze()
+    gc.enable()
     server.on_listed = introduced.set
     if projects and client_roots:
         server.adopt_roots = projects.adopt
