@@ -183,3 +183,10 @@ def test_diffs_and_searches_see_the_real_text(make):
     for old, new in (("12", "4"), ("hunter2", "hunter3")):
         project.write({"config.yaml": config.replace(old, new)})
         assert project.handbook.check_change()["files_changed"] == 1
+
+
+def test_a_mention_in_a_file_outside_the_index_is_masked(make):
+    bundle = 'var password="hunter2-x9Qz7";\nconnect(retry_limit,"hunter2-x9Qz7");\n'
+    handbook = make({"app.py": "retry_limit = 3\n", "web/app.min.js": bundle}).handbook
+    shown = [one["code"] for one in handbook.trace_symbol("retry_limit")["mentions"]]
+    assert shown == ['connect(retry_limit,"(masked)");']

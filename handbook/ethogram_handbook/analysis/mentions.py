@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ethogram_core.masking import Masker, known_in, masked
+from ethogram_core.masking import MASK, masked
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import TOKEN, parts, whole
 from ethogram_handbook.source.checkout import absent_files
@@ -23,12 +23,12 @@ class Mention(NamedTuple):
     path: str
     line: int
     text: str
-    mask: Callable[[str], str] = str
+    mask: "Callable[[Mention], str] | None" = None
     """The index does not know the secrets of a file outside it. Few lines are shown, so they are sought only then."""
 
     @property
     def code(self) -> str:
-        return self.mask(self.text)
+        return self.mask(self) if self.mask else self.text
 
 
 class Mentions(NamedTuple):
@@ -49,16 +49,21 @@ def mentions_outside(graph: Graph, tree: WorkTree, name: str) -> Mentions:
             unsearched.append(path)
         elif content and sought in content.data and b"\0" not in content.data and as_a_word.search(content.data):
             text = as_text(content.data)
-            # Each message of a translation stands alone.
-            mask = masked if is_translation(path) else _mask_of(path, text)
+            mask = _mask_of(path, text, name)
             found += (one._replace(mask=mask) for one in mentions_in(path, text, name))
     unsearched += sorted(absent_files(graph.root))
     return Mentions(found, [*unsearched[:5], *([f"and {len(unsearched) - 5} more"] if unsearched[5:] else [])])
 
 
-def _mask_of(path: str, text: str) -> Callable[[str], str]:
-    masker = cache(lambda: Masker(known_in(text, is_code=has_code_syntax(path))))
-    return lambda line: masker().text(line)
+def _mask_of(path: str, text: str, name: str) -> Callable[[Mention], str]:
+    if is_translation(path):  # each message stands alone
+        return lambda mention: masked(mention.text)
+
+    @cache
+    def lines() -> dict[int, str]:
+        return {one.line: one.text for one in mentions_in(path, masked(text, is_code=has_code_syntax(path)), name)}
+
+    return lambda mention: lines().get(mention.line, MASK)
 
 
 def mentions_of(graph: Graph, name: str) -> Iterator[Mention]:
