@@ -75,9 +75,7 @@ def test_a_brief_holds_what_decides_and_what_must_change_with_it(ferry):
     assert (brief["unit"], brief["remaining"]) == ("boarding", 3)
     assert "if len(self.cars) >= MOST_CARS:" in brief["source"]["ferry/deck.py"]
     assert brief["source"]["ferry/limits.py"] == "1 MOST_CARS = 4 * 10"
-    assert brief["values"] == ["MOST_CARS is 40 [ferry/limits.py:1]"]
     assert brief["overrides"] == ["Deck.board: ferry/night.py::NightDeck.board"]
-    assert brief["called_from"][0].startswith("ferry/main.py:6 main")
     message, copy = brief["together"]
     assert "ferry/deck.py:11 and ferry/main.py:8" in message and "web/tickets.ts:1" in copy
     assert "# Never in a storm." in ferry.handbook.get_writing_brief(covers=["Deck.sail"]).text
@@ -224,3 +222,58 @@ def test_the_written_harness_takes_the_place_of_facts_and_fills_its_topics(ferry
         "tool_dispatch": "Deck.sail",
     }
     assert [item["name"] for item in handbook.get_overview(topic="tools")["items"]] == ["tool_dispatch", "sailing"]
+
+
+def long_module(rule):
+    return rule + "".join(f"def shape_{n}(row):\n    row = tidy(row, {n % 2})\n    return row\n" for n in range(400))
+
+
+def test_a_rule_is_shown_on_few_lines_with_what_it_tests_and_what_it_leads_to(make):
+    rule = """\
+def send(job, most=20):
+    waited = job.now - job.since
+    job.tidy()
+    if job.is_urgent:
+        job.push()
+    elif waited > most:  # in minutes
+        raise TimeoutError(
+            "The job has waited for so long that nobody "
+            "can want it any more"
+        )
+"""
+    text = make({"post.py": long_module(rule)}).handbook.get_writing_brief(covers=["post.py"]).text
+    assert "1 def send(job, most=20):\n2  waited = job.now - job.since\n" in text
+    assert (
+        '4  if job.is_urgent:\n5   job.push()\n6  elif waited > most:\n7-10   raise TimeoutError("The job has' in text
+    )
+    assert 'that nobody…")' in text
+
+
+def test_a_secret_stays_masked_when_its_statement_is_joined_or_cut(make):
+    rule = f"""def log_in(tries):
+    if tries > 3:
+        return connect(
+            password=SecretStr(
+                "hunter2"
+            ),
+            passphrase="hunter2 {"x9 Qz7" * 12}",
+        )
+"""
+    text = make({"db.py": long_module(rule)}).handbook.get_writing_brief(covers=["db.py"]).text
+    assert "return connect(password=" in text and "hunter2" not in text
+
+
+def test_a_folder_can_be_covered_and_ranges_share_their_path(ferry):
+    claim = {"text": "A full deck or a storm stops it.", "evidence": ["ferry/deck.py:10-11,16"]}
+    ferry.handbook.submit_unit("all", covers=["ferry/"], permission=[claim])
+    (stored,) = written(ferry.handbook, "all", "permission")
+    assert [(one["start"], one["end"]) for one in stored["evidence"]] == [(10, 11), (16, 16)]
+    assert "ferry/night.py" in ferry.handbook.get_writing_brief("all")["source"]
+
+
+def test_outlined_units_share_the_room_by_how_much_they_cover(make, monkeypatch):
+    monkeypatch.setattr("ethogram_handbook.authoring.briefs.choosing._ALL_BRIEFS", 6000)
+    handbook = make({"big.py": long_module(""), "small.py": long_module("")[:5000].rpartition("def")[0]}).handbook
+    handbook.submit_units([{"id": name, "covers": [f"{name}.py"]} for name in ("big", "small")])
+    big, small = (len(handbook.get_writing_brief(name).text) for name in ("big", "small"))
+    assert 1.5 * small < big and big + small <= 6000

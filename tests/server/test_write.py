@@ -173,6 +173,14 @@ def test_a_model_that_writes_nothing_usable_is_stopped_with_the_reason(mailer, f
     assert (code, reason in outcome["stopped"], len(server.calls) <= 4) == (1, True, True)
 
 
+def test_an_outline_that_repeats_itself_is_not_written(mailer):
+    units = [{"id": str(n), "title": "name", "stage": "", "covers": ["mailer/cli.py"]} for n in range(6)]
+    with Loopback(lambda _: {"units": units}) as server:
+        write_config(writer=server.model())
+        code, outcome = run(mailer, "write", "--model", "writer")
+    assert (code, len(server.calls), files(mailer)) == (1, 1, {}) and "repeat" in outcome["failed"]["outline"]
+
+
 def test_a_large_project_is_written_a_stage_at_a_time(make):
     def module(n):
         return "".join(f"def work_{n}_{i}():\n    return work_{n}_{i - 1}()\n" for i in range(200))

@@ -10,12 +10,10 @@ from ethogram_handbook.claims.stored.files import OVERVIEW
 from ethogram_handbook.claims.units.coverage import cited_lines
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.values import Values
-from ethogram_handbook.claims.units.view import is_in_a_test
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import descendants
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.locate.pieces import LONGEST_LINE, Offer
-from ethogram_handbook.model.edges import INVOKING
 from ethogram_handbook.model.ids import kind_of, label, node, place
 from ethogram_handbook.model.words import listing, parts
 from ethogram_handbook.present.code import code_at, outlined
@@ -23,7 +21,7 @@ from ethogram_handbook.present.result import fitted, length
 from ethogram_handbook.source.paths import role_of
 
 Lines = dict[str, set[int]]
-_CALLERS, _OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 1, 2, 2, 2, 3
+_OVERRIDES, _VALUES, _CANDIDATES, _LEFT_OUT = 2, 2, 2, 3
 _CHARACTERS_A_LINE = 40  # on average
 _LONGEST_OFFER = 900  # about, with its guards
 
@@ -94,22 +92,13 @@ def _left_out(graph: Graph, offers: list[Offer], offset: int) -> str:
 
 
 def _values(graph: Graph, values: Values, lines: Lines) -> Iterator[str]:
-    """Of the settings and defaults that the lines read, and of constants that are computed from others."""
-    reads = (edge for path in lines for edge in graph.links(path).edges if edge.line in lines[path])
-    for edge in {
-        edge.target: edge for edge in reads if edge.kind == "reads" and kind_of(edge.target) != "env"
-    }.values():
-        if (value := values.of(edge)) and value.value and (home := value.set_at):
-            is_shown = home.start in lines.get(home.path, ())
-            is_telling = not set(parts(value.value)) <= set(parts(value.name))
-            if (is_telling and not is_shown) or (home.start == home.end and _is_computed(graph, home, value.value)):
-                yield f"{value.name} is {value.value}{' by default' * value.is_default} [{home.path}:{home.start}]"
-
-
-def _is_computed(graph: Graph, home: Span, value: str) -> bool:
-    return value[0].isdigit() and value.partition(" ")[0] not in code_at(graph.files[home.path], home.start).replace(
-        "_", ""
-    )
+    """Of the flags and defaults that the lines read, where those are set in other lines."""
+    edges = (edge for path in lines for edge in graph.links(path).edges if edge.line in lines[path])
+    reads = {edge.target: edge for edge in edges if edge.kind == "reads" and kind_of(edge.target) != "env"}
+    for value in filter(None, map(values.of, reads.values())):
+        is_telling = value.value and not set(parts(value.value)) <= set(parts(value.name))
+        if is_telling and (home := value.set_at) and home.start not in lines.get(home.path, ()):
+            yield f"{value.name} is {value.value}{' by default' * value.is_default} [{home.path}:{home.start}]"
 
 
 def _surroundings(graph: Graph, symbols: deciding.Symbols) -> Brief:
@@ -120,24 +109,9 @@ def _surroundings(graph: Graph, symbols: deciding.Symbols) -> Brief:
         for method in functions
     )
     return {
-        "called_from": _callers(graph, functions, symbols)[:_CALLERS],
         "overrides": _first([f"{label(m)}: {listing(others, 3)}" for m, others in overridden if others], _OVERRIDES),
         "together": _first([_told(graph, one) for one in together.candidates(graph, symbols)], _CANDIDATES),
     }
-
-
-def _callers(graph: Graph, functions: list[str], inside: deciding.Symbols) -> list[str]:
-    """One call from outside for each function, with its line. Those that reach into the most code come first."""
-    found = []
-    for function in functions:
-        edges = (edge for edge in graph.incoming(function, INVOKING) if (edge.path, edge.owner) not in inside)
-        if calls := [edge for edge in edges if edge.resolved and not is_in_a_test(graph, edge)]:
-            first, symbol = calls[0], graph.symbol(function)
-            others = f" (and {len(calls) - 1} more calls)" if calls[1:] else ""
-            code = code_at(graph.files[first.path], first.line)
-            call = f"{first.path}:{first.line} {label(graph.origin(first))}| {code}"
-            found.append((symbol.start - symbol.end if symbol else 0, call + others))
-    return [call for _, call in sorted(found)]
 
 
 def _told(graph: Graph, candidate: together.Candidate) -> str:

@@ -36,7 +36,11 @@ def outline_brief(snapshot: Snapshot, offset: int, budget: int, paths: Sequence[
     modules, others = _modules(snapshot, paths), "modules that are smaller or less used"
     functions = sum(snapshot.graph.files[module["path"]].functions for module in modules)
     opening["behaviours"] = min(_MOST_BEHAVIOURS, max(1, round(_BEHAVIOURS_BY_ROOT * math.sqrt(functions))))
-    return paged(lambda shown: {**opening, "modules": list(shown)}, text, modules, offset, others, budget)
+
+    def build(shown: Sequence[Module]) -> Brief:
+        return opening | {"modules": list(shown)}
+
+    return paged(build, text, modules, offset, others, budget)
 
 
 def contents_brief(snapshot: Snapshot, scopes: Sequence[Span], budget: int) -> Brief:

@@ -58,7 +58,7 @@ _MANY_USES = 6  # by the product and its tests
 _UNSEEN = ("debug", "trace", "info")  # the levels of logging that tell a user of no fault
 _LEVELS = (*_UNSEEN, "warn", "warning", "error", "exception", "print", "println")
 _SHORT_BRANCH, _SHORT_FUNCTION = 2, 6  # statements
-_MOST_SETTERS = 3
+_MOST_SETTERS, _MOST_CONTEXT = 3, 12
 _COUNTING = (0, 1, 2)  # these ask whether there is anything, or more than one, and set no limit
 
 
@@ -161,7 +161,7 @@ def _context(piece: Piece, before: dict[Piece, Piece]) -> list[Piece]:
     """The branches around it, and for each the arm or the attempt that comes before."""
     found = [piece, *piece.heads]
     for one in found:
-        if earlier := before.get(one):
+        if (earlier := before.get(one)) and len(found) < _MOST_CONTEXT:
             found += (other for other in (earlier, *earlier.inside[:1]) if other not in found)
     return found[1:]
 

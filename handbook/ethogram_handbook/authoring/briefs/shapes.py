@@ -54,7 +54,6 @@ class Brief(TypedDict, total=False):
     written: list[str]
     rewrite: list[Outdated]
     review: list[str]
-    called_from: list[str]
     overrides: list[str]
     values: list[str]
     together: list[str]
@@ -75,7 +74,6 @@ _LISTS = {
     "units": "Units",
     "written": "Claims that stand",
     "review": "review",
-    "called_from": "One of its callers",
     "overrides": "Overridden by",
     "values": "Values that the lines do not show",
     "together": "Candidates for `together`",

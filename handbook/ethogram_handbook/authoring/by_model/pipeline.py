@@ -101,6 +101,10 @@ class Pipeline:
 
     async def _outline(self, brief: Brief) -> None:
         outline = await self._journal.parse(self._writer, prompts.outline(brief), Outline)
+        if 2 * len({frozenset(unit.covers) for unit in outline.units}) < len(
+            outline.units
+        ):  # each would cost a page, and say the same
+            raise _Fruitless(f"Its {len(outline.units)} behaviours repeat each other: most cover the same code.")
         with self._session.editing() as snapshot:
             units = [
                 unit.model_dump()
