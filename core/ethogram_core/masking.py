@@ -7,7 +7,7 @@ import dataclasses
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from enum import Enum
 from functools import lru_cache, partial
 from typing import Any, TypeVar, cast
@@ -16,7 +16,7 @@ from ethogram_core.secrets import Secret, find_secrets, is_wording, shaped_like_
 
 T = TypeVar("T")
 Known = tuple[str, str, str]
-"""A secret's value, the name that it is given to, and its line if the value alone could be an ordinary word."""
+"""A secret's value, the name that it is given to, and its line as far as the value, unless the value is long."""
 
 MASK = "(masked)"
 _GRAM, _STRIDE = 6, 3
@@ -24,6 +24,7 @@ _SHORTEST_PART = _GRAM + _STRIDE - 1
 _UNMISTAKABLE_PART = 24
 _LONGEST_LINE = 200
 _WITHOUT_TEXT = (int, float, Enum)
+_SHORT, _LONG = 6, 16
 
 
 def masked(text: str, *, is_code: bool = False) -> str:
@@ -38,27 +39,26 @@ def known_in(text: str, *, is_code: bool = False) -> list[Known]:
 
 def _known(text: str, secret: Secret) -> Known:
     value = text[secret.start : secret.end]
-    if _is_distinctive(value):
+    if len(value) >= _LONG:
         return value, secret.name, ""
     before = text[max(0, secret.start - _LONGEST_LINE) : secret.start].rpartition("\n")[2]
     return value, secret.name, (before + value).strip()
 
 
-def _is_distinctive(value: str) -> bool:
-    return len(value) >= 16 or (len(value) >= 6 and not is_wording(value))
-
-
 class Masker:
-    """A distinctive value is masked anywhere. One such as `postgres` is masked only beside its name, or in its line."""
+    """A distinctive value is masked anywhere. One such as `postgres` is masked only beside its name, or in its line.
 
-    def __init__(self, known: Iterable[Known] = ()) -> None:
+    So is a short one that is `common`: the project uses it openly, as it does a model's name.
+    """
+
+    def __init__(self, known: Iterable[Known] = (), common: Container[str] = ()) -> None:
         self._grams: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._short: set[str] = set()
         self._ordinary: dict[str, set[tuple[str, str]]] = defaultdict(set)
         self._hidden_key = lru_cache(1024, typed=True)(partial(self._hidden, beside=""))  # the same few, over and over
         forms = set()
         for value, name, line in known:
-            if line:
+            if line and (len(value) < _SHORT or is_wording(value) or value in common):
                 self._ordinary[value].add((name.lstrip("-"), line))
             else:
                 forms |= {value, json.dumps(value)[1:-1], repr(value)[1:-1], re.sub(r"\\(.)", r"\1", value)}

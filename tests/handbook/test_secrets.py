@@ -190,3 +190,11 @@ def test_a_mention_in_a_file_outside_the_index_is_masked(make):
     handbook = make({"app.py": "retry_limit = 3\n", "web/app.min.js": bundle}).handbook
     shown = [one["code"] for one in handbook.trace_symbol("retry_limit")["mentions"]]
     assert shown == ['connect(retry_limit,"(masked)");']
+
+
+@pytest.mark.parametrize(("files", "is_shown"), [(7, False), (9, True)])
+def test_a_short_value_that_many_files_hold_openly_is_masked_only_in_its_line(make, files, is_shown):
+    others = {f"user_{n}.py": 'MODEL = "tiny-4o"\n' for n in range(files)}
+    book = make({"keys.py": 'ORDER = [("VENDOR_API_KEY", "tiny-4o")]\n', **others}).handbook
+    assert ("tiny-4o" in book.resolve_evidence(["user_0.py"]).text) is is_shown
+    assert "tiny-4o" not in book.resolve_evidence(["keys.py"]).text
