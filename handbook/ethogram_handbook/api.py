@@ -91,7 +91,7 @@ class Handbook(Answering):
         parsed = with_words_of(parse_request(question, "question"), guesses)
 
         def explain(snapshot: Snapshot) -> Explanation:
-            asked = Question(snapshot, self._session.log.history(), parsed, guesses, shipped()["question"])
+            asked = Question(snapshot, self._session.log.history(), parsed, guesses, shipped())
             return explained(snapshot, asked, guesses)
 
         return self._answer({"units": [], "claims": [], "passages": []}, explain, text, complete=False)

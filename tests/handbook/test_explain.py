@@ -31,13 +31,13 @@ def shown(answer):
 def test_passages_hold_the_guards_the_exit_the_write_and_the_constant_and_fold_the_rest(make):
     project = make(LIBRARY)
     answer = project.handbook.explain_behaviour("When is a renewal refused?")
-    assert {("library/desk.py", line) for line in (4, 5, 6, 8, 408)} | {("library/limits.py", 1)} <= shown(answer)
+    assert {("library/desk.py", line) for line in (5, 6, 8, 408)} | {("library/limits.py", 1)} <= shown(answer)
     assert ("library/desk.py", 300) not in shown(answer) and len(answer.text) < 10_000
     assert not any(path.startswith("tests/") for path, _ in shown(answer))
     for one in answer["passages"]:
         lines = (project.root / one["path"]).read_text().split("\n")
         assert one["code"] == "\n".join(lines[one["start"] - 1 : one["end"]])
-    assert "6         if loan.renewals >= MOST_RENEWALS:" in answer.text and "renew 4-408" in answer.text
+    assert "6     if loan.renewals >= MOST_RENEWALS:" in answer.text and "renew 4-408\n" in answer.text
     assert answer["claims"] == [] and "No written claim answers this" in answer.text
 
 
@@ -106,3 +106,22 @@ def stamp_passport(passport):
     caller = "from border import stamp_passport\ndef arrive(one):\n    if one.is_adult:\n        stamp_passport(one)\n"
     answer = make({"border.py": code, "gate.py": caller}).handbook.explain_behaviour("When is a passport stamped?")
     assert {("border.py", line) for line in range(1, 31)} | {("gate.py", 3), ("gate.py", 4)} <= shown(answer)
+
+
+def test_a_guard_comes_with_the_helper_that_it_asks(make):
+    code = "from rules import ok\ndef board(ticket):\n    if not ok(ticket):\n        raise Denied('no boarding')\n"
+    rules = 'def ok(one):\n    """Looks."""\n    return one.age < 90\n'
+    answer = make({"gate.py": code, "rules.py": rules}).handbook.explain_behaviour("When is boarding denied?")
+    assert ("rules.py", 3) in shown(answer) and all(one["is_whole"] for one in answer["symbols"])
+
+
+def test_a_function_is_whole_only_with_the_lines_after_a_closure_and_its_inner_functions(make):
+    filler = "".join(f"    tidy({n}, 'a remark that is of no account at all');\n" for n in range(300))
+    code = f"export function poll() {{\n  if (idle) return;\n  function inner() {{\n{filler}  }}\n}}\n"
+    code += "export function wait() {\n  later(() => {\n    poll();\n  }, 5000);\n}\n"
+    answer = make({"a.ts": code}).handbook.explain_behaviour("When does it poll, and how long is the wait?")
+    assert {one["ref"]: one["is_whole"] for one in answer["symbols"] if "inner" not in one["ref"]} == {
+        "a.ts::poll": False,
+        "a.ts::wait": True,
+    }
+    assert "}, 5000);" in answer.text and "# poll 1-305\n" in answer.text

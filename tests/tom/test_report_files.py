@@ -165,10 +165,12 @@ def test_links_keys_phones_dark_mode_and_a_page_cut_for_size(untidy, tab, tmp_pa
     expect(row).to_be_in_viewport()
     for damaged in (link.replace("#n=", "#n=0"), link[:-1], f"{link}&c=nobody", f"{link}&d=99"):
         tab.goto(address + "#summary")
-        expect(tab.locator("dialog")).to_be_hidden()
-        tab.evaluate("() => new Promise((done) => setTimeout(done, 100))")  # its close event is queued
         tab.goto(damaged)
         expect(tab.locator("dialog [role=alert]")).to_contain_text("may have been cut")
+    tab.evaluate("(link) => { document.querySelector('dialog').close(); location.href = link; }", link)
+    expect(tab.locator("dialog")).to_be_visible()
+    expect(tab.locator("dialog [role=alert]")).to_have_count(0)
+    assert tab.url == link
 
     tab.keyboard.press("Escape")
     tab.set_viewport_size({"width": 390, "height": 800})

@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.lines import is_comment
 from ethogram_handbook.model.trees import (
     Arm,
     Assignment,
     Attribute,
+    Binary,
     Call,
+    Choice,
     Closure,
+    Compare,
     Constant,
     Evaluation,
     Exit,
@@ -33,6 +37,16 @@ LONGEST_LINE = 200
 _MOST_PIECES = 1500
 _NUMBER_WIDTH = 6
 _HEADING = 70  # about what it takes to name a symbol and its file
+_BY_OPERATOR = {
+    **dict.fromkeys(["<", "<=", ">", ">="], "bound"),
+    **dict.fromkeys(["or", "??"], "fallback"),
+    **dict.fromkeys(["+", "-", "*", "/", "//", "**", ":"], "arithmetic"),
+}
+_BY_HOW = {
+    "parameter": "parameter",
+    "decorator": "decorator",
+    **dict.fromkeys(["raise", "panic", "fail", "exit"], "failure"),
+}
 
 
 @dataclass(eq=False, slots=True)
@@ -45,11 +59,20 @@ class Piece:
     end: int
     kind: Kind
     under: "Piece | None" = None  # the head of the branch that it stands in
-    has_number: bool = False
+    signs: set[str] = field(default_factory=set)
+    """What its syntax shows, such as a `bound` or a `fallback`."""
     is_literal: bool = False  # it gives a name a value that is written out
     inside: "list[Piece]" = field(default_factory=list)
     """What stands directly in this branch."""
     handlers: "list[Piece]" = field(default_factory=list)  # of a `try`
+
+    def __repr__(self) -> str:
+        return f"{self.path}:{self.start}"
+
+    @property
+    def leaves(self) -> bool:
+        """Whether it is a guard that leads to an exit."""
+        return self.kind == "guard" and any(one.kind == "exit" for one in self.inside)
 
     @property
     def heads(self) -> "Iterator[Piece]":
@@ -68,9 +91,8 @@ def pieces_of(file: File, owner: int) -> list[Piece]:
         values = [one.value for one in facts.operations(owner) if one.kind == "store"]
         nodes = [node for value in values for node in walk(value)]
         is_literal = not facts.code or any(map(_says_a_value, values))
-        return [
-            Piece(file.path, owner, symbol.start, symbol.end, "default", None, any(map(_is_number, nodes)), is_literal)
-        ]
+        signs = {*map(_sign_of, nodes), "literal" if is_literal else ""} - {""}
+        return [Piece(file.path, owner, symbol.start, symbol.end, "default", None, signs, is_literal)]
     if not facts.code:
         lines = range(symbol.start, min(symbol.end, symbol.start + _MOST_PIECES) + 1)
         own = (line for line in lines if facts.owner_of(line, line) == owner and file.source(line, line).strip())
@@ -78,6 +100,15 @@ def pieces_of(file: File, owner: int) -> list[Piece]:
     cutter = _Cutter(file.path, owner)
     cutter.block(facts.code.get(owner, ()), None)
     return cutter.pieces[:_MOST_PIECES]
+
+
+def body_lines(file: File, pieces: Sequence[Piece]) -> list[int]:
+    """The lines of code from a symbol's first statement to its end. One that only closes a bracket is left out."""
+    symbol = file.facts.symbols[pieces[0].owner]
+    start = next((one.start for one in pieces if one.signs.isdisjoint(("parameter", "decorator"))), symbol.start)
+    lines = enumerate(file.lines[start - 1 : symbol.end], start)
+    stated = {line for one in pieces for line in range(one.start, one.end + 1)}
+    return [at for at, line in lines if line.strip(" \t()[]{},;") and (at in stated or not is_comment(line))]
 
 
 class _Cutter:
@@ -90,7 +121,8 @@ class _Cutter:
             if isinstance(statement, Fork):
                 self._fork(statement, under)
             elif statement.owner == self._owner and (kind := _kind_of(statement)):
-                self._add(statement.start, statement.end, kind, under, statement.value)
+                piece = self._add(statement.start, statement.end, kind, under, statement.value)
+                piece.signs |= {_BY_HOW.get(statement.how, "")} - {""}
 
     def _fork(self, fork: Fork, under: Piece | None) -> None:
         if fork.kind in ("match", "switch"):
@@ -110,14 +142,16 @@ class _Cutter:
             earlier, first = head, first or head
             if arm.kind == "handler" and head is not first:
                 first.handlers.append(head)
+                head.signs.add("handler")
 
     def _add(self, start: int, end: int, kind: Kind, under: Piece | None, value: Expression | None) -> Piece:
         nodes = list(walk(value))
         closures = [node for node in nodes if type(node) is Closure and node.end > node.line]
         end = min([end, *(closure.line for closure in closures)])
-        piece = Piece(self._path, self._owner, start, max(start, end), kind, under, any(map(_is_number, nodes)))
+        signs = {*map(_sign_of, nodes), "bare" if len(nodes) < 2 else ""} - {""}
+        piece = Piece(self._path, self._owner, start, max(start, end), kind, under, signs)
         if self.pieces and (last := self.pieces[-1]).start == start:  # several statements on one line
-            last.end, last.has_number = max(last.end, end), last.has_number or piece.has_number
+            last.end, last.signs = max(last.end, end), last.signs | signs
             piece = last
         else:
             self.pieces.append(piece)
@@ -151,6 +185,14 @@ def _says_a_value(value: Expression | None) -> bool:
     return any(type(node) is Constant and node.value is not None for node in walk(value))
 
 
+def _sign_of(node: Expression) -> str:
+    if type(node) is Constant:
+        return "number" if _is_number(node) else "truth" if type(node.value) is bool else ""
+    if type(node) is Compare or type(node) is Binary:
+        return _BY_OPERATOR.get(node.operator, "")
+    return "fallback" if type(node) is Choice else ""
+
+
 def _is_number(node: Expression) -> bool:
     return type(node) is Constant and type(node.value) in (int, float) and node.value not in (0, 1)
 
@@ -174,30 +216,40 @@ class Offer:
 
 def best_first(files: Mapping[str, File], offers: Iterable[Offer], room: int) -> Iterator[list[Offer]]:
     """Each offer with what it needs and is not shown yet, by worth for each character, until the room is used up."""
-    by_symbol: dict[tuple[str, int], list[Offer]] = defaultdict(list)
-    for offer in offers:
-        by_symbol[offer.path, offer.owner].append(offer)
-    costs: dict[Offer, int] = {}
-    taken: set[Offer] = set()
+    ordered = sorted(offers, key=lambda offer: (offer.path, offer.owner))
+    groups = [dict.fromkeys((offer, *offer.needs)) for offer in ordered]
+    holding: dict[Offer, list[int]] = defaultdict(list)
+    unopened: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for at, offer in enumerate(ordered):
+        unopened[offer.path, offer.owner].append(at)
+        for one in groups[at]:
+            holding[one].append(at)
+    costs = {one: _cost(files[one.path], one.lines) for one in holding}
+    sizes = [_HEADING + sum(map(costs.__getitem__, group)) for group in groups]
+    worths = [sum(one.worth for one in group) for group in groups]
 
-    def cost(offer: Offer) -> int:
-        if offer not in costs:
-            shown = (files[offer.path].lines[line - 1].strip() for line in offer.lines)
-            costs[offer] = offer.size or sum(_NUMBER_WIDTH + min(LONGEST_LINE, len(text)) for text in shown)
-        return costs[offer]
+    def rating(at: int) -> tuple[float, int, int]:
+        return -round(worths[at] / max(1, sizes[at]), 12), at, sizes[at]
 
-    def leader(at: int, symbol: list[Offer], heading: int) -> Iterator[tuple[float, int, int, list[Offer]]]:
-        groups = ([one for one in (offer, *offer.needs) if one not in taken] for offer in symbol if offer not in taken)
-        sized = ((heading + sum(map(cost, group)), group) for group in groups)
-        rated = ((-round(sum(one.worth for one in group) / size, 12), at, size, group) for size, group in sized)
-        return iter(heapq.nsmallest(1, rated, key=lambda rating: rating[0]))
-
-    symbols = [by_symbol[key] for key in sorted(by_symbol)]
-    queue = sorted(rating for at, symbol in enumerate(symbols) for rating in leader(at, symbol, _HEADING))
+    queue = sorted(map(rating, range(len(ordered))))
     while queue and room > 0:
-        _, at, size, group = heapq.heappop(queue)
-        taken.update(group)
+        _, chosen, size = heapq.heappop(queue)
+        offer, group = ordered[chosen], list(groups[chosen])
+        if size != sizes[chosen] or offer not in group:  # it has been rated again since, or shown
+            continue
         room -= size
         yield group
-        for rating in leader(at, symbols[at], 0):
-            heapq.heappush(queue, rating)
+        cheaper = set(unopened.pop((offer.path, offer.owner), ()))
+        for at in cheaper:
+            sizes[at] -= _HEADING
+        for one in group:
+            cheaper.update(holding[one])
+            for at in holding[one]:
+                del groups[at][one]
+                sizes[at], worths[at] = sizes[at] - costs[one], worths[at] - one.worth
+        for at in cheaper:
+            heapq.heappush(queue, rating(at))
+
+
+def _cost(file: File, lines: Iterable[int]) -> int:
+    return sum(_NUMBER_WIDTH + min(LONGEST_LINE, len(file.lines[line - 1].strip())) for line in lines)

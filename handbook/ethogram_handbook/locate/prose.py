@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
@@ -51,11 +51,11 @@ class Prose:
     def fit(self, text: str) -> float:
         return min(1.0, sum(self._gains[term] for term in sorted(self._gains.keys() & terms_of(text))) / self._whole)
 
-    def bearing(self) -> list[Bearing]:
-        """The claims of the units that fit best, by their own fit."""
+    def bearing(self, others: Iterable[str | None] = ()) -> list[Bearing]:
+        """The claims of the units that fit best and of some others, by their own fit."""
         fits = {id_: fit for id_ in self._texts if (fit := self._fit_of_unit(id_))}
         top, found = max(fits.values(), default=0.0), list[Bearing]()
-        for id_ in best(fits, _UNITS_READ):
+        for id_ in dict.fromkeys([*best(fits, _UNITS_READ), *(id_ for id_ in others if id_ in fits)]):
             reading = self._snapshot.reading(id_)
             for field, claims in reading.claims.items() if reading else ():
                 found += (Bearing(id_, field, one, self.fit(_with_names(one)), fits[id_] / top) for one in claims)

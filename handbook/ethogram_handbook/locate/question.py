@@ -1,10 +1,13 @@
-"""Finds the symbols and the claims that a question is about."""
+"""Finds the symbols and the claims that a question is about.
+
+The first pass goes by the question's words. The second follows its leaders through the graph and the handbook.
+"""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.graph import Graph
@@ -13,114 +16,142 @@ from ethogram_handbook.locate.clues import Spot
 from ethogram_handbook.locate.order import best, scaled
 from ethogram_handbook.locate.prose import Bearing, prose_of
 from ethogram_handbook.locate.request import Request
-from ethogram_handbook.locate.search import Corpus, Search, weighed_by_topic
-from ethogram_handbook.locate.spellings import files_that_may_hold
-from ethogram_handbook.locate.weights import Model, shares, weigh_rows
+from ethogram_handbook.locate.search import Corpus
+from ethogram_handbook.locate.weights import Models, Row, shares, weigh_rows
+from ethogram_handbook.locate.wording import Wording
 from ethogram_handbook.model.edges import INVOKING
-from ethogram_handbook.model.ids import place, short_name
-from ethogram_handbook.model.words import stem
+from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.source.history import History
-from ethogram_handbook.source.paths import role_of
+from ethogram_handbook.source.paths import folder_of, role_of, subject_of
 
 _FILES_READ = 40
-_SYMBOLS_WEIGHED = 120
-_WELL_CITED = 0.3
-_POOR_FIT = 0.2
-_LEADERS = 8
+_SYMBOLS_WEIGHED = 160
+_FOLLOWED = 60
+_LEADERS = 10
+_LEADERS_WITH_CALLERS = 4
 _MOST_NAMESAKES = 6
-_BY_CHANCE = 0.25  # two neighbouring words of a sentence are seldom one name
-_BRITISH = re.compile(r"(?<=\w{3})is(?=e|ing|ation)|(?<=\w{3})our")
+_COMMON_NAME = 12  # files
+_UNSEEN = 3e-4  # the share of a symbol that the first pass did not find
 
 
 class Question:
     def __init__(
-        self, snapshot: Snapshot, history: History, request: Request, names: Sequence[str], model: Model
+        self, snapshot: Snapshot, history: History, request: Request, names: Sequence[str], models: Models
     ) -> None:
-        self.graph, self._model = snapshot.graph, model
-        corpus = Corpus.of(snapshot.graph)
-        self.search = Search(corpus, _weights(corpus, request))
-        self.prose = prose_of(snapshot, request)
-        self.claims: list[Bearing] = self.prose.bearing()
-        self._precedent = precedent.in_similar_commits(history, history.similar(request.terms), corpus.code)
+        self.snapshot, self.graph, self.models, self._history = snapshot, snapshot.graph, models, history
+        self.wording = Wording(Corpus.of(self.graph), request, names)
+        self.search, self.prose = self.wording.search, prose_of(snapshot, request)
+        similar = history.similar(self.wording.weights)
+        self._precedent = precedent.in_similar_commits(history, similar, self.search.corpus.code)
         scores = scaled(self.search.files())
-        scores = {path: score + self._precedent.get(path, 0.0) / 3 for path, score in scores.items()}
         self.matching = {path: score for path, score in scores.items() if role_of(path) == "product"} or scores
         """The files that have one of its words. Examples and scripts count only if nothing else does."""
-        self.paths = best(self.matching, _FILES_READ)
-        self._cited, self._in_units = _cited_by(self.graph, self.claims)
+        self.paths = best(
+            {p: score + self._precedent.get(p, 0.0) / 3 for p, score in self.matching.items()}, _FILES_READ
+        )
         self._guessed = set(_defined(self.graph, [*names, *request.names]))
 
-    def rows(self) -> dict[Spot, dict[str, float]]:
-        """The signals of each symbol that may answer it."""
-        search, files = self.search, self.graph.files
-        words = scaled({(path, at): score for path in self.paths for at, score in search.symbols(files[path]).items()})
-        words = {spot: score for spot, score in words.items() if spot[1] or not files[spot[0]].has_definitions}
-        cited = [spot for spot in best(self._cited, above=_WELL_CITED) if spot[1]]
-        rows = {
-            spot: self._row(spot, words) for spot in (*best(words, _SYMBOLS_WEIGHED), *sorted(self._guessed), *cited)
-        }
-        for spot, strength in self._used_by(shares(weigh_rows(self._model, rows))).items():
-            rows.setdefault(spot, self._row(spot, words))["callee"] = strength**0.5
+    def first_rows(self) -> dict[Spot, Row]:
+        """The signals of each symbol that has the question's words or a guessed name."""
+        rows = self.wording.symbol_rows(self.paths, _SYMBOLS_WEIGHED, sorted(self._guessed))
+        files = self._file_rows(list(dict.fromkeys(path for path, _ in rows)))
+        for spot, row in rows.items():
+            row |= files[spot[0]] | self._shape(spot) | {"guessed": float(spot in self._guessed)}
         return rows
 
+    @cached_property
+    def first_pass(self) -> dict[Spot, float]:
+        model = self.models["question_with_names" if self.wording.guessed else "question"]
+        return dict(islice(shares(weigh_rows(model, self.first_rows())).items(), 2 * _FOLLOWED))
+
+    @cached_property
+    def claims(self) -> list[Bearing]:
+        """Those of the units that say the question's words, or that hold the code which does."""
+        leaders = islice(self.first_pass, _LEADERS if self.snapshot.written.units else 0)
+        return self.prose.bearing(self.snapshot.unit_id_of(node(spot[0], self._name(spot))) for spot in leaders)
+
+    def second_rows(self) -> dict[Spot, Row]:
+        first = self.first_pass
+        rows: dict[Spot, Row] = defaultdict(dict, {spot: {} for spot in islice(first, _FOLLOWED)})
+        for spot, signal, share in self._beside_leaders():
+            rows[spot][signal] = math.hypot(rows[spot].get(signal, 0.0), share**0.5)
+        for spot, signal, strength in self._in_the_handbook():
+            rows[spot][signal] = max(rows[spot].get(signal, 0.0), strength)
+        by_file: dict[str, float] = defaultdict(float)
+        by_folder: dict[str, float] = defaultdict(float)
+        for (path, _), share in first.items():
+            by_file[path] += share
+            by_folder[folder_of(path)] += share
+        for spot, row in rows.items():
+            path, share = spot[0], first.get(spot, 0.0)
+            row |= self._shape(spot) | {
+                "first_pass": math.log(share + _UNSEEN),
+                "same_folder": max(0.0, by_folder[folder_of(path)] - by_file[path]) ** 0.5,
+            }
+        return dict(rows)
+
+    @cached_property
     def symbols(self) -> dict[Spot, float]:
         """Each symbol's share of the answer, the largest first."""
-        return shares(weigh_rows(self._model, self.rows()))
+        return shares(weigh_rows(self.models["question_followed"], self.second_rows()))
 
-    def is_known(self, name: str) -> bool:
-        return bool(files_that_may_hold(self.graph, name))
+    def _name(self, spot: Spot) -> str:
+        return self.graph.files[spot[0]].facts.symbols[spot[1]].name
 
-    def _row(self, spot: Spot, words: Mapping[Spot, float]) -> dict[str, float]:
-        (path, index), search = spot, self.search
-        file = self.graph.files[path]
-        symbol = file.facts.symbols[index]
+    def _shape(self, spot: Spot) -> Row:
+        file = self.graph.files[spot[0]]
+        symbol = file.facts.symbols[spot[1]]
         return {
-            "words": words.get(spot, 0.0),
-            "name": search.fit(symbol.short),
-            "path_words": search.in_path(path) / search.best_phrase,
-            "length": math.log(1 + file.terms.lengths[index]) / 5,
-            "similar_commits": self._precedent.get(path, 0.0),
-            "guessed": float(spot in self._guessed),
-            "cited": self._cited.get(spot, 0.0),
-            "in_unit": self._in_units.get(path, 0.0),
+            "length": math.log(1 + file.terms.lengths[spot[1]]) / 5,
+            "is_constant": float(symbol.kind == "variable" and symbol.short.isupper()),
             f"is_{symbol.kind}": 1.0,
         }
 
-    def _used_by(self, leading: Mapping[Spot, float]) -> dict[Spot, float]:
-        """What the leading symbols call, marked down as far as other files name it too."""
-        graph, found, top = self.graph, defaultdict[Spot, float](float), max(leading.values(), default=1.0)
-        for (path, index), share in list(leading.items())[:_LEADERS]:
-            for target in dict.fromkeys(e.target for e in graph.links(path).of(index) if e.kind in INVOKING):
-                home, name = place(target)
-                if role_of(home) == role_of(path) and (at := graph.files[home].facts.named.get(name)):
-                    naming = self.search.corpus.code.keys() & graph.mentioning(short_name(target))
-                    found[home, at] += (share / top) ** 0.5 / max(1, len(naming)) ** 0.5
-        return found
+    def _file_rows(self, paths: list[str]) -> dict[str, Row]:
+        stems, tested = self.search.corpus.stems, dict[str, float]()
+        for test, score in scaled(self.search.files("tests")).items():
+            tested[subject_of(test)] = max(score, tested.get(subject_of(test), 0.0))
+        often = precedent.activity(self._history, paths)["often_edited"]
+        return {
+            path: row
+            | {
+                "file": self.matching.get(path, 0.0),
+                "its_test": tested.get(stems.get(path, ""), 0.0),
+                "similar_commits": self._precedent.get(path, 0.0),
+                "often_edited": often.get(path, 0.0),
+                "depth": path.count("/") / 3,
+            }
+            for path, row in self.wording.file_rows(paths).items()
+        }
 
+    def _beside_leaders(self) -> Iterator[tuple[Spot, str, float]]:
+        """What the leaders call and read, and what uses them."""
+        graph = self.graph
+        for at, (spot, share) in enumerate(islice(self.first_pass.items(), _LEADERS)):
+            path, name = spot[0], self._name(spot)
+            edges = (edge for edge in graph.links(path).of(spot[1]) if edge.kind in INVOKING or edge.kind == "reads")
+            for home, used in map(place, dict.fromkeys(edge.target for edge in edges)):
+                if home and role_of(home) == role_of(path) and (index := graph.files[home].facts.named.get(used)):
+                    symbol = graph.files[home].facts.symbols[index]
+                    if symbol.kind != "class" and (home, index) != spot:
+                        naming = len(self.search.corpus.code.keys() & graph.mentioning(symbol.short))
+                        yield (home, index), f"used_{symbol.kind}", share / max(1, naming) ** 0.5
+            users = self._users(path, name) - {spot} if at < _LEADERS_WITH_CALLERS and name else ()
+            yield from ((user, "uses", share / len(users)) for user in sorted(users))
 
-def _cited_by(graph: Graph, claims: Sequence[Bearing]) -> tuple[dict[Spot, float], dict[str, float]]:
-    """How well the best claim that cites each symbol fits, and the best unit that cites each file."""
-    symbols, files = dict[Spot, float](), dict[str, float]()
-    for one in claims:
-        for span in one.claim.evidence:
-            spot = (span.path, graph.files[span.path].facts.owner_of(span.start, span.end))
-            symbols[spot] = max(one.fit * one.unit_fit, symbols.get(spot, 0.0))
-            files[span.path] = max(one.unit_fit**2, files.get(span.path, 0.0))
-    return scaled(symbols, _POOR_FIT), files
+    def _users(self, path: str, name: str) -> set[Spot]:
+        short = name.rpartition(".")[2]
+        paths = self.search.corpus.code.keys() & self.graph.mentioning(short)
+        among = [one for one in paths if role_of(one) == role_of(path)] if len(paths) <= _COMMON_NAME else [path]
+        edges = self.graph.incoming_by_name(node(path, name), short, among)
+        return {(edge.path, edge.owner) for edge in edges if edge.owner and edge.kind != "imports"}
 
-
-def _weights(corpus: Corpus, request: Request) -> dict[str, float]:
-    """A question is all prose. A British spelling that the project lacks stands for the American one."""
-    terms = {
-        term: weight * (1.0 if term in request.words or term in request.stressed else _BY_CHANCE)
-        for term, weight in request.terms.items()
-    }
-    words = dict(request.words)
-    for term, word in request.words.items():
-        if (other := stem(_BRITISH.sub(lambda found: {"is": "iz", "our": "or"}[found[0]], word))) != term:
-            terms[other], words[other] = terms.get(other, terms.get(term, 0.0)), word
-    weights = weighed_by_topic(corpus, replace(request, terms=terms, words=words, prose=0.85))
-    return weights | {term: terms[term] for term in request.guessed}
+    def _in_the_handbook(self) -> Iterator[tuple[Spot, str, float]]:
+        for one in self.claims:
+            for span in one.claim.evidence:
+                if index := self.graph.files[span.path].facts.owner_of(span.start, span.end):
+                    yield (span.path, index), "cited", 1.0
+                    yield (span.path, index), "unit_words", one.unit_fit**2
 
 
 def _defined(graph: Graph, names: Sequence[str]) -> Iterator[Spot]:

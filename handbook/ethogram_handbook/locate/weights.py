@@ -11,6 +11,8 @@ from ethogram_handbook.locate.order import K, best
 
 Model = Mapping[str, float]
 Models = Mapping[str, Model]
+Row = dict[str, float]
+"""One candidate's signals. A missing one is zero."""
 SHIPPED = Path(__file__).with_name("weights.json")
 
 

@@ -3,6 +3,7 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from typing import NotRequired, TypedDict
 
@@ -10,12 +11,13 @@ from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.clues import Spot
 from ethogram_handbook.locate.explaining import Explained, explain
-from ethogram_handbook.locate.pieces import LONGEST_LINE
+from ethogram_handbook.locate.pieces import LONGEST_LINE, Piece, body_lines
 from ethogram_handbook.locate.prose import Bearing
 from ethogram_handbook.locate.question import Question
+from ethogram_handbook.locate.spellings import files_that_may_hold
 from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.words import listing
-from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result
+from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result, lines_of
 from ethogram_handbook.present.result import fitted, length, notes, section
 
 _MOST_CLAIMS = 10
@@ -50,6 +52,8 @@ class Folded(TypedDict):
     start: int
     end: int
     shown: int
+    is_whole: bool
+    """Whether every statement of it is shown."""
 
 
 class Explanation(TypedDict):
@@ -76,22 +80,26 @@ def bearing_claims(claims: Sequence[Bearing], room: int) -> list[BearingClaim]:
 
 
 def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> Explanation:
-    found = explain(question, _MOST_CLAIMS)
+    found = explain(question)
     claims = bearing_claims(found.claims[:_MOST_CLAIMS], _ROOM_FOR_CLAIMS)
     units = [_unit(snapshot, id_, claims) for id_ in dict.fromkeys(claim["unit"] for claim in claims)]
     note = _note(question, names, has_claims=bool(claims), has_code=bool(found.steps))
+    files = snapshot.graph.files
+
+    @cache
+    def cut(spot: Spot, lines: frozenset[int]) -> tuple[list[Passage], Folded]:
+        passages = list(_passages(files[spot[0]], spot[1], lines))
+        return passages, _folded(files[spot[0]], found.pieces[spot], passages)
 
     def build(count: int) -> Explanation:
-        shown = _shown(found, count)
-        files = snapshot.graph.files
-        passages = {spot: list(_passages(files[spot[0]], spot[1], lines)) for spot, lines in shown.items()}
-        others = [_ref(files[path], index) for path, index in found.symbols if (path, index) not in shown]
+        shown = {spot: cut(spot, frozenset(lines)) for spot, lines in _shown(found, count).items() if lines}
+        others = [spot for spot in question.symbols if spot not in shown]
         result: Explanation = {
             "units": units,
             "claims": claims,
-            "passages": [passage for each in passages.values() for passage in each],
-            "symbols": [_folded(files[path], index, each) for (path, index), each in passages.items()],
-            "left_out": others[:_MOST_REFS],
+            "passages": [passage for passages, _ in shown.values() for passage in passages],
+            "symbols": [folded for _, folded in shown.values()],
+            "left_out": [_ref(files[path], index) for path, index in others[:_MOST_REFS]],
         }
         if len(others) > _MOST_REFS or len(question.paths) < len(question.matching):
             files_read = f"the best {len(question.paths)} of {len(question.matching)} files with one of the words"
@@ -106,7 +114,7 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
 def _note(question: Question, names: Sequence[str], *, has_claims: bool, has_code: bool) -> str:
     if not (has_claims or has_code):
         return "Nothing in the project matches this question. Try the code's own words, or give `names`."
-    absent = [name for name in names if not question.is_known(name)]
+    absent = [name for name in names if not files_that_may_hold(question.graph, name)]
     nowhere = f"Not in the code: {listing(absent, len(absent))}." if absent else ""
     return " ".join(filter(None, [nowhere, "" if has_claims else _UNWRITTEN]))
 
@@ -128,7 +136,7 @@ def _shown(found: Explained, count: int) -> dict[Spot, set[int]]:
     return {spot: lines[spot] for spot in sorted(lines, key=lambda spot: (order[spot[0]], spot[1]))}
 
 
-def _passages(file: File, owner: int, lines: set[int]) -> Iterator[Passage]:
+def _passages(file: File, owner: int, lines: frozenset[int]) -> Iterator[Passage]:
     runs: list[list[int]] = []
     for line in sorted(lines):
         if (
@@ -152,9 +160,17 @@ def _ref(file: File, index: int) -> str:
     return node(file.path, file.facts.symbols[index].name).removesuffix("::")
 
 
-def _folded(file: File, index: int, passages: list[Passage]) -> Folded:
-    symbol, shown = file.facts.symbols[index], sum(one["end"] + 1 - one["start"] for one in passages)
-    return {"ref": _ref(file, index), "start": symbol.start, "end": symbol.end, "shown": shown}
+def _folded(file: File, pieces: Sequence[Piece], passages: list[Passage]) -> Folded:
+    index = pieces[0].owner
+    shown = {line for one in passages for line in range(one["start"], one["end"] + 1)}
+    symbol, is_whole = file.facts.symbols[index], shown.issuperset(body_lines(file, pieces))
+    return {
+        "ref": _ref(file, index),
+        "start": symbol.start,
+        "end": symbol.end,
+        "shown": len(shown),
+        "is_whole": is_whole,
+    }
 
 
 def text(result: Explanation) -> Iterator[str]:
@@ -162,7 +178,9 @@ def text(result: Explanation) -> Iterator[str]:
     for unit in result["units"]:
         yield f"{unit['title']} (unit {unit['id']}" + f", {unit['more']} more claims" * bool(unit["more"]) + ")"
         yield from (line for claim in result["claims"] if claim["unit"] == unit["id"] for line in claim_lines(claim))
-    yield from section("Source. Lines are folded where the numbers jump.", _source(result))
+    yield from section(
+        "Source. Lines are folded where the numbers jump, but no statement of a symbol marked `whole`.", _source(result)
+    )
     if result["left_out"]:
         yield from ("", f"Next best, not shown: {' '.join(result['left_out'])}")
     yield from notes(result, "more")
@@ -178,7 +196,8 @@ def _source(result: Explanation) -> Iterator[str]:
                 own.append(passage := next(passages))
                 left -= passage["end"] + 1 - passage["start"]
             if symbol["shown"] <= symbol["end"] - symbol["start"] or "." in own[0]["symbol"]:
-                yield f"# {own[0]['symbol'] or 'top level'} {symbol['start']}-{symbol['end']}"
+                span = lines_of(symbol["start"], symbol["end"])
+                yield f"# {own[0]['symbol'] or 'top level'} {span}" + " whole" * (symbol["is_whole"] and "-" in span)
             numbers = [number for one in own for number in range(one["start"], one["end"] + 1)]
             lines = textwrap.dedent("\n".join(one["code"] for one in own)).split("\n")
             yield from (

@@ -149,6 +149,8 @@ function numberOf(index, id) {
   return { measure, about, text, heading, values, cells, inParts };
 }
 
+let shownHash = null;
+
 async function show() {
   const state = Object.fromEntries(new URLSearchParams(location.hash.slice(1))), turn = ++latest;
   if (!("n" in state)) return dialog.close();
@@ -161,6 +163,7 @@ async function show() {
   const close = element("button", {}, "Close");
   close.addEventListener("click", () => dialog.close());
   dialog.replaceChildren(element("nav", {}, inside ? link(list, "Back to the snapshots") : element("span", {}), close), ...content);
+  shownHash = location.hash;
   if (!dialog.open) dialog.showModal();
   // The keys scroll whatever has the focus, and the element that had it has just been replaced.
   const left = [...dialog.querySelectorAll("a.snapshot")].find((each) => each.dataset.key === lastSnapshot);
@@ -170,9 +173,11 @@ async function show() {
   lastSnapshot = inside ? s : null;
 }
 
+// This event is queued, so another link may have been followed by the time that it comes.
 dialog.addEventListener("close", () => {
+  if (dialog.open) return;
   lastSnapshot = null;
-  if (location.hash.startsWith("#n=")) history.pushState(null, "", location.pathname + location.search);
+  if (location.hash === shownHash) history.pushState(null, "", location.pathname + location.search);
 });
 addEventListener("hashchange", show);
 addEventListener("DOMContentLoaded", show);
