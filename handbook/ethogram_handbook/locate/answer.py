@@ -23,6 +23,7 @@ _MOST_TESTS = 5
 _MOST_DOCS = 4
 _MOST_PROMPTS = 2
 _NAMED_BY_PATH = 0.4
+_SPEAKS_OF_IT = 0.45
 _LEAST_KNOWN = 0.5
 _SURE = {"twin": 0.12, "in_family": 0.9, "in_flow": 1.1}
 _MOST_MADE_LIKELY = 6
@@ -133,7 +134,10 @@ def _prompts(ranking: Ranking, scores: Mapping[str, float], likely: Collection[s
         loaders, share = _loaders(ranking, path), shares[path]
         if loaders or (share >= 0.35 and not _is_plain_text(path)):
             is_named = not set(loaders).isdisjoint(likely) and search.fit(path) > _NAMED_BY_PATH
-            found.append(Finding(path, share / 4, bool(likely and loaders) and (share > 0.45 or is_named)))
+            # A long document has every word somewhere, so one of its sections has to speak of the request.
+            in_one_place = max(search.symbols(ranking.graph.files[path]).values(), default=0.0) / search.total
+            is_about_it = min(share, in_one_place) > _SPEAKS_OF_IT
+            found.append(Finding(path, share / 4, bool(likely and loaders) and (is_about_it or is_named)))
             spot = (path, next(iter(ranking.shares(path)), 0))
             ranking.clues[path] += (clue("loaded", spot, 1.0, "declares", f"loaded by {one}") for one in loaders[:1])
     return found[:_MOST_PROMPTS]

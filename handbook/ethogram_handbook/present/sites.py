@@ -16,6 +16,7 @@ from ethogram_handbook.locate.order import best
 from ethogram_handbook.locate.ranking import Ranking
 from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.sites import Role
+from ethogram_handbook.model.trees import Template, walk
 from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.present.claims import claim_lines
@@ -29,6 +30,7 @@ _ROOM_FOR_CLAIMS = 1_400
 _FILES_IN_BUDGET = 24
 _ROOM_FOR_A_FILE = 400
 _MOST_NAMED = 30
+_WORDS_OF_A_TEXT = 12
 _ROLES: dict[str, tuple[Role, ...]] = {
     "definition": ("declares",),
     "reader": ("uses", "loads", "shows"),
@@ -190,12 +192,7 @@ def _told(found: Clue) -> str:
 
 def _role(file: File, index: int, role: Role | None) -> str:
     symbol = file.facts.symbols[index]
-    is_text = symbol.kind == "variable" or not file.language.is_code
-    if (
-        file.language.is_prose
-        or file.language.name == "template"
-        or (is_text and "prompt" in f"{file.path} {symbol.name}".lower())
-    ):
+    if file.language.is_prose or file.language.name == "template" or _is_a_text(file, index):
         return "prompt"
     uses = (use for use in file.facts.uses if use.owner == index) if file.summary.flags else ()
     if any(use.kind is UseKind.DEFINE and type(use.subject) is Named and use.subject.kind == "flag" for use in uses):
@@ -203,6 +200,14 @@ def _role(file: File, index: int, role: Role | None) -> str:
     if symbol.kind == "variable" and role == "mentions":
         return "definition"
     return next((name for name, roles in _ROLES.items() if role in roles), "wiring")
+
+
+def _is_a_text(file: File, index: int) -> bool:
+    """Whether it is a variable that holds a text of some length."""
+    operations = file.facts.operations(index) if file.facts.symbols[index].kind == "variable" else ()
+    values = (node for one in operations for node in walk(one.value))
+    parts = (part for one in values for part in (one.parts if type(one) is Template else [getattr(one, "value", None)]))
+    return any(isinstance(part, str) and part.count(" ") >= _WORDS_OF_A_TEXT for part in parts)
 
 
 def _code(file: File, number: int, names: Sequence[str]) -> str:

@@ -127,8 +127,8 @@ def register(server: ToolServer, projects: Projects) -> None:
         compact: Compact = True,
         repo: Repo = None,
     ) -> Answer:
-        """Get the current source of symbols or cited evidence. Pass `numbered` for lines that you can cite. An
-        ambiguous or missing ref comes back with `candidates` to try."""
+        """Get the current source of symbols or cited evidence. One answer holds about 200 lines. Pass `numbered` for
+        lines that you can cite. An ambiguous or missing ref comes back with `candidates` to try."""
         return shown(projects.get(repo).resolve_evidence(refs, numbered=numbered), compact)
 
     def trace_symbol(
