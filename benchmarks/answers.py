@@ -1,19 +1,15 @@
-"""Measures how much of what matters one default answer shows.
+"""Measures how much of a real change one default answer of `find_change_sites` shows.
 
-    python benchmarks/answers.py changes TASKS.jsonl --clones DIR
-    python benchmarks/answers.py questions QUESTIONS.jsonl --repo DIR
+    python benchmarks/answers.py TASKS.jsonl --clones DIR
 
-For a change it is the share of the commit's hunks that have a shown line within two lines. A question is a line of
-JSON with a `request` and `facts`, each `at` a `path:line`, and the share is that of the facts. Either may have `names`.
+`hunks` is the share of the commit's hunks that have a shown line within two lines. A task may have `names`.
 """
 
 import argparse
-import json
 from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
-from ethogram_handbook import Handbook
 from ethogram_handbook.evaluate.replay import Replay, clone_for
 from ethogram_handbook.evaluate.scores import means, measure
 from ethogram_handbook.evaluate.tasks import Task, is_product_code, read_tasks
@@ -42,30 +38,12 @@ def change(replay: Replay, task: Task) -> dict[str, float]:
     return scores | {"hunks": fmean(near or [0])}
 
 
-def question(handbook: Handbook, case: dict) -> list[bool]:
-    passages = handbook.explain_behaviour(case["request"], names=case.get("names"))["passages"]
-    places = (fact["at"].rpartition(":") for fact in case["facts"])
-    return [
-        any(
-            one["path"] == path and one["start"] - NEAR <= int(line.partition("-")[0]) <= one["end"] + NEAR
-            for one in passages
-        )
-        for path, _, line in places
-    ]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("kind", choices=["changes", "questions"])
     parser.add_argument("file", type=Path)
     parser.add_argument("--clones", type=Path, help="holds a clone named owner+name of each task's repo")
     parser.add_argument("--repo", type=Path, default=Path())
     args = parser.parse_args()
-    if args.kind == "questions":
-        handbook, lines = Handbook(args.repo), args.file.read_text(encoding="utf-8").splitlines()
-        facts = [shown for line in lines for shown in question(handbook, json.loads(line))]
-        print(f"{sum(facts)} of {len(facts)} facts shown: {fmean(facts):.2f}")
-        return
     rows = []
     for root, tasks in groupby(read_tasks(args.file), key=lambda task: clone_for(task, args.repo, args.clones)):
         replay = Replay(root)
