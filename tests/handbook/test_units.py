@@ -284,9 +284,23 @@ def test_a_model_call_that_the_entry_reaches_comes_first(make):
         def one(): abandoned()
         def two(): abandoned()
         def send(address, stream): httpx.post(address)
-        def main(config): send(ADDRESS, config.chat.stream)
+        def main(): send(ADDRESS, True)
     """
     assert first_of(make({"app.py": source}), "model_call") == "app.py::send"
+
+
+def test_an_sdks_method_may_be_handed_on_but_a_field_of_the_same_name_is_no_model_call(make):
+    source = """
+        class Chat:
+            stream: bool = True
+        class Config:
+            chat: Chat
+        def ask(client, retry): retry(client.chat.completions.create)
+        def main(config: Config): print(config.chat.stream)
+    """
+    assert [site["symbol"] for site in make({"app.py": source}).handbook.get_overview()["harness"]["model_call"]] == [
+        "ask"
+    ]
 
 
 def test_words_in_names_decide_nothing_in_the_overview(make):

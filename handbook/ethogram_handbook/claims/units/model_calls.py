@@ -14,10 +14,9 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages import model_apis
 from ethogram_handbook.model.chains import named
-from ethogram_handbook.model.edges import INVOKING
-from ethogram_handbook.model.ids import label, node, place
+from ethogram_handbook.model.edges import INVOKING, Edge
+from ethogram_handbook.model.ids import label, node, place, short_name
 from ethogram_handbook.model.trees import Expression, Name, Template, by_name, dotted, text_of, walk
-from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.values import ClassId, External, Instance
 from ethogram_handbook.model.words import whole
 
@@ -51,14 +50,20 @@ def heading(graph: Graph, function: str) -> Span:
 
 
 def _untyped_calls(graph: Graph, path: str) -> Iterator[Shown]:
-    """An SDK's method on a client whose type is not known."""
+    """An SDK's method on a client whose type is not known. It may be handed to a helper, which calls it."""
     facts, conventions = graph.files[path].facts, graph.resolver(path).conventions
     for index, use in enumerate(facts.uses):
         owner = facts.symbols[use.owner]
         spelled = use.chain.dotted if use.chain and use.chain.steps and not owner.is_test else ""
-        edges = graph.links(path).at(index) if use.kind is UseKind.CALL and conventions.calls_a_model(spelled) else None
-        if edges is not None and not any(edge.resolved and edge.kind in INVOKING for edge in edges):
+        edges = graph.links(path).at(index) if conventions.calls_a_model(spelled) else None
+        if edges is not None and not any(_is_ours(edge, spelled) for edge in edges):
             yield Shown(f"It calls `{spelled}`.", Span(path, owner.name, use.line, use.line), spelled)
+
+
+def _is_ours(edge: Edge, spelled: str) -> bool:
+    """A method of the project's, or a field such as `config.chat.stream`."""
+    is_field = edge.kind in ("reads", "writes") and spelled.endswith(f".{short_name(edge.target)}")
+    return edge.resolved and (is_field or edge.kind in INVOKING)
 
 
 def _addresses(graph: Graph, path: str) -> Iterator[Shown]:
