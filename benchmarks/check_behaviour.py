@@ -32,6 +32,7 @@ GRAMMARS = {
     ".rs": tree_sitter_rust.language(),
 }
 FUNCTIONS = ("function_definition", "function_declaration", "function_item")
+IMPORTS = ("package_clause", "import_declaration", "import_statement", "import_from_statement")
 EXITS = ("return_statement", "raise_statement", "throw_statement", "break_statement", "continue_statement")
 FLIPPED = {
     b"==": b"!=",
@@ -141,6 +142,21 @@ def move(rng, root, suffix):
     return [(first, second.text), (second, first.text)]
 
 
+def move_to_a_new_file(rng, root, suffix):
+    """It takes the file's imports along, and is imported back."""
+    plain = (one for one in root.children if getattr(one.prev_sibling, "type", "") != "attribute_item")
+    function = rng.choice([one for one in plain if one.type in FUNCTIONS])
+    head = [one for one in root.children if one.type in IMPORTS and one.end_byte < function.start_byte]
+    name, code = function.child_by_field_name("name").text, function.text
+    link, code = {
+        ".py": (b"from moved import %b" % name, code),
+        ".ts": (b"import { %b } from './moved.js';" % name, b"export " + code),
+        ".go": (b"", code),
+        ".rs": (b"mod moved;\nuse moved::%b;" % name, b"use super::*;\npub " + re.sub(rb"^pub\S* ", b"", code)),
+    }[suffix]
+    return [(function, link), (None, b"\n".join([*(one.text for one in head), code, b""]))]
+
+
 def reformat(rng, root, suffix):
     if suffix == ".py":
         return [(root, ast.unparse(ast.parse(root.text)).encode())]
@@ -157,19 +173,21 @@ def trial(rng, files, suffix, edit):
             edits = edit(rng, (root := parser.parse(data).root_node), suffix)
         except (IndexError, ValueError, SyntaxError):  # the file has no such place
             continue
-        after = replaced(data, edits)
+        after = replaced(data, [edit for edit in edits if edit[0]])
+        new = {f"moved{suffix}": text for node, text in edits if node is None}
         if not root.has_error and not parser.parse(after).root_node.has_error and after != data:
-            return file, edits[0][0].start_point.row + 1, behaviour(f"code{suffix}", data, after)
+            return file, edits[0][0].start_point.row + 1, behaviour(f"code{suffix}", data, after, new)
     raise SystemExit(f"No {suffix} file has a place for {edit.__name__}.")
 
 
-def behaviour(name, before, after):
+def behaviour(name, before, after, new):
     with tempfile.TemporaryDirectory() as folder:
         git = ["git", "-C", folder, "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org"]
         Path(folder, name).write_bytes(before)
         for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
             subprocess.run([*git, *step], check=True)
-        Path(folder, name).write_bytes(after)
+        for path, data in {name: after, **new}.items():
+            Path(folder, path).write_bytes(data)
         return Handbook(folder).check_change(limit=1)["behaviour"]
 
 
@@ -189,7 +207,7 @@ def main():
     suffixes, rng = [suffix for suffix, files in by_suffix.items() if files], random.Random(args.seed)
     kinds = {
         "mutations": (guard, default, limit, exit_),
-        "refactorings": (rename_local, rename_function, move, reformat),
+        "refactorings": (rename_local, rename_function, move, move_to_a_new_file, reformat),
     }
     for title, edits in kinds.items():
         wrong, total, alone = Counter(), getattr(args, title), 0

@@ -1,23 +1,28 @@
 """When a mutation fails a test, is a failing file among the first five that the review names?
 
-    python benchmarks/check_tests.py PROJECT --code FOLDER --tests FOLDER [--mutations 50] [--seed 0]
+    python benchmarks/check_tests.py PROJECT --code FOLDER... [--others 0] [--mutations 50] [--seed 0]
 
-PROJECT is a Python project whose tests pass under pytest in this environment. It is cloned, and one `if` of the clone
-is negated at a time. The five named files are run first, and the rest of `--tests` only if they all pass.
+PROJECT is a Python project whose tests run under pytest in this environment. It is cloned, and one `if` of the clone is
+negated at a time. The five named files are run until a test fails that passes without the mutation.
+
+If they all pass, the mutation is a miss, unless all the other files of tests pass too. Those take long, so only
+`--others` of them are run. Where that leaves it open, it counts as a miss, so the figure is a lower bound.
 """
 
 import argparse
 import ast
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from ethogram_handbook import Handbook
 
-LONGEST_RUN = 900
+LONGEST_RUN = 300
 
 
 def negated(rng: random.Random, source: bytes) -> tuple[bytes, int] | None:
@@ -34,56 +39,58 @@ def negated(rng: random.Random, source: bytes) -> tuple[bytes, int] | None:
     return b"\n".join(lines), test.lineno
 
 
-def fails(work: Path, tests: list[str]) -> bool:
-    """The clone's packages come before the installed ones."""
+def failure(work: Path, test: str) -> str | None:
+    """The first test that fails. The clone's packages come before the installed ones."""
     roots = {str(work), *(str(one.parent.parent) for one in work.glob("*/*/__init__.py"))}
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sorted(roots)), "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", "-rfE", test]
+    try:
+        run = subprocess.run(command, cwd=work, env=environment, capture_output=True, text=True, timeout=LONGEST_RUN)
+    except subprocess.TimeoutExpired:
+        return test
+    named = re.search(r"^(?:FAILED|ERROR) (.+?)(?: - .*)?$", run.stdout, re.MULTILINE)
+    return None if run.returncode in (0, 5) else named[1] if named else test
+
+
+def first_to_notice(work: Path, tests: list[str], file: Path, source: bytes, mutated: bytes) -> str | None:
     for test in tests:
-        command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", test]
-        try:
-            if subprocess.run(
-                command, cwd=work, env=environment, capture_output=True, timeout=LONGEST_RUN
-            ).returncode in (1, 2):
-                return True
-        except subprocess.TimeoutExpired:
-            return True
-    return False
+        file.write_bytes(mutated)
+        failed = failure(work, test)
+        file.write_bytes(source)
+        if failed and not failure(work, failed):
+            return test
+    return None
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("project", type=Path)
-    parser.add_argument("--code", required=True, help="the folder to mutate")
-    parser.add_argument(
-        "--tests", required=True, help="the folder of the tests that decide whether a mutation is noticed"
-    )
+    parser.add_argument("--code", nargs="+", required=True, help="the folders to mutate")
+    parser.add_argument("--others", type=int, default=0, help="how many other files to run when the five pass")
     parser.add_argument("--mutations", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    rng, found, missed = random.Random(args.seed), 0, 0
+    rng, counts = random.Random(args.seed), Counter[str]()
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch).resolve()
         subprocess.run(["git", "clone", "-q", "--shared", str(args.project.resolve()), str(work)], check=True)
-        handbook, files = Handbook(work), sorted((work / args.code).rglob("*.py"))
-        every = sorted(one.relative_to(work).as_posix() for one in (work / args.tests).rglob("test_*.py"))
-        if fails(work, [args.tests]):
-            sys.exit("The tests fail before any mutation.")
-        while found + missed < args.mutations:
+        handbook, files = Handbook(work), sorted(file for code in args.code for file in (work / code).rglob("*.py"))
+        every = sorted(one.relative_to(work).as_posix() for one in work.rglob("test_*.py"))
+        while counts.total() - counts["unnoticed"] < args.mutations:
             file = rng.choice(files)
             if mutation := negated(rng, source := file.read_bytes()):
                 file.write_bytes(mutation[0])
-                named = [test["path"] for test in handbook.check_change()["tests"][:5] if test["path"] in every]
-                is_found = fails(work, named)
-                is_missed = not is_found and fails(work, [test for test in every if test not in named])
-                found, missed = found + is_found, missed + is_missed
-                print(
-                    f"{file.relative_to(work)}:{mutation[1]}",
-                    "found" if is_found else "missed" if is_missed else "unnoticed",
-                    named,
-                    flush=True,
-                )
+                named = [test["path"] for test in handbook.check_change(limit=1)["tests"]]
                 file.write_bytes(source)
-    print(f"A failing file was among the first five for {found} of {found + missed} mutations.")
+                tried = (
+                    named[:5] + [test for test in dict.fromkeys(named + every) if test not in named[:5]][: args.others]
+                )
+                failed = first_to_notice(work, tried, file, source, mutation[0])
+                is_open = not failed and not set(every) <= set(tried)
+                outcome = "found" if failed in named[:5] else "missed" if failed else "open" if is_open else "unnoticed"
+                counts[outcome] += 1
+                print(f"{file.relative_to(work)}:{mutation[1]}", outcome, failed, named[:5], flush=True)
+    print(f"A failing file was among the first five for {counts['found']} of {args.mutations} mutations: {counts}")
 
 
 if __name__ == "__main__":

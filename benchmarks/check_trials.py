@@ -11,7 +11,7 @@ from ethogram_handbook.languages.registry import is_code
 from ethogram_handbook.review.change import edits_from
 from ethogram_handbook.review.finding import Finding
 from ethogram_handbook.review.rules.sure import sure_findings
-from ethogram_handbook.review.rules.weighed.weighing import weighed_findings
+from ethogram_handbook.review.rules.weighed.weighing import Suspect, suspects
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.commits import CommitTree, blobs_of, read_blobs
@@ -31,7 +31,7 @@ class Trial:
     omitted: str | None = None
     lines: list[int] = field(default_factory=list)
     """Where the omitted file still has to be edited."""
-    weighed: list[tuple[Finding, dict[str, float]]] = field(default_factory=list)
+    weighed: list[Suspect] = field(default_factory=list)
     sure: list[Finding] = field(default_factory=list)
 
 
@@ -66,11 +66,17 @@ def without_a_hunk(old: bytes, new: bytes, name: str) -> Iterator[tuple[bytes, i
             yield b"\n".join(after[:c] + before[a:b] + after[d:]), c + 1
 
 
+def hunks_left(task: dict, old: dict[str, bytes], new: dict[str, bytes]) -> list[tuple[str, bytes, int]]:
+    names = [task["name"]] if "name" in task else []
+    left = [(path, *one) for name in names for path in old for one in without_a_hunk(old[path], new[path], name)]
+    return random.Random(task["id"]).sample(left, min(3, len(left)))
+
+
 class Replay:
     """Only product code is indexed, as nothing else is scored, and only the history before each task is read."""
 
-    def __init__(self, clone: Path, *, with_sure: bool = True) -> None:
-        self._clone, self._tree, self._with_sure = clone, Tree(clone), with_sure
+    def __init__(self, clone: Path) -> None:
+        self._clone, self._tree = clone, Tree(clone)
         self._session = Session(self._tree)
         self._session.index.saves_links = False
         self._session.index.workers = 1
@@ -100,9 +106,7 @@ class Replay:
             lines = [hunk[0] + 1 for hunk in hunks(old[omitted], new[omitted])] if omitted else []
             trial = Trial(source if omitted != second else "", task["repo"], task["id"], omitted, lines)
             yield self._run(trial, task, {path: old[path] for path in files if path != omitted})
-        names = [task["name"]] if "name" in task else []
-        left = [(path, *one) for name in names for path in files for one in without_a_hunk(old[path], new[path], name)]
-        for turn, (path, data, line) in enumerate(rng.sample(left, min(3, len(left)))):
+        for turn, (path, data, line) in enumerate(hunks_left(task, old, new)):
             self._tree.made = (path, data)
             yield self._run(Trial("" if turn else f"{source} hunk", task["repo"], task["id"], path, [line]), task, old)
         self._tree.made = None
@@ -128,8 +132,7 @@ class Replay:
         with index.current(complete=False) as graph:
             edits = edits_from(graph, before, index.read)
             survey = Survey(graph, [edit for edit in edits if not (edit.old.facts.skipped or edit.new.facts.skipped)])
-            trial.weighed = weighed_findings(survey, history, task["request"])
-            if self._with_sure and trial.source:
-                trial.sure = [finding for finding in sure_findings(survey) if finding.left.path in survey.code]
+            trial.sure = [finding for finding in sure_findings(survey) if finding.left.path in survey.code]
+            trial.weighed = suspects(survey, history, task["request"], trial.sure)
             graph.drop_all_links()  # quicker than working out which of them the next trial spoils
         return trial

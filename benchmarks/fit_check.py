@@ -18,13 +18,14 @@ import lightgbm
 import numpy as np
 from check_trials import Replay, Trial
 
-from ethogram_handbook.review.review import sifted
+from ethogram_handbook.review.finding import Rule
+from ethogram_handbook.review.review import is_worth_a_look, sifted
 from ethogram_handbook.review.rules.weighed.model import SHIPPED
 
-FALSE_ALARMS = 0.012  # that the weighed rules may add to those of the sure ones
-IN_EDITED_FILES = 5  # how much more a miss in an edited file counts, as the tasks have few of them
+FALSE_ALARMS = 0.02  # that the weighed rules may add to those of the sure ones
+ALREADY_FOUND = 0.3  # how much a change counts whose omitted file a sure rule names
 NEAR = 20  # lines
-TREES = 250
+TREES = 200
 SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.05,
@@ -33,15 +34,13 @@ SETTINGS = {
     "min_sum_hessian_in_leaf": 1,
     "lambda_l2": 10,
     "feature_fraction": 0.3,
-    "max_bin": 31,
+    "max_bin": 15,
     "num_threads": 1,
     "verbose": -1,
 }
-# More of any other feature may only raise a place's chance, so that the trees do not learn a repository's accidents.
-LOWERS = re.compile(r"lacking|rank|commonness|in_project")
-EITHER_WAY = re.compile(
-    r"^(?:rule|role|has)\.|^edit|^in_|^role_|same_file|heat|is_holder|listed|^files$|_in_file|gained"
-)
+# More of any other feature may only raise a file's chance, so that the trees do not learn a repository's accidents.
+LOWERS = re.compile(r"lacking|commonness|in_project|lines_added")
+EITHER_WAY = re.compile(r"^edit|^in_|^role_|same_file|heat|^files$|_in_file|gained|length")
 FROM_REQUEST = re.compile(r"request|unanswered")
 
 
@@ -50,46 +49,36 @@ def is_near(trial: Trial, finding) -> bool:
 
 
 class Table:
-    """Every weighed finding of every trial, one row each."""
+    """Every suspected file of every trial, one row each."""
 
     def __init__(self, trials: list[Trial]) -> None:
         self.trials = trials
-        rows = [(trial, finding, features) for trial in trials for finding, features in trial.weighed]
-        self.names = sorted({name for _, _, features in rows for name in features})
+        rows = [(trial, suspect) for trial in trials for suspect in trial.weighed]
+        self.names = sorted({name for _, suspect in rows for name in suspect.features})
         self.trial = np.repeat(np.arange(len(trials)), [len(trial.weighed) for trial in trials])
         self.repo = np.array([trial.repo for trial in trials])[self.trial]
-        self.rule = np.array([str(finding.rule) for _, finding, _ in rows])
-        self.in_omitted = np.array([f.left.path == t.omitted and not f.rule.can_be_likely for t, f, _ in rows])
-        self.truth = np.array([is_near(trial, finding) for trial, finding, _ in rows]) | self.in_omitted
-        # Another place in a file that was left out whole is neither right nor wrong.
-        is_open = [f.left.path == t.omitted and not features.get("edited") for t, f, features in rows]
-        self.is_labelled = self.truth | ~np.array(is_open)
-        column = {name: at for at, name in enumerate(self.names)}
-        self.matrix = np.zeros((len(rows), len(self.names)), np.float32)
-        for at, (_, _, features) in enumerate(rows):
-            self.matrix[at, [column[name] for name in features]] = list(features.values())
+        self.can_be_likely = np.array([suspect.findings[0].rule.can_be_likely for _, suspect in rows])
+        self.truth = np.array([suspect.path == trial.omitted for trial, suspect in rows])
+        is_found = np.array([any(one.left.path == trial.omitted for one in trial.sure) for trial in trials])
+        self.weights = np.where(is_found, ALREADY_FOUND, 1)[self.trial]
+        self.matrix = np.array([[one.features.get(name, 0) for name in self.names] for _, one in rows], np.float32)
         self.without_request = self.matrix * np.array(
             [not FROM_REQUEST.search(name) for name in self.names], np.float32
         )
 
-    def fit(self, used: np.ndarray, **settings) -> lightgbm.Booster:
-        """A third of the trials are learnt without their request, as a hook has none."""
-        random = np.random.default_rng(0)
-        has_request = (random.random(len(self.trials)) > 1 / 3)[self.trial]
-        is_hard = self.truth | (self.matrix[:, self.names.index("support.lead")] >= 0.4)
-        kept = used & self.is_labelled & (is_hard | (random.random(len(used)) < 0.3))
-        matrix = np.where(has_request[kept, None], self.matrix[kept], self.without_request[kept])
+    def fit(self, used: np.ndarray) -> lightgbm.Booster:
+        """A fifth of the trials are learnt without their request, as a hook has none."""
+        has_request = (np.random.default_rng(0).random(len(self.trials)) > 1 / 5)[self.trial]
+        matrix = np.where(has_request[used, None], self.matrix[used], self.without_request[used])
         signs = [-1 if LOWERS.search(name) else 0 if EITHER_WAY.search(name) else 1 for name in self.names]
-        is_inside = self.truth & (self.matrix[:, self.names.index("edited")] > 0)
-        weights = np.where(is_inside, IN_EDITED_FILES, np.where(is_hard, 1, 1 / 0.3))
-        data = lightgbm.Dataset(matrix, self.truth[kept], weight=weights[kept])
-        return lightgbm.train(SETTINGS | {"monotone_constraints": signs} | settings, data, TREES)
+        data = lightgbm.Dataset(matrix, self.truth[used], weight=self.weights[used])
+        return lightgbm.train(SETTINGS | {"monotone_constraints": signs}, data, TREES)
 
-    def held_out(self, **settings) -> np.ndarray:
+    def held_out(self) -> np.ndarray:
         """Each row's chance, with the request and without, from trees that have not seen its repository."""
         chances = np.zeros((2, len(self.truth)))
         for repo in sorted(set(self.repo)):
-            booster, rows = self.fit(self.repo != repo, **settings), self.repo == repo
+            booster, rows = self.fit(self.repo != repo), self.repo == repo
             chances[:, rows] = [
                 booster.predict(one[rows], num_threads=1) for one in (self.matrix, self.without_request)
             ]
@@ -100,20 +89,22 @@ class Table:
 
     def lowest_bar(self, chances: np.ndarray) -> float:
         """The one at which the tasks' whole changes are quiet often enough."""
-        scored = zip(self.trials, self.by_trial(chances * (self.rule != "co-change")), strict=True)
+        scored = zip(self.trials, self.by_trial(chances * self.can_be_likely), strict=True)
         tops = [own.max(initial=0) for t, own in scored if not t.omitted and not t.sure and t.source != "everyday"]
         return float(np.quantile(tops, 1 - FALSE_ALARMS))
 
-    def answers(self, chances: np.ndarray, bar: float):
+    def answers(self, chances: np.ndarray, bar: float, without: str = ""):
         for trial, own in zip(self.trials, self.by_trial(chances), strict=True):
             if trial.source:
-                scored = [(chance, finding) for chance, (finding, _) in zip(own, trial.weighed, strict=True)]
-                yield trial, sifted(trial.sure, scored, bar)[:20]
+                scored = (pair for pair in zip(own, trial.weighed, strict=True) if is_worth_a_look(*pair, trial.sure))
+                kept = [(chance, [f for f in one.findings if f.rule != without]) for chance, one in scored]
+                sure = [finding for finding in trial.sure if finding.rule != without]
+                yield trial, sifted(sure, [pair for pair in kept if pair[1]], bar)[:20]
 
 
-def report(title: str, table: Table, chances: np.ndarray, bar: float | None = None) -> None:
+def report(title: str, table: Table, chances: np.ndarray, bar: float | None = None, without: str = "") -> None:
     scores: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    for trial, files in table.answers(chances, bar or table.lowest_bar(chances)):
+    for trial, files in table.answers(chances, bar or table.lowest_bar(chances), without):
         score, likely = scores[trial.source], [file for file in files if file.is_likely]
         if not trial.omitted:
             score["false_alarm"].append(bool(likely))
@@ -186,9 +177,9 @@ def fit_and_report(trials: list[Trial], *, write: bool, ablate: bool) -> None:
     precision(table, asked, bar)
     if ablate:
         strengths = table.matrix[:, table.names.index("strength")]
-        report("no trees", table, strengths / (1 + strengths))
-        for rule in sorted(set(table.rule)):
-            report(f"no {rule}", table, asked * (table.rule != rule))
+        report("no trees", table, (0.01 + strengths) / (1 + strengths))
+        for rule in Rule:
+            report(f"no {rule}", table, asked, bar, rule)
     if write:
         booster = table.fit(np.ones(len(table.truth), bool))
         SHIPPED.write_text(exported(booster, table.names, bar), encoding="utf-8", newline="\n")

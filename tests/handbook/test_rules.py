@@ -5,7 +5,7 @@ import pytest
 from ethogram_handbook.review.change import edits_from
 from ethogram_handbook.review.difference import difference
 from ethogram_handbook.review.rules.sure import sure_findings
-from ethogram_handbook.review.rules.weighed.weighing import weighed_findings
+from ethogram_handbook.review.rules.weighed.weighing import suspects
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.worktree import WorkTree
@@ -36,12 +36,18 @@ def both(old, new):
 
 
 CASES = {
-    "sibling": (THREAD, [TAKES, KEEPS, SENDS], [GIVES], "main.py:4"),
+    "sibling": (
+        THREAD | {"web.py": MAIN},
+        [TAKES, KEEPS, SENDS, ("web.py", "args.max_pages", "args.max_pages, max_depth=3")],
+        [GIVES],
+        "main.py:4",
+    ),
+    "never-set": (THREAD, [TAKES, KEEPS, SENDS], [("main.py", ".max_pages", ".max_pages, max_depth=3")], "main.py:4"),
     "never-used": (THREAD, [TAKES, KEEPS, GIVES], [SENDS], "client.py:7"),
     "never-declared": (THREAD, [TAKES, SENDS], [KEEPS], "client.py:3"),
     "missing-argument": (
-        THREAD | {"main.py": MAIN.replace("max_pages=args.max_pages", "")},
-        [TAKES, KEEPS, SENDS],
+        THREAD | {"main.py": MAIN.replace("max_pages=args.max_pages", ""), "web.py": MAIN},
+        [TAKES, KEEPS, SENDS, ("web.py", "args.max_pages", "args.max_pages, max_depth=3")],
         [("main.py", "Client()", "Client(max_depth=1)")],
         "main.py:4",
     ),
@@ -100,7 +106,8 @@ def places(project, rule, edits=()):
     session = Session(WorkTree(project.root))
     with session.graph() as graph:
         survey = Survey(graph, edits_from(graph, difference(project.root).before, session.index.read))
-        found = [*sure_findings(survey), *(one for one, _ in weighed_findings(survey, session.log.history(), ""))]
+        found = list(sure_findings(survey))
+        found += [one for file in suspects(survey, session.log.history(), "", found) for one in file.findings]
     return {f"{one.left.path}:{one.left.number}" for one in found if one.rule == rule}
 
 
@@ -110,6 +117,15 @@ def test_for_and_against(make, rule, case):
     project = make(files).commit()
     assert place in places(project, rule, half)
     assert places(project, rule, rest) == set()
+
+
+def test_a_linked_file_is_named_with_its_reason_and_is_never_likely(make):
+    project = make({"a.py": FETCH, "b.py": "from a import fetch_page\nfetch_page(1, 2)\n", "c.py": "x = 1\n"}).commit()
+    assert places(project, "linked", [("a.py", "False", "True")]) == {"b.py:2"}
+    files = project.handbook.check_change()["files"]
+    assert [(one["tier"], one["sites"][0]["why"]) for one in files] == [
+        ("possible", "uses `fetch_page`, which the change edited")
+    ]
 
 
 def test_co_change_needs_more_than_one_commit(make):

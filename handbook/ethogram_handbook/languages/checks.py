@@ -56,6 +56,10 @@ class Checks:
         """Whether this use, among these lines, needs what the file `home` no longer offers."""
         return False
 
+    def is_unbound(self, resolver: Resolver, use: Use, name: str, *, is_ours: bool) -> bool:
+        """Whether a bare name that leads nowhere is an error. It `is_ours` if the project binds it in another place."""
+        return False
+
     def imports_missing(self, resolver: Resolver, use: Use, gone: str) -> bool:
         """Whether this import means a file that has been deleted."""
         return False
@@ -125,6 +129,9 @@ class TypedChecks(Checks):
                 return resolver.lacks(holders[0], gone.name)
             values = resolver.step(values, step)
         return False
+
+    def is_unbound(self, resolver: Resolver, use: Use, name: str, *, is_ours: bool) -> bool:
+        return is_ours and self.was_in_scope(resolver, use, name, resolver.home)
 
     def enforces_call(self, caller: str, caller_text: str, *, is_certain: bool) -> bool:
         return is_certain

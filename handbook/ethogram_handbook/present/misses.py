@@ -36,6 +36,8 @@ _ROLES = {
     Rule.UNKNOWN_ARGUMENT: "definition",
     Rule.SAME_CODE: "mirror",
     Rule.SAME_PLACE: "mirror",
+    Rule.NEVER_SET: "writer",
+    Rule.LINKED: "wiring",
     Rule.CO_CHANGE: "wiring",
     Rule.DROPPED_OPTION: "wiring",
     Rule.OLD_DEFAULT: "mirror",

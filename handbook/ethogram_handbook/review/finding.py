@@ -16,6 +16,7 @@ class Rule(StrEnum):
     UNDEFINED_NAME = "undefined-name"
 
     UNUSED_SETTING = "unused-setting"
+    UNUSED_NAME = "unused-name"
     REPLACED_CONSTANT = "replaced-constant"
     EQUAL_VALUE = "equal-value"
     MISSING_MEMBER = "missing-member"
@@ -28,11 +29,13 @@ class Rule(StrEnum):
 
     SIBLING = "sibling"
     NEVER_DECLARED = "never-declared"
+    NEVER_SET = "never-set"
     NEVER_USED = "never-used"
     MISSING_ARGUMENT = "missing-argument"
     UNKNOWN_ARGUMENT = "unknown-argument"
     SAME_CODE = "same-code"
     SAME_PLACE = "same-place"
+    LINKED = "linked"
     CO_CHANGE = "co-change"
 
     @property
@@ -47,13 +50,14 @@ class Rule(StrEnum):
 
     @property
     def can_be_likely(self) -> bool:
-        """History names a file, and no line in it."""
-        return self is not Rule.CO_CHANGE
+        """A link or history ties a file to the change, and shows nothing that the file lacks."""
+        return self not in (Rule.LINKED, Rule.CO_CHANGE)
 
 
 _SURE = frozenset(
     {
         Rule.UNUSED_SETTING,
+        Rule.UNUSED_NAME,
         Rule.REPLACED_CONSTANT,
         Rule.EQUAL_VALUE,
         Rule.MISSING_MEMBER,
@@ -94,7 +98,6 @@ class Finding:
     """Orders the findings of one rule."""
     measures: Mapping[str, float] = field(default_factory=dict)
     """What the model weighs."""
-    chance: float = 1.0
     is_likely: bool = True
 
     @property

@@ -19,7 +19,7 @@ from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.model.words import whole
 
 _A_NAME = re.compile(r"-{0,2}[^\W\d][\w-]{1,60}")
-_COMMENT = re.compile(r"\s*(?:#|//|/?\*|--|<!--)")
+COMMENT = re.compile(r"\s*(?:#|//|/?\*|--|<!--)")
 _FLAGS = -1  # the group of the flags and keys that a file declares
 OWN = ("self", "this", "cls", "Self")
 
@@ -68,15 +68,19 @@ def called_as(symbol: Symbol) -> str:
 
 @lru_cache(maxsize=400)
 def names_in(file: File) -> "Names":
-    """The same few files are read by check after check, so the latest are kept."""
     return Names(file)
+
+
+@lru_cache(maxsize=400)
+def _already_read(key: bytes) -> "tuple[dict[int, _Reading], dict[str, list[Occurrence]]]":
+    """The same few files are read by check after check, so the latest are kept, by their content."""
+    return {}, {}
 
 
 class Names:
     def __init__(self, file: File) -> None:
         self.file = file
-        self._readings: dict[int, _Reading] = {}
-        self._named: dict[str, list[Occurrence]] = {}
+        self._readings, self._named = _already_read(file.key)
 
     def of(self, name: str) -> list[Occurrence]:
         """Those of a name, in any spelling, by line."""
@@ -99,7 +103,7 @@ class Names:
         if not self.file.language.is_code:
             return lines
         if not self.file.facts.code:
-            return [line for line in lines if not _COMMENT.match(self.file.lines[line - 1])]
+            return [line for line in lines if not COMMENT.match(self.file.lines[line - 1])]
         return [line for line in lines if any(word.search(text) for text in self._said_on(line))]
 
     def _said_on(self, line: int) -> Iterator[str]:
@@ -159,14 +163,14 @@ class _Reading:
     def _declared(self, index: int) -> None:
         symbol, self._owner = self._facts.symbols[index], index
         lines = range(symbol.start, min(symbol.end, symbol.start + 60) + 1)
-        naming = (n for n in lines if symbol.short in (code := self._file.lines[n - 1]) and not _COMMENT.match(code))
+        naming = (n for n in lines if symbol.short in (code := self._file.lines[n - 1]) and not COMMENT.match(code))
         role = Role.DEFINITION if symbol.kind in ("function", "class") else Role.FIELD
         group = 1 + self._facts.named.get(symbol.parent, 0)
         self._add(symbol.short, next(naming, symbol.start), role, symbol.parent.rpartition(".")[2], group)
 
     def _other_uses(self, indexes: Iterable[int]) -> None:
         """Imports, types, and what templates and queries name."""
-        seen = {(one.key, one.line) for one in self.found}
+        seen, lines = {(one.key, one.line) for one in self.found}, self._file.lines
         declared = {(one.name, one.line) for one in self.found if one.role is Role.FIELD}
         for use in (self._facts.uses[index] for index in indexes):
             role, self._owner = Role.IMPORT if use.kind is UseKind.IMPORT else Role.READ, use.owner
@@ -175,9 +179,11 @@ class _Reading:
             else:
                 names = [] if use.is_implied else use.names
             for name in names:
-                lines = range(use.line, min(use.line + (40 if role is Role.IMPORT else 1), len(self._file.lines) + 1))
-                line = next((n for n in lines if name in self._file.lines[n - 1]), 0)
-                if line and ((key_of(name), line) not in seen or (role is Role.FIELD and (name, line) not in declared)):
+                line = use.line
+                if role is Role.IMPORT:
+                    line = next((n for n, code in enumerate(lines[line - 1 : line + 60], line) if name in code), line)
+                is_new = (key_of(name), line) not in seen or (role is Role.FIELD and (name, line) not in declared)
+                if is_new and line <= len(lines) and name in lines[line - 1]:
                     seen.add((key_of(name), line))
                     self._add(name, line, role, "", _FLAGS if role is Role.FIELD else 0)
 

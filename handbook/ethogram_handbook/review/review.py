@@ -1,8 +1,10 @@
 """Puts a change through every rule, compares its behaviour, and finds its tests."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from ethogram_core.masking import Masker
 from ethogram_handbook.claims.units.snapshot import Snapshot
@@ -17,14 +19,14 @@ from ethogram_handbook.review.finding import Finding, Line
 from ethogram_handbook.review.reach import Reach, reach_of
 from ethogram_handbook.review.rules.sure import sure_findings
 from ethogram_handbook.review.rules.weighed.model import shipped
-from ethogram_handbook.review.rules.weighed.weighing import weighed_findings
+from ethogram_handbook.review.rules.weighed.weighing import Suspect, suspects
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.review.unread import unread_files
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.paths import role_of
 
 _WORTH_A_LOOK = 0.002
-_BESIDE_A_LIKELY_ONE = 0.03  # the least chance of a possible place in a likely file
+_NEARLY = 0.8  # of the strongest finding in a likely file, from which another is likely too
 _POSSIBLE_PLACES = 4  # in one file
 _SAME_PLACE = 3  # lines
 
@@ -73,9 +75,9 @@ def review(
     model = shipped()
     # An id is a hash of lines, and is committed, so it is that of the masked lines.
     sure = masker.hide([*sure_findings(survey), *one_sided(snapshot, survey.every_edit)])
-    scored = ((model.chance(features), finding) for finding, features in weighed_findings(survey, history, request))
-    weighed = [(chance, masker.hide(finding)) for chance, finding in scored if chance >= _WORTH_A_LOOK]
-    ruled_out = {one.id: one for one in (*sure, *(finding for _, finding in weighed)) if one.id in dismissals}
+    scored = ((model.chance(one.features), one) for one in suspects(survey, history, request, sure))
+    weighed = [(chance, masker.hide(one.findings)) for chance, one in scored if is_worth_a_look(chance, one, sure)]
+    ruled_out = {one.id: one for one in chain(sure, *(findings for _, findings in weighed)) if one.id in dismissals}
     report.dismissed = [(finding, dismissals[id_].reason) for id_, finding in ruled_out.items()]
     report.files = sifted(sure, weighed, model.bar, [finding.left for finding in ruled_out.values()])
     report.unchecked += survey.passed_over()
@@ -92,31 +94,42 @@ def _touched(survey: Survey) -> list[str]:
     return [node(path, symbol.name) for path, symbol in symbols if symbol.name and not symbol.is_test]
 
 
+def is_worth_a_look(chance: float, suspect: Suspect, sure: list[Finding]) -> bool:
+    return chance >= _WORTH_A_LOOK or any(finding.left.path == suspect.path for finding in sure)
+
+
 def sifted(
-    sure: list[Finding], weighed: list[tuple[float, Finding]], bar: float, ruled_out: Iterable[Line] = ()
+    sure: list[Finding], weighed: list[tuple[float, list[Finding]]], bar: float, ruled_out: Collection[Line] = ()
 ) -> list[Missed]:
-    """A place keeps its surest finding, and to dismiss that one dismisses the place."""
+    """`weighed` has each file's chance, with its findings. A place keeps its surest finding.
+
+    To dismiss that one dismisses the place, and the file does not become likely for its lesser findings.
+    """
     by_file: dict[str, list[Finding]] = defaultdict(list)
-    if sure or any(chance >= bar and finding.rule.can_be_likely for chance, finding in weighed):
+    if sure or any(chance >= bar and findings[0].rule.can_be_likely for chance, findings in weighed):
         bar /= 2  # a change that has missed one place has more probably missed another
+    candidates = list(sure)
+    for chance, findings in weighed:
+        is_explained = any(one.left.path == findings[0].left.path for one in sure)
+        least = findings[0].strength * _NEARLY if chance >= bar and not is_explained else math.inf
+        candidates += (replace(one, is_likely=one.rule.can_be_likely and one.strength >= least) for one in findings)
     taken = {(line.path, line.number) for line in ruled_out}
-    for chance, finding in [*((1.0, one) for one in sure), *sorted(weighed, key=lambda one: -one[0])]:
+    for finding in candidates:
         (path, line), found = finding.left[:2], by_file[finding.left.path]
-        is_likely = finding.rule.is_sure or (chance >= bar and finding.rule.can_be_likely)
-        least = _BESIDE_A_LIKELY_ONE if found and found[0].is_likely else _WORTH_A_LOOK
-        has_room = is_likely or (chance >= least and sum(not one.is_likely for one in found) < _POSSIBLE_PLACES)
+        is_wanted = finding.rule.can_be_likely or not found
+        has_room = finding.is_likely or sum(not one.is_likely for one in found) < _POSSIBLE_PLACES
         reach = 0 if finding.rule.is_sure else _SAME_PLACE
-        if has_room and taken.isdisjoint((path, near) for near in range(line - reach, line + reach + 1)):
+        if is_wanted and has_room and taken.isdisjoint((path, near) for near in range(line - reach, line + reach + 1)):
             taken.add((path, line))
-            found.append(replace(finding, chance=chance, is_likely=is_likely))
-    files = (Missed(path, sorted(found, key=lambda one: not one.is_likely)) for path, found in by_file.items() if found)
+            found.append(finding)
+    chances = {findings[0].left.path: chance for chance, findings in weighed}
     return sorted(
-        files,
+        (Missed(path, found) for path, found in by_file.items() if found),
         key=lambda one: (
             not one.is_likely,
             role_of(one.path) == "test",
             not one.is_broken,
-            -round(sum(finding.chance for finding in one.findings), 9),
+            -round(chances.get(one.path, 0.0) + one.findings[0].rule.is_sure, 9),
             one.path,
         ),
     )

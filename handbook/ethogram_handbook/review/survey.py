@@ -112,6 +112,12 @@ class Survey:
     def is_added(self, path: str, line: int) -> bool:
         return path in self.every_edit and line in self.every_edit[path].added
 
+    def is_novel(self, name: str) -> bool:
+        """Whether no product code had it before the change."""
+        paths = self.mentioning(name)
+        files = (self.every_edit[path].old if path in self.every_edit else self.graph.files[path] for path in paths)
+        return len(paths) <= COMMON and not any(names_in(file).of(name) for file in files)
+
     @cached_property
     def arrivals(self) -> list[Arrival]:
         """Those that the change took furthest come first. A local variable is none."""
@@ -123,9 +129,7 @@ class Survey:
                     found.setdefault(one.key, Arrival(one.name)).sightings.append(Sighting(edit, one))
         arrivals = [arrival for arrival in found.values() if not _is_local(arrival)]
         for arrival in arrivals:
-            paths = self.mentioning(arrival.name)
-            files = (self.every_edit[path].old if path in self.every_edit else self.graph.files[path] for path in paths)
-            arrival.is_novel = len(paths) <= COMMON and not any(names_in(file).of(arrival.name) for file in files)
+            arrival.is_novel = self.is_novel(arrival.name)
         return sorted(arrivals, key=lambda one: (not one.is_novel, -len(one.paths), len(self.mentioning(one.name))))
 
 

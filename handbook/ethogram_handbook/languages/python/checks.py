@@ -7,11 +7,15 @@ from ethogram_handbook.languages.checks import Checks, DeadEnd, Offered, is_nowh
 from ethogram_handbook.languages.conventions import HOLDS_FLAGS, PARSED_FLAGS
 from ethogram_handbook.languages.resolver import Resolver
 from ethogram_handbook.model.facts import FLAG, MEMBER, FileFacts, Symbol
+from ethogram_handbook.model.scopes import Slot
 from ethogram_handbook.model.uses import Use, UseKind
 from ethogram_handbook.model.values import UNKNOWN, ClassId, External, Instance, Module, Type, Value
 from ethogram_handbook.model.words import parts
 
 _RECORD = re.compile(r"@(?:dataclasses\.|attrs?\.)?(?:dataclass|define|frozen)\b|\b(?:BaseModel|NamedTuple|Struct)\b")
+_GIVEN = ("_", "WindowsError", "get_ipython", "reveal_type", "exit", "quit", "help", "unicode", "basestring", "xrange")
+"""By gettext, a platform, a shell, a type checker or Python 2."""
+_MAKES_NAMES = re.compile(r"\b(?:globals\(\)|locals\(\)\.update|exec\(|F821\b|undefined-variable)")
 
 
 class PythonChecks(Checks):
@@ -27,6 +31,12 @@ class PythonChecks(Checks):
     def misses(self, resolver: Resolver, use: Use, gone: Offered, home: str, lines: list[str]) -> bool:
         ends = self.dead_ends(resolver, use) if use.kind is not UseKind.WRITE else ()
         return any(end.name == gone.name and _was_ours(resolver, end, gone, home) for end in ends)
+
+    def is_unbound(self, resolver: Resolver, use: Use, name: str, *, is_ours: bool) -> bool:
+        is_given = hasattr(builtins, name) or name.startswith("__") or name in _GIVEN
+        is_open = resolver.binding(resolver.home, "", Slot.STAR_IMPORTS) or not resolver.home.endswith(".py")
+        may_be_made = not is_ours and _MAKES_NAMES.search(resolver.lookup.text(resolver.home))
+        return not (is_given or is_open or may_be_made)
 
     def imports_missing(self, resolver: Resolver, use: Use, gone: str) -> bool:
         if use.chain is None:

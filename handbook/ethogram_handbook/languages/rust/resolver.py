@@ -160,8 +160,10 @@ class RustResolver(Crates):
     def lacks(self, holder: Value, name: str) -> bool:
         if type(holder) is not Module:
             # A derive, or a trait that is implemented for every type, may give a method that no source shows.
-            is_known = name in CONVENTIONS.everyday or self.lookup.declared(MEMBER, name)
-            return not is_known and super().lacks(holder, name)
+            is_of_a_trait = any(
+                f"trait {owner}" in self.lookup.text(at) for at, owner in self.lookup.declared(MEMBER, name)
+            )
+            return name not in CONVENTIONS.everyday and not is_of_a_trait and super().lacks(holder, name)
         path = holder.location
         for other in self.lookup.names(path, holder.scope):
             scope = f"{holder.scope}.{other}" if holder.scope else other

@@ -22,6 +22,11 @@ class ScriptChecks(TypedChecks):
     def misses(self, resolver: Resolver, use: Use, gone: Offered, home: str, lines: list[str]) -> bool:
         return super().misses(resolver, use, gone, home, lines) and not _may_be_narrowed(resolver, use, gone, lines)
 
+    def is_unbound(self, resolver: Resolver, use: Use, name: str, *, is_ours: bool) -> bool:
+        """A script that imports nothing shares its names with other scripts."""
+        is_module = any(one.kind is UseKind.IMPORT for one in resolver.lookup.home_facts.uses)
+        return is_ours and is_module and len(parts(name)) > 1 and not resolver.home.endswith(".d.ts")
+
     def imports_missing(self, resolver: Resolver, use: Use, gone: str) -> bool:
         chain = use.chain
         if chain is None or chain.root is not Root.IMPORT or not chain.name.startswith("."):

@@ -73,7 +73,8 @@ def _stands_for(survey: Survey, name: str, constant: _Constant) -> bool:
                 values = (
                     node for operation in edit.new.facts.operations_at(one.line) for node in walk(operation.value)
                 )
-                is_tied |= constant.is_on(edit.new, one.line) or (
+                is_derived = any(other.holder == constant.name for other in names_in(edit.new).within(one.owner))
+                is_tied |= (constant.is_on(edit.new, one.line) and not is_derived) or (
                     is_telling and any(node == constant.value for node in values)
                 )
     return is_declared and is_tied

@@ -62,27 +62,6 @@ def _is_a_set(file: File, enumeration: Enumeration) -> bool:
     return enumeration.kind != "keys" or is_constant
 
 
-def unlisted_imports(survey: Survey) -> Iterator[Finding]:
-    """A new import that nothing uses, in a file that only lists its other imports, as `__all__` does."""
-    for sighting in (one for arrival in survey.arrivals for one in arrival.sightings if one.at.role is Role.IMPORT):
-        file, at = sighting.edit.new, sighting.at
-        names = names_in(file)
-        if any(one.role is not Role.IMPORT for one in names.of(at.name)):
-            continue
-        imports = sorted(
-            (one for one in names.within(0) if one.role is Role.IMPORT), key=lambda one: abs(one.line - at.line)
-        )
-        beside = {one.name for one in imports[:7]} - {at.name}
-        for listed in (one for one in file.facts.enumerations if one.kind == "list"):
-            members = listed.members
-            if len(beside.intersection(one.name for one in members)) >= max(3, len(beside) - 1):
-                nearest = next(one for other in imports for one in members if one.name == other.name)
-                why = (
-                    f"lists `{nearest.name}` and the imports beside it, but not the new `{at.name}`, which nothing uses"
-                )
-                yield Finding(Rule.MISSING_MEMBER, why, Line.of(file, nearest.line), sighting.cited)
-
-
 def dropped_members(survey: Survey) -> Iterator[Finding]:
     """A member that left a set's definition, and that a full list of the set still has."""
     for edit in survey.edits:

@@ -8,12 +8,13 @@ from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.link.signatures import misfit
+from ethogram_handbook.model.chains import Chain, Root
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
 from ethogram_handbook.model.ids import node, place, short_name
 from ethogram_handbook.model.scopes import EXPORTS, Scope
 from ethogram_handbook.model.trees import Call, Record, Unary, last_name, walk
-from ethogram_handbook.model.uses import Arguments
+from ethogram_handbook.model.uses import Arguments, Use, UseKind
 from ethogram_handbook.model.values import Function
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
@@ -68,13 +69,19 @@ def unfilled_fields(graph: Graph, edit: Edit) -> Iterator[Finding]:
         if has_own_way or not checks.must_be_filled(head, file.source(field.start, field.end)):
             continue
         position = [one for one in members if one.kind == "variable"].index(field)
-        for edge in _calls_to(graph, edit.path, klass):
-            use, caller = graph.use_of(edge), graph.files[edge.path]
-            if not edge.resolved or (use and use.arguments and use.arguments.positional > position):
-                continue
-            if _leaves_out(caller, edge.line, klass.short, field.short):
+        for caller, use in _makers(graph, file, klass):
+            is_by_position = use.arguments is not None and use.arguments.positional > position
+            if not is_by_position and _leaves_out(caller, use.line, klass.short, field.short):
                 why = f"makes a `{klass.name}` without the new `{field.short}`, which has no default"
-                yield Finding(Rule.BROKEN_CALL, why, Line.of(caller, edge.line), edit.came(field.end))
+                yield Finding(Rule.BROKEN_CALL, why, Line.of(caller, use.line), edit.came(field.end))
+
+
+def _makers(graph: Graph, home: File, klass: Symbol) -> Iterator[tuple[File, Use]]:
+    """Rust's `Self { … }` has no edge."""
+    edges = (edge for edge in _calls_to(graph, home.path, klass) if edge.resolved)
+    yield from ((graph.files[edge.path], use) for edge in edges if (use := graph.use_of(edge)))
+    own = Chain(Root.SELF, klass.name)
+    yield from ((home, use) for use in home.facts.uses if use.kind is UseKind.CALL and use.subject == own)
 
 
 def _leaves_out(file: File, line: int, klass: str, field: str) -> bool:

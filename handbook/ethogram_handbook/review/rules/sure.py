@@ -7,18 +7,20 @@ from ethogram_handbook.review.rules.constants import replaced_constants
 from ethogram_handbook.review.rules.documents import old_defaults
 from ethogram_handbook.review.rules.fields import missing_fields
 from ethogram_handbook.review.rules.implementations import missing_methods, unlisted_classes
-from ethogram_handbook.review.rules.members import dropped_members, missing_members, unlisted_imports
-from ethogram_handbook.review.rules.names import removed_names, undefined_names
+from ethogram_handbook.review.rules.members import dropped_members, missing_members
+from ethogram_handbook.review.rules.names import removed_names
 from ethogram_handbook.review.rules.options import dropped_options
 from ethogram_handbook.review.rules.renames import names_left_in_text
 from ethogram_handbook.review.rules.settings import unused_settings
 from ethogram_handbook.review.rules.signatures import changed_signatures, unfilled_fields, unfit_calls
 from ethogram_handbook.review.rules.strings import deleted_paths, renamed_routes, renamed_state, renamed_strings
+from ethogram_handbook.review.rules.undefined import undefined_names
+from ethogram_handbook.review.rules.unused import unused_names
 from ethogram_handbook.review.rules.values import equal_values
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
-_PROOFS = (changed_signatures, unfilled_fields, removed_names, undefined_names, unfit_calls)
+_PROOFS = (changed_signatures, unfilled_fields, removed_names, unfit_calls)
 _RULES = (
     names_left_in_text,
     renamed_strings,
@@ -31,7 +33,7 @@ _RULES = (
     missing_members,
     dropped_members,
     unlisted_classes,
-    unlisted_imports,
+    unused_names,
     missing_methods,
     missing_fields,
     equal_values,
@@ -42,4 +44,5 @@ _RULES = (
 def sure_findings(survey: Survey) -> Iterator[Finding]:
     code = [edit for edit in survey.every_edit.values() if edit.new.language.is_code and role_of(edit.path) != "test"]
     yield from (finding for proof in _PROOFS for edit in code for finding in proof(survey.graph, edit))
+    yield from (finding for edit in code for finding in undefined_names(survey, edit))
     yield from (finding for rule in _RULES for finding in rule(survey))

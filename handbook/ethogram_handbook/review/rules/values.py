@@ -33,7 +33,7 @@ def equal_values(survey: Survey) -> Iterator[Finding]:
         for twin in twins_of(FlowGraph(survey.reader(edit)), successor, value):
             path, line = twin.operand.path, twin.operand.line
             is_another = survey.is_added(path, line) or _is_a_namesake(survey, path, line)
-            if not is_another and _is_one_setting(twin, edit, successor):
+            if not is_another and _is_one_setting(survey, twin, edit, successor):
                 left = Line.of(survey.graph.files[path], line)
                 yield Finding(Rule.EQUAL_VALUE, twin.site.note, left, edit.went(old_line))
         if isinstance(value.value, str) and len(value.value) >= _LONG_TEXT and value.value not in edit.new.text:
@@ -113,9 +113,13 @@ def _is_setting(value: LiteralValue) -> bool:
     return value.is_distinctive and (not is_text or re.fullmatch(r"\S*[\d/]\S*", str(value.value)) is not None)
 
 
-def _is_one_setting(twin: Twin, edit: Edit, successor: Operand) -> bool:
+def _is_one_setting(survey: Survey, twin: Twin, edit: Edit, successor: Operand) -> bool:
     """One function may set a counter twice, and two calls may well pass a function the same small number."""
     if (twin.operand.path, twin.operand.owner) == (edit.path, successor.owner):
         return False
+    own, theirs = (survey.graph.files[one.path].facts.symbols[one.owner] for one in (successor, twin.operand))
+    are_two_constants = own.kind == theirs.kind == "variable" and key_of(own.short) != key_of(theirs.short)
+    if are_two_constants and any("(" in name for name in twin.shared):
+        return False  # each caller has named a value of its own
     is_small = twin.literal.value == 2 and not twin.literal.is_duration
     return twin.is_by_name or not is_small or any("(" not in name for name in twin.shared)

@@ -1,4 +1,4 @@
-"""The fitted trees that turn a candidate's numbers into its chance of having been missed."""
+"""The fitted trees that turn a file's numbers into its chance of having been missed."""
 
 import math
 from collections.abc import Mapping

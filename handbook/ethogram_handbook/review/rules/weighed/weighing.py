@@ -1,137 +1,143 @@
-"""Runs the weighed rules, and gives each finding the numbers from which its chance is worked out."""
+"""Runs the weighed rules, and gives each file that they name the numbers from which its chance is worked out."""
 
+import heapq
 import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container
+from typing import NamedTuple
 
 from ethogram_handbook.model.words import FILLER, terms
-from ethogram_handbook.review.finding import Finding, Line, Rule
+from ethogram_handbook.review.finding import Finding
+from ethogram_handbook.review.occurrences import key_of
 from ethogram_handbook.review.rules.weighed.copies import copy_findings
+from ethogram_handbook.review.rules.weighed.links import Links
 from ethogram_handbook.review.rules.weighed.siblings import sibling_findings
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.history import History
-from ethogram_handbook.source.paths import folder_of, stem_of
+from ethogram_handbook.source.paths import folder_of
 
 Features = dict[str, float]
-_RULES = (sibling_findings, copy_findings)
-_BEST_OF_A_RULE = 60
-_LEAST_COMMITS = 2
+Scores = dict[str, float]
+_QUOTED = re.compile(r"`([^`]+)`")
+_MOST_FINDINGS = 20  # in one file
+_LEADERS = 3  # the files that each kind of evidence puts forward
+_MOST_WORDS = 60
 
 
-def weighed_findings(survey: Survey, history: History, request: str) -> list[tuple[Finding, Features]]:
+class Suspect(NamedTuple):
+    path: str
+    findings: list[Finding]
+    """The strongest first."""
+    features: Features
+
+
+def suspects(survey: Survey, history: History, request: str, sure: list[Finding]) -> list[Suspect]:
     if not survey.edits:
         return []
-    by_rule = defaultdict(list)
-    for finding in (*(one for rule in _RULES for one in rule(survey)), *_companions(survey, history)):
-        by_rule[finding.rule].append(finding)
-    for findings in by_rule.values():
+    by_file: dict[str, list[Finding]] = defaultdict(list)
+    for finding in (*sibling_findings(survey), *copy_findings(survey)):
+        by_file[finding.left.path].append(finding)
+    for findings in by_file.values():
         findings.sort(key=lambda finding: (-round(finding.strength, 9), finding.left))
-    kept = [finding for findings in by_rule.values() for finding in findings[:_BEST_OF_A_RULE]]
-    context = _Context(survey, history, request, kept)
-    return [(finding, context.features(finding)) for finding in kept]
-
-
-def _companions(survey: Survey, history: History) -> Iterator[Finding]:
-    """The untouched files that have most often changed with an edited one."""
-    for edit in survey.edits:
-        others = {path: found for path, found in history.companions(edit.path).items() if path in survey.code}
-        for path in sorted(others.keys() - survey.every_edit.keys(), key=lambda path: (-others[path][0], path))[:3]:
-            chance, count = others[path]
-            if count >= _LEAST_COMMITS:
-                why = f"changed together with {edit.path} in {count} recent commits"
-                yield Finding(
-                    Rule.CO_CHANGE, why, Line.of(survey.graph.files[path], 1), edit.first_change(), None, chance
-                )
+        del findings[_MOST_FINDINGS:]
+    links = Links(survey, history)
+    context = _Context(survey, history, request, by_file, links.scores, sure)
+    for finding in links.findings(context.leaders):
+        by_file[finding.left.path].append(finding)
+    return [Suspect(path, findings, context.features(path, findings)) for path, findings in sorted(by_file.items())]
 
 
 class _Context:
-    """What speaks for a place, besides the finding itself: other findings, the request and history."""
+    """What speaks for a file, besides its findings: links, the request and history."""
 
-    def __init__(self, survey: Survey, history: History, request: str, findings: list[Finding]) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        history: History,
+        request: str,
+        by_file: dict[str, list[Finding]],
+        links: dict[str, Scores],
+        sure: list[Finding],
+    ) -> None:
         self._survey, self._history = survey, history
-        self._by_file: dict[str, list[Finding]] = defaultdict(list)
-        for finding in findings:
-            self._by_file[finding.left.path].append(finding)
-        self._together, self._always = defaultdict[str, float](float), defaultdict[str, float](float)
-        for edit in survey.edits:
-            for path, (chance, _) in history.companions(edit.path).items():
-                self._together[path] += chance / len(survey.edits)
-                self._always[path] = max(chance, self._always[path])
-        said = set(terms("\n".join(edit.text(added=side) for edit in survey.edits for side in (True, False))))
-        self._asked, self._said = self._rarities(set(terms(request[:2000]))), self._rarities(said, most=60)
-        self._unanswered = {term: rarity for term, rarity in self._asked.items() if term not in said}
-        self._of_files = {path: self._of_file(path) for path in self._by_file}
-        for name in ("request_file", "unanswered_file", "diff_file", "together", "support"):
-            untouched = (found[name] for path, found in self._of_files.items() if path not in survey.every_edit)
-            first, second, *_ = [*sorted(untouched, reverse=True), 0.0, 0.0]
-            for found in self._of_files.values():
-                found[f"{name}.lead"] = found[name] / (found[name] + (second if found[name] == first else first) + 1e-9)
-        loose = {
-            (one.changed, name)
-            for one in findings
-            for name in ("unused", "unsupplied", "has_home", "idle", "unbound")
-            if one.measures.get(name) and one.measures.get("novel")
+        self._proved = {name for finding in sure for name in _QUOTED.findall(finding.why)}
+        best: dict[str, Scores] = defaultdict(dict)
+        for one in (one for findings in by_file.values() for one in findings):
+            best["loose" if one.measures.get("loose_lead") else one.rule.value].setdefault(one.left.path, one.strength)
+        said = set(terms("\n".join(edit.text(added=side)[:8000] for edit in survey.edits for side in (True, False))))
+        self._asked = self._rarities(set(terms(request[:2000])))
+        answered = said.union(terms(" ".join(survey.every_edit)))
+        self._unanswered = {term: rarity for term, rarity in self._asked.items() if term not in answered}
+        self._scores = {**links, **best} | {
+            "support": {path: sum(min(1.0, one.get(path, 0.0)) for one in best.values()) for path in by_file},
+            "request_file": self._shares(self._asked),
+            "unanswered_file": self._shares(self._unanswered),
+            "diff_file": self._shares(self._rarities(said)),
+            "request_commits": self._like_commits(),
         }
-        self._of_change = {f"any_{name}": float(count) for name, count in Counter(name for _, name in loose).items()}
-        self._of_change["unanswered"] = sum(self._unanswered.values()) / (sum(self._asked.values()) or 1)
+        self._best = {name: self._leading(scores) for name, scores in self._scores.items()}
+        self.leaders = sorted({path for paths in self._best.values() for path in paths})
+        """The untouched files that lead by any one score."""
 
-    def _rarities(self, words: set[str], most: int = 40) -> dict[str, float]:
-        graph, code = self._survey.graph, self._survey.code
-        counts = {
-            word: len(code & graph.postings[word].keys()) for word in sorted(words - FILLER)[:400] if not word.isdigit()
-        }
-        found = {word: math.log(1 + len(code) / count) for word, count in counts.items() if count}
-        return dict(Counter(found).most_common(most))
+    def _leading(self, scores: Scores) -> list[str]:
+        untouched = (scores.keys() & self._survey.code) - self._survey.every_edit.keys()
+        return heapq.nsmallest(_LEADERS, untouched, key=lambda path: (-round(scores[path], 9), path))
 
-    def _of_file(self, path: str) -> Features:
-        survey, findings = self._survey, self._by_file[path]
-        best = {
-            rule: max(one.strength for one in findings if one.rule is rule) for rule in {one.rule for one in findings}
-        }
-        in_path = set(terms(path))
-        return {f"file.{rule}": strength for rule, strength in best.items()} | {
-            "support": sum(min(1.0, strength) for _, strength in sorted(best.items())),
-            "files_citing": len({one.changed.path for one in findings}) / len(survey.edits),
-            "edited": path in survey.every_edit,
-            "beside_an_edit": any(folder_of(edit.path) == folder_of(path) for edit in survey.edits),
-            "same_name": any(stem_of(edit.path) == stem_of(path) and edit.path != path for edit in survey.edits),
-            "together": self._together[path],
-            "always": self._always[path],
-            "heat": self._history.heat(path) if path in self._history.ages else 0.0,
-            "request_file": self._share(self._asked, path),
-            "unanswered_file": self._share(self._unanswered, path),
-            "diff_file": self._share(self._said, path),
-            "request_path": sum(r for term, r in self._asked.items() if term in in_path)
-            / (sum(self._asked.values()) or 1),
-        }
+    def _rarities(self, words: set[str]) -> Scores:
+        graph, total = self._survey.graph, len(self._survey.graph.files)
+        counts = {word: len(graph.postings[word]) for word in sorted(words - FILLER)[:400] if not word.isdigit()}
+        found = {word: math.log(1 + total / count) for word, count in counts.items() if count}
+        return dict(Counter(found).most_common(_MOST_WORDS))
 
-    def _share(self, rarities: dict[str, float], path: str, symbol: int | None = None) -> float:
-        """How much of some words a file or a symbol has, as in BM25."""
-        file, total = self._survey.graph.files[path], 0.0
-        size = 1.2 if symbol is not None else 0.4 + file.summary.length / 4000
+    def _shares(self, rarities: Scores) -> Scores:
+        """How much of some words each file has, as in BM25."""
+        graph, found, total = self._survey.graph, defaultdict[str, float](float), sum(rarities.values())
         for term, rarity in rarities.items():
-            count = self._survey.graph.postings[term].get(path, 0)
-            count = file.terms.by_symbol(term).get(symbol, 0) if count and symbol is not None else count
-            total += rarity * count / (count + size)
-        return total / (sum(rarities.values()) or 1)
+            counts = graph.postings[term]
+            for path in counts.keys() & self._survey.code:
+                size = 0.4 + graph.files[path].summary.length / 4000
+                found[path] += rarity / total * counts[path] / (counts[path] + size)
+        return found
 
-    def features(self, finding: Finding) -> Features:
-        path, line = finding.left.path, finding.left.number
-        owner, edit = self._survey.graph.files[path].facts.owner_of(line, line), self._survey.every_edit.get(path)
-        nearby = [one for one in self._by_file[path] if abs(one.left.number - line) <= 10]
-        own = {
-            f"rule.{finding.rule}": 1.0,
-            "strength": finding.strength,
-            "rules_nearby": len({one.rule for one in nearby}),
-            "lines_citing": len({one.changed for one in nearby}),
-            "edited_symbol": edit is not None and owner in edit.symbols,
-            "edited_line": edit is not None and line in edit.added,
-            "edit_nearby": edit is not None and not edit.added.isdisjoint(range(line - 6, line + 7)),
-            "same_file": finding.changed.path == path,
-            "request_symbol": self._share(self._asked, path, owner),
+    def _like_commits(self) -> Scores:
+        found, similar = defaultdict[str, float](float), self._history.similar(dict.fromkeys(self._asked, 1.0))
+        for age, score in similar.items():
+            for path in self._history.files[age]:
+                found[path] += (score / max(similar.values())) ** 3 / len(self._history.files[age]) ** 0.4
+        return found
+
+    def features(self, path: str, findings: list[Finding]) -> Features:
+        survey, file, found = self._survey, self._survey.graph.files[path], defaultdict[str, float](float)
+        for name, scores in self._scores.items():
+            own, rival = scores.get(path, 0.0), next((scores[one] for one in self._best[name] if one != path), 0.0)
+            found |= {name: own, f"{name}.lead": own / (own + rival + 1e-9)}
+        for name, value in (measure for finding in findings for measure in finding.measures.items()):
+            found[name] = max(found[name], value)
+        weighed, edit = [one for one in findings if one.rule.can_be_likely], survey.every_edit.get(path)
+        owners = {file.facts.owner_of(one.left.number, one.left.number) for one in findings}
+        in_symbols = {term for term in self._asked if not owners.isdisjoint(file.terms.by_symbol(term))}
+        named = [name for one in weighed[:4] for name in _QUOTED.findall(one.why)[-1:]]
+        found |= {
+            "strength": findings[0].strength,
+            "is_leader": path in self.leaders,
+            "files_citing": len({one.changed.path for one in weighed}) / len(survey.edits),
+            "edited": edit is not None,
+            "edited_symbol": edit is not None and not owners.isdisjoint(edit.symbols),
+            "same_file": any(one.changed.path == path for one in findings),
+            "same_folder": any(folder_of(other.path) == folder_of(path) for other in survey.edits),
+            "heat": self._history.heat(path) if path in self._history.ages else 0.0,
+            "length": file.summary.length,
+            "lines_added": sum(len(other.added) for other in survey.edits),
+            "sure_of_name": any(key_of(other).endswith(key_of(name)) for name in named for other in self._proved),
+            "request_symbol": self._share_of(self._asked, in_symbols),
+            "request_defined": self._share_of(self._asked, file.terms.in_names),
+            "request_name": self._share_of(self._asked, set(terms(" ".join(named)))),
+            "request_path": self._share_of(self._asked, set(terms(path))),
+            "unanswered_path": self._share_of(self._unanswered, set(terms(path))),
+            "unanswered": self._share_of(self._asked, self._unanswered),
         }
-        return {
-            name: float(value)
-            for name, value in (own | self._of_change | self._of_files[path] | dict(finding.measures)).items()
-            if value
-        }
+        return {name: float(value) for name, value in found.items() if value}
+
+    def _share_of(self, rarities: Scores, held: Container[str]) -> float:
+        return sum(rarity for term, rarity in rarities.items() if term in held) / (sum(self._asked.values()) or 1)
