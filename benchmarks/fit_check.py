@@ -22,18 +22,19 @@ from ethogram_handbook.review.finding import Rule
 from ethogram_handbook.review.review import is_worth_a_look, sifted
 from ethogram_handbook.review.rules.weighed.model import SHIPPED
 
-FALSE_ALARMS = 0.02  # that the weighed rules may add to those of the sure ones
+FALSE_ALARMS = 0.018  # that the weighed rules may add to those of the sure ones
 ALREADY_FOUND = 0.3  # how much a change counts whose omitted file a sure rule names
+BESIDE = 0.3  # how much another file of a half-made change counts, as to name it raises no false alarm
 NEAR = 20  # lines
-TREES = 200
+TREES = 150
 SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.05,
+    "learning_rate": 0.07,
     "num_leaves": 12,
     "min_data_in_leaf": 20,
     "min_sum_hessian_in_leaf": 1,
     "lambda_l2": 10,
-    "feature_fraction": 0.3,
+    "feature_fraction": 0.25,
     "max_bin": 15,
     "num_threads": 1,
     "verbose": -1,
@@ -60,7 +61,8 @@ class Table:
         self.can_be_likely = np.array([suspect.findings[0].rule.can_be_likely for _, suspect in rows])
         self.truth = np.array([suspect.path == trial.omitted for trial, suspect in rows])
         is_found = np.array([any(one.left.path == trial.omitted for one in trial.sure) for trial in trials])
-        self.weights = np.where(is_found, ALREADY_FOUND, 1)[self.trial]
+        is_half = np.array([bool(trial.omitted) for trial in trials])[self.trial]
+        self.weights = np.where(is_found, ALREADY_FOUND, 1)[self.trial] * np.where(is_half & ~self.truth, BESIDE, 1)
         self.matrix = np.array([[one.features.get(name, 0) for name in self.names] for _, one in rows], np.float32)
         self.without_request = self.matrix * np.array(
             [not FROM_REQUEST.search(name) for name in self.names], np.float32
@@ -99,7 +101,8 @@ class Table:
                 scored = (pair for pair in zip(own, trial.weighed, strict=True) if is_worth_a_look(*pair, trial.sure))
                 kept = [(chance, [f for f in one.findings if f.rule != without]) for chance, one in scored]
                 sure = [finding for finding in trial.sure if finding.rule != without]
-                yield trial, sifted(sure, [pair for pair in kept if pair[1]], bar)[:20]
+                edited = {one.path for one in trial.weighed if "edited" in one.features}
+                yield trial, sifted(sure, [pair for pair in kept if pair[1]], bar, edited)[:20]
 
 
 def report(title: str, table: Table, chances: np.ndarray, bar: float | None = None, without: str = "") -> None:

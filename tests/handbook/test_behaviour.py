@@ -170,7 +170,7 @@ def test_changes_are_grouped_by_what_is_written_with_permissions_first(make):
         "a-limit", "Limit", "Cuts.", edge_cases=[{"text": "`LIMIT` is 10.", "evidence": ["LIMIT"]}]
     )
     project.replace("a.py", "LIMIT = 10", "LIMIT = 99")
-    project.replace("a.py", "not approved", "not approved and strict")
+    project.replace("a.py", "not approved", "not approved and LIMIT")
     answer = project.handbook.check_change()
     assert [(one["unit"], "permission" in one) for one in answer["behaviour"]] == [
         ("approve", True),

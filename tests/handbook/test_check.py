@@ -13,6 +13,9 @@ def check(project, request=None, **options):
 @pytest.mark.parametrize("new", ["timedelta(days=5)", 'timedelta(days=int(os.environ.get("GAP_DAYS", 3)))'])
 @pytest.mark.parametrize("request_", [GAP, None])
 def test_the_half_fix_is_caught_and_the_whole_fix_is_not(mailer, new, request_):
+    for path in ("mailer/cadence.py", "mailer/sender.py"):
+        mailer.replace(path, "from datetime import", "import os\nfrom datetime import")
+    mailer.commit()
     mailer.replace("mailer/cadence.py", "timedelta(days=3)", new)
     answer = check(mailer, request_)
     assert likely(answer) == ["mailer/sender.py"]

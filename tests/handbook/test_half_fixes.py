@@ -1,7 +1,7 @@
 """Half of a change names exactly the files that the rest of it edits, and the whole change names none.
 
-In `half_fixes/`, an edit with no `old` writes a file, and one with no `new` deletes it. `named` stands in for the
-files of the `rest`, where an unused option can only be reported at its declaration.
+In `half_fixes/`, an edit with no `old` writes a file, and one with no `new` deletes it. An unused option is
+reported at its declaration, which is `named`, and perhaps also where it should be read.
 """
 
 import tomllib
@@ -32,5 +32,7 @@ def likely_after(project, edits):
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_half_and_whole(make, case):
     project = make(case["files"]).commit()
-    assert likely_after(project, case["half"]) == case.get("named", sorted({edit["path"] for edit in case["rest"]}))
+    rest = {edit["path"] for edit in case["rest"]}
+    named = set(case.get("named", rest))
+    assert named <= set(likely_after(project, case["half"])) <= named | rest
     assert likely_after(project, case["rest"]) == []

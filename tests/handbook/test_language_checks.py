@@ -62,7 +62,7 @@ def proofs(project):
         ("store.ts", "path: string", "path: string, mode: number", "use.ts", "does not pass `mode`"),
         ("store.ts", "export function openStore", "function openStore", "use.ts", "still uses `openStore`"),
         ("store.ts", "loadAll", "readAll", "use.ts", "still uses `loadAll`"),
-        ("use.ts", "{ openStore,", "{ openStore, closeStore,", "index.ts", "has no `closeStore`"),
+        ("use.ts", "{ openStore,", "{ openStore, closeStore,", "store.ts", "index.ts has no `closeStore`"),
         ("plain.js", "trimAll", "cutAll", "caller.js", "still uses `trimAll`"),
         ("db/db.go", "path string", "path string, mode int", "main.go", "does not pass `mode`"),
         ("db/db.go", "RowCount", "Rows", "main.go", "still uses `RowCount`"),

@@ -7,7 +7,8 @@ from tests.handbook.test_rules import places
 PYTHON = {
     "util.py": "def clip_text(text): ...\ndef wrap_text(text): ...\n",
     "order.py": "from dataclasses import dataclass\n@dataclass\nclass Order:\n    gift: bool\n    size: int = 0\n",
-    "__init__.py": "from .util import clip_text\nfrom .order import Order\n__all__ = [\n    'Order',\n    'clip_text',\n]\n",
+    "__init__.py": "from .util import clip_text\nfrom .order import Order\n"
+    "__all__ = [\n    'Order',\n    'clip_text',\n]\n",
     "main.py": """
         from util import clip_text
         from order import Order

@@ -33,7 +33,8 @@ class Reach:
 def reach_of(graph: Graph, edits: list[Edit], edited: list[str]) -> Reach:
     """`edited` are the nodes whose behaviour changed."""
     walk = _Walk(graph)
-    walk.run(edited)
+    if graph.summarised(_has_tests):
+        walk.run(edited)
     scores, whys = defaultdict[str, float](float), dict[str, str]()
     for path, meetings in walk.meetings.items():
         best: dict[str, float] = {}
@@ -67,6 +68,11 @@ def _aptness(graph: Graph, test: str, reached: list[str]) -> float:
     rarity = {word: 1 / (1 + len(graph.postings[word])) ** 0.5 for word in words}
     shared = sum(worth for word, worth in rarity.items() if test in graph.postings[word])
     return 0.2 + shared / (sum(rarity.values()) or 1) + len(words.intersection(stems(test))) / (len(words) or 1)
+
+
+def _has_tests(graph: Graph) -> bool:
+    """Rust's may stand in any file."""
+    return any(is_test_case(path) or file.language.name == "rust" for path, file in graph.files.items())
 
 
 def _tests_by_subject(graph: Graph) -> dict[str, list[str]]:

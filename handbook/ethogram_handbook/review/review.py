@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
@@ -27,6 +27,7 @@ from ethogram_handbook.source.paths import role_of
 
 _WORTH_A_LOOK = 0.002
 _NEARLY = 0.8  # of the strongest finding in a likely file, from which another is likely too
+_ALREADY_OPEN = 0.2  # an edited file ranks lower, as the author has seen it
 _POSSIBLE_PLACES = 4  # in one file
 _SAME_PLACE = 3  # lines
 
@@ -79,7 +80,7 @@ def review(
     weighed = [(chance, masker.hide(one.findings)) for chance, one in scored if is_worth_a_look(chance, one, sure)]
     ruled_out = {one.id: one for one in chain(sure, *(findings for _, findings in weighed)) if one.id in dismissals}
     report.dismissed = [(finding, dismissals[id_].reason) for id_, finding in ruled_out.items()]
-    report.files = sifted(sure, weighed, model.bar, [finding.left for finding in ruled_out.values()])
+    report.files = sifted(sure, weighed, model.bar, report.edits, [finding.left for finding in ruled_out.values()])
     report.unchecked += survey.passed_over()
     report.behaviour = behaviour_changes(graph, edits, masker)
     report.claims = outdated_claims(snapshot, report.edits)
@@ -99,7 +100,11 @@ def is_worth_a_look(chance: float, suspect: Suspect, sure: list[Finding]) -> boo
 
 
 def sifted(
-    sure: list[Finding], weighed: list[tuple[float, list[Finding]]], bar: float, ruled_out: Collection[Line] = ()
+    sure: list[Finding],
+    weighed: list[tuple[float, list[Finding]]],
+    bar: float,
+    edited: Container[str],
+    ruled_out: Iterable[Line] = (),
 ) -> list[Missed]:
     """`weighed` has each file's chance, with its findings. A place keeps its surest finding.
 
@@ -123,6 +128,7 @@ def sifted(
             taken.add((path, line))
             found.append(finding)
     chances = {findings[0].left.path: chance for chance, findings in weighed}
+    chances |= {path: chance * _ALREADY_OPEN for path, chance in chances.items() if path in edited}
     return sorted(
         (Missed(path, found) for path, found in by_file.items() if found),
         key=lambda one: (

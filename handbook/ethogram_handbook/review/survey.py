@@ -16,7 +16,7 @@ from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.difference import Unchecked
 from ethogram_handbook.review.finding import Line
-from ethogram_handbook.review.occurrences import Names, Occurrence, Role, names_in
+from ethogram_handbook.review.occurrences import Occurrence, Role, names_in
 from ethogram_handbook.source.paths import role_of
 
 T = TypeVar("T")
@@ -105,9 +105,6 @@ class Survey:
             self.pass_over(edit.path, f"names that over {_MOST_HOLDERS} files have were not followed", names[0])
             paths &= self.every_edit.keys()
         return [self.graph.files[path] for path in sorted(paths)]
-
-    def names_at(self, path: str) -> Names:
-        return names_in(self.graph.files[path])
 
     def is_added(self, path: str, line: int) -> bool:
         return path in self.every_edit and line in self.every_edit[path].added

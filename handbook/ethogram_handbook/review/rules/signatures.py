@@ -31,11 +31,18 @@ def changed_signatures(graph: Graph, edit: Edit) -> Iterator[Finding]:
         old = edit.old.symbol(new.name)
         is_first = edit.new.facts.named[new.name] == index
         if old and is_first and new.kind == "function" and old.parameters != new.parameters:
-            yield from _broken_calls(graph, edit, old, new)
+            if not _only_gained_options(old, new):
+                yield from _broken_calls(graph, edit, old, new)
             if new.short not in CONSTRUCTORS:
                 yield from _broken_overrides(graph, edit, old, new)
         if old and is_first and new.kind == "function" and _is_plain(new):
             yield from _unawaited_calls(graph, edit, old, new)
+
+
+def _only_gained_options(old: Symbol, new: Symbol) -> bool:
+    """Then every call that fitted still does."""
+    kept, gained = new.parameters[: len(old.parameters)], new.parameters[len(old.parameters) :]
+    return kept == old.parameters and all(one.is_optional or one.is_rest for one in gained)
 
 
 def _unawaited_calls(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """The untouched files that are tied to a change: by a name that its lines have or define, or by history."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -37,10 +37,10 @@ class Links:
         self._companions: dict[str, tuple[int, Edit]] = {}
         self.scores: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         """For each kind of tie, how strong it is with each file."""
-        edits, beside = survey.edits[:_LARGEST_EDITS], Counter[str]()
+        edits = survey.edits[:_LARGEST_EDITS]
         for edit in edits:
             self._add_changed_names(edit)
-            beside.update(self._add_near_names(edit))
+            self._add_near_names(edit)
             self._add_rare_words(edit)
             for path, (chance, count) in history.companions(edit.path).items():
                 commits = min(120, len(history.ages[edit.path])) * len(history.ages[path])
@@ -48,10 +48,6 @@ class Links:
                 self.scores["only_together"][path] += count / (2 + commits) ** 0.5 / len(edits)
                 if chance > self.scores["always"][path]:
                     self.scores["always"][path], self._companions[path] = chance, (count, edit)
-        for name, count in sorted(beside.items()):
-            paths = survey.mentioning(name) if count > 1 else []
-            for path in paths if len(paths) <= COMMON else ():
-                self.scores["near_several"][path] += (count / len(edits)) ** 2 * (count / len(paths)) ** 2
 
     def _add_rare_words(self, edit: Edit) -> None:
         """How alike two files are, by the long words that few others have."""
@@ -76,7 +72,7 @@ class Links:
             if 1 < len(survey.mentioning(name)) <= COMMON:
                 self._tie("defines", name, line, 1.0, sorted({one.path for one in survey.graph.definitions(name)}))
 
-    def _add_near_names(self, edit: Edit) -> list[str]:
+    def _add_near_names(self, edit: Edit) -> None:
         near = {
             one.name: edit.first_change(hunk.came.start)
             for hunk in edit.hunks[:_LARGEST_EDITS]
@@ -86,7 +82,6 @@ class Links:
         }
         for name, line in near.items():
             self._tie("near", name, line, len(near) ** -0.5)
-        return list(near)
 
     def _tie(self, kind: str, name: str, changed: Line, worth: float, paths: list[str] | None = None) -> None:
         paths = self._survey.mentioning(name) if paths is None else paths

@@ -125,7 +125,6 @@ class _Context:
             "edited": edit is not None,
             "edited_symbol": edit is not None and not owners.isdisjoint(edit.symbols),
             "same_file": any(one.changed.path == path for one in findings),
-            "same_folder": any(folder_of(other.path) == folder_of(path) for other in survey.edits),
             "heat": self._history.heat(path) if path in self._history.ages else 0.0,
             "length": file.summary.length,
             "lines_added": sum(len(other.added) for other in survey.edits),
