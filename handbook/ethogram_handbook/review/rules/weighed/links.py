@@ -52,8 +52,8 @@ class Links:
     def _add_rare_words(self, edit: Edit) -> None:
         """How alike two files are, by the long words that few others have."""
         graph, shared = self._survey.graph, defaultdict[str, float](float)
-        for _, paths in graph.postings.held_by_few((one for one in edit.new.terms.terms if len(one) > 7), _RARE, 2):
-            for path in paths:
+        for _, paths in graph.postings.held_by_few((one for one in edit.new.terms.terms if len(one) > 7), _RARE):
+            for path in paths if len(paths) > 1 else ():
                 shared[path] += 1 / len(paths)
         own = shared.pop(edit.path, 0.0) + 3
         for path in shared.keys() & self._survey.code:

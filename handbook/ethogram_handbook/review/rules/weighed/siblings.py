@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ethogram_handbook.index.files import File
+from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import DECLARING, OWN, READING, Occurrence, Role, names_in
@@ -70,10 +71,19 @@ def _place(file: File, one: Occurrence, *, as_list: bool = False) -> _Place:
 
 def sibling_findings(survey: Survey) -> Iterator[Finding]:
     arrivals = [one for one in survey.arrivals if one.is_novel or len(one.sightings) > 1 or len(one.paths) > 1]
+    arrivals = [one for one in arrivals if not all(map(_is_renamed, one.sightings))]
     arrivals = [one for one in arrivals if len(survey.mentioning(one.name)) <= 3 * COMMON]
     for arrival in survey.first(_MOST_ARRIVALS, arrivals, survey.edits[0], "new names"):
         thread = _Thread(survey, arrival)
         yield from (*thread.findings(), *thread.undeclared())
+
+
+def _is_renamed(sighting: Sighting) -> bool:
+    """Whether a definition only took another's place. What still has the old name is for the sure rules."""
+    edit, at = sighting
+    went = next((hunk.went for hunk in edit.hunks if at.line in hunk.came and len(hunk.came) == len(hunk.went)), ())
+    gone = (one for line in went for one in names_in(edit.old).on(line) if not names_in(edit.new).of(one.name))
+    return at.role in (Role.DEFINITION, Role.FIELD) and any(one.role is at.role for one in gone)
 
 
 class _Thread:
@@ -248,6 +258,7 @@ def _neighbours(sighting: Sighting) -> list[Occurrence]:
     if at.role is Role.DEFINITION:
         own = symbols[at.owner]
         others = [one for one in symbols[1:] if (one.parent, one.kind) == (own.parent, own.kind)]
+        others = [one for one in others if one.short not in CONSTRUCTORS]
         others.sort(key=lambda one: max(one.start - own.end, own.start - one.end))
         return [found for one in others[:7] for found in names.of(one.short) if found.role is Role.DEFINITION]
     around = names.within(at.owner)
