@@ -302,6 +302,8 @@ OMITTED: Final = Constant(None, 0, "")
 def parts(node: Expression) -> tuple[Expression, ...]:
     """The expressions directly inside one, in the order that they are evaluated. A closure has none."""
     match node:
+        case Name() | Constant():  # half of all nodes, which would otherwise be tried against every case
+            return ()
         case Attribute():
             return (node.value,)
         case Call():

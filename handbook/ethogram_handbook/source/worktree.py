@@ -162,9 +162,14 @@ class WorkTree:
         refusal = too_large(status.size, limit) if status else ""
         try:
             with open(os.open(location, _READING), "rb", buffering=0) as file:
-                if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                opened = os.fstat(file.fileno())
+                if not stat.S_ISREG(opened.st_mode):
                     return None
-                data = file.read(HEAD_SIZE if refusal else -1)
+                data = file.read(HEAD_SIZE if refusal else opened.st_size + 1)
+                if (
+                    not refusal and len(data) != opened.st_size
+                ):  # one read is nearly always all, in a third of the calls
+                    data += file.read()
                 return Content(stamp, refusal=refusal) if refusal and not is_export(data) else Content(stamp, data)
         except (FileNotFoundError, NotADirectoryError):
             return None
