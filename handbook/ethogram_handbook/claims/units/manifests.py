@@ -4,7 +4,7 @@ import configparser
 import json
 import posixpath
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -74,7 +74,8 @@ def _entry_points(lines: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def _document(file: File) -> Table:
-    loads = {".toml": tomllib.loads, ".json": json.loads, ".cfg": _sections}.get(posixpath.splitext(file.path)[1])
+    readers: dict[str, Callable[[str], object]] = {".toml": tomllib.loads, ".json": json.loads, ".cfg": _sections}
+    loads = readers.get(posixpath.splitext(file.path)[1])
     return parsed(file.text, loads) if loads else {}
 
 
