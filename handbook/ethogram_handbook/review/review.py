@@ -111,8 +111,9 @@ def sifted(
     To dismiss that one dismisses the place, and the file does not become likely for its lesser findings.
     """
     by_file: dict[str, list[Finding]] = defaultdict(list)
-    if sure or any(chance >= bar and findings[0].rule.can_be_likely for chance, findings in weighed):
-        bar /= 2  # a change that has missed one place has more probably missed another
+    is_unfinished = sure or any(chance >= bar and findings[0].rule.can_be_likely for chance, findings in weighed)
+    if is_unfinished and all(one.left.path in edited for one in sure):
+        bar /= 2  # something is missing, and no sure rule says from which other file
     candidates = list(sure)
     for chance, findings in weighed:
         is_explained = any(one.left.path == findings[0].left.path for one in sure)

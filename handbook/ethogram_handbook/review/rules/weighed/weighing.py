@@ -15,7 +15,6 @@ from ethogram_handbook.review.rules.weighed.links import Links
 from ethogram_handbook.review.rules.weighed.siblings import sibling_findings
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.history import History
-from ethogram_handbook.source.paths import folder_of
 
 Features = dict[str, float]
 Scores = dict[str, float]
