@@ -19,7 +19,7 @@ Start with one call, before you grep or read files.
 - Before a change, call find_change_sites. For something new, give `like`, an existing sibling.
 Give both the user's words, and in `names` the 5 to 20 identifiers, strings and values that you would have searched \
 for (plain text, no regex; wrong guesses cost nothing). Source is shown verbatim from the working tree, so do not read \
-it again. Lines are folded where the numbers jump, unless marked `whole`: resolve_evidence opens several refs or ranges. \
+it again. Lines are folded where the numbers jump, unless marked `whole`: resolve_evidence opens several ranges. \
 explain_behaviour ranks by words, so if part of a question is unanswered, ask for that part with other names. \
 find_change_sites names or counts every file that has one of the names; judge each by its lines, whatever its tier. \
 A `verified` claim was checked against the code, a `cited` one only points at unchanged code, and the code of a \
