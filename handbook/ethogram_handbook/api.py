@@ -167,13 +167,16 @@ class Handbook(Answering):
 
         return self._answer({"dismissed": [], "saved": None}, save, editing=True, complete=False)
 
-    def resolve_evidence(self, refs: Sequence[str], *, numbered: bool = False) -> Result:
-        """The current span and source of each ref. `numbered` puts each line's number before it, ready to cite."""
+    def resolve_evidence(self, refs: Sequence[str], *, numbered: bool = False, characters: int | None = None) -> Result:
+        """The current span and source of each ref. `numbered` puts each line's number before it, ready to cite.
+
+        `characters` raises the room for the answer's text, which is otherwise under 10,000.
+        """
         from ethogram_handbook.present import source
 
-        refs = _listed(refs)
+        refs, room = _listed(refs), source.checked_room(characters)
         return self._from_graph(
-            {"results": []}, lambda graph: source.evidence(graph, refs, with_numbers=numbered), source.text
+            {"results": []}, lambda graph: source.evidence(graph, refs, room, with_numbers=numbered), source.text
         )
 
     def trace_symbol(

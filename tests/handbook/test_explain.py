@@ -125,3 +125,16 @@ def test_a_function_is_whole_only_with_the_lines_after_a_closure_and_its_inner_f
         "a.ts::wait": True,
     }
     assert "}, 5000);" in answer.text and "# poll 1-305\n" in answer.text
+
+
+def test_code_with_a_nul_in_a_string_is_read(make):
+    code = "// " + "A remark. " * 30 + "\nexport function signature(a, b) {\n  return a + '\0' + b;\n}\n"
+    assert ("a.ts", 3) in shown(make({"a.ts": code}).handbook.explain_behaviour("What is a signature?"))
+
+
+def test_folded_ranges_can_be_opened_with_more_room(make):
+    book = make(LIBRARY).handbook
+    assert "more" in book.resolve_evidence(["renew"])["results"][0]
+    assert "loan.renewals += 1" in book.resolve_evidence(["renew"], characters=40_000).text
+    with pytest.raises(EthogramError, match="from 10,000 to 60,000"):
+        book.resolve_evidence(["renew"], characters=5)

@@ -18,6 +18,7 @@ from ethogram_handbook.source.text import as_text
 
 LARGEST_CODE = 2_000_000
 LARGEST_DATA = 500_000
+_CHARACTERS_FOR_A_NUL = 200  # code may hold a few, as separators in strings
 
 
 def size_limit(path: str) -> int:
@@ -52,7 +53,7 @@ def refusal(language: Language, reason: str) -> Packed:
 
 
 def _facts(language: Language, text: str) -> FileFacts:
-    if "\0" in text:
+    if text.count("\0") > len(text) // _CHARACTERS_FOR_A_NUL * language.is_code:
         return FileFacts.refused("binary file")
     if len(text) > 50_000 and len(text) > 1000 * (text.count("\n") + 1) and not language.has_long_lines:
         return FileFacts.refused("minified or generated: its lines average over 1,000 characters")

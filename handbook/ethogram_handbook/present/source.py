@@ -11,6 +11,7 @@ from ethogram_handbook.present.code import numbered
 from ethogram_handbook.present.result import BUDGET, fitted, length, notes
 
 MOST_REFS = 100
+MOST_CHARACTERS = 60_000
 LONGEST_LINE = 400
 _MOST_LINES = 2000
 _MOST_CANDIDATES = 10
@@ -31,6 +32,12 @@ class Resolved(TypedDict):
 
 class Sources(TypedDict):
     results: list[Resolved]
+
+
+def checked_room(characters: int | None) -> int:
+    if characters is not None and not 10_000 <= characters <= MOST_CHARACTERS:
+        raise EthogramError(f"`characters` goes from 10,000 to {MOST_CHARACTERS:,}. Got {characters:,}.")
+    return characters or BUDGET
 
 
 def evidence(graph: Graph, refs: Sequence[str], budget: int = BUDGET, *, with_numbers: bool = False) -> Sources:

@@ -75,15 +75,16 @@ def locate(
 
 @click.command()
 @click.argument("refs", nargs=-1, required=True)
+@click.option("--characters", type=int, help="Room for the answer, from 10,000 to 60,000.")
 @repo_option
 @json_option
-def resolve(refs: tuple[str, ...], repo: Path | None, as_json: bool) -> None:
+def resolve(refs: tuple[str, ...], characters: int | None, repo: Path | None, as_json: bool) -> None:
     """Print the source of each ref: path::symbol, path:10-24, or a name.
 
     Exits with 1 when a ref is missing or ambiguous.
     """
     with opened(repo) as handbook:
-        answer = handbook.resolve_evidence(refs)
+        answer = handbook.resolve_evidence(refs, characters=characters)
     show(answer, as_json)
     sys.exit(any(result["status"] != "resolved" for result in answer["results"]))
 

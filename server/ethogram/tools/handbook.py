@@ -124,12 +124,13 @@ def register(server: ToolServer, projects: Projects) -> None:
             list[str], Field(description="Each is path::symbol, path:10-24, a dotted name or a bare name.")
         ],
         numbered: bool = False,
+        characters: Annotated[int | None, Field(description="Room, up to 60000. The default holds 200 lines.")] = None,
         compact: Compact = True,
         repo: Repo = None,
     ) -> Answer:
-        """Get the current source of symbols or cited evidence. One answer holds about 200 lines. Pass `numbered` for
-        lines that you can cite. An ambiguous or missing ref comes back with `candidates` to try."""
-        return shown(projects.get(repo).resolve_evidence(refs, numbered=numbered), compact)
+        """Get the current source of symbols or cited evidence. Pass `numbered` for lines that you can cite. An
+        ambiguous or missing ref comes back with `candidates` to try."""
+        return shown(projects.get(repo).resolve_evidence(refs, numbered=numbered, characters=characters), compact)
 
     def trace_symbol(
         ref: Annotated[
