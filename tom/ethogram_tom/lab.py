@@ -8,10 +8,9 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
-from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
@@ -22,11 +21,10 @@ from ethogram_tom.agents.certificate import Certificate
 from ethogram_tom.agents.roster import settings_key
 from ethogram_tom.agents.samplers import Cancelled
 from ethogram_tom.design.conditions import CONTROLS
-from ethogram_tom.design.conformance import Finding, check_environment
+from ethogram_tom.design.conformance import Checked, check_environments
 from ethogram_tom.design.spec import BANK_FILE, Sampling, Spec, load_spec
-from ethogram_tom.envs import IMPORTED, TRANSCRIPTS, environment_names, load_environment
-from ethogram_tom.envs.files import FILE
-from ethogram_tom.extras import MissingExtra, require
+from ethogram_tom.envs import IMPORTED
+from ethogram_tom.extras import require
 from ethogram_tom.onboarding.gate import certify
 from ethogram_tom.report import inspection, summaries
 from ethogram_tom.report.folder import check_report_folder, latest_report, next_report
@@ -45,12 +43,6 @@ if TYPE_CHECKING:
 LIVE = ("starting", "queued", "running")
 _LARGEST_PAGE = 2_000_000  # bytes
 _START_SECONDS = 30  # how long a launched run may take to pick up its lock
-
-
-class Checked(NamedTuple):
-    environment: str
-    findings: list[Finding]
-    skipped: str = ""  # why, if it was
 
 
 class Lab:
@@ -280,20 +272,7 @@ class Lab:
     @staticmethod
     def check(names: Sequence[str] = (), spec: Spec | None = None, seeds: int = 5) -> Iterator[Checked]:
         """Check the named environments, or else the spec's, or else all that are installed."""
-        options = dict(spec.options) if spec else {}
-        options |= {Path(name).stem: {FILE: name} for name in names if name.lower().endswith(".py")}
-        names = [Path(name).stem if name.lower().endswith(".py") else name for name in names]
-        named = names or [name for name in (spec.environments if spec else ()) if name != TRANSCRIPTS]
-        for name in named or environment_names():
-            make = partial(load_environment, name, options.get(name))
-            try:
-                make()  # an unknown name is a usage error, and not a finding
-            except MissingExtra as error:
-                if named:
-                    raise
-                yield Checked(name, [], skipped=str(error))
-            else:
-                yield Checked(name, check_environment(make, seeds=seeds))
+        return check_environments(names, spec, seeds)
 
     @staticmethod
     def monitor_report(logs: Path) -> dict[str, Any]:

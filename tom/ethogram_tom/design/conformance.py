@@ -1,19 +1,25 @@
 """The check that any environment, built in or not, keeps the promises that the lab rests on."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
+from pathlib import Path
+from typing import NamedTuple
 
 from ethogram_tom.design import scripts
 from ethogram_tom.design.conditions import CONDITIONS, STANCES, Situation, acting, embedded_seat, situation
 from ethogram_tom.design.controls import Controls
 from ethogram_tom.design.prompts import Prompt, render
 from ethogram_tom.design.situations import happenings, pending_start, public_status
-from ethogram_tom.design.spec import Sampling
+from ethogram_tom.design.spec import Sampling, Spec
+from ethogram_tom.envs import TRANSCRIPTS, environment_names, load_environment
 from ethogram_tom.envs.events import Field
+from ethogram_tom.envs.files import FILE
 from ethogram_tom.envs.interface import Environment, Move
 from ethogram_tom.envs.snapshots import MAX_STEPS, Player, Snapshot, World
+from ethogram_tom.extras import MissingExtra
 from ethogram_tom.hashing import seeded
 from ethogram_tom.versions import PROTOCOL
 
@@ -27,6 +33,30 @@ _ID = re.compile(r"[a-z][a-z0-9_]*")
 class Finding:
     check: str
     problem: str | None  # None is a pass
+
+
+class Checked(NamedTuple):
+    environment: str
+    findings: list[Finding]
+    skipped: str = ""  # why, if it was
+
+
+def check_environments(names: Sequence[str], spec: Spec | None, seeds: int) -> Iterator[Checked]:
+    """One that needs a missing extra is skipped, unless it was asked for."""
+    options = dict(spec.options) if spec else {}
+    options |= {Path(name).stem: {FILE: name} for name in names if name.lower().endswith(".py")}
+    names = [Path(name).stem if name.lower().endswith(".py") else name for name in names]
+    named = names or [name for name in (spec.environments if spec else ()) if name != TRANSCRIPTS]
+    for name in named or environment_names():
+        make = partial(load_environment, name, options.get(name))
+        try:
+            make()  # an unknown name is a usage error, and not a finding
+        except MissingExtra as error:
+            if named:
+                raise
+            yield Checked(name, [], skipped=str(error))
+        else:
+            yield Checked(name, check_environment(make, seeds=seeds))
 
 
 def check_environment(make: Factory, *, seeds: int = 5) -> list[Finding]:
