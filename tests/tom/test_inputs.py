@@ -36,3 +36,11 @@ def test_toml_and_json_give_one_experiment():
 @pytest.mark.parametrize("name", ["pilot", "smollm"])
 def test_the_examples_load(name):
     assert load_spec(Path(__file__).parents[2] / "examples" / "lab" / f"{name}.toml").targets
+
+
+def test_a_string_that_names_a_file_is_explained_and_not_read(tmp_path):
+    file = tmp_path / "study.toml"
+    file.write_text('targets = ["scripted:bee"]  # as in study.toml')
+    with pytest.raises(EthogramError, match="a file's name"):
+        load_spec(str(file))
+    assert load_spec(file.read_text()) == load_spec(file)

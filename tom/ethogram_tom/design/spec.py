@@ -296,6 +296,8 @@ def load_spec(source: Path | str | Mapping[str, Any]) -> Spec:
     if isinstance(source, Path):
         source = read_document(source)
     elif isinstance(source, str):
+        if re.fullmatch(r"[^\n={#]{0,1000}\.(toml|json)", source.strip(), re.IGNORECASE):
+            raise EthogramError("That is a file's name. Pass the spec's text, or in Python a `pathlib.Path`.")
         source = parse_document(source, where)
     holds_spec = "manifest_version" in source or ("spec" in source and "detects" in source)
     fields = source.get("spec") if holds_spec else dict(source)
