@@ -277,3 +277,12 @@ def test_outlined_units_share_the_room_by_how_much_they_cover(make, monkeypatch)
     handbook.submit_units([{"id": name, "covers": [f"{name}.py"]} for name in ("big", "small")])
     big, small = (len(handbook.get_writing_brief(name).text) for name in ("big", "small"))
     assert 1.5 * small < big and big + small <= 6000
+
+
+def test_the_reply_to_a_units_first_claims_names_the_rules_that_none_cites(ferry):
+    late = {"text": "A full deck gives 1.", "evidence": ["ferry/main.py:8-9"]}
+    first = ferry.handbook.submit_unit(
+        "sailing", state_changes=[{"text": "It sails.", "evidence": ["ferry/deck.py:18"]}]
+    )
+    assert first["uncited"] == "ferry/deck.py:16"
+    assert "uncited" not in ferry.handbook.submit_unit("sailing", edge_cases=[late], add=True)

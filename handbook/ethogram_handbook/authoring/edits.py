@@ -19,6 +19,10 @@ from ethogram_handbook.model.words import clip
 
 Answer = dict[str, Any]
 MOST_UNITS = 100
+_UNCITED = (
+    "`uncited` has lines of the briefs that seem to decide something, and that no claim cites. Look at each, and with "
+    "add: true send a claim for those that hold a rule which someone would ask about."
+)
 
 
 class _Edit(Section):
@@ -110,6 +114,8 @@ def _summed(results: list[Answer]) -> Answer:
     answer: Answer = {"accepted": sum(result["accepted"] for result in results), "units": [*map(_in_short, results)]}
     if any(result["rejected"] for result in results):
         answer["next"] = "Correct what was rejected, and send only that again, with add: true."
+    if any("uncited" in result for result in results):
+        answer["advice"] = _UNCITED
     return answer
 
 

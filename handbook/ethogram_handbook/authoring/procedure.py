@@ -25,8 +25,8 @@ A `…` stands for code that is left out, so near one do not say "only", "always
 - State numbers with their units, and defaults and members plainly. The gate checks these from the text, and a name in
   backticks must be in the evidence.
 - Where a claim turns on one test, give `facts`, with the test's own code as C: `raises E when C`, `returns when C`,
-  `writes X when C`, `calls F when C`, or `A before B`. A claim that the gate proves is `verified`, and any other is
-  `cited`. A false fact rejects the claim.
+  `writes X when C`, `calls F when C`, or `A before B`. Use a word of C where the text gives that condition. A claim
+  whose every condition and order is proved is `verified`, and any other is `cited`. A false fact rejects the claim.
 - The fields are `trigger` (what starts it), `permission` (what must hold for it to go on), `state_changes`,
   `success_path` (in order), `failure_paths` and `edge_cases` (what a newcomer would not expect).
 - `together` is for places that must change together although no call joins them, such as a message and the code
@@ -51,9 +51,11 @@ writes that a unit has gained. Check the unit's other claims against those, and 
 WRITER_STEPS: Final = """\
 1. Call `get_writing_brief` for each of your units, all in one turn. A brief shows the statements that decide the most,
    each after its lines. Read more, with `resolve_evidence`, only if a main rule cannot be told without it.
+   Give it short ranges, and `characters` if they come to over 200 lines.
 2. Call `submit_unit` with `units`, giving each its `id`, a `summary` of one sentence, and its claims.
-3. A rejection gives the true value or the nearest name. Correct those claims, and send only them with `add: true`.
-   Do that once."""
+3. The reply has any rejections, with the true value or the nearest name. Its `uncited` has lines of each brief that
+   seem to decide something. Look at each again. Send a claim for those that hold a rule which someone would ask about,
+   and the corrected claims, with `add: true`. Do that once."""
 
 REVIEWER_STEPS: Final = """\
 1. Call `get_writing_brief` with `review: true` for each of your units, all in one turn. If you wrote the whole handbook

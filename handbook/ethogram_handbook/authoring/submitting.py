@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ethogram_core import EthogramError
 from ethogram_core.documents import Section, validated
+from ethogram_handbook.authoring.briefs.choosing import is_unwritten, passed_over
 from ethogram_handbook.authoring.refs import with_folders_opened, with_ranges_apart
 from ethogram_handbook.claims.claim import PARTS, Claim, Draft
 from ethogram_handbook.claims.gate.gate import Gate
@@ -30,6 +31,7 @@ from ethogram_handbook.claims.units.coverage import LONGEST_CITATION
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.refs import Span, look_up
 from ethogram_handbook.model.words import clip, listing
+from ethogram_handbook.present.claims import cited, evidence_of
 
 Answer = dict[str, Any]
 Drafts = Sequence[Mapping[str, Any]]
@@ -223,7 +225,11 @@ def submit_unit(
     file.check_limits(f"The unit {unit_id}")
     if not submission.leaves_doubted_claims:  # a new record would make them current again
         file = with_review(snapshot, unit_id, file)
-    return submission.result(store.save(unit_id, file))
+    result = submission.result(store.save(unit_id, file))
+    if submission.old and submission.accepted and covers is None and is_unwritten(snapshot, unit_id):
+        left = passed_over(snapshot, unit_id, submission.evidence)
+        result |= {"uncited": cited(map(evidence_of, left))} if left else {}
+    return result
 
 
 def submit_overview(

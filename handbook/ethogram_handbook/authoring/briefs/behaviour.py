@@ -29,14 +29,10 @@ _LONGEST_OFFER = 900  # about, with its guards
 def with_code(snapshot: Snapshot, opening: Brief, scopes: Sequence[Span], offset: int, budget: int) -> Brief:
     """Code that fits is given whole, with its comments. Otherwise the rules that decide the most are."""
     graph, values, unit_id = snapshot.graph, Values(snapshot.graph), opening.get("unit")
-
-    def is_taken(function: str) -> bool:
-        return (holder := snapshot.unit_id_of(function)) != unit_id and holder in snapshot.written.units
-
     if unit_id == OVERVIEW:
         ranking = deciding.route(graph, scopes)
     else:
-        ranking = deciding.ranked(graph, scopes, opening.get("title", ""), cited_lines(snapshot), is_taken)
+        ranking = ranking_for(snapshot, unit_id, opening.get("title", ""), scopes, cited_lines(snapshot))
     opening = opening if offset else opening | _surroundings(graph, ranking.symbols)
     groups = ranking.best_first(2 * budget + offset * _LONGEST_OFFER)
     earlier, groups = [offer for group in groups[:offset] for offer in group], groups[offset:]
@@ -64,6 +60,19 @@ def with_code(snapshot: Snapshot, opening: Brief, scopes: Sequence[Span], offset
         if length(text(brief)) <= budget:
             return brief
     return fitted(build, text, len(groups), budget)
+
+
+def ranking_for(
+    snapshot: Snapshot, unit_id: str | None, title: str, scopes: Sequence[Span], cited: Lines
+) -> deciding.Ranking:
+    """Without the helpers that another unit holds, or the functions of a file that another unit names."""
+    others = {ref for id_, file in snapshot.written.units.items() if id_ != unit_id for ref in file.covers}
+    named = others - {scope.ref for scope in scopes} if unit_id else set()
+
+    def is_taken(function: str) -> bool:
+        return (holder := snapshot.unit_id_of(function)) != unit_id and holder in snapshot.written.units
+
+    return deciding.ranked(snapshot.graph, scopes, title, cited, is_taken, named)
 
 
 def _source(ranking: deciding.Ranking, offers: Collection[Offer], scopes: Sequence[Span]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ethogram_core import EthogramError
 from ethogram_handbook.authoring import procedure
-from ethogram_handbook.authoring.briefs.behaviour import with_code
+from ethogram_handbook.authoring.briefs.behaviour import ranking_for, with_code
 from ethogram_handbook.authoring.briefs.outline import OUTLINE, contents_brief, outline_brief
 from ethogram_handbook.authoring.briefs.review import review_brief
 from ethogram_handbook.authoring.briefs.shapes import Brief, Outdated
@@ -31,7 +31,8 @@ _TODO_SHOWN, _BROKEN_SHOWN, _STANDING_FOR_A_PROBLEM = 40, 5, 4
 _ROOM_FOR_A_PROBLEM = 1_600  # with its code
 _RULES = "Write claims of one fact each, citing lines as path:10-14. `…` stands for code that is left out."
 _ANY_CODE, _SHORTEST = 6_800, 1_500  # characters
-_ALL_BRIEFS = 305_000
+_PASSED_OVER, _SURELY_SHOWN = 6, 0.9  # rules, and the part of a brief that is code
+_ALL_BRIEFS = 295_000
 """Characters, which one writer can read. Many behaviours in short briefs answer more questions than a few in long."""
 
 
@@ -74,13 +75,25 @@ def brief_for(
         opening: Brief = {"unit": key, "title": file.title} if file else {"unit": None, "rules": _RULES}
         return with_code(snapshot, opening, _spans(snapshot.graph, covers), offset, budget or _ANY_CODE)
     unit = find_unit(snapshot, wanted or "")
-    return _unit_brief(snapshot, unit, offset, budget or _share_of(snapshot, unit.id))
+    is_first = unit.id in snapshot.written.units and is_unwritten(snapshot, unit.id)
+    return _unit_brief(snapshot, unit, offset, budget or (_share_of(snapshot, unit.id) if is_first else _ANY_CODE))
+
+
+def passed_over(snapshot: Snapshot, unit_id: str, cited: Sequence[Span]) -> list[Span]:
+    """The weightiest rules of a unit's first brief that none of these citations reaches."""
+    file = snapshot.written.units[unit_id]
+    ranking = ranking_for(snapshot, unit_id, file.title, _present(snapshot.graph, file.covers), {})
+    rules = (group[0] for group in ranking.best_first(round(_share_of(snapshot, unit_id) * _SURELY_SHOWN)))
+    left = [one for one in rules if not any(s.path == one.path and s.start <= one.lines[0] <= s.end for s in cited)]
+    weightiest = sorted(left, key=lambda one: -one.worth)[:_PASSED_OVER]
+    return [
+        Span(one.path, "", one.lines[0], one.lines[0])
+        for one in sorted(weightiest, key=lambda one: (one.path, one.lines[0]))
+    ]
 
 
 def _share_of(snapshot: Snapshot, unit_id: str) -> int:
     """Each thing that the unit covers adds the root of its length."""
-    if unit_id not in snapshot.written.units or not is_unwritten(snapshot, unit_id):
-        return _ANY_CODE
     weights = {
         id_: 1 + sum(math.sqrt(span.end - span.start) for span in _present(snapshot.graph, file.covers))
         for id_, file in snapshot.written.units.items()

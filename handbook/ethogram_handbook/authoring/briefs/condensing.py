@@ -11,7 +11,9 @@ _STRING = r"""\b[rbfRBF]{1,2}(?=["'])|""" + "|".join(
     (r'""".*?"""', r"'''.*?'''", r'"(?:\\.|[^"\\\n])*"', r"'(?:\\.|[^'\\\n])*'", r"`[^`]*`")
 )
 _TEXTS = rf"(?P<texts>(?:{_STRING})(?:\s*(?:{_STRING}))*)"
-_WITH_HASHES, _WITH_SLASHES = (re.compile(rf"{_TEXTS}|\s{mark}[^\n]*", re.DOTALL) for mark in ("#", "//"))
+_WITH_HASHES, _WITH_SLASHES = (
+    re.compile(rf"{_TEXTS}|\s(?:{comment})", re.DOTALL) for comment in (r"#[^\n]*", r"//[^\n]*|/\*.*?\*/")
+)
 _BREAK = re.compile(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}])")
 GAP = "…"
 

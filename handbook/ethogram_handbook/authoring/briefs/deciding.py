@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ethogram_handbook.analysis.constants import Constants
 from ethogram_handbook.authoring.briefs.condensing import Row, row_of
@@ -29,7 +30,7 @@ _FOR_A_HELPER, _FOR_A_FAR_HELPER = 0.45, 0.3  # in the same file as its caller, 
 _MOST_USERS = 2  # files. A function that more call is the project's, and no one behaviour's
 _FOR_THE_FIRST = 3.0  # rule of each thing that is covered, so that none goes unseen
 _ALREADY_CITED = 0.15
-_LONGEST = {"guard": 900, "exit": 400, "default": 260}  # characters. Part of a condition would mislead
+_LONGEST = {"guard": 900, "exit": 400, "default": 360}  # characters. Part of a condition would mislead
 _LONGEST_STATEMENT = 180
 _NUMBERING, _USUAL_ROW = 8, 40
 _FOR_ITS_SIZE = 0.7  # a list says more than one number does, though less for each character
@@ -83,14 +84,20 @@ def symbols_in(graph: Graph, scopes: Sequence[Span]) -> Symbols:
 
 
 def ranked(
-    graph: Graph, scopes: Sequence[Span], title: str, cited: Mapping[str, set[int]], is_taken: Callable[[str], bool]
+    graph: Graph,
+    scopes: Sequence[Span],
+    title: str,
+    cited: Mapping[str, set[int]],
+    is_taken: Callable[[str], bool],
+    apart: Collection[str] = (),
 ) -> Ranking:
     """Lines that a claim already cites count for little, so that writing again goes on to others.
 
-    `is_taken` says of a function whether another behaviour tells of it.
+    `is_taken` says of a helper whether another behaviour tells of it, and the functions in `apart` are left out.
     """
     ranking = Ranking(graph, symbols_in(graph, scopes))
-    own = dict(list(ranking.symbols.items())[:_MOST_SYMBOLS])
+    kept = (key for key in ranking.symbols if node(key[0], graph.files[key[0]].facts.symbols[key[1]].name) not in apart)
+    own = {key: ranking.symbols[key] for key in islice(kept, _MOST_SYMBOLS)}
     offering, words = _Offering(ranking, cited), set(stems(title))
     for (path, index), weight in (own | _helpers(graph, own, is_taken)).items():
         file = graph.files[path]
@@ -177,7 +184,7 @@ class _Offering:
     def _definition(self, file: File, index: int, weight: float) -> Offer:
         symbol = file.facts.symbols[index]
         if (file.path, index) not in self._definitions:
-            row = row_of(file, symbol.start, symbol.end, _LONGEST["default"])
+            row = row_of(file, defining_line(file, symbol.start), symbol.end, _LONGEST["default"])
             self._definitions[file.path, index] = self._ranking.offer(file, index, row)
         offer = self._definitions[file.path, index]
         values = (self._constants.value(file.path, one.value, one) for one in file.facts.operations(index))

@@ -25,7 +25,7 @@ from ethogram_handbook.source.paths import role_of, stem_of
 OUTLINE = "outline"
 _PLACES, _SETTINGS, _DOCUMENTS, _GAPS, _UNITS = 3, 15, 24, 8, 120
 _FUNCTIONS = 12  # of a file
-_MOST_BEHAVIOURS, _BEHAVIOURS_BY_ROOT = 80, 0.8
+_MOST_BEHAVIOURS, _BEHAVIOURS_BY_ROOT = 80, 0.7
 _FOR_TESTS = 2.0  # a feature that is loaded by name has no users, but it has tests
 _NEXT = "Then call submit_unit once, with the behaviours in `units`, and ask for each one's brief."
 

@@ -13,7 +13,7 @@ from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.locate.pieces import Piece, pieces_of
 from ethogram_handbook.model.edges import INVOKING, Edge
-from ethogram_handbook.model.ids import kind_of, node, short_name
+from ethogram_handbook.model.ids import kind_of, node, place, short_name
 from ethogram_handbook.model.trees import (
     Binary,
     Call,
@@ -33,6 +33,7 @@ _FOR = {
     "setting": 3.0,
     "constant": 2.8,
     "early exit": 3.5,
+    "end of a loop": 2.5,
     "bound": 1.5,
     "number": 2.0,
     "fallback": 2.0,
@@ -56,7 +57,7 @@ _FOR_A_FUNCTION = {
 }
 _MANY_USES = 6  # by the product and its tests
 _UNSEEN = ("debug", "trace", "info")  # the levels of logging that tell a user of no fault
-_LEVELS = (*_UNSEEN, "warn", "warning", "error", "exception", "print", "println")
+_LEVELS = (*_UNSEEN, "warn", "warning", "error", "exception", "print", "println", "log", "echo")
 _SHORT_BRANCH, _SHORT_FUNCTION = 2, 6  # statements
 _MOST_SETTERS, _MOST_CONTEXT = 3, 12
 _COUNTING = (0, 1, 2)  # these ask whether there is anything, or more than one, and set no limit
@@ -83,7 +84,8 @@ def rules_of(graph: Graph, file: File, index: int) -> list[Rule]:
         operations = [one for one in file.facts.operations_at(piece.start) if one.start >= piece.start]
         parts = [part for one in operations for part in walk(one.value)]
         own = [edge for line in range(piece.start, piece.end + 1) for edge in edges.get(line, ())]
-        signs = [] if _log_level(file, piece) else list(_signs(file, piece, parts, own))
+        is_display = all(_log_level(file, one) for one in piece.inside or [piece])
+        signs = [] if is_display else list(_signs(file, piece, parts, own))
         needs = [*_context(piece, before), *_consequences(piece)]
         if piece.kind == "guard" or "number" in signs:
             tested = (setters[part.name] for part in parts if type(part) is Name)
@@ -129,8 +131,9 @@ def _signs(file: File, piece: Piece, parts: list[Expression], edges: list[Edge])
     called = {last_name(part.callee).lower() for part in parts if type(part) is Call}
     signs = {
         "setting": any(kind_of(edge.target) in ("env", "flag") for edge in edges) or any(map(_is_a_key, parts)),
-        "constant": any(edge.kind == "reads" and short_name(edge.target).isupper() for edge in edges),
-        "early exit": piece.kind == "guard" and any(one.kind == "exit" for one in piece.inside),
+        "constant": any(edge.kind == "reads" and place(edge.target)[1].isupper() for edge in edges),
+        "early exit": piece.kind == "guard" and bool(_exits(piece)),
+        "end of a loop": any(_breaks(file, one) for one in _exits(piece)) and _is_in_an_open_loop(file, piece),
         "bound": bool(operators & {"<", "<=", ">", ">="} or called & {"min", "max"}),
         "number": any(_number(part) not in (None, *_COUNTING) for part in parts),
         "fallback": piece.kind != "guard" and (bool(operators & {"or", "??"}) or Choice in map(type, parts)),
@@ -142,6 +145,16 @@ def _signs(file: File, piece: Piece, parts: list[Expression], edges: list[Edge])
         "step": any(edge.kind == "calls" for edge in edges),
     }
     return (sign for sign, holds in signs.items() if holds)
+
+
+def _breaks(file: File, leaving: Piece) -> bool:
+    return any(one.how in ("break", "return") for one in file.facts.operations_at(leaving.start))
+
+
+def _is_in_an_open_loop(file: File, piece: Piece) -> bool:
+    """A loop that has no test of its own ends only where its body says."""
+    loops = [guard for guard in file.facts.guards_at(piece.start) if guard.kind == "loop"]
+    return bool(loops) and (loops[-1].test is None or type(loops[-1].test) is Constant)
 
 
 def _is_a_key(part: Expression) -> bool:
@@ -158,12 +171,16 @@ def _counts(part: Expression) -> bool:
 
 
 def _context(piece: Piece, before: dict[Piece, Piece]) -> list[Piece]:
-    """The branches around it, and for each the arm or the attempt that comes before."""
+    """The branches around it, and for each the arm or the attempt that comes before, and how it ends."""
     found = [piece, *piece.heads]
     for one in found:
         if (earlier := before.get(one)) and len(found) < _MOST_CONTEXT:
             found += (other for other in (earlier, *earlier.inside[:1]) if other not in found)
-    return found[1:]
+    return [*found[1:], *(inner for head in found[1:] if head.kind == "guard" for inner in _exits(head))]
+
+
+def _exits(branch: Piece) -> list[Piece]:
+    return [one for one in branch.inside if one.kind == "exit"]
 
 
 def _earlier_arms(file: File, pieces: list[Piece]) -> dict[Piece, Piece]:
@@ -187,7 +204,7 @@ def _consequences(piece: Piece) -> list[Piece]:
     inside = list(piece.inside)
     for one in inside:
         if len(inside) > _SHORT_BRANCH:
-            return [one for one in piece.inside if one.kind == "exit"] or piece.inside[:1]
+            return _exits(piece) or piece.inside[:1]
         inside += one.inside
     return inside
 
