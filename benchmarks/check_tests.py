@@ -3,7 +3,7 @@
     python benchmarks/check_tests.py PROJECT --code FOLDER... [--others 0] [--mutations 50] [--seed 0]
 
 PROJECT is a Python project whose tests run under pytest in this environment. It is cloned, and one `if` of the clone is
-negated at a time. The five named files are run until a test fails that passes without the mutation.
+negated at a time. The five named files are run until a test fails. At the end, those tests must pass unmutated.
 
 If they all pass, the mutation is a miss, unless all the other files of tests pass too. Those take long, so only
 `--others` of them are run. Where that leaves it open, it counts as a miss, so the figure is a lower bound.
@@ -39,27 +39,17 @@ def negated(rng: random.Random, source: bytes) -> tuple[bytes, int] | None:
     return b"\n".join(lines), test.lineno
 
 
-def failure(work: Path, test: str) -> str | None:
+def failure(work: Path, *tests: str) -> str | None:
     """The first test that fails. The clone's packages come before the installed ones."""
     roots = {str(work), *(str(one.parent.parent) for one in work.glob("*/*/__init__.py"))}
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sorted(roots)), "PYTHONDONTWRITEBYTECODE": ""}
-    command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", "-rfE", test]
+    command = [sys.executable, "-m", "pytest", "-xq", "--tb=no", "-rfE", *tests]
     try:
         run = subprocess.run(command, cwd=work, env=environment, capture_output=True, text=True, timeout=LONGEST_RUN)
     except subprocess.TimeoutExpired:
-        return test
+        return tests[0]
     named = re.search(r"^(?:FAILED|ERROR) (.+?)(?: - .*)?$", run.stdout, re.MULTILINE)
-    return None if run.returncode in (0, 5) else named[1] if named else test
-
-
-def first_to_notice(work: Path, tests: list[str], file: Path, source: bytes, mutated: bytes) -> str | None:
-    for test in tests:
-        file.write_bytes(mutated)
-        failed = failure(work, test)
-        file.write_bytes(source)
-        if failed and not failure(work, failed):
-            return test
-    return None
+    return None if run.returncode in (0, 5) else named[1] if named else tests[0]
 
 
 def main() -> None:
@@ -70,7 +60,7 @@ def main() -> None:
     parser.add_argument("--mutations", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    rng, counts = random.Random(args.seed), Counter[str]()
+    rng, counts, failures = random.Random(args.seed), Counter[str](), []
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch).resolve()
         subprocess.run(["git", "clone", "-q", "--shared", str(args.project.resolve()), str(work)], check=True)
@@ -81,15 +71,18 @@ def main() -> None:
             if mutation := negated(rng, source := file.read_bytes()):
                 file.write_bytes(mutation[0])
                 named = [test["path"] for test in handbook.check_change(limit=1)["tests"]]
+                others = [test for test in dict.fromkeys(named + every) if test not in named[:5]][: args.others]
+                tried = [test for test in named[:5] if test in every] + others
+                test = next(filter(None, (failure(work, one) for one in tried)), "")
                 file.write_bytes(source)
-                tried = (
-                    named[:5] + [test for test in dict.fromkeys(named + every) if test not in named[:5]][: args.others]
-                )
-                failed = first_to_notice(work, tried, file, source, mutation[0])
+                failed = test.partition("::")[0]
+                failures += filter(None, [test])
                 is_open = not failed and not set(every) <= set(tried)
                 outcome = "found" if failed in named[:5] else "missed" if failed else "open" if is_open else "unnoticed"
                 counts[outcome] += 1
-                print(f"{file.relative_to(work)}:{mutation[1]}", outcome, failed, named[:5], flush=True)
+                print(f"{file.relative_to(work)}:{mutation[1]}", outcome, test, named[:5], flush=True)
+        if failures and (broken := failure(work, *failures)):
+            sys.exit(f"{broken} fails with no mutation too, so there is no figure.")
     print(f"A failing file was among the first five for {counts['found']} of {args.mutations} mutations: {counts}")
 
 
