@@ -15,7 +15,7 @@ from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.claims import Outdated, one_sided, outdated_claims
 from ethogram_handbook.review.difference import Unchecked
 from ethogram_handbook.review.dismissals import Dismissal
-from ethogram_handbook.review.finding import Finding, Line
+from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.reach import Reach, reach_of
 from ethogram_handbook.review.rules.sure import sure_findings
 from ethogram_handbook.review.rules.weighed.model import shipped
@@ -30,6 +30,8 @@ _NEARLY = 0.8  # of the strongest finding in a likely file, from which another i
 _ALREADY_OPEN = 0.2  # an edited file ranks lower, as the author has seen it
 _POSSIBLE_PLACES = 4  # in one file
 _SAME_PLACE = 3  # lines
+_LOOSE_ENDS = (Rule.UNDEFINED_NAME, Rule.UNUSED_NAME, Rule.UNUSED_SETTING)
+"""These show that code is missing, and not always where. The other sure rules need no guesses beside them."""
 
 
 @dataclass(frozen=True)
@@ -116,9 +118,10 @@ def sifted(
         bar /= 2  # something is missing, and no sure rule says from which other file
     candidates = list(sure)
     for chance, findings in weighed:
-        is_explained = any(one.left.path == findings[0].left.path for one in sure)
-        least = findings[0].strength * _NEARLY if chance >= bar and not is_explained else math.inf
-        candidates += (replace(one, is_likely=one.rule.can_be_likely and one.strength >= least) for one in findings)
+        rules = {one.rule for one in sure if one.left.path == findings[0].left.path}
+        least = findings[0].strength * _NEARLY if chance >= bar and not rules else math.inf
+        if not rules or not rules.isdisjoint(_LOOSE_ENDS):
+            candidates += (replace(one, is_likely=one.rule.can_be_likely and one.strength >= least) for one in findings)
     taken = {(line.path, line.number) for line in ruled_out}
     for finding in candidates:
         (path, line), found = finding.left[:2], by_file[finding.left.path]
