@@ -102,6 +102,14 @@ async def test_a_cut_off_reply_is_asked_for_with_a_larger_limit(wire):
     assert [call.limit for call in server.calls] == [100, 200, 400]
 
 
+async def test_a_reply_that_loops_gets_no_larger_limit():
+    with Loopback(lambda _: Answer('{"steps": [' + '"look again", ' * 100, stop="cut_off")) as server:
+        async with model(server, "openai") as small:
+            with pytest.raises(UnusableReply, match="repeated itself"):
+                await small.parse(HELLO, Plan)
+    assert len(server.calls) == 1
+
+
 async def test_a_limit_that_cannot_grow_is_not_sent_twice():
     with Loopback(script=[CUT_OFF, CUT_OFF, fault(400, "max_tokens is too large")]) as server:
         async with model(server, "anthropic") as small:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import zlib
 from dataclasses import replace
 from typing import Self, TypeVar
 
@@ -29,6 +30,7 @@ M = TypeVar("M", bound=BaseModel)
 _FIRST_DELAY, _LONGEST_DELAY = 0.5, 120.0
 # How far the limit of a cut-off reply is raised. Anthropic asks for streaming above its figure.
 _LARGEST_RETRY = {"anthropic": 21_000, "openai": 64_000}
+_TAIL, _LOOPING = 1_000, 0.15  # characters, and the share that they compress to. Prose and JSON keep over twice that
 _LONGEST_REASONING = 32_000
 _ADVICE = {
     401: "Check the key.",
@@ -99,7 +101,7 @@ class Model:
                 request = replace(request, messages=[*opening, said, correction])
             elif reply.stop == "cut_off":
                 larger = min(2 * request.max_tokens, _LARGEST_RETRY[self.config.provider])
-                is_curable = larger > request.max_tokens
+                is_curable = larger > request.max_tokens and not _is_looping(reply.text)
                 request = replace(request, max_tokens=larger)
             attempts -= 1
             if attempts <= 0 or not is_curable:
@@ -185,10 +187,18 @@ def _object_in(text: str) -> str:
     return text[text.find("{") : text.rfind("}") + 1]
 
 
+def _is_looping(text: str) -> bool:
+    """A small model may say one thing over and over, and would do so up to any limit."""
+    tail = text[-_TAIL:].encode(errors="replace")
+    return len(text) >= _TAIL and len(zlib.compress(tail)) < _LOOPING * len(tail)
+
+
 def _unusable(reply: Reply, limit: int) -> tuple[str, str]:
     """What is wrong with a reply that stopped this way, and the next step."""
     again = "Try again, or use another model."
     match reply.stop:
+        case "cut_off" if _is_looping(reply.text):
+            return f"repeated itself until it was cut off at {limit} tokens", "Use a stronger model."
         case "cut_off":
             advice = "Raise --max-tokens."
             if 0 < reply.usage.output < limit / 2:

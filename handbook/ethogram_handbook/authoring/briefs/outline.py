@@ -25,7 +25,7 @@ from ethogram_handbook.source.paths import role_of, stem_of
 OUTLINE = "outline"
 _PLACES, _SETTINGS, _DOCUMENTS, _GAPS, _UNITS = 3, 15, 24, 8, 120
 _FUNCTIONS = 12  # of a file
-_MOST_BEHAVIOURS, _BEHAVIOURS_BY_ROOT = 80, 0.7
+_FEWEST_BEHAVIOURS, _MOST_BEHAVIOURS, _BEHAVIOURS_BY_ROOT = 6, 80, 0.7
 _FOR_TESTS = 2.0  # a feature that is loaded by name has no users, but it has tests
 _NEXT = "Then call submit_unit once, with the behaviours in `units`, and ask for each one's brief."
 
@@ -35,7 +35,8 @@ def outline_brief(snapshot: Snapshot, offset: int, budget: int, paths: Sequence[
     opening: Brief = {"unit": OUTLINE, "title": snapshot.graph.root.name} if offset else _opening(snapshot, budget)
     modules, others = _modules(snapshot, paths), "modules that are smaller or less used"
     functions = sum(snapshot.graph.files[module["path"]].functions for module in modules)
-    opening["behaviours"] = min(_MOST_BEHAVIOURS, max(1, round(_BEHAVIOURS_BY_ROOT * math.sqrt(functions))))
+    by_size = round(_BEHAVIOURS_BY_ROOT * math.sqrt(functions))
+    opening["behaviours"] = min(_MOST_BEHAVIOURS, max(min(_FEWEST_BEHAVIOURS, functions), by_size))
 
     def build(shown: Sequence[Module]) -> Brief:
         return opening | {"modules": list(shown)}
