@@ -12,7 +12,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -26,6 +26,7 @@ from ethogram_handbook.locate.deciding import Statements
 from ethogram_handbook.locate.question import Question
 from ethogram_handbook.locate.request import read_request, with_words_of
 from ethogram_handbook.locate.weights import SHIPPED, Models, shipped
+from ethogram_handbook.model.words import parts
 from ethogram_handbook.present.explanation import explained
 from ethogram_handbook.session import Session
 from ethogram_handbook.source.history import History
@@ -35,8 +36,10 @@ from examples import Example
 NEAR = 2
 SHAPE = "~length ~is_function ~is_constant ~is_class"
 FIRST = f"""words plain_words density guessed_words best_clause topic_and_part name class_name guessed file
-    file_density path its_test similar_commits -often_edited -depth {SHAPE}"""
-FOLLOWED = f"""first_pass:1 used_function used_variable uses same_folder cited unit_words {SHAPE}"""
+    file_density path file_named its_test similar_commits -often_edited -depth {SHAPE}"""
+FOLLOWED = (
+    f"""first_pass:1 used_function used_constant used_variable uses same_folder cited unit_words {SHAPE}"""
+)
 STATEMENTS = """symbol:1 -size words heads around guessed -repeated leaves -lines cited claim_words
     bound number fallback arithmetic truth failure parameter literal -bare -handler -decorator
     ~is_guard ~is_write ~is_exit ~is_call -is_message -is_branch"""
@@ -94,9 +97,21 @@ def askings(cases: list[dict], projects: Path, handbooks: Path | None, stack: Ex
                 yield from (Asking(case, snapshot, session.log.history(), names) for snapshot in snapshots)
 
 
+def with_vague_names(one: Asking) -> Asking:
+    """A model that remembers a project guesses its very names. On new code it has only single words and near misses."""
+    graph = one.snapshot.graph
+    vague = (
+        word
+        for name in one.names
+        for word in (parts(name)[:2] if len(parts(name)) > 1 and graph.mentioning(name) else [name])
+    )
+    return replace(one, names=list(dict.fromkeys(vague)))
+
+
 def fitted(asked: list[Asking], folds: list[set[str]]) -> list[dict]:
     """The models that are fitted without each set of repositories. The first set is empty, and gives the signals."""
     found: list[dict] = [{} for _ in folds]
+    asked = [*asked, *(with_vague_names(one) for one in asked if one.names)]
 
     def stage(name: str, spec: str, examples: Iterator[Example]) -> None:
         table = Table([one for one in examples if one.gold])

@@ -25,9 +25,11 @@ class Statements:
     def __init__(self, question: Question) -> None:
         self._question, files = question, question.graph.files
         is_variable = {spot: files[spot[0]].facts.symbols[spot[1]].kind == "variable" for spot in question.symbols}
-        functions = islice((spot for spot in is_variable if not is_variable[spot]), _FUNCTIONS_CUT)
+        functions = sorted(
+            (spot for spot in is_variable if not is_variable[spot]), key=lambda spot: spot not in question.guessed
+        )
         self.pieces: dict[Spot, list[Piece]] = {}
-        for spot in (*islice(filter(is_variable.get, is_variable), _VARIABLES_CUT), *functions):
+        for spot in (*islice(filter(is_variable.get, is_variable), _VARIABLES_CUT), *functions[:_FUNCTIONS_CUT]):
             if sum(map(len, self.pieces.values())) < _ENOUGH and (pieces := pieces_of(files[spot[0]], spot[1])):
                 self.pieces[spot] = pieces
         self._names = {spot: whole(files[spot[0]].facts.symbols[spot[1]].short) for spot in self.pieces}

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,15 +10,12 @@ from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.clues import Spot
 from ethogram_handbook.locate.deciding import Statements
-from ethogram_handbook.locate.order import best
-from ethogram_handbook.locate.pieces import Kind, Offer, Piece, best_first, body_lines
+from ethogram_handbook.locate.order import best, scaled
+from ethogram_handbook.locate.pieces import Kind, Offer, Piece, body_lines
 from ethogram_handbook.locate.prose import Bearing
 from ethogram_handbook.locate.question import Question
 from ethogram_handbook.locate.search import Search
 from ethogram_handbook.locate.weights import shares, weigh_rows
-
-ROOM = 11_000
-"""More characters of code than any answer can show."""
 
 _LEAST_FIT = 0.12
 _OF_THE_BEST_CLAIM = 0.2
@@ -27,24 +24,25 @@ _WHOLE = 4  # a piece of so many lines is shown whole
 _MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 14, "exit": 6, "message": 3}
 _WHOLE_CONSTANT = 700  # characters. Half of a list misleads
 _MOST_OFFERED = 240
-_NEGLIGIBLE = 0.006  # beside the best piece
+_NEGLIGIBLE = 0.003  # beside the best piece
 _CONSTANT, _HELPER = 0.7, 0.7
-_COMPLETION = 0.15
+_GUESSED = 0.03  # what a function that the caller named is worth for that alone
+_TOGETHER = 0.2
+_COMPLETION = 0.25
 
 
 @dataclass(frozen=True)
 class Explained:
     claims: list[Bearing]
     """The best first."""
-    steps: list[list[Offer]]
-    """What to show, in the order in which it earns its room."""
+    offers: list[Offer]
     pieces: Mapping[Spot, Sequence[Piece]]
 
 
 def explain(question: Question) -> Explained:
     statements = Statements(question)
     chances = shares(weigh_rows(question.models["question_statements"], statements.rows()))
-    worths = _with_what_is_named(statements, chances)
+    worths = _with_what_is_named(statements, _in_the_leading_files(chances), question.guessed)
     least = _NEGLIGIBLE * max(worths.values(), default=0.0)
     offered = {piece for piece in islice(worths, _MOST_OFFERED) if worths[piece] > least}
     files = question.graph.files
@@ -54,7 +52,7 @@ def explain(question: Question) -> Explained:
         if not offered.isdisjoint(pieces)
         for offer in _offers(question.search, files[path], {piece: worths[piece] for piece in pieces}, offered)
     ]
-    return Explained(_answering(question, chances), list(best_first(files, offers, ROOM)), statements.pieces)
+    return Explained(_answering(question, chances), offers, statements.pieces)
 
 
 def _answering(question: Question, chances: Mapping[Piece, float]) -> list[Bearing]:
@@ -73,15 +71,28 @@ def _answering(question: Question, chances: Mapping[Piece, float]) -> list[Beari
     return [claims[at] for at in best(strengths, above=_OF_THE_BEST_CLAIM * max(strengths.values(), default=0.0))]
 
 
-def _with_what_is_named(statements: Statements, chances: Mapping[Piece, float]) -> dict[Piece, float]:
+def _in_the_leading_files(chances: Mapping[Piece, float]) -> dict[Piece, float]:
+    """A stray line is of less use than its chance says, because a reader cannot judge it without its neighbours."""
+    by_file: dict[str, float] = defaultdict(float)
+    for piece, chance in chances.items():
+        by_file[piece.path] += chance
+    shares_ = scaled(by_file)
+    return {piece: chance * shares_[piece.path] ** _TOGETHER for piece, chance in chances.items()}
+
+
+def _with_what_is_named(
+    statements: Statements, chances: Mapping[Piece, float], guessed: Collection[Spot]
+) -> dict[Piece, float]:
     """A guard says little without the constant or the helper that it asks. The worthiest piece comes first."""
     worths = dict(chances)
     for spot, pieces in statements.pieces.items():
         if pieces[0].is_literal:
             worths[pieces[0]] += _CONSTANT * max(map(chances.__getitem__, statements.naming(spot)), default=0.0)
-        elif guards := [chances[one] for one in statements.naming(spot) if one.kind == "guard"]:
+        else:
+            guards = (chances[one] for one in statements.naming(spot) if one.kind == "guard")
+            more = _HELPER * max(guards, default=0.0) + _GUESSED * (spot in guessed)
             own = math.fsum(map(chances.__getitem__, pieces))
-            worths |= {one: chances[one] * (1 + _HELPER * max(guards) / own) for one in pieces}
+            worths |= {one: chances[one] * (1 + more / own) for one in pieces}
     return dict(sorted(worths.items(), key=lambda item: -round(item[1], 12)))
 
 

@@ -235,7 +235,7 @@ def best_first(files: Mapping[str, File], offers: Iterable[Offer], room: int) ->
     while queue and room > 0:
         _, chosen, size = heapq.heappop(queue)
         offer, group = ordered[chosen], list(groups[chosen])
-        if size != sizes[chosen] or offer not in group:  # it has been rated again since, or shown
+        if size != sizes[chosen] or offer not in group or size > room:  # rated again since, shown, or too long
             continue
         room -= size
         yield group

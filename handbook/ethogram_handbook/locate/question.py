@@ -20,6 +20,7 @@ from ethogram_handbook.locate.search import Corpus
 from ethogram_handbook.locate.weights import Models, Row, shares, weigh_rows
 from ethogram_handbook.locate.wording import Wording
 from ethogram_handbook.model.edges import INVOKING
+from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.paths import folder_of, role_of, subject_of
@@ -49,14 +50,14 @@ class Question:
         self.paths = best(
             {p: score + self._precedent.get(p, 0.0) / 3 for p, score in self.matching.items()}, _FILES_READ
         )
-        self._guessed = set(_defined(self.graph, [*names, *request.names]))
+        self.guessed = set(_defined(self.graph, [*names, *request.names]))
 
     def first_rows(self) -> dict[Spot, Row]:
         """The signals of each symbol that has the question's words or a guessed name."""
-        rows = self.wording.symbol_rows(self.paths, _SYMBOLS_WEIGHED, sorted(self._guessed))
+        rows = self.wording.symbol_rows(self.paths, _SYMBOLS_WEIGHED, sorted(self.guessed))
         files = self._file_rows(list(dict.fromkeys(path for path, _ in rows)))
         for spot, row in rows.items():
-            row |= files[spot[0]] | self._shape(spot) | {"guessed": float(spot in self._guessed)}
+            row |= files[spot[0]] | self._shape(spot) | {"guessed": float(spot in self.guessed)}
         return rows
 
     @cached_property
@@ -72,7 +73,9 @@ class Question:
 
     def second_rows(self) -> dict[Spot, Row]:
         first = self.first_pass
-        rows: dict[Spot, Row] = defaultdict(dict, {spot: {} for spot in islice(first, _FOLLOWED)})
+        rows: dict[Spot, Row] = defaultdict(
+            dict, {spot: {} for spot in (*islice(first, _FOLLOWED), *sorted(self.guessed))}
+        )
         for spot, signal, share in self._beside_leaders():
             rows[spot][signal] = math.hypot(rows[spot].get(signal, 0.0), share**0.5)
         for spot, signal, strength in self._in_the_handbook():
@@ -101,11 +104,7 @@ class Question:
     def _shape(self, spot: Spot) -> Row:
         file = self.graph.files[spot[0]]
         symbol = file.facts.symbols[spot[1]]
-        return {
-            "length": math.log(1 + file.terms.lengths[spot[1]]) / 5,
-            "is_constant": float(symbol.kind == "variable" and symbol.short.isupper()),
-            f"is_{symbol.kind}": 1.0,
-        }
+        return {"length": math.log(1 + file.terms.lengths[spot[1]]) / 5, f"is_{_kind_of(symbol)}": 1.0}
 
     def _file_rows(self, paths: list[str]) -> dict[str, Row]:
         stems, tested = self.search.corpus.stems, dict[str, float]()
@@ -135,7 +134,7 @@ class Question:
                     symbol = graph.files[home].facts.symbols[index]
                     if symbol.kind != "class" and (home, index) != spot:
                         naming = len(self.search.corpus.code.keys() & graph.mentioning(symbol.short))
-                        yield (home, index), f"used_{symbol.kind}", share / max(1, naming) ** 0.5
+                        yield (home, index), f"used_{_kind_of(symbol)}", share / max(1, naming) ** 0.5
             users = self._users(path, name) - {spot} if at < _LEADERS_WITH_CALLERS and name else ()
             yield from ((user, "uses", share / len(users)) for user in sorted(users))
 
@@ -152,6 +151,10 @@ class Question:
                 if index := self.graph.files[span.path].facts.owner_of(span.start, span.end):
                     yield (span.path, index), "cited", 1.0
                     yield (span.path, index), "unit_words", one.unit_fit**2
+
+
+def _kind_of(symbol: Symbol) -> str:
+    return "constant" if symbol.kind == "variable" and symbol.short.isupper() else symbol.kind
 
 
 def _defined(graph: Graph, names: Sequence[str]) -> Iterator[Spot]:

@@ -12,6 +12,7 @@ from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import Corpus, Search, weighed_by_topic
 from ethogram_handbook.locate.weights import Row
 from ethogram_handbook.model.words import stem, stems, whole
+from ethogram_handbook.source.paths import stem_of
 
 _BY_CHANCE = 0.25  # two neighbouring words of a sentence are seldom one name
 _BRITISH = re.compile(r"(?<=\w{3})is(?=e|ing|ation)|(?<=\w{3})our")
@@ -39,9 +40,15 @@ class Wording:
             norm = self._files[path].summary.length / _TYPICAL_FILE
             return _score(self.search.counts_in(path), self.words, norm)
 
+        named = (self.words.keys() | self.guessed.keys()) & self.search.corpus.in_paths.keys()
         dense = scaled({path: density(path) for path in paths})
+        corpus = self.search.corpus
         return {
-            path: {"file_density": dense[path], "path": min(1.0, self.search.in_path(path) / self.search.best_phrase)}
+            path: {
+                "file_density": dense[path],
+                "path": min(1.0, self.search.in_path(path) / self.search.best_phrase),
+                "file_named": 1 / corpus.in_paths[name] ** 0.5 if (name := whole(stem_of(path))) in named else 0.0,
+            }
             for path in paths
         }
 

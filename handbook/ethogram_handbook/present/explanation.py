@@ -10,8 +10,8 @@ from typing import NotRequired, TypedDict
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.clues import Spot
-from ethogram_handbook.locate.explaining import Explained, explain
-from ethogram_handbook.locate.pieces import LONGEST_LINE, Piece, body_lines
+from ethogram_handbook.locate.explaining import explain
+from ethogram_handbook.locate.pieces import LONGEST_LINE, Offer, Piece, best_first, body_lines
 from ethogram_handbook.locate.prose import Bearing
 from ethogram_handbook.locate.question import Question
 from ethogram_handbook.locate.spellings import files_that_may_hold
@@ -21,7 +21,8 @@ from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_res
 from ethogram_handbook.present.result import fitted, length, notes, section
 
 _MOST_CLAIMS = 10
-_ROOM_FOR_CLAIMS = 2_600
+_ROOM_FOR_CLAIMS = 2_000
+_ROOM_FOR_CODE = 9_600  # with the claims, as `best_first` reckons it. What is then too long is cut from the end
 _MOST_REFS = 6
 _SHORT_GAP = 30  # characters. Showing so few costs hardly more than folding them
 _UNWRITTEN = "No written claim answers this. The code below was found by its words, so it may miss the point."
@@ -83,8 +84,9 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
     found = explain(question)
     claims = bearing_claims(found.claims[:_MOST_CLAIMS], _ROOM_FOR_CLAIMS)
     units = [_unit(snapshot, id_, claims) for id_ in dict.fromkeys(claim["unit"] for claim in claims)]
-    note = _note(question, names, has_claims=bool(claims), has_code=bool(found.steps))
+    note = _note(question, names, has_claims=bool(claims), has_code=bool(found.offers))
     files = snapshot.graph.files
+    steps = list(best_first(files, found.offers, _ROOM_FOR_CODE - sum(length(claim_lines(one)) for one in claims)))
 
     @cache
     def cut(spot: Spot, lines: frozenset[int]) -> tuple[list[Passage], Folded]:
@@ -92,7 +94,7 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
         return passages, _folded(files[spot[0]], found.pieces[spot], passages)
 
     def build(count: int) -> Explanation:
-        shown = {spot: cut(spot, frozenset(lines)) for spot, lines in _shown(found, count).items() if lines}
+        shown = {spot: cut(spot, frozenset(lines)) for spot, lines in _shown(steps[:count]).items() if lines}
         others = [spot for spot in question.symbols if spot not in shown]
         result: Explanation = {
             "units": units,
@@ -108,7 +110,7 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
             result["note"] = note
         return result
 
-    return fitted(build, text, len(found.steps))
+    return fitted(build, text, len(steps))
 
 
 def _note(question: Question, names: Sequence[str], *, has_claims: bool, has_code: bool) -> str:
@@ -126,10 +128,10 @@ def _unit(snapshot: Snapshot, unit: str, claims: list[BearingClaim]) -> UnitResu
     return {"id": unit, "title": file.title if file else "Overview", "more": total - shown}
 
 
-def _shown(found: Explained, count: int) -> dict[Spot, set[int]]:
+def _shown(steps: Sequence[Sequence[Offer]]) -> dict[Spot, set[int]]:
     """The lines of each symbol. Files come as they earned their room, and their symbols in order."""
     lines: dict[Spot, set[int]] = defaultdict(set)
-    for step in found.steps[:count]:
+    for step in steps:
         for offer in step:
             lines[offer.path, offer.owner].update(offer.lines)
     order = {path: at for at, path in enumerate(dict.fromkeys(path for path, _ in lines))}
