@@ -112,11 +112,11 @@ def test_a_file_typed_by_hand(mailer, encoding):
         ('{\n<<<<<<< HEAD\n"title": "A"\n=======\n>>>>>>> b\n}', "merge conflict"),
         ('{"format": 3, "title": "A"}', "Upgrade Ethogram"),
         ('{"title": "A", "triger": []}', "Did you mean `trigger`"),
-        ("[" * 100_000, "not a JSON object"),
-        ("", "not a JSON object"),
-        ('// Pacing\n{"title": "A // B"}', "line 1: // Pacing"),
-        ('{\r\n"title": "A" # mine\r\n}', "line 2: "),
-        ('Here it is:\n```json\n{"title": "A"}\n```\nEnjoy.', "lines 1, 2, 4 and 5"),
+        ("[" * 100_000, "nested too deeply"),
+        ("", "not valid JSON"),
+        ('// Pacing\n{"title": "A // B"}', "line 1 column 1"),
+        ('{\r\n"title": "A" # mine\r\n}', "line 2 column 14"),
+        ('Here it is:\n```json\n{"title": "A"}\n```\nEnjoy.', "line 1 column 1"),
     ],
 )
 def test_a_broken_file_is_named_and_never_overwritten(mailer, content, reason):
