@@ -234,3 +234,15 @@ def test_tests_come_nearest_first_with_the_edits_that_none_reaches(make):
     ]
     assert answer["test_commands"] == ["pytest tests/test_money.py 'tests/test_a till.py'"]
     assert answer["untested"] == [{"path": "price.py", "symbol": "tax"}]
+
+
+def test_a_test_is_reached_past_an_everyday_word_and_through_a_commands_name(make):
+    talk = {f"talk{n}.py": "".join(f'def f{at}():\n    "To run."\n' for at in range(60)) for n in range(10)}
+    files = {
+        "a.py": "def step(n):\n    return n > 1\ndef run():\n    return step(1)\n",
+        "z.py": "import click\nfrom a import run\n@click.command()\ndef start():\n    run()\n",
+        "tests/test_cli.py": 'def test_it(cli):\n    cli("start")\n',
+    }
+    project = make(files | talk).commit()
+    project.replace("a.py", "n > 1", "n > 2")
+    assert [test["path"] for test in project.handbook.check_change()["tests"]] == ["tests/test_cli.py"]

@@ -89,6 +89,7 @@ class _Walk:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._unlinked, self._room = graph, set(graph.unlinked()), _MOST_LINKED
         self._callers: dict[str, list[str]] = {}
+        self._linked: dict[str, set[int]] = defaultdict(set)
         self.meetings: dict[str, list[tuple[float, str, str]]] = defaultdict(list)
         """For each file of tests: how near it is to which edit, and what it calls on the way there."""
         self.tests: set[str] = set()
@@ -157,18 +158,39 @@ class _Walk:
             return
         word = short_name(target) if name else stem_of(path)
         paths = set(graph.mentioning(word))
+        if symbol.decorators and not (holder and holder.kind == "class"):  # a command or a tool is run by its name
+            yield from self._quoting(word, paths)
         if len(parts(word)) > 1 and len(graph.definitions(word)) == 1 and len(paths) <= _MOST_NAMING:
             yield from self._naming(word, paths)
             return
-        near = set(graph.mentioning(holder.short if holder else stem_of(path)))
-        for other in sorted(paths & self._unlinked, key=lambda one: (one != path, one not in near, one)):
-            cost = len(graph.files[other].terms.by_symbol(whole(word))) if self._room > 0 else 1
-            if other != path and cost > self._room:
-                self.frontier.add(target)
-                paths.remove(other)
-            else:
-                self._room -= cost
-        yield from (graph.origin(edge) for edge in graph.incoming_by_name(target, word, paths))
+        near = set(graph.mentioning(holder.short if holder else stem_of(path))) | {path}
+        unlinked = {one for one in paths & self._unlinked if graph.files[one].language.is_code}
+        yield from (graph.origin(edge) for edge in graph.incoming_by_name(target, word, paths - self._unlinked))
+        if len(unlinked) > _MOST_NAMING:  # an everyday word is followed only where its class or module is named too
+            self.frontier.add(target)
+            unlinked &= near
+        for other in sorted(unlinked, key=lambda one: (one != path, one not in near, one)):
+            yield from self._linking(other, word, target)
+
+    def _linking(self, path: str, word: str, target: str) -> Iterator[str]:
+        """Only the symbols that use a name are linked, and not all that have the word."""
+        uses = self._graph.files[path].facts.uses
+        owners = {use.owner for use in uses if word in (use.names if word[0].isupper() else use.names[-1:])}
+        owners -= self._linked[path]
+        if len(owners) > self._room and path != place(target).path:
+            self.frontier.add(target)
+            return
+        self._room -= len(owners)
+        self._linked[path] |= owners
+        edges = (edge for owner in sorted(self._linked[path]) for edge in self._graph.links(path).of(owner))
+        yield from (self._graph.origin(edge) for edge in edges if edge.target == target)
+
+    def _quoting(self, word: str, paths: set[str]) -> Iterator[str]:
+        forms = {f"{mark}{name}{mark}" for name in (word, word.replace("_", "-")) for mark in "\"'"}
+        for file in (self._graph.files[path] for path in paths if is_test_case(path)):
+            for symbol in (file.facts.symbols[index] for index in file.terms.by_symbol(whole(word))):
+                if any(form in file.source(symbol.start, symbol.end) for form in forms):
+                    yield node(file.path, symbol.name)
 
     def _naming(self, word: str, paths: set[str]) -> Iterator[str]:
         """A name that only one symbol has needs no linking, and also counts in a string, as where a test patches it."""
