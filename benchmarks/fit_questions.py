@@ -36,10 +36,8 @@ from examples import Example
 NEAR = 2
 SHAPE = "~length ~is_function ~is_constant ~is_class"
 FIRST = f"""words plain_words density guessed_words best_clause topic_and_part name class_name guessed file
-    file_density path file_named its_test similar_commits -often_edited -depth {SHAPE}"""
-FOLLOWED = (
-    f"""first_pass:1 used_function used_constant used_variable uses same_folder cited unit_words {SHAPE}"""
-)
+    file_density path file_guessed:2 its_test similar_commits -often_edited -depth {SHAPE}"""
+FOLLOWED = f"""first_pass:1 used_function used_constant used_variable uses same_folder cited unit_words {SHAPE}"""
 STATEMENTS = """symbol:1 -size words heads around guessed -repeated leaves -lines cited claim_words
     bound number fallback arithmetic truth failure parameter literal -bare -handler -decorator
     ~is_guard ~is_write ~is_exit ~is_call -is_message -is_branch"""

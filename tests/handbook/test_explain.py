@@ -106,6 +106,7 @@ def stamp_passport(passport):
     caller = "from border import stamp_passport\ndef arrive(one):\n    if one.is_adult:\n        stamp_passport(one)\n"
     answer = make({"border.py": code, "gate.py": caller}).handbook.explain_behaviour("When is a passport stamped?")
     assert {("border.py", line) for line in range(1, 31)} | {("gate.py", 3), ("gate.py", 4)} <= shown(answer)
+    assert answer["callers"] == [{"ref": "border.py::stamp_passport", "at": ["gate.py:4"], "total": 1}]
 
 
 def test_a_guard_comes_with_the_helper_that_it_asks(make):

@@ -25,7 +25,7 @@ _MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 14, "exit": 6, "message"
 _WHOLE_CONSTANT = 700  # characters. Half of a list misleads
 _MOST_OFFERED = 240
 _NEGLIGIBLE = 0.003  # beside the best piece
-_CONSTANT, _HELPER = 0.7, 0.7
+_CONSTANT, _HELPER, _CALLER = 0.7, 0.7, 0.08
 _GUESSED = 0.03  # what a function that the caller named is worth for that alone
 _TOGETHER = 0.2
 _COMPLETION = 0.25
@@ -42,7 +42,7 @@ class Explained:
 def explain(question: Question) -> Explained:
     statements = Statements(question)
     chances = shares(weigh_rows(question.models["question_statements"], statements.rows()))
-    worths = _with_what_is_named(statements, _in_the_leading_files(chances), question.guessed)
+    worths = _with_what_is_named(statements, _with_callers(question, _in_the_leading_files(chances)), question.guessed)
     least = _NEGLIGIBLE * max(worths.values(), default=0.0)
     offered = {piece for piece in islice(worths, _MOST_OFFERED) if worths[piece] > least}
     files = question.graph.files
@@ -78,6 +78,18 @@ def _in_the_leading_files(chances: Mapping[Piece, float]) -> dict[Piece, float]:
         by_file[piece.path] += chance
     shares_ = scaled(by_file)
     return {piece: chance * shares_[piece.path] ** _TOGETHER for piece, chance in chances.items()}
+
+
+def _with_callers(question: Question, chances: Mapping[Piece, float]) -> dict[Piece, float]:
+    calls: dict[Spot, list[tuple[int, float]]] = defaultdict(list)
+    for spot, edges in question.callers.items():
+        for edge in edges:
+            calls[edge.path, edge.owner].append((edge.line, _CALLER * question.symbols[spot] / len(edges)))
+    return {
+        piece: chance
+        + sum(more for line, more in calls.get((piece.path, piece.owner), ()) if piece.start <= line <= piece.end)
+        for piece, chance in chances.items()
+    }
 
 
 def _with_what_is_named(

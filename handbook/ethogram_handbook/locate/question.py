@@ -19,9 +19,10 @@ from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import Corpus
 from ethogram_handbook.locate.weights import Models, Row, shares, weigh_rows
 from ethogram_handbook.locate.wording import Wording
-from ethogram_handbook.model.edges import INVOKING
+from ethogram_handbook.model.edges import INVOKING, Edge
 from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.ids import node, place
+from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.history import History
 from ethogram_handbook.source.paths import folder_of, role_of, subject_of
 
@@ -98,6 +99,14 @@ class Question:
         """Each symbol's share of the answer, the largest first."""
         return shares(weigh_rows(self.models["question_followed"], self.second_rows()))
 
+    @cached_property
+    def callers(self) -> dict[Spot, list[Edge]]:
+        """Where the leading functions are called or registered, which says when they run."""
+        files = self.graph.files
+        functions = (spot for spot in self.symbols if files[spot[0]].facts.symbols[spot[1]].kind == "function")
+        found = {spot: self._uses_of(spot) for spot in islice(functions, _LEADERS_WITH_CALLERS)}
+        return {spot: edges for spot, edges in found.items() if edges}
+
     def _name(self, spot: Spot) -> str:
         return self.graph.files[spot[0]].facts.symbols[spot[1]].name
 
@@ -127,7 +136,7 @@ class Question:
         """What the leaders call and read, and what uses them."""
         graph = self.graph
         for at, (spot, share) in enumerate(islice(self.first_pass.items(), _LEADERS)):
-            path, name = spot[0], self._name(spot)
+            path = spot[0]
             edges = (edge for edge in graph.links(path).of(spot[1]) if edge.kind in INVOKING or edge.kind == "reads")
             for home, used in map(place, dict.fromkeys(edge.target for edge in edges)):
                 if home and role_of(home) == role_of(path) and (index := graph.files[home].facts.named.get(used)):
@@ -135,15 +144,18 @@ class Question:
                     if symbol.kind != "class" and (home, index) != spot:
                         naming = len(self.search.corpus.code.keys() & graph.mentioning(symbol.short))
                         yield (home, index), f"used_{_kind_of(symbol)}", share / max(1, naming) ** 0.5
-            users = self._users(path, name) - {spot} if at < _LEADERS_WITH_CALLERS and name else ()
+            uses = self._uses_of(spot) if at < _LEADERS_WITH_CALLERS else []
+            users = {(edge.path, edge.owner) for edge in uses if edge.owner}
             yield from ((user, "uses", share / len(users)) for user in sorted(users))
 
-    def _users(self, path: str, name: str) -> set[Spot]:
+    def _uses_of(self, spot: Spot) -> list[Edge]:
+        """From other symbols of the product. A name that many files hold is not followed."""
+        path, name = spot[0], self._name(spot)
         short = name.rpartition(".")[2]
-        paths = self.search.corpus.code.keys() & self.graph.mentioning(short)
-        among = [one for one in paths if role_of(one) == role_of(path)] if len(paths) <= _COMMON_NAME else [path]
-        edges = self.graph.incoming_by_name(node(path, name), short, among)
-        return {(edge.path, edge.owner) for edge in edges if edge.owner and edge.kind != "imports"}
+        among = [one for one in self.graph.mentioning(short) if role_of(one) == role_of(path)] if name else []
+        among = [one for one in among if one in self.search.corpus.code]
+        edges = self.graph.incoming_by_name(node(path, name), short, among) if 0 < len(among) <= _COMMON_NAME else []
+        return [edge for edge in edges if edge.kind != "imports" and (edge.path, edge.owner) != spot]
 
     def _in_the_handbook(self) -> Iterator[tuple[Spot, str, float]]:
         for one in self.claims:
@@ -158,11 +170,14 @@ def _kind_of(symbol: Symbol) -> str:
 
 
 def _defined(graph: Graph, names: Sequence[str]) -> Iterator[Spot]:
-    """The product's symbols of these names. A private one answers to its name without the underscore."""
+    """The product's symbols of these names. One plain word has to fit exactly, and a longer name may be private."""
     for name in names:
         owner, _, short = name.replace("::", ".").rstrip("()").rpartition(".")
-        found = [one for spelled in (short, f"_{short}") for one in graph.definitions(spelled)]
+        is_telling = len(parts(short)) > 1
+        found = [one for spelled in (short, f"_{short}")[: 1 + is_telling] for one in graph.definitions(spelled)]
         found = [one for one in found if role_of(one.path) == "product" and graph.files[one.path].language.is_code]
-        found = [one for one in found if owner and one.name.startswith(owner.rpartition(".")[2])] or found
-        if len(found) <= _MOST_NAMESAKES:
+        if owner:
+            owned = [one for one in found if one.name.startswith(f"{owner.rpartition('.')[2]}.")]
+            found = owned or (found if is_telling else [])
+        if len(found) <= (_MOST_NAMESAKES if is_telling else 1):
             yield from ((one.path, one.symbol) for one in found)

@@ -34,20 +34,21 @@ class Wording:
         clauses = ({term for term in stems(clause) if term in known} for clause in _CLAUSE_END.split(request.text))
         self._clauses = [{term: known[term] for term in sorted(one)} for one in clauses if one][:_MOST_CLAUSES]
         self._files = corpus.graph.files
+        self._stems = {whole(stem_of(name)) for name in names}
 
     def file_rows(self, paths: Collection[str]) -> dict[str, Row]:
         def density(path: str) -> float:
             norm = self._files[path].summary.length / _TYPICAL_FILE
             return _score(self.search.counts_in(path), self.words, norm)
 
-        named = (self.words.keys() | self.guessed.keys()) & self.search.corpus.in_paths.keys()
+        named = self._stems & self.search.corpus.in_paths.keys()
         dense = scaled({path: density(path) for path in paths})
         corpus = self.search.corpus
         return {
             path: {
                 "file_density": dense[path],
                 "path": min(1.0, self.search.in_path(path) / self.search.best_phrase),
-                "file_named": 1 / corpus.in_paths[name] ** 0.5 if (name := whole(stem_of(path))) in named else 0.0,
+                "file_guessed": 1 / corpus.in_paths[name] ** 0.5 if (name := whole(stem_of(path))) in named else 0.0,
             }
             for path in paths
         }

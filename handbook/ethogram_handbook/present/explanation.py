@@ -15,6 +15,7 @@ from ethogram_handbook.locate.pieces import LONGEST_LINE, Offer, Piece, best_fir
 from ethogram_handbook.locate.prose import Bearing
 from ethogram_handbook.locate.question import Question
 from ethogram_handbook.locate.spellings import files_that_may_hold
+from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result, lines_of
@@ -22,8 +23,8 @@ from ethogram_handbook.present.result import fitted, length, notes, section
 
 _MOST_CLAIMS = 10
 _ROOM_FOR_CLAIMS = 2_000
-_ROOM_FOR_CODE = 9_600  # with the claims, as `best_first` reckons it. What is then too long is cut from the end
-_MOST_REFS = 6
+_ROOM_FOR_CODE = 9_400  # with the claims, as `best_first` reckons it. What is then too long is cut from the end
+_MOST_REFS, _MOST_CALLERS = 6, 5
 _SHORT_GAP = 30  # characters. Showing so few costs hardly more than folding them
 _UNWRITTEN = "No written claim answers this. The code below was found by its words, so it may miss the point."
 
@@ -57,12 +58,21 @@ class Folded(TypedDict):
     """Whether every statement of it is shown."""
 
 
+class Callers(TypedDict):
+    ref: str
+    at: list[str]
+    """Each is `path:line`."""
+    total: int
+
+
 class Explanation(TypedDict):
     units: list[UnitResult]
     claims: list[BearingClaim]
     passages: list[Passage]
     symbols: list[Folded]
     """Those that the passages are cut from."""
+    callers: list[Callers]
+    """Of the leading functions, as far as calls resolve, and without tests."""
     left_out: list[str]
     """The refs of the next best symbols."""
     more: NotRequired[str]
@@ -86,6 +96,7 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
     units = [_unit(snapshot, id_, claims) for id_ in dict.fromkeys(claim["unit"] for claim in claims)]
     note = _note(question, names, has_claims=bool(claims), has_code=bool(found.offers))
     files = snapshot.graph.files
+    callers = {spot: _callers(files[spot[0]], spot[1], edges) for spot, edges in question.callers.items()}
     steps = list(best_first(files, found.offers, _ROOM_FOR_CODE - sum(length(claim_lines(one)) for one in claims)))
 
     @cache
@@ -101,6 +112,7 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
             "claims": claims,
             "passages": [passage for passages, _ in shown.values() for passage in passages],
             "symbols": [folded for _, folded in shown.values()],
+            "callers": [one for spot, one in callers.items() if spot in shown],
             "left_out": [_ref(files[path], index) for path, index in others[:_MOST_REFS]],
         }
         if len(others) > _MOST_REFS or len(question.paths) < len(question.matching):
@@ -162,6 +174,11 @@ def _ref(file: File, index: int) -> str:
     return node(file.path, file.facts.symbols[index].name).removesuffix("::")
 
 
+def _callers(file: File, index: int, edges: Sequence[Edge]) -> Callers:
+    places = list(dict.fromkeys(f"{edge.path}:{edge.line}" for edge in edges))
+    return {"ref": _ref(file, index), "at": places[:_MOST_CALLERS], "total": len(places)}
+
+
 def _folded(file: File, pieces: Sequence[Piece], passages: list[Passage]) -> Folded:
     index = pieces[0].owner
     shown = {line for one in passages for line in range(one["start"], one["end"] + 1)}
@@ -183,9 +200,15 @@ def text(result: Explanation) -> Iterator[str]:
     yield from section(
         "Source. Lines are folded where the numbers jump, but no statement of a symbol marked `whole`.", _source(result)
     )
+    yield from section("Calls that resolve, outside tests:", map(_callers_line, result["callers"]))
     if result["left_out"]:
         yield from ("", f"Next best, not shown: {' '.join(result['left_out'])}")
     yield from notes(result, "more")
+
+
+def _callers_line(callers: Callers) -> str:
+    more = callers["total"] - len(callers["at"])
+    return f"{callers['ref'].partition('::')[2]}: {' '.join(callers['at'])}" + f" and {more} more" * bool(more)
 
 
 def _source(result: Explanation) -> Iterator[str]:
