@@ -31,7 +31,7 @@ _TODO_SHOWN, _BROKEN_SHOWN, _STANDING_FOR_A_PROBLEM = 40, 5, 4
 _ROOM_FOR_A_PROBLEM = 1_600  # with its code
 _RULES = "Write claims of one fact each, citing lines as path:10-14. `…` stands for code that is left out."
 _ANY_CODE, _SHORTEST = 6_800, 1_500  # characters
-_PASSED_OVER, _SURELY_SHOWN = 6, 0.9  # rules, and the part of a brief that is code
+_PASSED_OVER, _SURELY_SHOWN = 6, 0.8  # rules, and the part of a brief that is code at the least
 _ALL_BRIEFS = 295_000
 """Characters, which one writer can read. Many behaviours in short briefs answer more questions than a few in long."""
 

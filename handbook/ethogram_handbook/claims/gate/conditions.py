@@ -18,11 +18,12 @@ from ethogram_handbook.claims.gate.effects import (
 from ethogram_handbook.claims.gate.findings import Doubt, Effect, Finding, Shown
 from ethogram_handbook.claims.gate.prose import Clause, Sentence
 from ethogram_handbook.claims.gate.scene import Scene
-from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, topic_of
+from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, topic_of, words_of
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.trees import Expression
 
 _MOST_ATOMS = 400
+_SPARE_WORDS = 1
 
 
 @dataclass
@@ -88,9 +89,17 @@ class Conditions:
         if clause.is_necessary and not (wrong or clause.is_opposite):  # it cannot happen at all when C holds
             stated = _cases(matches, is_choice=is_choice, is_denied=False)
             wrong = next((case for case in stated if all(holds_when(one, case) is False for one in effects)), None)
-        if wrong and meaning.is_sure and not meaning.is_withheld and min(one.score for one in matches) >= SURE:
+        is_sure = meaning.is_sure and min(one.score for one in matches) >= SURE and not _says_more(clause, matches)
+        if wrong and is_sure and not meaning.is_withheld and not self._is_of_another(meaning, cases[0]):
             return other_condition(said, effects[0], wrong)
         return doubt
+
+    def _is_of_another(self, meaning: Meaning, case: Truths) -> bool:
+        """Whether a call that was picked by its words alone has a rival: a cited result under the stated condition."""
+        if any(one.step.is_exit for one in meaning.effects) or not meaning.is_by_words:
+            return False
+        results = (step for step in self.scene.steps if step.is_exit and step.operation.value)
+        return any(holds_when(Effect(step), case) for step in results)
 
     def _matches(self, pieces: Sequence[Terms], effects: list[Effect]) -> list[Match]:
         """The test that each piece means. Of two that fit equally, it is the one that guards the effect."""
@@ -108,6 +117,12 @@ class Conditions:
             if free and len(set(map(rank, free))) == len(free):
                 found[free[-1].atom.test] = free[-1]
         return list(found.values())
+
+
+def _says_more(clause: Clause, matches: list[Match]) -> bool:
+    """Words that its tests do not have may turn it round, as in "whose `init` registers no client"."""
+    own = (term for term in clause.terms if term.word not in english.OF_A_CONDITION)
+    return len(words_of(own).difference(*(match.atom.topic for match in matches))) > _SPARE_WORDS
 
 
 def _cases(matches: list[Match], *, is_choice: bool, is_denied: bool) -> list[Truths]:

@@ -24,6 +24,7 @@ class Meaning(NamedTuple):
     effects: list[Effect]  # any of them may be the one that is meant
     is_withheld: bool = False  # the clause says that it does not happen
     is_sure: bool = False  # a claim may be rejected on this reading
+    is_by_words: bool = False  # no name or verb says which operation it is
 
 
 def meaning_of(scene: Scene, main: Terms, shown: Sequence[Shown]) -> Meaning:
@@ -55,7 +56,8 @@ def meaning_of(scene: Scene, main: Terms, shown: Sequence[Shown]) -> Meaning:
         return Meaning(list(map(Effect, exits)), is_denied, is_sure)
     event = event_of(scene, main)
     steps = [step for step in event.steps if step.operation.kind != "test" or step.operation.how == "loop"]
-    return Meaning(list(map(Effect, steps)), is_denied != withholds, event.is_sure and not words & english.ABSENCES)
+    is_sure = event.is_sure and not words & english.ABSENCES
+    return Meaning(list(map(Effect, steps)), is_denied != withholds, is_sure, is_by_words=not names)
 
 
 def _leaves_early(step: Step) -> bool:

@@ -73,6 +73,7 @@ ABOVE: Final = _words(
 )
 BELOW: Final = _words("less fewer under below smaller shorter lower earlier before within most")
 INCLUSIVE: Final = _words("least most reach reaches reached hit hits full already within")
+OF_A_CONDITION: Final = NEGATIONS | ABSENCES | PRESENCES | CONTAINING | EQUALLING | ABOVE | BELOW
 SWEEPING: Final = _words("only always otherwise else instead rather regardless unconditionally depending even")
 ABSOLUTE: Final = _words("always never regardless unconditionally")
 
