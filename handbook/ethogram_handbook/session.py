@@ -61,7 +61,7 @@ class Session:
         for module in _FIRST_ANSWER:  # while the workers read, and not once the answer is waited for
             import_module(f"{__package__}.{module}")
         indexing.join()
-        self._is_free.wait()  # two cores are often the halves of one, so another process would slow the first answer
+        self._is_free.wait()  # another process would compete with the first answer
         self._catch_up(when_idle=False)
         while self._has_unlinked.wait():
             self._catch_up(when_idle=True)
