@@ -28,7 +28,7 @@ _NEGLIGIBLE = 0.003  # beside the best piece
 _CONSTANT, _HELPER, _CALLER = 0.7, 0.7, 0.08
 _GUESSED = 0.03  # what a function that the caller named is worth for that alone
 _TOGETHER = 0.2
-_COMPLETION = 0.25
+_COMPLETION, _COMPLETION_UNGUIDED = 0.25, 0.05
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,11 @@ class Explained:
 def explain(question: Question) -> Explained:
     statements = Statements(question)
     chances = shares(weigh_rows(question.models["question_statements"], statements.rows()))
-    worths = _with_what_is_named(statements, _with_callers(question, _in_the_leading_files(chances)), question.guessed)
+    # Words alone leave it unsure where the answer lies, so the room then goes to breadth and not to whole functions.
+    is_guided = bool(question.wording.guessed)
+    worths = _with_callers(question, _in_the_leading_files(chances) if is_guided else chances)
+    worths = _with_what_is_named(statements, worths, question.guessed)
+    completion = _COMPLETION if is_guided else _COMPLETION_UNGUIDED
     least = _NEGLIGIBLE * max(worths.values(), default=0.0)
     offered = {piece for piece in islice(worths, _MOST_OFFERED) if worths[piece] > least}
     files = question.graph.files
@@ -50,7 +54,9 @@ def explain(question: Question) -> Explained:
         offer
         for (path, _), pieces in statements.pieces.items()
         if not offered.isdisjoint(pieces)
-        for offer in _offers(question.search, files[path], {piece: worths[piece] for piece in pieces}, offered)
+        for offer in _offers(
+            question.search, files[path], {piece: worths[piece] for piece in pieces}, offered, completion
+        )
     ]
     return Explained(_answering(question, chances), offers, statements.pieces)
 
@@ -76,8 +82,8 @@ def _in_the_leading_files(chances: Mapping[Piece, float]) -> dict[Piece, float]:
     by_file: dict[str, float] = defaultdict(float)
     for piece, chance in chances.items():
         by_file[piece.path] += chance
-    shares_ = scaled(by_file)
-    return {piece: chance * shares_[piece.path] ** _TOGETHER for piece, chance in chances.items()}
+    leading = scaled(by_file)
+    return {piece: chance * leading[piece.path] ** _TOGETHER for piece, chance in chances.items()}
 
 
 def _with_callers(question: Question, chances: Mapping[Piece, float]) -> dict[Piece, float]:
@@ -108,7 +114,9 @@ def _with_what_is_named(
     return dict(sorted(worths.items(), key=lambda item: -round(item[1], 12)))
 
 
-def _offers(search: Search, file: File, worths: Mapping[Piece, float], offered: set[Piece]) -> Iterator[Offer]:
+def _offers(
+    search: Search, file: File, worths: Mapping[Piece, float], offered: set[Piece], completion: float
+) -> Iterator[Offer]:
     """Those of one symbol. All of it is worth more than its pieces, because a reader then need not open it."""
     offers = {one: Offer(one.path, one.owner, _lines(search, file, one), worths[one]) for one in worths}
     for piece in filter(offered.__contains__, offers):
@@ -119,7 +127,7 @@ def _offers(search: Search, file: File, worths: Mapping[Piece, float], offered: 
     if (symbol := file.facts.symbols[owner]).kind == "function":
         rest = {defining_line(file, symbol.start), *body_lines(file, list(worths))}
         rest.difference_update(*(offer.lines for offer in offers.values()))
-        yield Offer(file.path, owner, sorted(rest), _COMPLETION * math.fsum(worths.values()), list(offers.values()))
+        yield Offer(file.path, owner, sorted(rest), completion * math.fsum(worths.values()), list(offers.values()))
 
 
 def _lines(search: Search, file: File, piece: Piece) -> list[int]:
