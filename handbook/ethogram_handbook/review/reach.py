@@ -15,7 +15,7 @@ from ethogram_handbook.source.paths import is_test_case, role_of, stem_of, subje
 
 _MOST_STEPS = 600
 _ENOUGH, _FAR_BEHIND = 3, 2  # the walk from an edit ends once so many files of tests are so many times nearer
-_MOST_LINKED = 500  # symbols that are linked for this walk alone
+_MOST_LINKED = 500  # files that are read, and symbols that are linked, for this walk alone
 _MOST_NAMING = 100  # files
 _FADING = 0.5
 
@@ -174,15 +174,14 @@ class _Walk:
 
     def _linking(self, path: str, word: str, target: str) -> Iterator[str]:
         """Only the symbols that use a name are linked, and not all that have the word."""
-        uses = self._graph.files[path].facts.uses
-        owners = {use.owner for use in uses if word in (use.names if word[0].isupper() else use.names[-1:])}
-        owners -= self._linked[path]
-        if len(owners) > self._room and path != place(target).path:
+        if self._room <= 0 and path != place(target).path:
             self.frontier.add(target)
             return
-        self._room -= len(owners)
+        uses = self._graph.files[path].facts.uses
+        owners = {use.owner for use in uses if word in (use.names if word[0].isupper() else use.names[-1:])}
+        self._room -= (path not in self._linked) + len(owners - self._linked[path])
         self._linked[path] |= owners
-        edges = (edge for owner in sorted(self._linked[path]) for edge in self._graph.links(path).of(owner))
+        edges = (edge for owner in sorted(owners) for edge in self._graph.links(path).of(owner))
         yield from (self._graph.origin(edge) for edge in edges if edge.target == target)
 
     def _quoting(self, word: str, paths: set[str]) -> Iterator[str]:
