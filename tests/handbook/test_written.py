@@ -170,3 +170,11 @@ def test_the_brief_leads_through_the_whole_handbook_and_then_what_is_stale(maile
     brief = handbook.get_writing_brief()
     assert (brief["todo"], [claim["text"] for claim in brief["rewrite"]]) == (["inbox (stale)"], ["It works."])
     assert '"answered"' in brief["source"]["mailer/inbox.py"]
+
+
+def test_a_claim_whose_constant_is_gone_is_withdrawn_for_that_alone(make):
+    project = make({"a.py": "ROOM = 900\nSHARE = 0.25\ndef cut(text):\n    return text[: int(ROOM * SHARE)]\n"})
+    claim = {"text": "A text is cut to fit `ROOM`, which is 900.", "evidence": ["ROOM", "cut"]}
+    project.handbook.submit_unit("cutting", "Cutting", "It cuts.", edge_cases=[claim])
+    project.write({"a.py": "SHARE = 0.25\ndef cut(text):\n    return text[: int(len(text) * SHARE)]\n"})
+    assert [one["reason"] for one in project.handbook.verify()["withdrawn"]] == ["a.py::ROOM is gone"]

@@ -19,6 +19,7 @@ from ethogram_handbook.claims.stored.files import StoredClaim, Writer
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.model.ids import short_name
 
 
 class Standing(NamedTuple):
@@ -78,6 +79,8 @@ def _against(tracker: Tracker, gate: Gate, stored: StoredClaim, field_name: str,
         )
         change = next(filter(None, changes), "") or _changed_value(gate, verdict, anchor)
         verdict = replace(verdict, id=stored.id, author=stored.author, change=change)
+    elif gone := [link.change for link in links if not link.span and f"`{short_name(link.ref)}`" in draft.text]:
+        verdict = replace(verdict, reason="; ".join(gone))  # the gate could only hold its value to some other name's
     elif worst.how and worst.how not in verdict.reason:
         verdict = replace(verdict, reason=f"{verdict.reason}; {worst.change}")
     refs = [*(link.ref for link in links), *anchor.files]
