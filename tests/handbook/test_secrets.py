@@ -146,7 +146,10 @@ def test_no_way_out_holds_a_secret(make, tmp_path):
             ["write", "--model", "model"],
             ["eval", "ab", out / "tasks.jsonl", "--planner", "model", "--out", out / "plans.jsonl"],
         ]
-        printed = [CliRunner().invoke(main, [*map(str, one), "--repo", str(project.root)]).output for one in commands]
+        printed = [
+            CliRunner().invoke(main, [*map(str, one), "--repo", str(project.root)], catch_exceptions=False).output
+            for one in commands
+        ]
     assert {"You plan changes" in call.system for call in server.calls} == {True, False}, printed
     said |= {
         "write": [printed, [call.body for call in server.calls]],

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ethogram_core import EthogramError
+from ethogram_core.masking import Masker
 from ethogram_core.providers import Model, ProviderError, UnusableReply
 from ethogram_handbook.authoring.briefs.choosing import brief_for
 from ethogram_handbook.authoring.briefs.outline import OUTLINE
@@ -48,11 +49,15 @@ class Pipeline:
         self, session: Session, scope: Scope, writer: Model, reviewer: Model, on_progress: Callable[[int, int], None]
     ) -> None:
         self._session, self._scope, self._writer, self._reviewer = session, scope, writer, reviewer
-        self._journal = Journal("write", session.root, scope.max_tokens, lambda: masker_of(session.index.graph))
+        self._journal = Journal("write", session.root, scope.max_tokens, self._masker)
         self._slots = asyncio.Semaphore(writer.config.concurrency)  # so that units finish one by one, not all last
         self._on_progress, self._done, self._total = on_progress, 0, 0
         self._failures_in_a_row, self._is_interrupted = 0, False
         self.outcome = Outcome()
+
+    def _masker(self) -> Masker:
+        with self._session.graph(complete=False) as graph:
+            return masker_of(graph)
 
     async def run(self) -> Outcome:
         with self._session.open() as snapshot:
