@@ -178,3 +178,14 @@ def test_a_claim_whose_constant_is_gone_is_withdrawn_for_that_alone(make):
     project.handbook.submit_unit("cutting", "Cutting", "It cuts.", edge_cases=[claim])
     project.write({"a.py": "SHARE = 0.25\ndef cut(text):\n    return text[: int(len(text) * SHARE)]\n"})
     assert [one["reason"] for one in project.handbook.verify()["withdrawn"]] == ["a.py::ROOM is gone"]
+
+
+@pytest.mark.parametrize("now", [3, 5])
+def test_a_proved_bound_that_moves_by_one_withdraws_its_claim(make, now):
+    code = "MOST = 4\ndef remind(contact):\n    if contact.touches >= MOST:\n        return\n    send(contact)\n"
+    project = make({"a.py": code})
+    claim = {"text": "A contact who has had at least 4 emails (`MOST`) gets no more.", "evidence": ["a.py:3-4"]}
+    project.handbook.submit_unit("reminding", "Reminding", "It reminds.", permission=[claim])
+    project.replace("a.py", "MOST = 4", f"MOST = {now}")
+    (withdrawn,) = project.handbook.verify()["withdrawn"]
+    assert f"is {now}" in withdrawn["reason"]

@@ -17,8 +17,8 @@ from ethogram_handbook.locate.question import Question
 from ethogram_handbook.locate.search import Search
 from ethogram_handbook.locate.weights import shares, weigh_rows
 
-_LEAST_FIT = 0.12
-_OF_THE_BEST_CLAIM = 0.2
+_LEAST_FIT, _GOOD_FIT = 0.12, 0.5
+_OF_THE_BEST_CLAIM = 0.3
 _UNCITED = 0.01  # the chance of what a claim cites, when none of it is among the leading pieces
 _WHOLE = 4  # a piece of so many lines is shown whole
 _MOST_LINES: dict[Kind, int] = {"default": 10, "guard": 14, "exit": 6, "message": 3}
@@ -74,7 +74,8 @@ def _answering(question: Question, chances: Mapping[Piece, float]) -> list[Beari
 
     claims = [one for one in question.claims if one.fit >= _LEAST_FIT]
     strengths = dict(enumerate(map(strength, claims)))
-    return [claims[at] for at in best(strengths, above=_OF_THE_BEST_CLAIM * max(strengths.values(), default=0.0))]
+    least = _OF_THE_BEST_CLAIM * max(strengths.values(), default=0.0)
+    return [claims[at] for at in best(strengths) if strengths[at] > least or claims[at].fit >= _GOOD_FIT]
 
 
 def _in_the_leading_files(chances: Mapping[Piece, float]) -> dict[Piece, float]:

@@ -4,7 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NotRequired, TypedDict
 
 from ethogram_handbook.claims.units.snapshot import Snapshot
@@ -141,13 +141,13 @@ def _unit(snapshot: Snapshot, unit: str, claims: list[BearingClaim]) -> UnitResu
 
 
 def _shown(steps: Sequence[Sequence[Offer]]) -> dict[Spot, set[int]]:
-    """The lines of each symbol. Files come as they earned their room, and their symbols in order."""
+    """The lines of each symbol. The file that is worth most comes first, and its symbols in order."""
     lines: dict[Spot, set[int]] = defaultdict(set)
-    for step in steps:
-        for offer in step:
-            lines[offer.path, offer.owner].update(offer.lines)
-    order = {path: at for at, path in enumerate(dict.fromkeys(path for path, _ in lines))}
-    return {spot: lines[spot] for spot in sorted(lines, key=lambda spot: (order[spot[0]], spot[1]))}
+    worths: dict[str, float] = defaultdict(float)
+    for offer in chain(*steps):
+        lines[offer.path, offer.owner].update(offer.lines)
+        worths[offer.path] += offer.worth
+    return {spot: lines[spot] for spot in sorted(lines, key=lambda spot: (-round(worths[spot[0]], 9), spot))}
 
 
 def _passages(file: File, owner: int, lines: frozenset[int]) -> Iterator[Passage]:

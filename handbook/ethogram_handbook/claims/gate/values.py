@@ -159,7 +159,8 @@ class Values:
         rivals = [one for one in named if sentence.is_main(term) or one.whole or one.known.sources]
         is_chosen = any(sentence.before(term, steps).word in english.CHOOSING for steps in (2, 3))
         rivals = [one for one in rivals if not (is_chosen and one.is_fallback)]  # "setting `mode` to off"
-        if not rivals or is_loosely_so(term, rivals) or _is_inverted(term, rivals[0]):
+        was_exact = said in self.subjects  # then it was not meant loosely
+        if not rivals or (not was_exact and is_loosely_so(term, rivals)) or _is_inverted(term, rivals[0]):
             return Doubt("value", f"That {said}", topic_of([term]))
         return contradicted(f"that {said}", rivals[0])
 

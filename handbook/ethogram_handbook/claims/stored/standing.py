@@ -138,7 +138,8 @@ def _lost_proof(claim: Claim, proved: list[Proved], worst: Followed) -> str:
     """
     proved = [one for one in proved if one.subject or worst.how]
     said, now = " ".join((claim.text, *claim.facts)), {proof.said for proof in claim.proofs}
-    lost = next((one for one in proved if one.said in said and one.said not in now), None)
+    still_said = (one for one in proved if one.said.removeprefix(f"`{one.subject}` is ") in said)
+    lost = next((one for one in still_said if one.said not in now), None)
     return f"the code no longer shows {lost.said}" + (f" for `{lost.subject}`" * bool(lost.subject)) if lost else ""
 
 
