@@ -18,7 +18,7 @@ from ethogram_handbook.source.text import as_text
 
 LARGEST_CODE = 2_000_000
 LARGEST_DATA = 500_000
-_CHARACTERS_FOR_A_NUL = 200  # code may hold a few, as separators in strings
+_CHARACTERS_FOR_A_NUL = 200
 
 
 def size_limit(path: str) -> int:
@@ -52,8 +52,15 @@ def refusal(language: Language, reason: str) -> Packed:
     return pack(Summary(language.name, reason, skipped=True), FileFacts(), "", TermCounts())
 
 
+def _is_text_with_separators(text: str) -> bool:
+    """Code may hold a few NULs, in strings, if all else in it can be printed."""
+    return (
+        text.count("\0") * _CHARACTERS_FOR_A_NUL <= len(text) and "".join(text.replace("\0", "").split()).isprintable()
+    )
+
+
 def _facts(language: Language, text: str) -> FileFacts:
-    if text.count("\0") > len(text) // _CHARACTERS_FOR_A_NUL * language.is_code:
+    if "\0" in text and not (language.is_code and _is_text_with_separators(text)):
         return FileFacts.refused("binary file")
     if len(text) > 50_000 and len(text) > 1000 * (text.count("\n") + 1) and not language.has_long_lines:
         return FileFacts.refused("minified or generated: its lines average over 1,000 characters")
