@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from statistics import fmean, stdev
+from statistics import fmean
 
 from ethogram_handbook.evaluate.ab import Trial
+from ethogram_handbook.evaluate.scores import paired_interval
 from ethogram_handbook.evaluate.tasks import Task, is_product_code, portable
 from ethogram_handbook.present.result import Answer
 
@@ -21,16 +22,6 @@ def _scores(trial: Trial, task: Task) -> dict[str, float]:
     if ratings := [rating for rating in trial.ratings.values() if rating is not None]:
         scores["quality"] = fmean(ratings)
     return scores | ({"tokens": trial.tokens} if trial.tokens is not None else {})
-
-
-def paired_interval(differences: Sequence[float]) -> list[float] | None:
-    """Student's 95% interval for the mean."""
-    if len(differences) < 2:
-        return None
-    from scipy.special import stdtrit
-
-    half = float(stdtrit(len(differences) - 1, 0.975)) * stdev(differences) / len(differences) ** 0.5
-    return [round(fmean(differences) - half, 3), round(fmean(differences) + half, 3)]
 
 
 def summary(trials: Sequence[Trial], tasks: Sequence[Task], judges: Mapping[str, str]) -> Answer:

@@ -1,10 +1,9 @@
 """Scores answers against what real changes edited, beside plain BM25."""
 
-import random
 from collections.abc import Callable, Collection, Sequence
 from itertools import groupby
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 from ethogram_handbook.evaluate.replay import Replay, absent_tasks, clone_for
@@ -35,11 +34,14 @@ def means(rows: Sequence[Scores]) -> Scores:
     return {name: round(fmean(row[name] for row in rows), 3) for name in rows[0]}
 
 
-def interval(differences: Sequence[float]) -> list[float]:
-    """A seeded bootstrap 95% interval for the mean."""
-    generator = random.Random(0)
-    draws = sorted(fmean(generator.choices(differences, k=len(differences))) for _ in range(2000))
-    return [round(draws[50], 3), round(draws[-51], 3)]
+def paired_interval(differences: Sequence[float]) -> list[float] | None:
+    """Student's 95% interval for the mean."""
+    if len(differences) < 2:
+        return None
+    from scipy.special import stdtrit
+
+    half = float(stdtrit(len(differences) - 1, 0.975)) * stdev(differences) / len(differences) ** 0.5
+    return [round(fmean(differences) - half, 3), round(fmean(differences) + half, 3)]
 
 
 def score_tasks(
@@ -70,7 +72,7 @@ def score_tasks(
         "tasks": len(tasks),
         "ethogram": means(ours),
         "bm25": means(baseline),
-        "f1_gain_95": interval(gains),
+        "f1_gain_95": paired_interval(gains),
         "absent": absent,
         "misses": misses,
     }

@@ -88,12 +88,12 @@ def _worths(search: Search, model: Model, leads: Leads, symbols: Sequence[int]) 
     for line, share in shares(weigh_rows(model, line_rows(search, leads, symbols))).items():
         is_new = shown.isdisjoint(range(line - 2, line + 3))  # a line's neighbours point at the same place
         shown.update([line] * is_new)
-        piece = leads.pieces(file.facts.owner_of(line, line)).get(line)
-        opening = file.lines[(piece.start if piece else line) - 1]
-        alike[opening] += is_new  # the tenth statement that opens in the same way says less than the first
-        worths[line] = (
-            covered * share * (_NEW_PLACE if is_new else _SAME_PLACE) / (1 + _ALIKE * max(0, alike[opening] - 1))
-        )
+        worths[line] = covered * share * (_NEW_PLACE if is_new else _SAME_PLACE)
+        if is_new and leads.finding.chance * worths[line] > _LEAST_WORTH:
+            piece = leads.pieces(file.facts.owner_of(line, line)).get(line)
+            opening = file.lines[(piece.start if piece else line) - 1]
+            worths[line] /= 1 + _ALIKE * alike[opening]  # the tenth statement that opens like this says less
+            alike[opening] += 1
     found = _found_lines(leads)
     for at, line in enumerate(best(found)):  # the twentieth call of one function says nothing new
         worths[line] += _FOUND * min(1.5, found[line]) / (1 + _REPETITION * at * len(found) ** 0.5)

@@ -126,7 +126,8 @@ def _print_scores(answer: Answer) -> None:
     say((f"{answer['tasks']} tasks".ljust(12) + "".join(f"{name:>11}" for name in answer["bm25"]), "bold"))
     for name in ("ethogram", "bm25"):
         say(f"{name:<12}" + "".join(f"{value:>11.3f}" for value in answer[name].values()))
-    say("Gain in f1, 95% interval: {:+.3f} to {:+.3f}".format(*answer["f1_gain_95"]))
+    if answer["f1_gain_95"]:
+        say("Gain in f1, 95% interval: {:+.3f} to {:+.3f}".format(*answer["f1_gain_95"]))
     for miss in answer.get("misses", ()):
         say((miss["id"], "green"), f"  {', '.join(miss['files'])}")
 
