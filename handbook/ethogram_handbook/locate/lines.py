@@ -19,7 +19,7 @@ _LONGEST_SYMBOL = 1200
 _MOST_LINES = 170
 _FOUND = 0.25  # what a file's best found line is worth, beside the chance of 1 that its other lines share
 _NEW_PLACE, _SAME_PLACE = 2.5, 0.3
-_REPETITION, _ALIKE = 0.04, 0.15
+_REPETITION = 0.04
 _LEAST_WORTH = 0.002
 _LEAST_WORTH_BESIDE_NAMES = 0.03
 _LINES_OF_A_GUARD = 3
@@ -84,22 +84,16 @@ def _worths(search: Search, model: Model, leads: Leads, symbols: Sequence[int]) 
     worths: dict[int, float] = defaultdict(float)
     symbols = symbols or list(leads.shares)[:1]
     covered = sum(leads.shares[index] for index in symbols)
-    file, shown = leads.file, set[int]()
-    alike: dict[str, dict[Piece, int]] = defaultdict(dict)
+    shown: set[int] = set()
     for line, share in shares(weigh_rows(model, line_rows(search, leads, symbols))).items():
         is_new = shown.isdisjoint(range(line - 2, line + 3))  # a line's neighbours point at the same place
         shown.update([line] * is_new)
         worths[line] = covered * share * (_NEW_PLACE if is_new else _SAME_PLACE)
-        if is_new and leads.finding.chance * worths[line] > _LEAST_WORTH:
-            piece = leads.pieces(file.facts.owner_of(line, line)).get(line)
-            if piece and piece.start != line:  # the tenth statement that opens in the same way says less than the first
-                before = alike[file.lines[piece.start - 1]]
-                worths[line] /= 1 + _ALIKE * before.setdefault(piece, len(before))
     found = _found_lines(leads)
     for at, line in enumerate(best(found)):  # the twentieth call of one function says nothing new
         worths[line] += _FOUND * min(1.5, found[line]) / (1 + _REPETITION * at * len(found) ** 0.5)
     if not worths:
-        worths[file.facts.symbols[symbols[0]].start if symbols else 1] = _LEAST_WORTH
+        worths[leads.file.facts.symbols[symbols[0]].start if symbols else 1] = _LEAST_WORTH
     return {line: leads.finding.chance * worths[line] for line in best(worths, _MOST_LINES)}
 
 
