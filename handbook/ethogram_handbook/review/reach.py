@@ -2,13 +2,15 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.model.facts import CONSTRUCTORS
+from ethogram_handbook.model.grouping import grouped
 from ethogram_handbook.model.ids import label, node, place, short_name
+from ethogram_handbook.model.uses import Use
 from ethogram_handbook.model.words import listing, parts, stems, whole
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.source.paths import is_test_case, role_of, stem_of, subject_of
@@ -90,6 +92,7 @@ class _Walk:
         self._graph, self._unlinked, self._room = graph, set(graph.unlinked()), _MOST_LINKED
         self._callers: dict[str, list[str]] = {}
         self._linked: dict[str, set[int]] = defaultdict(set)
+        self._uses: dict[str, Mapping[int, Sequence[Use]]] = {}
         self.meetings: dict[str, list[tuple[float, str, str]]] = defaultdict(list)
         """For each file of tests: how near it is to which edit, and what it calls on the way there."""
         self.tests: set[str] = set()
@@ -177,7 +180,10 @@ class _Walk:
         if self._room <= 0 and path != place(target).path:
             self.frontier.add(target)
             return
-        uses = self._graph.files[path].facts.uses
+        file = self._graph.files[path]
+        if path not in self._uses:
+            self._uses[path] = grouped(file.facts.uses, lambda use: use.owner)
+        uses = (use for owner in file.terms.by_symbol(whole(word)) for use in self._uses[path].get(owner, ()))
         owners = {use.owner for use in uses if word in (use.names if word[0].isupper() else use.names[-1:])}
         self._room -= (path not in self._linked) + len(owners - self._linked[path])
         self._linked[path] |= owners
