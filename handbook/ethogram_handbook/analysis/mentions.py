@@ -1,8 +1,9 @@
 """Every line on which a name stands as a whole word, as `rg -w` would find it."""
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from ethogram_core.masking import MASK, masked
@@ -10,6 +11,7 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import TOKEN, parts, whole
 from ethogram_handbook.source.checkout import absent_files
 from ethogram_handbook.source.paths import is_translation, role_of
+from ethogram_handbook.source.search import may_have_word, whole_words
 from ethogram_handbook.source.secrets import has_code_syntax
 from ethogram_handbook.source.text import as_text
 from ethogram_handbook.source.worktree import WorkTree
@@ -40,14 +42,12 @@ def mentions_outside(graph: Graph, tree: WorkTree, name: str) -> Mentions:
     """In the text files that are not indexed: those that are generated, translated, minified or very large."""
     skipped = [path for path, file in graph.files.items() if file.facts.skipped]
     found, unsearched, room = list[Mention](), list[str](), MOST_BYTES_OUTSIDE
-    sought = name.encode(errors="replace")
-    as_a_word = re.compile(rb"%b(?<!\w%b)(?!\w)" % (re.escape(sought), re.escape(sought)))
     for path in (*skipped, *tree.unindexed_text):
         content = tree.content_of(path, room)
         room -= len(content.data) if content else 0
         if content and content.refusal:
             unsearched.append(path)
-        elif content and sought in content.data and b"\0" not in content.data and as_a_word.search(content.data):
+        elif content and may_have_word(content.data, name) and b"\0" not in content.data:
             text = as_text(content.data)
             mask = _mask_of(path, text, name)
             found += (one._replace(mask=mask) for one in mentions_in(path, text, name))
@@ -77,20 +77,11 @@ def product_first(graph: Graph, paths: Collection[str]) -> list[str]:
 
 
 def mentions_in(path: str, text: str, name: str) -> Iterator[Mention]:
-    line, counted, at = 1, 0, 0
-    while (at := text.find(name, at)) >= 0:
-        if _is_in_a_word(text[at - 1 : at]) or _is_in_a_word(text[at + len(name) : at + len(name) + 1]):
-            at += 1
-            continue
+    for line, hits in groupby(whole_words(text, name), attrgetter("line")):
+        at = next(hits).start
         start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
         end = len(text) if end < 0 else end
-        line, counted = line + text.count("\n", counted, start), start
         yield Mention(path, line, text[start:end] if end - start < 400 else text[max(start, at - 60) : at + 200])
-        at = end + 1
-
-
-def _is_in_a_word(character: str) -> bool:
-    return character.isalnum() or character == "_"
 
 
 def _holders(graph: Graph, name: str) -> Collection[str]:

@@ -1,6 +1,5 @@
 """Clues from what a request quotes: names, flags, files, traceback frames and messages."""
 
-import re
 from collections.abc import Iterator
 
 from ethogram_handbook.index.graph import Graph
@@ -11,6 +10,7 @@ from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import Corpus
 from ethogram_handbook.model.words import TOKEN, clip, parts, whole
 from ethogram_handbook.source.paths import role_of
+from ethogram_handbook.source.search import words_in_a_row
 
 _COMMON = 25
 
@@ -82,12 +82,10 @@ def _message(corpus: Corpus, phrase: str) -> Iterator[Clue]:
         paths = set(corpus.code)
         for word in run:
             paths.intersection_update(graph.postings[whole(word)])
-        pattern = re.compile(r"\W{1,30}".join(map(re.escape, run)))
         for path in sorted(paths)[:40]:
             file = graph.files[path]
-            if found := pattern.search(file.text):
-                line = file.text.count("\n", 0, found.start()) + 1
-                hits.setdefault((path, file.facts.owner_of(line, line)), []).append(" ".join(run))
+            if hit := next(words_in_a_row(file.text, run), None):
+                hits.setdefault((path, file.facts.owner_of(hit.line, hit.line)), []).append(" ".join(run))
     for (path, index), runs in hits.items():
         strength = min(1.0, len(runs) / min(3, len(words) - width + 1)) / len(hits) ** 0.7
         yield clue("message", (path, index), strength, "declares", f'has the text "{clip(runs[0], 60)}"')

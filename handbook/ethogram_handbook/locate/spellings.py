@@ -1,21 +1,19 @@
 """Finds a guessed name or phrase in the project's text, in any spelling, and says how well each line has it."""
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from itertools import takewhile
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from ethogram_handbook.analysis.mentions import MOST_BYTES_OUTSIDE, product_first
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import parts, stem, whole
 from ethogram_handbook.source.checkout import absent_files
+from ethogram_handbook.source.search import Hit, any_spelling
 from ethogram_handbook.source.text import as_text
 from ethogram_handbook.source.worktree import WorkTree
 
 MOST_FILES_READ = 600
-_NAME = re.compile(r"-{0,2}[\w-]+")
-_ENCLOSED = re.compile(r"\W+(\w+)\W*")
-_REST_OF_WORD = re.compile(r"[a-z]*")
 _QUOTES = ("'", '"', "`")
 _ENDINGS = ("s", "es", "d", "ed", "ing")
 _SHORTEST_FRAGMENT = 4
@@ -71,21 +69,6 @@ def _squeezed(data: bytes) -> bytes:
     return data.lower().translate(None, b"-_ \t")
 
 
-@lru_cache(maxsize=256)
-def _pattern_of(guess: str, flags: re.RegexFlag) -> re.Pattern[str]:
-    return re.compile(_spellings(guess), flags)
-
-
-def _spellings(guess: str) -> str:
-    words, guess = parts(guess), guess.lower()
-    if words and _NAME.fullmatch(guess):
-        return "[-_]?".join(map(re.escape, words))
-    as_given = r"[ \t]*".join(map(re.escape, guess.split()))
-    if enclosed := _ENCLOSED.fullmatch(guess):  # `<think>` is also in the regular expression `<(think|thought)>`
-        return rf"{as_given}|(?<=\|){enclosed[1]}(?=[|)])|(?<=[(:]){enclosed[1]}(?=\|)"
-    return as_given
-
-
 def files_that_may_hold(graph: Graph, guess: str) -> set[str]:
     """The files that have all of its words. The last may be only the beginning of one."""
     words = [word for word in parts(guess) if len(word) > 1]
@@ -100,29 +83,24 @@ def files_that_may_hold(graph: Graph, guess: str) -> set[str]:
 
 def _in_file(path: str, text: str, guess: str) -> Iterator[Occurrence]:
     best: dict[int, float] = {}
-    line, counted = 1, 0
-    # Matching lower-case text is many times quicker than ignoring case, but a few letters grow when they are lowered.
-    lowered = text.lower()
-    searched, flags = (lowered, re.NOFLAG) if len(lowered) == len(text) else (text, re.IGNORECASE)
-    for found in _pattern_of(guess, flags).finditer(searched):
-        if closeness := _closeness(text, found, guess):
-            line, counted = line + text.count("\n", counted, found.start()), found.start()
-            best[line] = max(closeness, best.get(line, 0.0))
+    for hit in any_spelling(text, guess):
+        if closeness := _closeness(text, hit, guess):
+            best[hit.line] = max(closeness, best.get(hit.line, 0.0))
     return (Occurrence(path, line, closeness) for line, closeness in best.items())
 
 
-def _closeness(text: str, found: re.Match[str], guess: str) -> float:
+def _closeness(text: str, hit: Hit, guess: str) -> float:
     """`gif` is not in `stringify`, and is in `isGif`."""
-    (start, end), written = found.span(), text[found.start() : found.end()]
+    start, end, written = hit.start, hit.end, text[hit.start : hit.end]
     before, after = text[start - 1 : start], text[end : end + 1]
     if text[start - 2 : start - 1] == "\\":  # the letter of an escape
         before = ""
     is_inside_a_word = before.isalpha() and written[0].isalpha() and not (written[0].isupper() and before.islower())
     if is_inside_a_word or (before.isdigit() and written[0].isdigit()) or (after.isdigit() and written[-1].isdigit()):
         return 0.0
-    rest = _REST_OF_WORD.match(text, end, end + 20)
-    if rest and rest[0] and written[-1].isalpha():
-        return _INFLECTED * _IN_LONGER_NAME if rest[0] in _ENDINGS else _IN_LONGER_WORD
+    rest = "".join(takewhile(ascii_lowercase.__contains__, text[end : end + 20]))
+    if rest and written[-1].isalpha():
+        return _INFLECTED * _IN_LONGER_NAME if rest in _ENDINGS else _IN_LONGER_WORD
     if guess.startswith("--") and text[start - 2 : start] != "--" and len(parts(guess)) == 1:
         return _IN_LONGER_WORD  # `--log` means the flag, and a flag's one word is common
     if _continues(written[0], before) or _continues(written[-1], after):
