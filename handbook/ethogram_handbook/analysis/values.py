@@ -74,9 +74,7 @@ def _sinks(flows: FlowGraph, operand: Operand) -> Iterator[tuple[str, Step]]:
     nodes = (node for one in builder.body.at(operand.line) for node in trees.walk(one.value))
     slots = {builder.values.get(id(node)): None for node in nodes if node.line == operand.line and node == operand.node}
     search = Search(flows, True, _NEARBY, is_an_end=is_an_end).run(Step(Position(slot)) for slot in slots if slot)
-    for (slot, path, _, _), step in search.reached.items():
-        if path:
-            continue
+    for slot, step in ((position.slot, step) for position, step in search.reached.items() if not position.path):
         if slot.kind is Kind.STATE and (kind_of(slot.name) != "key" or len(parts(short_name(slot.name))) > 1):
             yield label(slot.name), step
         elif slot.kind is Kind.DEFINITION:

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Final, NamedTuple
 
+from msgspec.structs import replace
+
 from ethogram_handbook.analysis.flow.graph import FlowGraph, excess
 from ethogram_handbook.analysis.flow.transfers import AccessPath, Invocation, Kind, Slot, Target, Transfer, cross
+from ethogram_handbook.model.chains import Fact
 from ethogram_handbook.model.ids import label
 from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import parts
@@ -37,14 +40,14 @@ class Bounds(NamedTuple):
 _FOR_FUNCTIONS: Final = Bounds(cost=5.0, steps=200, derives=False, finds_functions=False)
 
 
-class Frame(NamedTuple):
+class Frame(Fact, frozen=True):
     """A call that the search has entered, and must leave by."""
 
     call: Slot
     function: Slot
 
 
-class Position(NamedTuple):
+class Position(Fact, frozen=True, cache_hash=True):
     """Where the value is."""
 
     slot: Slot
@@ -54,10 +57,10 @@ class Position(NamedTuple):
 
     @property
     def identity(self) -> "Position":
-        return self._replace(calls=self.calls[-_CALLS_TOLD_APART:]) if self.calls[_CALLS_TOLD_APART:] else self
+        return replace(self, calls=self.calls[-_CALLS_TOLD_APART:]) if self.calls[_CALLS_TOLD_APART:] else self
 
 
-class Step(NamedTuple):
+class Step(Fact, frozen=True):
     position: Position
     cost: float = 0.0
     resolved: bool = True
@@ -66,7 +69,7 @@ class Step(NamedTuple):
     seconds: float = 0.0  # that each one of the value stands for
 
 
-class Hop(NamedTuple):
+class Hop(Fact, frozen=True):
     """One transfer that the value crossed."""
 
     before: Step
@@ -119,7 +122,7 @@ class Search:
         toll = self.flows.toll(slot, forwards=self.forwards)
         if toll.cost and not is_start:
             is_by_name = slot.kind is Kind.UNTYPED or "::" not in slot.name
-            step = step._replace(cost=step.cost + toll.cost, resolved=step.resolved and not is_by_name)
+            step = replace(step, cost=step.cost + toll.cost, resolved=step.resolved and not is_by_name)
             if step.cost > self.bounds.cost:
                 self.frontier.append(Stop(step, toll.reason))
                 return

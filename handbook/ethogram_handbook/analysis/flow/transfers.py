@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import Final, Literal, NamedTuple
 
+from ethogram_handbook.model.chains import Fact
 from ethogram_handbook.model.sites import Site
 
 
@@ -27,7 +28,7 @@ class Kind(IntEnum):
     END = auto()
 
 
-class Slot(NamedTuple):
+class Slot(Fact, frozen=True, order=True, cache_hash=True):
     """Something that may hold a value."""
 
     kind: Kind
@@ -68,7 +69,7 @@ Effect = Literal[
 ]
 
 
-class Transfer(NamedTuple):
+class Transfer(Fact, frozen=True):
     """What lies under `load` in the source comes to lie under `store` in the target."""
 
     source: Slot
@@ -83,7 +84,7 @@ class Transfer(NamedTuple):
     seconds: float = 0.0  # that each one of the source stands for in the target, as in `timedelta(days=count)`
 
 
-class Crossing(NamedTuple):
+class Crossing(Fact, frozen=True):
     path: AccessPath
     is_derived: bool = False
     is_doubtful: bool = False
