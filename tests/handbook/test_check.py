@@ -72,13 +72,12 @@ def test_an_override_with_the_old_signature_and_a_broken_test(make):
     assert likely(check(project)) == ["child.py", "tests/test_base.py"]
 
 
-def test_a_literal_and_a_line_left_behind(make):
+def test_a_copy_of_a_rewritten_line_is_named(make):
     line = '    return fetch("https://old.example.org/v1/items", retries=7)\n'
     project = make({"a.py": f"def a():\n{line}", "b.py": f"def b():\n{line}", "c.py": "def c(): pass\n"}).commit()
     project.replace("a.py", "old.example", "new.example")
     answer = check(project)
-    assert likely(answer) == ["b.py"]
-    assert "old.example.org" in whys(answer, "b.py")
+    assert [(file["path"], file["sites"][0]["line"]) for file in answer["files"]] == [("b.py", 2)]
 
 
 @pytest.mark.parametrize(

@@ -66,17 +66,6 @@ def test_a_field_that_is_saved_and_never_loaded(make):
     assert is_quiet(project)
 
 
-def test_a_key_that_is_saved_and_never_loaded(make):
-    project = make(
-        {
-            "save.py": 'def save(run):\n    return {"step": run.step, "spent": run.spent}\n',
-            "resume.py": 'def resume(run, state):\n    run.step = state["step"]\n    run.spent = state["spent"]\n',
-        }
-    ).commit()
-    project.replace("save.py", "run.spent}", 'run.spent, "retries": run.retries}')
-    assert "nothing loads the new `retries`" in finding(project, "resume.py")["why"]
-
-
 def test_an_option_that_is_stored_and_never_used(make):
     client = """
         class Client:

@@ -69,6 +69,21 @@ CASES = {
         [("__init__.py", "'Plan',", "'Plan', 'Review',")],
         "__init__.py:10",
     ),
+    "broken-override": (
+        {
+            "a.py": "class Pot:\n    def heat(self): ...\n",
+            "b.py": "from a import Pot\nclass Pan(Pot):\n    def heat(self): ...\nclass Hob:\n    def heat(self): ...\n",
+        },
+        [("a.py", "heat", "boil")],
+        [("b.py", "(Pot):\n    def heat", "(Pot):\n    def boil")],
+        "b.py:3",
+    ),
+    "unused-setting": (
+        {"a.py": "class Knobs:\n    heat: int = 1\n", "b.py": "def run(knobs):\n    return knobs.heat\n"},
+        [("a.py", "= 1\n", "= 1\n    stir_rate: int = 2\n")],
+        [("b.py", "knobs.heat", "knobs.heat, knobs.stir_rate")],
+        "a.py:3",
+    ),
     "old-default": (
         {
             "client.py": CLIENT,
@@ -126,6 +141,35 @@ def test_a_linked_file_is_named_with_its_reason_and_is_never_likely(make):
     assert [(one["tier"], one["sites"][0]["why"]) for one in files] == [
         ("possible", "uses `fetch_page`, which the change edited")
     ]
+
+
+def test_a_field_of_a_record_for_outsiders_need_not_be_read(make):
+    project = make({"a.py": "class ReplyConfig:\n    heat: int = 1\n"}).commit()
+    assert places(project, "unused-setting", [("a.py", "= 1\n", "= 1\n    stir_rate: int = 2\n")]) == set()
+
+
+@pytest.mark.parametrize(
+    ("body", "is_broken"),
+    [
+        ("load(1)", True),
+        ("rows = load(1)\n    return rows[0]", True),
+        ("return run(load(1))", False),
+        ("job = load(1)\n    return run(job)", False),
+    ],
+)
+def test_a_call_that_is_not_awaited(make, body, is_broken):
+    project = make({"a.py": "def load(x): ...\n", "b.py": f"from a import load\ndef g():\n    {body}\n"}).commit()
+    assert bool(places(project, "broken-call", [("a.py", "def", "async def")])) == is_broken
+
+
+@pytest.mark.parametrize(("wrapper", "expected"), [("return f", {"a.py:3"}), ("return strip(f, 'quiet')", set())])
+def test_a_keyword_that_no_decorator_spells(make, wrapper, expected):
+    files = {
+        "wrap.py": f"def traced(f):\n    {wrapper}\n",
+        "a.py": "from wrap import traced\n@traced\ndef load(x): ...\n",
+        "b.py": "from a import load\ndef g():\n    load(1)\n",
+    }
+    assert places(make(files).commit(), "broken-call", [("b.py", "(1)", "(1, quiet=True)")]) == expected
 
 
 def test_co_change_needs_more_than_one_commit(make):

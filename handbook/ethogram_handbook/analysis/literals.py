@@ -112,6 +112,7 @@ def _parts(
         case trees.Call():
             keeps = node.state != trees.NO_USE or last_name(node.callee) in quantities.CONVERSIONS
             flag = next((text[2:] for text in map(text_of, node.arguments) if text.startswith("--")), "")
+            name = name or (text_of(node.arguments[0]) if node.state != trees.NO_USE and node.arguments else "")
             for at, argument in enumerate(node.arguments):
                 if not (node.state != trees.NO_USE and at == 0):
                     yield (argument, place, name) if keeps and not flag else (argument, (at,), "")
@@ -120,7 +121,7 @@ def _parts(
                 yield keyword.value, (keyword.name,), (flag or name) if is_default else keyword.name
             yield node.callee, ("callee",), ""
         case trees.Binary("or" | "??", operands):
-            yield from ((one, place, name) for one in operands)
+            yield from ((one, place, name or last_name(operands[0])) for one in operands)
         case trees.Choice(test, then, otherwise):
             yield from ((test, ("test",), ""), (then, place, name), (otherwise, place, name))
         case _:

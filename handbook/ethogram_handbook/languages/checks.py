@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 from ethogram_handbook.languages.resolver import Resolver
+from ethogram_handbook.languages.tokens.syntax import Source
 from ethogram_handbook.model.chains import Chain, Root
 from ethogram_handbook.model.facts import FLAG, MEMBER, FileFacts, Symbol
 from ethogram_handbook.model.scopes import EXPORTS, Scope
@@ -76,9 +77,27 @@ class Checks:
         """Whether making an instance without this field is an error."""
         return False
 
-    def declares_every_field(self, class_code: str, own_classes: set[str]) -> bool:
+    def declares_every_field(self, file: Source, klass: Symbol, own_classes: set[str]) -> bool:
         """Whether a class's bases are the project's own, or a library's that adds no field."""
         return False
+
+    def is_transient(self, facts: FileFacts, field: Symbol) -> bool:
+        """Whether a field is left out when its record is saved: the others have a key, and it has none."""
+        members = (at for at, one in enumerate(facts.symbols) if one.parent == field.parent and one.kind == "variable")
+        keyed = {facts.symbols[at] for at in members if any(one.how == "fill" for one in facts.operations(at))}
+        return bool(keyed) and field not in keyed
+
+    def narrows(self, file: Source, use: Use) -> bool:
+        """Whether a test before a use may have shown a value to be of another type than it is declared."""
+        return False
+
+    def is_ambient(self, file: Source, name: str) -> bool:
+        """Whether a file declares a name that others have without importing it."""
+        return False
+
+    def keeps_import(self, file: Source, name: str, line: int) -> bool:
+        """Whether a name that is imported and never spelled again is passed on, or serves by being there."""
+        return True
 
     def must_be_awaited(self, code: str) -> bool:
         """Whether a call to the function that begins so does nothing by itself."""

@@ -24,7 +24,7 @@ MOST_FILES = 2000
 _LARGEST_COMPARED = 20_000_000
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--relative")
 _RANGE = re.compile(r"(?P<only>.+)\^!|(?P<start>.*?)\.{2,3}(?P<end>.*)")
-_MARKERS = re.compile(rb"^<{7} (?:HEAD|ours|Updated upstream)\b(?=(?:.*\n){1,2000}?={7}\r?$)", re.MULTILINE)
+_OUR_SIDES = (b"<<<<<<< HEAD", b"<<<<<<< ours", b"<<<<<<< Updated upstream")
 
 
 @dataclass(frozen=True)
@@ -254,7 +254,8 @@ def _add_contents(folder: Path, prefix: str, changed: dict[str, str], start: str
 
 
 def _count_markers(data: bytes | None) -> int:
-    return len(_MARKERS.findall(data)) if data and b"\n>>>>>>> " in data else 0
+    lines = data.splitlines() if data and b"\n>>>>>>> " in data else []
+    return min(lines.count(b"======="), sum(line.startswith(_OUR_SIDES) for line in lines))
 
 
 def _refuse_markers(folder: Path, prefix: str, counts: dict[str, int], found: Difference) -> None:

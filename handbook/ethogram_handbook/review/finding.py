@@ -27,7 +27,7 @@ class Rule(StrEnum):
     OLD_DEFAULT = "old-default"
     TOGETHER = "together"
 
-    SIBLING = "sibling"
+    SIBLING = "sibling"  # from here on they are weighed
     NEVER_DECLARED = "never-declared"
     NEVER_SET = "never-set"
     NEVER_USED = "never-used"
@@ -46,7 +46,7 @@ class Rule(StrEnum):
     @property
     def is_sure(self) -> bool:
         """Whether it makes a place likely by itself. The other rules are weighed."""
-        return self.is_proof or self in _SURE
+        return self not in _WEIGHED
 
     @property
     def can_be_likely(self) -> bool:
@@ -54,21 +54,7 @@ class Rule(StrEnum):
         return self not in (Rule.LINKED, Rule.CO_CHANGE)
 
 
-_SURE = frozenset(
-    {
-        Rule.UNUSED_SETTING,
-        Rule.UNUSED_NAME,
-        Rule.REPLACED_CONSTANT,
-        Rule.EQUAL_VALUE,
-        Rule.MISSING_MEMBER,
-        Rule.MISSING_FIELD,
-        Rule.MISSING_METHOD,
-        Rule.RENAMED,
-        Rule.DROPPED_OPTION,
-        Rule.OLD_DEFAULT,
-        Rule.TOGETHER,
-    }
-)
+_WEIGHED = list(Rule)[list(Rule).index(Rule.SIBLING) :]
 
 
 class Line(NamedTuple):
@@ -99,6 +85,11 @@ class Finding:
     measures: Mapping[str, float] = field(default_factory=dict)
     """What the model weighs."""
     is_likely: bool = True
+
+    @property
+    def names(self) -> list[str]:
+        """Those that its reason quotes."""
+        return self.why.split("`")[1::2]
 
     @property
     def id(self) -> str:

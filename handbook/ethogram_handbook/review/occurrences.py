@@ -3,23 +3,24 @@
 It is read from the trees and the uses, one function at a time, so comments hold no names.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import cached_property, lru_cache
-from itertools import count
+from itertools import count, pairwise
+from string import punctuation
 from typing import NamedTuple
 
+from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
 from ethogram_handbook.model.trees import Expression, Statement, last_name, text_of
 from ethogram_handbook.model.uses import Named, UseKind
-from ethogram_handbook.model.words import whole
+from ethogram_handbook.model.words import TOKEN, whole
+from ethogram_handbook.source.search import has_word
 
-_A_NAME = re.compile(r"-{0,2}[^\W\d][\w-]{1,60}")
-COMMENT = re.compile(r"\s*(?:#|//|/?\*|--|<!--)")
+_LONGEST_NAME = 60
 _FLAGS = -1  # the group of the flags and keys that a file declares
 OWN = ("self", "this", "cls", "Self")
 
@@ -36,10 +37,11 @@ class Role(StrEnum):
     MEMBER = "member"  # an attribute or a key is read
     READ = "read"  # a bare name is read
     TEXT = "text"  # a string that could be a name
+    HOLE = "hole"  # a variable of a template
 
 
 DECLARING = (Role.DEFINITION, Role.FIELD, Role.PARAMETER)
-READING = (Role.CALL, Role.MEMBER, Role.READ, Role.TEXT)
+READING = (Role.CALL, Role.MEMBER, Role.READ, Role.TEXT, Role.HOLE)
 
 
 class Occurrence(NamedTuple):
@@ -61,9 +63,23 @@ def key_of(name: str) -> str:
     return name.replace("_", "").replace("-", "").lower()
 
 
+def _could_be_a_name(text: str) -> bool:
+    return len(text) <= _LONGEST_NAME and text.replace("-", "_").isidentifier() and key_of(text)[:1].isalpha()
+
+
+def rarest_part(text: str) -> str:
+    """The name by which the index finds a path, an event or other text of several names."""
+    return text if text.isidentifier() else max(TOKEN.findall(text), key=len, default=text)
+
+
 def called_as(symbol: Symbol) -> str:
     """A constructor is called by its class's name."""
     return symbol.parent.rpartition(".")[2] if symbol.short in CONSTRUCTORS else symbol.short
+
+
+def nodes_on(file: File, line: int) -> Iterator[Expression]:
+    """Every expression of the operations that include a line."""
+    return (node for operation in file.facts.operations_at(line) for node in trees.walk(operation.value))
 
 
 @lru_cache(maxsize=400)
@@ -85,8 +101,7 @@ class Names:
     def of(self, name: str) -> list[Occurrence]:
         """Those of a name, in any spelling, by line."""
         if (key := key_of(name)) not in self._named:
-            bodies = dict.fromkeys(map(self._body_of, self.file.terms.by_symbol(whole(name))))
-            found = (one for body in bodies for one in self._reading(body).by_key.get(key, ()))
+            found = (one for reading in self._holding(name) for one in reading.by_key.get(key, ()))
             self._named[key] = sorted(found, key=lambda one: one.line)
         return self._named[key]
 
@@ -97,18 +112,40 @@ class Names:
         """Those of a function, or of the class or module that declares a variable."""
         return self._reading(self._body_of(owner)).found
 
-    def lines_with(self, word: re.Pattern[str]) -> list[int]:
-        """The lines where some text stands outside comments."""
-        lines = [number for number, code in enumerate(self.file.lines, 1) if word.search(code)]
-        if not self.file.language.is_code:
-            return lines
-        if not self.file.facts.code:
-            return [line for line in lines if not COMMENT.match(self.file.lines[line - 1])]
-        return [line for line in lines if any(word.search(text) for text in self._said_on(line))]
+    def spelling(self, word: str) -> list[Occurrence]:
+        """Those that are just this word, or a query's form of it, as `-created` and `created__gte` are."""
+        found = (one for reading in self._holding(word) for one in reading.found)
+        return [one for one in found if word in (one.name, one.name.removeprefix("-").partition("__")[0])]
 
-    def _said_on(self, line: int) -> Iterator[str]:
-        yield from (one.name for one in self.on(line))
-        yield from (f'"{text}"' for start, end, text in self._around(line).texts if start <= line <= end)
+    def lines_with(self, word: str) -> list[int]:
+        """Where code has it as a name or in a string. In other text, where it stands as a whole word."""
+        lines = self.file.lines
+        if self.file.language.family == "text":
+            return [number for number, text in enumerate(lines, 1) if word in text and has_word(text, word, "-")]
+        spans = (span for reading in self._holding(word) for span, text in reading.texts if has_word(text, word, "-"))
+        said = {number for span in spans for number in span if has_word(self.file.source(number, number), word)}
+        return sorted(said.union(one.line for one in self.spelling(word)))
+
+    def strings_on(self, line: int) -> list[str]:
+        """Those that may reach this line."""
+        return self._around(line).texts_by_line.get(line, []) if self.file.facts.symbols else []
+
+    def words_on(self, line: int) -> list[str]:
+        """Those of its strings."""
+        texts = self.strings_on(line)
+        words = (word.strip(punctuation) for word in self.file.source(line, line)[:400].split()) if texts else ()
+        words = (word.replace("'", '"').rpartition('"')[2] for word in words)
+        return [word for word in words if word and any(word in text for text in texts)]
+
+    def traits(self, line: int) -> frozenset[tuple[str, str]]:
+        """What a line of code is made of, so that two can be compared whatever their layout."""
+        found = {(one.name, beside) for one in self.on(line) for beside in (one.role, one.holder or one.passed_to)}
+        found.update((sign, "sign") for sign in (self._around(line).signs.get(line, ()) if found else ()))
+        return frozenset(pair for pair in (*found, *pairwise(["text", *self.words_on(line)])) if pair[1])
+
+    def _holding(self, name: str) -> list["_Reading"]:
+        bodies = map(self._body_of, self.file.terms.by_symbol(whole(rarest_part(name))))
+        return list(map(self._reading, dict.fromkeys(bodies)))
 
     def _around(self, line: int) -> "_Reading":
         return self._reading(self._body_of(self.file.facts.owner_of(line, line)))
@@ -144,8 +181,10 @@ class _Reading:
         self._groups = count((body + 1) << 20)
         self._parameters = next(self._groups)
         self.found: list[Occurrence] = []
-        self.texts: list[tuple[int, int, str]] = []
+        self.texts: list[tuple[range, str]] = []
         """Each string, with the lines that it may stand on."""
+        self.signs: dict[int, list[str]] = defaultdict(list)
+        """The operators, numbers and exits of each line."""
         for index in filter(None, symbols):
             self._declared(index)
         self._code(self._facts.code.get(body, ()))
@@ -156,35 +195,45 @@ class _Reading:
             self.by_key[one.key].append(one)
             self.by_line[one.line].append(one)
 
+    @cached_property
+    def texts_by_line(self) -> dict[int, list[str]]:
+        found = defaultdict(list)
+        for span, text in self.texts:
+            for line in span:
+                found[line].append(text)
+        return found
+
+    def _text(self, text: str, line: int) -> None:
+        """A string that is written in pieces takes more lines than it holds."""
+        last = min(self._end, line + text.count("\n") + len(text) // 25)
+        self.texts.append((range(line, max(line, last) + 1), text))
+
     def _add(self, name: str, line: int, role: Role, holder: str = "", group: int = 0, passed_to: str = "") -> None:
         if len(name) > 1 and name not in OWN:
             self.found.append(Occurrence(key_of(name), name, line, self._owner, role, holder, group, passed_to))
 
     def _declared(self, index: int) -> None:
         symbol, self._owner = self._facts.symbols[index], index
-        lines = range(symbol.start, min(symbol.end, symbol.start + 60) + 1)
-        naming = (n for n in lines if symbol.short in (code := self._file.lines[n - 1]) and not COMMENT.match(code))
         role = Role.DEFINITION if symbol.kind in ("function", "class") else Role.FIELD
         group = 1 + self._facts.named.get(symbol.parent, 0)
-        self._add(symbol.short, next(naming, symbol.start), role, symbol.parent.rpartition(".")[2], group)
+        self._add(symbol.short, defining_line(self._file, symbol.start), role, symbol.parent.rpartition(".")[2], group)
 
     def _other_uses(self, indexes: Iterable[int]) -> None:
         """Imports, types, and what templates and queries name."""
-        seen, lines = {(one.key, one.line) for one in self.found}, self._file.lines
+        seen: set[tuple[str, int, Role | None]] = {(one.key, one.line, None) for one in self.found}
         declared = {(one.name, one.line) for one in self.found if one.role is Role.FIELD}
         for use in (self._facts.uses[index] for index in indexes):
-            role, self._owner = Role.IMPORT if use.kind is UseKind.IMPORT else Role.READ, use.owner
+            role, self._owner, line = Role.IMPORT if use.kind is UseKind.IMPORT else Role.READ, use.owner, use.line
             if isinstance(use.subject, Named):
                 names, role = [use.subject.name], Role.FIELD if use.kind is UseKind.DEFINE else Role.TEXT
+                role = Role.HOLE if use.subject.within == "template" else role
             else:
                 names = [] if use.is_implied else use.names
             for name in names:
-                line = use.line
-                if role is Role.IMPORT:
-                    line = next((n for n, code in enumerate(lines[line - 1 : line + 60], line) if name in code), line)
-                is_new = (key_of(name), line) not in seen or (role is Role.FIELD and (name, line) not in declared)
-                if is_new and line <= len(lines) and name in lines[line - 1]:
-                    seen.add((key_of(name), line))
+                key = (key_of(name), line, role if role is Role.HOLE else None)
+                is_new = key not in seen or (role is Role.FIELD and (name, line) not in declared)
+                if is_new and name in self._file.source(line, line):  # a chain may have names that it does not spell
+                    seen.add(key)
                     self._add(name, line, role, "", _FLAGS if role is Role.FIELD else 0)
 
     def _code(self, code: Iterable[Statement]) -> None:
@@ -196,6 +245,8 @@ class _Reading:
             self._end = statement.end
             if isinstance(statement, trees.Assignment):
                 self._target(statement.target, statement.how)
+            elif isinstance(statement, trees.Exit):
+                self.signs[statement.start].append(statement.how)
             self._read(statement.value)
 
     def _fork(self, fork: trees.Fork) -> None:
@@ -203,6 +254,7 @@ class _Reading:
         group = next(self._groups) if fork.kind in ("match", "switch") else 0
         for arm in fork.arms:
             self._owner, self._end = fork.owner, arm.line
+            self.signs[arm.line].append(arm.kind)
             self._read(arm.test, group)
             self._read(arm.only_if)
             self._code(arm.code)
@@ -241,14 +293,15 @@ class _Reading:
             case trees.Attribute():
                 self._add(node.name, node.line, Role.MEMBER, last_name(node.value), group, to)
                 self._read(node.value)
-            case trees.Index() if _A_NAME.fullmatch(text_of(node.index)):
+            case trees.Index() if _could_be_a_name(text_of(node.index)):
                 self._add(text_of(node.index), node.line, Role.MEMBER, last_name(node.value), group, to)
-                self.texts.append((node.line, node.line, text_of(node.index)))
                 self._read(node.value)
             case trees.Constant(value=str(text)):
-                self.texts.append((node.line, max(node.line, self._end), text))
-                if _A_NAME.fullmatch(text):
+                self._text(text, node.line)
+                if _could_be_a_name(text):
                     self._add(text, node.line, Role.TEXT, "", group, to)
+            case trees.Constant():
+                self.signs[node.line].append(str(node.value))
             case trees.Call():
                 self._call(node)
             case trees.Record():
@@ -260,9 +313,9 @@ class _Reading:
                 self._parameters = outer
             case _:
                 if isinstance(node, trees.Template):
-                    self.texts += (
-                        (node.line, max(node.line, self._end), one) for one in node.parts if isinstance(one, str)
-                    )
+                    self._text("".join(one if isinstance(one, str) else " " * 25 for one in node.parts), node.line)
+                elif isinstance(node, trees.Unary | trees.Binary | trees.Compare):
+                    self.signs[node.line].append(node.operator)
                 inner = next(self._groups) if isinstance(node, trees.Items) else group
                 for part in trees.parts(node):
                     self._read(part, inner, to)
@@ -278,7 +331,6 @@ class _Reading:
 
     def _entries(self, entries: Iterable[trees.Entry], holder: str, group: int) -> None:
         for entry in entries:
-            self.texts.append((entry.line, entry.line, entry.name))
             self._add(entry.name, entry.line, Role.ENTRY, holder, group)
             self._read(entry.key, group, holder)
             self._read(entry.value, group, holder)

@@ -16,8 +16,8 @@ from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.difference import Unchecked
 from ethogram_handbook.review.finding import Line
-from ethogram_handbook.review.occurrences import Occurrence, Role, names_in
-from ethogram_handbook.source.paths import role_of
+from ethogram_handbook.review.occurrences import Occurrence, Role, names_in, rarest_part
+from ethogram_handbook.source.paths import role_of, tells_of_the_past
 
 T = TypeVar("T")
 
@@ -98,13 +98,17 @@ class Survey:
             self._mentioning[name] = sorted(self.code.intersection(self.graph.mentioning(name)))
         return self._mentioning[name]
 
-    def holders(self, edit: Edit, *names: str, among: Iterable[str] | None = None) -> list[File]:
-        """The files that may hold all of these names: of product code, unless they are `among` others."""
-        paths = set(self.code if among is None else among).intersection(*map(self.graph.mentioning, names))
+    def holders(self, edit: Edit, *names: str, anywhere: bool = False) -> list[File]:
+        """The files that may hold all of these names: of product code, or else any that is not a record of the past."""
+        paths = set.intersection(*(set(self.graph.mentioning(rarest_part(name))) for name in names))
+        paths = set(filter(self.is_current, paths if anywhere else paths & self.code))
         if len(paths) > _MOST_HOLDERS:
             self.pass_over(edit.path, f"names that over {_MOST_HOLDERS} files have were not followed", names[0])
             paths &= self.every_edit.keys()
         return [self.graph.files[path] for path in sorted(paths)]
+
+    def is_current(self, path: str) -> bool:
+        return not tells_of_the_past(path, is_code=self.graph.files[path].language.is_code)
 
     def is_added(self, path: str, line: int) -> bool:
         return path in self.every_edit and line in self.every_edit[path].added

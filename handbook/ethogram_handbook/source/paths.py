@@ -31,6 +31,11 @@ _SUPPORT = re.compile(
     r"|^(?:scripts|evals?|samples?|demos?|bin)/|^\.\w+/|^(?:setup|noxfile)\.py$",
     re.IGNORECASE,
 )
+_RECORD = re.compile(
+    r"change|history|news|release|upgrad|deprecat|whatsnew|(?:^|/)_?(?:blog|posts|adrs?|rfcs?|plans?|specs?)/"
+    r"|\d{4}-\d\d|\.(?:jsonl|csv|log|snap|traj|ipynb|patch|diff)$",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=1 << 17)
@@ -43,6 +48,11 @@ def role_of(path: str) -> Role:
 def is_test_case(path: str) -> bool:
     """Whether a runner takes it for a file of tests, which a helper or a fixture beside one is not."""
     return _TEST_CASE.search(path) is not None
+
+
+def tells_of_the_past(path: str, *, is_code: bool) -> bool:
+    """Whether it is a migration, or a record such as a changelog, which rightly keeps old names."""
+    return "migrat" in path or (not is_code and _RECORD.search(path) is not None)
 
 
 def may_reach(path: str, target: str) -> bool:

@@ -22,8 +22,10 @@ def whole_words(text: str, name: str) -> Iterator[Hit]:
     return _numbered(text, _standing_alone(text, name))
 
 
-def has_word(text: str, name: str) -> bool:
-    return any(_standing_alone(text, name))
+def has_word(text: str, name: str, joiners: str = "") -> bool:
+    """One of the `joiners`, with a letter or digit beyond it, makes a longer word: `--dry` is not in `--dry-run`."""
+    sides = ((text[max(0, start - 2) : start][::-1], text[end : end + 2]) for start, end in _standing_alone(text, name))
+    return any(not any(side[1:].isalnum() and side[0] in joiners for side in pair) for pair in sides)
 
 
 def may_have_word(data: bytes, name: str) -> bool:

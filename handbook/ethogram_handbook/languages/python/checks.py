@@ -2,17 +2,24 @@
 
 import builtins
 import re
+from itertools import pairwise
 
 from ethogram_handbook.languages.checks import Checks, DeadEnd, Offered, is_nowhere
 from ethogram_handbook.languages.conventions import HOLDS_FLAGS, PARSED_FLAGS
 from ethogram_handbook.languages.resolver import Resolver
+from ethogram_handbook.languages.tokens.stream import tokens_on
+from ethogram_handbook.languages.tokens.syntax import Source
 from ethogram_handbook.model.facts import FLAG, MEMBER, FileFacts, Symbol
-from ethogram_handbook.model.scopes import Slot
+from ethogram_handbook.model.scopes import UNBOUND, Scope, Slot
+from ethogram_handbook.model.trees import Constant, by_name
 from ethogram_handbook.model.uses import Use, UseKind
 from ethogram_handbook.model.values import UNKNOWN, ClassId, External, Instance, Module, Type, Value
 from ethogram_handbook.model.words import parts
 
 _RECORD = re.compile(r"@(?:dataclasses\.|attrs?\.)?(?:dataclass|define|frozen)\b|\b(?:BaseModel|NamedTuple|Struct)\b")
+_RECORD_BASES = ("BaseModel", "BaseSettings", "NamedTuple", "Struct")
+_OPENERS = frozenset({"allow", '"allow', "__getattr__", "alias_generator"})
+"""Tokens by which a record takes names that it does not declare."""
 _GIVEN = ("_", "WindowsError", "get_ipython", "reveal_type", "exit", "quit", "help", "unicode", "basestring", "xrange")
 """By gettext, a platform, a shell, a type checker or Python 2."""
 _MAKES_NAMES = re.compile(r"\b(?:globals\(\)|locals\(\)\.update|exec\(|F821\b|undefined-variable)")
@@ -60,11 +67,23 @@ class PythonChecks(Checks):
         has_default = re.search(r"=|\b(?:ClassVar|KW_ONLY|Optional)\b", field_code) is not None
         return _RECORD.search(class_head) is not None and "init=False" not in class_head and not has_default
 
-    def declares_every_field(self, class_code: str, own_classes: set[str]) -> bool:
-        head = re.search(r"(?m)^\s*class \w+(?:\(([^)]*)\))?:", class_code)
-        bases = {base.strip().rpartition(".")[2] for base in (head[1] or "").split(",")} - {""} if head else {""}
-        is_open = re.search(r"""extra\W+(?:Extra\.)?allow|__getattr__""", class_code)
-        return not is_open and bases <= own_classes | {"BaseModel", "BaseSettings", "NamedTuple", "Struct"}
+    def declares_every_field(self, file: Source, klass: Symbol, own_classes: set[str]) -> bool:
+        bases = file.facts.scopes.get(klass.name, Scope()).slots.get(Slot.BASES, UNBOUND).sources
+        is_closed = all(base.chain.last_name in own_classes or base.chain.last_name in _RECORD_BASES for base in bases)
+        return is_closed and _OPENERS.isdisjoint(tokens_on(file, klass.start, klass.end))
+
+    def is_transient(self, facts: FileFacts, field: Symbol) -> bool:
+        options = [by_name(one.value) for one in facts.operations_at(field.start)]
+        return any(one.get("exclude") == Constant(True) or one.get("init") == Constant(False) for one in options)
+
+    def narrows(self, file: Source, use: Use) -> bool:
+        earlier = (one.names[-1:] for one in file.facts.uses if one.owner == use.owner and one.line <= use.line)
+        is_tested = any(names in (["isinstance"], ["hasattr"], ["cast"]) for names in earlier)
+        is_matched = any(guard.kind == "case" for guard in file.facts.guards_at(use.line))
+        return is_tested or is_matched or "type: ignore" in file.lines[use.line - 1]
+
+    def keeps_import(self, file: Source, name: str, line: int) -> bool:
+        return file.path.endswith("__init__.py") or (name, "as") in pairwise(tokens_on(file, line, line))
 
     def must_be_awaited(self, code: str) -> bool:
         return re.match(r"(?:\s*@.*\n)*\s*async def ", code) is not None and "yield" not in code

@@ -2,6 +2,7 @@
 
 from ethogram_handbook.languages.checks import TypedChecks
 from ethogram_handbook.languages.resolver import Resolver
+from ethogram_handbook.languages.tokens.syntax import Source
 from ethogram_handbook.model.uses import Use
 from ethogram_handbook.model.values import Module
 from ethogram_handbook.model.words import parts
@@ -13,6 +14,13 @@ class RustChecks(TypedChecks):
 
     def must_be_awaited(self, code: str) -> bool:
         return "async fn " in code.partition("(")[0]
+
+    def is_unbound(self, resolver: Resolver, use: Use, name: str, *, is_ours: bool) -> bool:
+        return self.was_in_scope(resolver, use, name, resolver.home)
+
+    def keeps_import(self, file: Source, name: str, line: int) -> bool:
+        """A trait serves by being in scope."""
+        return name[0].isupper() or not file.facts.scopes[""].names[name].marks.is_private
 
     def was_in_scope(self, resolver: Resolver, use: Use, name: str, home: str) -> bool:
         may_be_crate = bool(use.chain and use.chain.steps) and name.islower()

@@ -2,6 +2,8 @@
 
 from ethogram_handbook.languages.checks import Offered, TypedChecks
 from ethogram_handbook.languages.resolver import Resolver
+from ethogram_handbook.languages.tokens.stream import tokens_on
+from ethogram_handbook.languages.tokens.syntax import Source
 from ethogram_handbook.model.chains import Op, Root
 from ethogram_handbook.model.scopes import EXPORTS
 from ethogram_handbook.model.uses import Use, UseKind
@@ -37,6 +39,14 @@ class ScriptChecks(TypedChecks):
 
     def enforces_call(self, caller: str, caller_text: str, *, is_certain: bool) -> bool:
         return is_certain and not caller.endswith(_UNTYPED) and "@ts-" not in caller_text
+
+    def is_ambient(self, file: Source, name: str) -> bool:
+        tokens = tokens_on(file, 1, len(file.lines)) if "declare" in file.text else []
+        declared = (tokens[at + 1 : at + 3] for at, token in enumerate(tokens) if token == "declare")
+        return file.path.endswith(".d.ts") or any("global" in pair or name in pair for pair in declared)
+
+    def keeps_import(self, file: Source, name: str, line: int) -> bool:
+        return False
 
     def was_in_scope(self, resolver: Resolver, use: Use, name: str, home: str) -> bool:
         is_class_like = name[0].isupper() and not name.isupper()

@@ -99,6 +99,12 @@ def spelled_tokens(file: Source, name: str, children_of: syntax.Children) -> lis
     return tokens
 
 
+def tokens_on(file: Source, start: int, end: int) -> list[str]:
+    """Those of some lines, without comments and brackets."""
+    tokens = spelled_tokens(file, "", syntax.kept_children)
+    return [token.text for token in tokens if start <= token.first_line <= end and not token.is_bracket]
+
+
 def texts_in(file: Source) -> Iterator[tuple[str, int]]:
     """Each string of a file that is not itself logged, printed or raised, with its line."""
     for token in tokens_of(file, ""):

@@ -4,7 +4,6 @@ An act is a row of tokens in prefix order, so layout plays no part. `$x` is a lo
 or a key, `#1` a number and `'x` a string.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -181,12 +180,9 @@ class Version:
             case trees.Setting():
                 yield f"{node.kind} {node.name}"
             case trees.Unlowered() if not node.operands:
-                yield from (f"@{word}" if word.isidentifier() else f"~{word}" for word in _WORDS.findall(node.text))
+                yield "~" + "".join(node.text.replace(",", " ").split())
             case _:
                 yield from (getattr(node, "kind", type(node).__name__), *trees.parts(node), ")")
-
-
-_WORDS = re.compile(r"\w+|[^\w\s,]")
 
 
 def _entries(entries: list[trees.Entry] | tuple[trees.Entry, ...]) -> Iterator[Expression | str]:

@@ -1,6 +1,5 @@
 """The behaviour diff: each thing that the code now does differently, with both forms."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -220,13 +219,13 @@ def _excerpts(old: str | None, new: str | None) -> Forms:
     """Both forms on one line each. Of long ones, how they begin and the parts that differ."""
     if not (old and new) or max(len(old), len(new)) <= _SHORT:
         return old and clip(old, _SHORT), new and clip(new, _SHORT)
-    sides = [re.findall(r"(?:\\.|\w+|\S)\s*", form) for form in (old, new)]
-    groups = list(SequenceMatcher(None, sides[0], sides[1], autojunk=len(sides[0]) > 2000).get_grouped_opcodes(5))
+    sides = [[f"{word} " for word in form.replace("\\n", "\\n ").split()] for form in (old, new)]
+    groups = list(SequenceMatcher(None, sides[0], sides[1], autojunk=len(sides[0]) > 2000).get_grouped_opcodes(3))
     shown = []
     for words, first, last in ((sides[0], 1, 2), (sides[1], 3, 4)):
         text, done = "", 0
-        for start, end in [(0, 12), *((int(group[0][first]), int(group[-1][last])) for group in groups)]:
-            start = done if start - done < 8 else start
+        for start, end in [(0, 5), *((int(group[0][first]), int(group[-1][last])) for group in groups)]:
+            start = done if start - done < 4 else start
             text += "…" * (start > done) + "".join(words[max(start, done) : end])
             done = max(done, end)
         shown.append(clip(text + "…" * (done < len(words)), _LONGEST))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ethogram_handbook.index.files import File
-from ethogram_handbook.model.trees import Constant, Expression, Record, walk
+from ethogram_handbook.model.trees import Constant, Expression, Record, Template
 from ethogram_handbook.review.change import Edit, Hunk
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.occurrences import Occurrence, Role, key_of, names_in
+from ethogram_handbook.review.occurrences import Occurrence, Role, key_of, names_in, nodes_on
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import folder_of, stem_of
 
@@ -65,17 +65,14 @@ def _constant(survey: Survey, name: str) -> _Constant | None:
 def _stands_for(survey: Survey, name: str, constant: _Constant) -> bool:
     """Whether the change declared this name as the constant's own, or with the constant or its value as a default."""
     is_declared, is_tied = False, key_of(name) == key_of(constant.name)
-    is_telling = constant.value not in (None, Constant(0), Constant(1))
+    is_distinctive = constant.value not in (None, Constant(0), Constant(1))
     for edit in survey.edits:
         for one in (one for one in names_in(edit.new).of(name) if one.line in edit.added):
             is_declared |= one.role in (Role.FIELD, Role.PARAMETER)
             if one.role in (Role.FIELD, Role.PARAMETER, Role.WRITE, Role.ENTRY, Role.LOCAL):
-                values = (
-                    node for operation in edit.new.facts.operations_at(one.line) for node in walk(operation.value)
-                )
                 is_derived = any(other.holder == constant.name for other in names_in(edit.new).within(one.owner))
                 is_tied |= (constant.is_on(edit.new, one.line) and not is_derived) or (
-                    is_telling and any(node == constant.value for node in values)
+                    is_distinctive and constant.value in list(nodes_on(edit.new, one.line))
                 )
     return is_declared and is_tied
 
@@ -87,7 +84,7 @@ def _other_readers(survey: Survey, edit: Edit, constant: _Constant, setting: Occ
         for one in filter(constant.is_read_by, names_in(file).of(constant.name)):
             beside = [other for other in names_in(file).on(one.line) if other is not one]
             is_default = any(other.name == setting.name or other.role is Role.PARAMETER for other in beside)
-            is_in_message = f"{{{one.name}" in file.lines[one.line - 1]
+            is_in_message = any(isinstance(node, Template) for node in nodes_on(file, one.line))
             is_at_work = is_in_message or (file.facts.symbols[one.owner].kind == "function")
             if is_at_work and not is_default and not survey.is_added(file.path, one.line):
                 yield Finding(Rule.REPLACED_CONSTANT, why, Line.of(file, one.line), edit.came(setting.line))

@@ -1,6 +1,5 @@
 """A new member of a set is missing from every other place that lists all of its siblings."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,7 +13,6 @@ from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import Role, key_of, names_in
-from ethogram_handbook.review.rules.gone import tells_of_the_past
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
@@ -44,8 +42,6 @@ def missing_members(survey: Survey) -> Iterator[Finding]:
         least = 2 if is_defined else 3 if is_agreed or _is_a_set(addition.edit.new, addition.enumeration) else 5
         if len(addition.siblings) >= (2 if _is_new_constant(survey, addition.member) else least):
             yield from _lacking(survey, addition)
-        if is_defined and len(addition.siblings) >= 3:
-            yield from _spelt_out(survey, addition)
 
 
 def _is_new_constant(survey: Survey, member: Member) -> bool:
@@ -75,7 +71,7 @@ def dropped_members(survey: Survey) -> Iterator[Finding]:
             for (path, other), _, lacks, others in relatives_of(survey.reader(edit), Listed("", old)):
                 left = [one for one in other.members if _key(one) == _key(gone[0]) and one.is_text]
                 left = [one for one in left if path != edit.path or one.line not in edit.added]
-                if left and not lacks and not others and role_of(path) == "product" and not tells_of_the_past(path):
+                if left and not lacks and not others and role_of(path) == "product" and survey.is_current(path):
                     why = f"still lists `{left[0].name}`, which is gone from the same set in {edit.path}"
                     line = Line.of(survey.graph.files[path], left[0].line)
                     yield Finding(Rule.RENAMED, why, line, edit.went(gone[0].line))
@@ -115,7 +111,7 @@ def _lacking(survey: Survey, addition: _Addition) -> Iterator[Finding]:
         if (
             not is_same_set
             or role_of(path) != "product"
-            or tells_of_the_past(path)
+            or not survey.is_current(path)
             or not _is_comparable(addition, survey.graph.files[path], other)
         ):
             continue
@@ -130,20 +126,6 @@ def _finding(addition: _Addition, left: Line) -> Finding:
     siblings = [f"`{one.name}`" for one in addition.enumeration.members if _key(one) in addition.siblings]
     why = f"lists {listing(siblings, 3)}, but not the new `{addition.member.name}`"
     return Finding(Rule.MISSING_MEMBER, why, left, addition.edit.came(addition.member.line))
-
-
-def _spelt_out(survey: Survey, addition: _Addition) -> Iterator[Finding]:
-    """All of the siblings in a row inside a message, a pattern or a statement of SQL."""
-    names = [one.value or one.name for one in addition.enumeration.members if _key(one) in addition.siblings]
-    name = f"(?:{'|'.join(map(re.escape, names))})"
-    run = re.compile(rf"\b{name}(?:(?:[\s,|/'\"`]|\bor\b|\band\b){{1,8}}{name}){{{len(names) - 1}}}\b")
-    new = addition.member.value or addition.member.name
-    for file in (file for file in survey.holders(addition.edit, *names) if not tells_of_the_past(file.path)):
-        listed = {line for one in file.facts.enumerations for line in range(one.start, one.end + 1)}
-        for line in (line for line in names_in(file).lines_with(run) if line not in listed):
-            found = run.search(file.lines[line - 1])
-            if found and all(one in found[0] for one in names) and new not in file.source(max(1, line - 1), line + 1):
-                yield _finding(addition, Line.of(file, line))
 
 
 def _is_comparable(addition: _Addition, file: File, other: Enumeration) -> bool:

@@ -1,6 +1,5 @@
 """Names and files that a change removed while they are still used."""
 
-import re
 from collections.abc import Iterator
 
 from ethogram_handbook.index.files import File
@@ -9,6 +8,7 @@ from ethogram_handbook.languages.checks import Offered
 from ethogram_handbook.model.uses import Use, UseKind
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
+from ethogram_handbook.review.occurrences import names_in
 from ethogram_handbook.source.paths import stem_of
 
 
@@ -43,13 +43,12 @@ def _users(graph: Graph, edit: Edit, name: str) -> list[File]:
 
 def line_of(file: File, use: Use, name: str) -> Line:
     """A use may start some lines above its name."""
-    lines = range(use.line, min(use.line + 40, len(file.lines) + 1))
-    word = re.compile(rf"\b{re.escape(name)}\b")
-    return Line.of(file, next((line for line in lines if word.search(file.lines[line - 1])), use.line))
+    lines = (one.line for one in names_in(file).of(name) if one.name == name and 0 <= one.line - use.line < 40)
+    return Line.of(file, next(lines, use.line))
 
 
 def _removal(edit: Edit, gone: Offered) -> Line:
     symbol = edit.old.symbol(f"{gone.scope}.{gone.name}" if gone.scope else gone.name)
-    naming = [line for line in sorted(edit.removed) if (gone.flag or gone.name) in edit.old.lines[line - 1]]
+    naming = [one.line for one in names_in(edit.old).of(gone.flag or gone.name) if one.line in edit.removed]
     own = [line for line in naming if symbol and line >= symbol.start]
     return edit.went((own or naming)[0]) if naming else edit.first_change()

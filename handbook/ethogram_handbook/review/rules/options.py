@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model.facts import Symbol
+from ethogram_handbook.model.trees import entries_of
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.occurrences import OWN, Occurrence, Role, called_as, key_of, names_in
+from ethogram_handbook.review.occurrences import OWN, Occurrence, Role, called_as, key_of, names_in, nodes_on
 from ethogram_handbook.review.survey import Sighting, Survey
 
 
@@ -30,9 +31,9 @@ def _calls_without(file: File, function: Symbol, taker: Sighting) -> Iterator[Fi
         at_hand = _at_hand(file, call)
         older = [one.name for one in function.parameters if one.name != new and key_of(one.name) in at_hand]
         handed_on = [name for name in older if {Role.READ, Role.MEMBER} & passed[key_of(name)]]
-        is_spread = "**" in file.source(call.line, max(one.line for one in around if one.group == call.group) + 1)
         is_by_name = any(Role.ENTRY in passed[key_of(name)] for name in handed_on)
-        if is_by_name and handed_on == older and taker.at.key in at_hand and not passed[taker.at.key] and not is_spread:
+        is_dropped = is_by_name and handed_on == older and taker.at.key in at_hand and not passed[taker.at.key]
+        if is_dropped and all(entry.name for node in nodes_on(file, call.line) for entry in entries_of(node)):
             why = f"hands `{call.name}` its {listing([f'`{one}`' for one in handed_on], 3)}, but not its new `{new}`"
             yield Finding(Rule.DROPPED_OPTION, why, Line.of(file, call.line), taker.cited)
 

@@ -1,128 +1,120 @@
-"""What was renamed or removed, and is still spelt out where no resolver looks: strings, templates, config, docs."""
+"""A definition or a flag that is gone, and still stands where no resolver looks: strings, templates, config, docs."""
 
-import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ethogram_handbook.index.files import File
-from ethogram_handbook.languages.registry import is_code
-from ethogram_handbook.model.uses import Named
+from ethogram_handbook.languages.outlines.outline import Outline
+from ethogram_handbook.model.facts import FLAG
+from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.model.values import ClassId, Instance
+from ethogram_handbook.model.words import parts
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import DECLARING, Role, names_in
-from ethogram_handbook.review.rules.gone import Gone, Kind, gone_from, is_unparsed, tells_of_the_past, whole_word
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of, stem_of
+from ethogram_handbook.source.search import has_word
+
+
+class _Gone(NamedTuple):
+    name: str
+    edit: Edit
+    line: int
+    holder: str = ""
+    """The class that had it."""
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether it is unlikely to be an everyday word."""
+        return len(parts(self.name)) > 1
 
 
 def names_left_in_text(survey: Survey) -> Iterator[Finding]:
-    for edit in survey.edits:
-        for gone in gone_from(survey, edit):
-            word, files = (
-                whole_word(gone.name),
-                survey.holders(edit, gone.name, among=survey.graph.mentioning(gone.name)),
-            )
-            uses = {file: names_in(file).lines_with(word) for file in files if word.search(file.text)}
-            if any(_is_still_meant(survey, file, lines, gone) for file, lines in uses.items()):
-                continue
-            why = f"still names `{gone.name}`, which is gone from {edit.path}"
-            for file, lines in uses.items():
-                for line in lines if not tells_of_the_past(file.path) else ():
-                    if _counts(file, line, gone):
-                        yield Finding(Rule.RENAMED, why, Line.of(file, line), edit.went(gone.line))
-        yield from _members_left_in_documents(survey, edit)
+    for edit in (edit for edit in survey.edits if role_of(edit.path) == "product" and not edit.new.facts.problem):
+        for gone in _gone_from(survey, edit):
+            files = survey.holders(edit, gone.name.rpartition(".")[2], anywhere=True)
+            uses = {file: names_in(file).lines_with(gone.name) for file in files if gone.name in file.text}
+            if not any(_is_still_meant(survey, file, lines, gone) for file, lines in uses.items()):
+                why = f"still names `{gone.name}`, which is gone from {edit.path}"
+                left = (Line.of(file, at) for file, lines in uses.items() for at in lines if _counts(file, at, gone))
+                yield from (Finding(Rule.RENAMED, why, line, edit.went(gone.line)) for line in left)
 
 
-def _members_left_in_documents(survey: Survey, edit: Edit) -> Iterator[Finding]:
-    """A document that names the class too means that member, although other classes keep the name."""
-    for symbol in edit.old.facts.symbols[1:] if edit.path in survey.code else ():
-        holder = edit.new.symbol(symbol.parent) if symbol.parent and not edit.new.symbol(symbol.name) else None
-        if holder is None or holder.kind != "class":
+def _gone_from(survey: Survey, edit: Edit) -> Iterator[_Gone]:
+    """What is now defined nowhere. Where other classes keep a member's name, it is sought with its class's."""
+    graph, old = survey.graph, names_in(edit.old)
+    for symbol in edit.old.facts.symbols[1:]:
+        name, above = symbol.short, edit.old.symbol(symbol.parent) if symbol.parent else None
+        if len(name) <= 3 or edit.new.symbol(symbol.name) or (above and above.kind != "class"):
             continue
-        klass = Instance(ClassId(edit.path, holder.name))
-        documents = (path for path in survey.graph.mentioning(symbol.short) if not is_code(path))
-        why = f"still names `{symbol.name}`, which is gone from {edit.path}"
-        for file in survey.holders(edit, symbol.short, among=documents):
-            lines = names_in(file).lines_with(whole_word(f"{holder.short}.{symbol.short}"))
-            if (
-                lines
-                and not tells_of_the_past(file.path)
-                and survey.graph.resolver(edit.path).lacks(klass, symbol.short)
-            ):
-                yield from (Finding(Rule.RENAMED, why, Line.of(file, line), edit.went(symbol.start)) for line in lines)
+        line = next((at for at in old.lines_with(name) if at in edit.removed and at >= symbol.start), symbol.start)
+        if not any(graph.files[found.path].language.is_code for found in graph.definitions(name)):
+            yield _Gone(name, edit, line, symbol.parent)
+        elif above and _has_lost(survey, edit, above.name, name):
+            yield _Gone(f"{above.short}.{name}", edit, line)
+    for flag in (flag for flag in edit.old.facts.declared(FLAG) if flag not in edit.new.facts.declarations):
+        is_defined = any(found.detail == flag.detail for found in graph.declared(FLAG, flag.name))
+        if not is_defined and (lines := edit.removed.intersection(old.lines_with(flag.detail))):
+            yield _Gone(flag.detail, edit, min(lines))
 
 
-def _is_still_meant(survey: Survey, file: File, lines: list[int], gone: Gone) -> bool:
+def _has_lost(survey: Survey, edit: Edit, klass: str, name: str) -> bool:
+    is_there = edit.new.symbol(klass) is not None
+    return is_there and survey.graph.resolver(edit.path).lacks(Instance(ClassId(edit.path, klass)), name)
+
+
+def _is_still_meant(survey: Survey, file: File, lines: list[int], gone: _Gone) -> bool:
     """Whether the name lives on: the change itself wrote it, or product code has its own thing of that name."""
-    if not file.language.is_code or role_of(file.path) != "product":
+    if file.path not in survey.code:
         return False
-    if gone.kind in (Kind.KEY, Kind.VARIABLE):
-        return not all(_is_in_template(file, line, gone.name) for line in lines)
     edit = survey.every_edit.get(file.path)
-    if edit and not edit.added.isdisjoint(lines) and gone.name not in edit.text(added=False):
+    if edit and not edit.added.isdisjoint(lines) and edit.removed.isdisjoint(names_in(edit.old).lines_with(gone.name)):
         return True
     roles = {one.role for one in names_in(file).of(gone.name) if one.line in lines}
     is_bound = any(gone.name in scope.names for scope in file.facts.scopes.values()) and Role.IMPORT not in roles
     return is_bound or not roles.isdisjoint(DECLARING)
 
 
-def _named_on(file: File, within: str) -> Iterator[tuple[int, str]]:
-    for use in file.facts.uses:
-        if isinstance(use.subject, Named) and use.subject.within == within:
-            yield use.line, use.subject.name
-
-
-def _is_in_template(file: File, line: int, name: str) -> bool:
-    is_braced = re.search(rf"\{{\{{[^}}]*\b{re.escape(name)}\b", file.lines[line - 1]) is not None
-    return (is_braced and not file.language.is_code) or (line, name) in _named_on(file, "template")
-
-
-def _counts(file: File, line: int, gone: Gone) -> bool:
-    role = role_of(file.path)
-    if gone.kind in (Kind.FLAG, Kind.VARIABLE):
-        return gone.is_telling and role != "test"
-    if gone.kind is Kind.KEY:
-        is_key = (line, gone.name) in _named_on(file, "config")
-        return role == "product" and (is_key or _is_in_template(file, line, gone.name))
-    if is_unparsed(file):
-        return gone.is_telling or _is_used_as_ours(file, line, gone)
-    if not file.language.is_code:
-        return role != "test" and (gone.is_telling or (role == "product" and _is_wired(file, line, gone)))
+def _counts(file: File, line: int, gone: _Gone) -> bool:
+    role, language = role_of(file.path), file.language
+    if gone.name.startswith("-") or not language.is_code:
+        return role != "test" and (gone.is_distinctive or (role == "product" and _is_wired(file, line, gone)))
+    if isinstance(language, Outline) or language.family == "text":
+        is_alike = file.path.rpartition(".")[2] == gone.edit.path.rpartition(".")[2]
+        return gone.is_distinctive or (is_alike and (language.family == "text" or _is_called_as_ours(file, line, gone)))
     return role == "product" and _is_unseen(file, line, gone)
 
 
-def _is_used_as_ours(file: File, line: int, gone: Gone) -> bool:
-    """An everyday word in a language without a parser: it is called, and on nothing that is plainly another's."""
-    if file.path.rpartition(".")[2] != gone.edit.path.rpartition(".")[2]:
-        return False
-    code, name = file.lines[line - 1], re.escape(gone.name)
-    is_bare = re.search(rf"(?<![\w.>]){name}\(|^\s*{name}(?:$| +[^=:\s])", code) is not None
-    return is_bare or (f".{gone.name}" in code and stem_of(gone.edit.path).lower() in file.text.lower())
+def _is_called_as_ours(file: File, line: int, gone: _Gone) -> bool:
+    """An everyday word in an outlined language is called, and on nothing that is plainly another's."""
+    calls = (use.names for use in file.facts.uses if use.kind is UseKind.CALL and use.line == line)
+    knows_its_home = any(names_in(file).of(name) for name in (gone.holder, stem_of(gone.edit.path)) if name)
+    return any(names[-1:] == [gone.name] and (knows_its_home or len(names) == 1) for names in calls)
 
 
-def _is_wired(file: File, line: int, gone: Gone) -> bool:
+def _is_wired(file: File, line: int, gone: _Gone) -> bool:
     """An everyday word in a text file: a template's variable, a path into its module, or a key among its siblings."""
-    code, name, stem = file.lines[line - 1], re.escape(gone.name), re.escape(stem_of(gone.edit.path))
-    if re.search(rf"\{{\{{[^}}]*\b{name}\b|\b{stem}[.:]{name}\b|\bimport\b.*/{stem}\b", code):
-        return True
-    keys = {key for _, key in _named_on(file, "config")}
+    named = [(use.line, use.subject) for use in file.facts.uses if isinstance(use.subject, Named)]
+    is_a_hole = any((at, one.name, one.within) == (line, gone.name, "template") for at, one in named)
+    is_a_path = any(has_word(file.lines[line - 1], f"{stem_of(gone.edit.path)}{joint}{gone.name}") for joint in ".:")
+    keys = {one.name for _, one in named if one.within == "config"}
     siblings = {symbol.short for symbol in gone.edit.old.facts.symbols[1:] if symbol.parent == gone.holder}
-    return bool(gone.holder) and gone.name in keys and len(keys & siblings) >= 3
+    return is_a_hole or is_a_path or (bool(gone.holder) and gone.name in keys and len(keys & siblings) >= 3)
 
 
-def _is_unseen(file: File, line: int, gone: Gone) -> bool:
+def _is_unseen(file: File, line: int, gone: _Gone) -> bool:
     """Where a resolver reads the code, its word on plain uses stands. That leaves templates, keywords and strings."""
-    code, name = file.lines[line - 1], re.escape(gone.name)
-    is_keyword = re.search(rf"(?:[(,]|^)\s*{name}(?:__\w+)?=[^=]", code) is not None
-    if gone.is_telling and (is_keyword or _is_in_template(file, line, gone.name)):
+    names = names_in(file)
+    found = [one for one in names.spelling(gone.name) if one.line == line]
+    is_keyword = file.language.checks.passes_by_name and any(one.role is Role.ENTRY and one.holder for one in found)
+    if gone.is_distinctive and (is_keyword or any(one.role is Role.HOLE for one in found)):
         return True
     # A key of the same name in a dictionary may be another's, so only a name that is passed or listed counts.
-    is_quoted = re.search(rf"""(?:[(,]|[=(,] ?\[|^)\s*["']-?{name}(?:__\w+)?["']\s*[,)\]]""", code) is not None
-    if not gone.holder or not (is_keyword or is_quoted) or re.search(rf"""\.(?:get|pop)\(["']{name}""", code):
+    is_a_key = any(use.line == line and isinstance(use.subject, Named) for use in file.facts.uses)
+    is_quoted = not is_a_key and any(one.role is Role.TEXT and one.group for one in found)
+    if not gone.holder or not (is_keyword or is_quoted):
         return False
-    holder = re.compile(rf"\b{re.escape(gone.holder)}" + (r"" if gone.is_telling else r"\b"))
-    if not gone.is_telling:
-        return holder.search(code) is not None
-    symbol = file.facts.symbols[file.facts.owner_of(line, line)]
-    around = symbol if symbol.kind == "function" else file.symbol(symbol.parent) or symbol
-    return holder.search(file.source(around.start, around.end)) is not None
+    if not gone.is_distinctive:
+        return any(one.name == gone.holder for one in names.on(line))
+    return any(one.name.startswith(gone.holder) for one in names.within(found[0].owner))

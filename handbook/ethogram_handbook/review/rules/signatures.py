@@ -1,6 +1,5 @@
 """Calls and overrides that a changed signature has left behind, and new calls that their callee cannot take."""
 
-import re
 from collections.abc import Iterator
 
 from ethogram_handbook.index.excerpts import defining_line
@@ -8,16 +7,18 @@ from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
 from ethogram_handbook.link.signatures import misfit
+from ethogram_handbook.model import trees
 from ethogram_handbook.model.chains import Chain, Root
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
 from ethogram_handbook.model.ids import node, place, short_name
 from ethogram_handbook.model.scopes import EXPORTS, Scope
-from ethogram_handbook.model.trees import Call, Record, Unary, last_name, walk
+from ethogram_handbook.model.trees import Attribute, Call, Index, Record, Unary, last_name, walk
 from ethogram_handbook.model.uses import Arguments, Use, UseKind
-from ethogram_handbook.model.values import Function
+from ethogram_handbook.model.values import ClassId, Function
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
+from ethogram_handbook.review.occurrences import nodes_on
 from ethogram_handbook.source.paths import stem_of
 
 _TRANSPARENT = ("staticmethod", "classmethod", "abstractmethod", "override", "abc.abstractmethod")
@@ -46,21 +47,26 @@ def _only_gained_options(old: Symbol, new: Symbol) -> bool:
 
 
 def _unawaited_calls(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iterator[Finding]:
-    """A call that is handed to other code may be awaited there, so only one that is dropped or used at once counts."""
     is_async = edit.new.language.checks.must_be_awaited
     if is_async(edit.old.source(old.start, old.end)) or not is_async(edit.new.source(new.start, new.end)):
         return
     for edge in _calls_to(graph, edit.path, new):
         file = graph.files[edge.path]
-        is_direct = re.match(rf"\s*(?:return |(?:let )?\w+ = )?[\w.:]*\b{new.short}\(", file.lines[edge.line - 1])
-        owner = file.facts.symbols[edge.owner]
-        if (
-            edge.resolved
-            and is_direct
-            and not re.search(r"await|async|spawn|block_on", file.source(edge.line, owner.end))
-        ):
+        if edge.resolved and _is_used_at_once(file, edge):
             why = f"does not await `{new.name}`, which is now async"
             yield Finding(Rule.BROKEN_CALL, why, Line.of(file, edge.line), edit.first_change(new.start))
+
+
+def _is_used_at_once(file: File, edge: Edge) -> bool:
+    """Whether a call's result is dropped or taken apart, and nothing is awaited. What is handed on may be, later."""
+    later = [one for one in file.facts.operations(edge.owner) if one.end >= edge.line]
+    nodes = [node for one in later for node in walk(one.value)]
+    call = next((node for node in nodes if isinstance(node, Call) and node.use == edge.use), None)
+    if call is None or any(isinstance(node, Unary) and node.operator == "await" for node in nodes):
+        return False
+    results = [call, *(one.target for one in later if one.value is call and one.target)]
+    is_dropped = sum(node is call for node in nodes) == 1
+    return is_dropped or any(isinstance(node, Attribute | Index) and node.value in results for node in nodes)
 
 
 def unfilled_fields(graph: Graph, edit: Edit) -> Iterator[Finding]:
@@ -93,11 +99,11 @@ def _makers(graph: Graph, home: File, klass: Symbol) -> Iterator[tuple[File, Use
 
 def _leaves_out(file: File, line: int, klass: str, field: str) -> bool:
     """Whether what is made on a line is given neither the field nor a spread, which may hold it."""
-    for made in (found for operation in file.facts.operations_at(line) for found in walk(operation.value)):
+    for made in nodes_on(file, line):
         if isinstance(made, Record) and last_name(made.of_type) in (klass, "Self"):
             return all(entry.name not in ("", field) for entry in made.entries)
         if isinstance(made, Call) and last_name(made.callee) in (klass, "cls"):
-            is_spread = any(isinstance(one, Unary) and one.operator == "..." for one in made.arguments)
+            is_spread = any(map(trees.is_spread, made.arguments))
             return not is_spread and all(entry.name not in ("", field) for entry in made.keywords)
     return False
 
@@ -125,6 +131,16 @@ def _is_plain(symbol: Symbol) -> bool:
     return all(decorator in _TRANSPARENT for decorator in symbol.decorators)
 
 
+def _shows_all(graph: Graph, callee: Symbol, call: Use) -> bool:
+    """Whether a function's parameters decide a call. A decorator can take only a keyword that its file spells."""
+    keywords = set(call.arguments.keywords if call.arguments else ()).difference(_names(callee))
+    if _is_plain(callee) or not keywords or any(one.is_rest for one in callee.parameters):
+        return _is_plain(callee)
+    homes = [graph.definitions(one.partition("(")[0].rpartition(".")[2]) for one in callee.decorators]
+    paths = {one.path for found in homes for one in found}
+    return all(homes) and all(paths.isdisjoint(graph.mentioning(keyword)) for keyword in keywords)
+
+
 def _broken_calls(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iterator[Finding]:
     for edge in _calls_to(graph, edit.path, new):
         arguments = _arguments(graph, edge)
@@ -150,13 +166,18 @@ def _calls_to(graph: Graph, home: str, function: Symbol) -> list[Edge]:
             for edge in graph.incoming_by_name(target, name, paths)
         )
     if not function.parent or classes:
-        any_name = "|".join(map(re.escape, names))
-        alias = re.compile(rf"\b(?:{any_name}) as (\w+)|^(\w+) = (?:{any_name})$", re.MULTILINE)
-        names |= {"".join(found) for path in paths for found in alias.findall(graph.files[path].text)}
+        names |= {alias for path in paths for alias in _aliases(graph.files[path], names)}
         if "default" in graph.files[home].facts.scopes.get(EXPORTS, Scope()).names:
             edges += graph.incoming(target, among=graph.mentioning(stem_of(home)))  # an importer gives it any name
     edges += (edge for name in sorted(names) for edge in graph.incoming_by_name(target, name, graph.mentioning(name)))
     return list({(edge.path, edge.use): edge for edge in edges if edge.kind in ("calls", "constructs")}.values())
+
+
+def _aliases(file: File, names: set[str]) -> Iterator[str]:
+    for scope in file.facts.scopes.values():
+        for alias, binding in scope.names.items():
+            if any(source.chain.last_name in names for source in binding.sources):
+                yield alias
 
 
 def _names(symbol: Symbol) -> list[str]:
@@ -177,13 +198,32 @@ def _broken_overrides(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Ite
             yield Finding(Rule.BROKEN_OVERRIDE, why, Line.of(file, symbol.start), edit.first_change(new.start))
 
 
+def orphaned_overrides(graph: Graph, edit: Edit) -> Iterator[Finding]:
+    """A method was renamed, and a subclass still overrides it by the old name, which nothing calls any more."""
+    for old in edit.old.facts.symbols:
+        klass = edit.new.symbol(old.parent) if old.kind == "function" and not edit.new.symbol(old.name) else None
+        if klass is None or klass.kind != "class" or edit.new.facts.problem:
+            continue
+        line = edit.line_now(defining_line(edit.old, old.start))
+        new = edit.new.facts.symbols[edit.new.facts.owner_of(line, line)]
+        if new.parent != old.parent or edit.old.symbol(new.name) or _names(new) != _names(old):
+            continue
+        for other in graph.definitions(old.short):
+            file, below = graph.files[other.path], other.name.rpartition(".")[0]
+            lineage = graph.resolver(other.path).lineage(ClassId(other.path, below)) if below else []
+            if ClassId(edit.path, klass.name) in lineage and not file.symbol(f"{below}.{new.short}"):
+                why = f"still overrides `{old.name}`, which is now `{new.short}`"
+                left = Line.of(file, defining_line(file, file.facts.symbols[other.symbol].start))
+                yield Finding(Rule.BROKEN_OVERRIDE, why, left, edit.first_change(new.start))
+
+
 def unfit_calls(graph: Graph, edit: Edit) -> Iterator[Finding]:
     """The change calls a function as if it had been changed too."""
     for edge in (edge for owner in sorted(edit.symbols) for edge in graph.links(edit.path).of(owner)):
         if edge.kind not in ("calls", "constructs") or not edge.resolved:
             continue
         callee, call = graph.symbol(edge.target), graph.use_of(edge)
-        if callee is None or call is None or callee.kind != "function" or not _is_plain(callee):
+        if callee is None or call is None or callee.kind != "function" or not _shows_all(graph, callee, call):
             continue
         arguments, home = _arguments(graph, edge), graph.files[place(edge.target).path]
         fault = misfit(callee.parameters, arguments) if arguments and not home.facts.problem else ""

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from ethogram_handbook.review.finding import Finding
+from ethogram_handbook.review.finding import Finding, Rule
 from ethogram_handbook.review.rules.constants import replaced_constants
-from ethogram_handbook.review.rules.documents import old_defaults
 from ethogram_handbook.review.rules.fields import missing_fields
 from ethogram_handbook.review.rules.implementations import missing_methods, unlisted_classes
 from ethogram_handbook.review.rules.members import dropped_members, missing_members
@@ -12,24 +11,27 @@ from ethogram_handbook.review.rules.names import removed_names
 from ethogram_handbook.review.rules.options import dropped_options
 from ethogram_handbook.review.rules.renames import names_left_in_text
 from ethogram_handbook.review.rules.settings import unused_settings
-from ethogram_handbook.review.rules.signatures import changed_signatures, unfilled_fields, unfit_calls
-from ethogram_handbook.review.rules.strings import deleted_paths, renamed_routes, renamed_state, renamed_strings
+from ethogram_handbook.review.rules.signatures import (
+    changed_signatures,
+    orphaned_overrides,
+    unfilled_fields,
+    unfit_calls,
+)
+from ethogram_handbook.review.rules.strings import deleted_paths, renamed_routes, renamed_strings
 from ethogram_handbook.review.rules.undefined import undefined_names
 from ethogram_handbook.review.rules.unused import unused_names
 from ethogram_handbook.review.rules.values import equal_values
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
-_PROOFS = (changed_signatures, unfilled_fields, removed_names, unfit_calls)
+_PROOFS = (changed_signatures, orphaned_overrides, unfilled_fields, removed_names, unfit_calls)
 _RULES = (
     names_left_in_text,
     renamed_strings,
     renamed_routes,
-    renamed_state,
     deleted_paths,
     replaced_constants,
     dropped_options,
-    unused_settings,
     missing_members,
     dropped_members,
     unlisted_classes,
@@ -37,7 +39,6 @@ _RULES = (
     missing_methods,
     missing_fields,
     equal_values,
-    old_defaults,
 )
 
 
@@ -45,4 +46,8 @@ def sure_findings(survey: Survey) -> Iterator[Finding]:
     code = [edit for edit in survey.every_edit.values() if edit.new.language.is_code and role_of(edit.path) != "test"]
     yield from (finding for proof in _PROOFS for edit in code for finding in proof(survey.graph, edit))
     yield from (finding for edit in code for finding in undefined_names(survey, edit))
-    yield from (finding for rule in _RULES for finding in rule(survey))
+    found = [finding for rule in _RULES for finding in rule(survey)]
+    placed = {finding.names[-1] for finding in found if finding.rule is Rule.MISSING_FIELD}
+    yield from found
+    # That nothing reads a field adds nothing, once it is known which function lacks it.
+    yield from (one for one in unused_settings(survey) if one.names[-1].rpartition(".")[2] not in placed)

@@ -1,7 +1,6 @@
 """Names that a change uses and that nothing defines. A finding stands where the definition belongs."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -9,7 +8,6 @@ from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.languages.checks import DeadEnd, Offered, is_nowhere
-from ethogram_handbook.languages.conventions import HOLDS_FLAGS
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import FLAG, MEMBER
 from ethogram_handbook.model.ids import kind_of
@@ -24,7 +22,7 @@ from ethogram_handbook.review.rules.names import line_of
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import folder_of, stem_of
 
-_NARROWS = re.compile(r"\b(?:isinstance|hasattr|cast)\(|\bmatch .*:|type: ignore")
+_LIKELIEST = 8  # files
 
 
 def undefined_names(survey: Survey, edit: Edit) -> Iterator[Finding]:
@@ -67,7 +65,8 @@ class _Uses:
         was_global = ("", name) in self._had and not _binds(self._edit.old, name)
         if was_global or used.number not in self._edit.added or facts.home_of(use.scope, name) is not None:
             return
-        if self._file.path not in self._survey.code or not re.search(rf"(?<![\w$]){re.escape(name)}\b", used.code):
+        is_spelled = any(one.name == name for one in names_in(self._file).on(used.number))
+        if self._file.path not in self._survey.code or not is_spelled:
             return
         homes = {one.path for one in self._graph.definitions(name) if one.name == name} & self._survey.code
         binding = [edit for edit in self._survey.edits if _binds(edit.new, name) > _binds(edit.old, name)]
@@ -76,7 +75,9 @@ class _Uses:
             for edit in binding
             for one in names_in(edit.new).of(name)
         )
-        is_ours = bool(homes or binding) and not any(self._is_ambient(path, name) for path in homes)
+        is_ours = bool(homes or binding) and not any(
+            self._checks.is_ambient(self._graph.files[path], name) for path in homes
+        )
         if self._checks.is_unbound(self._resolver, use, name, is_ours=is_ours):
             if homes and (line := self._import_beside(name, homes)):
                 yield self._finding(use, name, "does not import", line)
@@ -87,10 +88,6 @@ class _Uses:
                 yield self._finding(use, name, "does not take or set", Line.of(self._file, last))
             else:
                 yield self._finding(use, name, "nothing defines", used)
-
-    def _is_ambient(self, path: str, name: str) -> bool:
-        declared = rf"\bdeclare (?:global\b|\w+ {re.escape(name)}\b)"
-        return path.endswith(".d.ts") or re.search(declared, self._graph.files[path].text) is not None
 
     def _import_beside(self, name: str, homes: set[str]) -> Line | None:
         """The import that a name would follow: of one from the same file, if there is such."""
@@ -126,11 +123,11 @@ class _Uses:
             if graph.symbol(holder.klass.node) and self._class_lacks(use, holder, name):
                 left = self._beside_its_siblings(holder.klass, use, name)
                 yield self._finding(use, name, f"`{holder.klass.name}` has no", left)
-        elif HOLDS_FLAGS.search(end.holder) and use.kind is not UseKind.WRITE and not graph.declared(FLAG, name):
-            is_unknown = is_nowhere(resolver, name) or self._survey.is_novel(name)
-            if is_unknown and (flag := _other_flag(graph, self._file.path, end)):
+        elif use.kind is not UseKind.WRITE and self._checks.passes_by_name and not graph.declared(FLAG, name):
+            flag = _other_flag(graph, self._file.path, end) if end.holder and use.names[-1] == name else None
+            if flag and name not in resolver.conventions.everyday and not _is_set_from_outside(graph, name):
                 file = graph.files[flag.path]
-                if not _is_quoted(name, file.text) and not _is_set_from_outside(graph, name):
+                if not any(one.role is Role.TEXT and one.name == name for one in names_in(file).of(name)):
                     yield self._finding(use, name, "defines no flag for", Line.of(file, flag.line))
 
     def _class_lacks(self, use: Use, holder: Instance | Type, name: str) -> bool:
@@ -141,9 +138,8 @@ class _Uses:
             return False
         if not is_nowhere(resolver, name):  # a subclass, a mixin or a narrowed type may be the one that has it
             having = (ClassId(*found) for found in self._graph.declared(MEMBER, name))
-            before = self._file.source(self._file.facts.symbols[use.owner].start, use.line)
             is_related = any(klass in resolver.lineage(other) for other in having)
-            if holder.is_self or is_related or _NARROWS.search(before) or not self._survey.is_novel(name):
+            if holder.is_self or is_related or self._checks.narrows(self._file, use):
                 return False
         is_field = use.kind is UseKind.READ and use.names[-1] == name and not name.startswith(("_", "model_"))
         return resolver.lacks(holder, name) or (is_field and self._is_a_record_without(klass, name))
@@ -151,10 +147,12 @@ class _Uses:
     def _is_a_record_without(self, klass: ClassId, name: str) -> bool:
         """A library's base for records gives methods and its own settings, but no field."""
         own = {one: found for one in self._resolver.lineage(klass) if (found := self._graph.symbol(one.node))}
-        sources = [self._graph.files[one.path].source(symbol.start, symbol.end) for one, symbol in own.items()]
-        is_aliased = any(_is_quoted(name, code) or "alias_generator" in code for code in sources)
-        classes = {one.name for one in own}
-        return not is_aliased and all(self._checks.declares_every_field(code, classes) for code in sources)
+        files, classes = self._graph.files, {one.name for one in own}
+        return all(
+            not any(symbol.start <= line <= symbol.end for line in names_in(files[one.path]).lines_with(name))
+            and self._checks.declares_every_field(files[one.path], symbol, classes)
+            for one, symbol in own.items()
+        )
 
     def _unknown_fields(self, use: Use, keywords: tuple[str, ...]) -> Iterator[Finding]:
         """A record with no constructor of its own takes just its fields."""
@@ -181,10 +179,6 @@ class _Uses:
         return nearest_in_name(home, klass.name, name)
 
 
-def _is_quoted(name: str, code: str) -> bool:
-    return f'"{name}"' in code or f"'{name}'" in code
-
-
 def _binds(file: File, name: str) -> int:
     return sum(name in scope.names for scope in file.facts.scopes.values())
 
@@ -200,11 +194,15 @@ def likeliest_home(survey: Survey, user: File, module: str, name: str) -> str:
         return module
     folder, scores = folder_of(module) if file else module, dict[str, float]()
     words = {word: (1 + len(graph.postings[word])) ** -0.5 for word in stems(name)}
-    for path in sorted(survey.code.intersection(path for word in words for path in graph.postings[word])):
-        is_inside = folder_of(path) == folder if module and not file else path.startswith(folder)
-        if is_inside and path != user.path and graph.files[path].language is user.language:
-            defined = graph.files[path].terms.in_names
-            scores[path] = sum(worth * (1 if word in defined else 0.2) for word, worth in words.items())
+    held = defaultdict[str, float](float)
+    for word, worth in words.items():
+        for path in survey.code.intersection(graph.postings[word]):
+            is_inside = folder_of(path) == folder if module and not file else path.startswith(folder)
+            if is_inside and path != user.path and graph.files[path].language is user.language:
+                held[path] += worth * (2 - 1 / graph.postings[word][path])
+    for path in sorted(held, key=lambda path: (-held[path], path))[:_LIKELIEST]:
+        defined = graph.files[path].terms.in_names
+        scores[path] = sum(worth * (1 if word in defined else 0.2) for word, worth in words.items())
     for path in sorted(scores, key=lambda path: -scores[path])[:5]:
         others = (one.name for one in graph.files[path].facts.symbols if not one.parent and stems(one.name)[1:])
         scores[path] *= 1 + any(user.path in graph.mentioning(other) for other in others)
@@ -226,13 +224,21 @@ def _is_set_from_outside(graph: Graph, name: str) -> bool:
     files = [graph.files[path] for path in sorted(graph.mentioning(name))]
     written = (use.names for file in files for use in file.facts.uses if use.kind is UseKind.WRITE)
     is_set = any(names[-1:] == [name] and names[:-1] not in ([own] for own in OWN) for names in written)
-    return is_set or any(re.search(rf"""attr\(.*["']{re.escape(name)}["']""", file.text) for file in files)
+    quoted = (one for file in files for one in names_in(file).of(name) if one.role is Role.TEXT)
+    return is_set or any(one.name == name and one.passed_to.endswith("attr") for one in quoted)
 
 
 def _other_flag(graph: Graph, reader: str, end: DeadEnd) -> Edge | None:
-    """Where the other flags that are read from the same holder are defined."""
+    """Where the other flags that are read from the same holder are defined.
+
+    If a class has the name too, most of what is read from the holder has to be flags.
+    """
+    names = {use.names[-1] for use in graph.files[reader].facts.uses if use.names[-2:-1] == [end.holder]}
+    if not any(graph.declared(FLAG, name) for name in names):
+        return None
     reads = (edge for edge in graph.links(reader).edges if edge.kind == "reads" and kind_of(edge.target) == "flag")
-    flags = [edge.target for edge in reads if (use := graph.use_of(edge)) and end.holder in use.names][:5]
+    flags = sorted({edge.target for edge in reads if (use := graph.use_of(edge)) and end.holder in use.names})
+    flags = flags[:5] if 2 * len(flags) >= len(names) or is_nowhere(graph.resolver(reader), end.name) else []
     definitions = [
         edge for flag in flags for edge in graph.incoming(flag, {"defines"}, graph.mentioning(flag.partition(":")[2]))
     ]

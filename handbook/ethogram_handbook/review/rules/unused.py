@@ -1,14 +1,18 @@
 """An import or a local variable that the change added, and that nothing uses: the code that it was for is missing."""
 
-import re
 from collections.abc import Iterator
 
+from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.tokens.stream import tokens_on
+from ethogram_handbook.model.trees import Name, Unary
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import Occurrence, Role, names_in
 from ethogram_handbook.review.survey import Survey
+from ethogram_handbook.source.search import has_word
 
-_ON_PURPOSE = re.compile(r"noqa|unused|\b(?:export|pub)\b|\b(\w+) as \1\b")
+_PRAGMAS = ("noqa", "unused")
+"""In a comment beside it, these tell a linter that a name is idle on purpose."""
 
 
 def unused_names(survey: Survey) -> Iterator[Finding]:
@@ -23,14 +27,25 @@ def unused_names(survey: Survey) -> Iterator[Finding]:
 
 def _is_idle(edit: Edit, local: Occurrence) -> bool:
     """To unpack a value or to loop, code may have to name what it does not need."""
-    function = edit.new.facts.symbols[local.owner]
-    code = edit.new.source(function.start, function.end)
-    is_plain = re.match(rf"(?:(?:const|let) )?{re.escape(local.name)}(?::[^=]+)? :?= ", edit.came(local.line).code)
-    if not is_plain or function.kind != "function" or local.name.startswith("_") or "locals()" in code:
+    function, names = edit.new.facts.symbols[local.owner], names_in(edit.new)
+    if function.kind != "function" or local.name.startswith("_"):
         return False
+    if any(function.start <= one.line <= function.end for one in names.of(local.name) if one is not local):
+        return False
+    given = [one for one in edit.new.facts.operations_at(local.line) if one.start == local.line and one.target]
+    is_plain = len(given) == 1 and given[0].how == "=" and given[0].target == Name(local.name)
+    is_taken_out = is_plain and isinstance(value := given[0].value, Unary) and value.operator not in ("await", "?")
     was_there = any(one.role is Role.LOCAL for one in names_in(edit.old).of(local.name))
-    is_kept = was_there or _ON_PURPOSE.search(edit.came(local.line).code)
-    return not is_kept and len(re.findall(rf"\b{re.escape(local.name)}\b", code)) == 1
+    is_reached = any(one.name == "locals" for one in names.within(local.owner))
+    is_suspect = is_plain and not (is_taken_out or was_there or is_reached)
+    return is_suspect and _is_alone(edit.new, local, function.start, function.end)
+
+
+def _is_alone(file: File, one: Occurrence, start: int, end: int) -> bool:
+    """Whether these lines have a name just once, in their types and strings too, and not on purpose."""
+    is_meant = any(has_word(file.lines[one.line - 1], pragma) for pragma in _PRAGMAS)
+    tokens = [] if is_meant else tokens_on(file, start, end)
+    return sum(has_word(token, one.name) for token in tokens) == 1
 
 
 def _unused_import(survey: Survey, edit: Edit, one: Occurrence) -> Iterator[Finding]:
@@ -48,11 +63,8 @@ def _unused_import(survey: Survey, edit: Edit, one: Occurrence) -> Iterator[Find
         return
     if not any(found.name == one.name for found in survey.graph.definitions(one.name)):
         return
-    start = max((use.line for use in file.facts.uses if one.name in use.names and use.line <= one.line), default=1)
-    opening = next((at for at in range(start, 0, -1) if re.search(r"\b(?:import|export|use)\b", file.lines[at - 1])), 1)
-    is_trait = file.language.name == "rust" and one.name[0].isupper()
-    is_passed_on = file.path.endswith("__init__.py") or _ON_PURPOSE.search(file.source(opening, one.line))
-    is_alone = len(re.findall(rf"\b{re.escape(one.name)}\b(?! as )", file.text)) == 1
-    if is_alone and not is_trait and not is_passed_on and f"{one.name} as " not in file.text:
+    is_bound = file.facts.home_of("", one.name) is not None
+    is_idle = is_bound and not file.language.checks.keeps_import(file, one.name, one.line)
+    if is_idle and _is_alone(file, one, 1, len(file.lines)):
         why = f"imports the new `{one.name}`, and never uses it"
         yield Finding(Rule.UNUSED_NAME, why, edit.came(one.line), edit.came(one.line))

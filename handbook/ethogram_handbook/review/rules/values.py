@@ -1,6 +1,5 @@
-"""A value that the change replaced is held against its equals: the literals that feed the same state."""
+"""A value that the change replaced is held against the literals that feed the same state, and against documents."""
 
-import re
 from collections.abc import Iterator
 
 from ethogram_handbook.analysis.flow.graph import FlowGraph
@@ -8,38 +7,35 @@ from ethogram_handbook.analysis.literals import LiteralValue, Operand, operands_
 from ethogram_handbook.analysis.values import Twin, twins_of
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model import trees
-from ethogram_handbook.model.words import TOKEN, clip, parts
+from ethogram_handbook.model.words import parts
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import Role, key_of, names_in
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
+from ethogram_handbook.source.search import has_word
 
 _MOST_VALUES = 20
-_LONG_TEXT = 16
 _LONGEST_HUNK = 30
 
 
 def equal_values(survey: Survey) -> Iterator[Finding]:
     edits = (edit for edit in survey.every_edit.values() if role_of(edit.path) == "product")
-    replaced = (
-        (edit, *found)
-        for edit in edits
-        for found in survey.first(_MOST_VALUES, _replaced(edit), edit, "replaced values")
-    )
-    for edit, old_line, value, successor in replaced:
-        if _has_moved(survey, edit, old_line):
-            continue
-        for twin in twins_of(FlowGraph(survey.reader(edit)), successor, value):
+    for edit in edits:
+        for old, successor in survey.first(_MOST_VALUES, _replaced(edit), edit, "replaced values"):
+            if not _has_moved(survey, edit, old.line):
+                yield from _twins(survey, edit, old, successor)
+                yield from _old_defaults(survey, edit, old, successor)
+
+
+def _twins(survey: Survey, edit: Edit, old: Operand, successor: Operand) -> Iterator[Finding]:
+    if old.literal and _is_setting(old.literal):
+        for twin in twins_of(FlowGraph(survey.reader(edit)), successor, old.literal):
             path, line = twin.operand.path, twin.operand.line
             is_another = survey.is_added(path, line) or _is_a_namesake(survey, path, line)
             if not is_another and _is_one_setting(survey, twin, edit, successor):
                 left = Line.of(survey.graph.files[path], line)
-                yield Finding(Rule.EQUAL_VALUE, twin.site.note, left, edit.went(old_line))
-        if isinstance(value.value, str) and len(value.value) >= _LONG_TEXT and value.value not in edit.new.text:
-            yield from _same_lines(survey, edit, edit.went(old_line), value.value)
-        if isinstance(value.value, float):
-            yield from _same_fallbacks(survey, edit, old_line, value.written)
+                yield Finding(Rule.EQUAL_VALUE, twin.site.note, left, edit.went(old.line))
 
 
 def _is_a_namesake(survey: Survey, path: str, line: int) -> bool:
@@ -59,47 +55,37 @@ def _has_moved(survey: Survey, edit: Edit, old_line: int) -> bool:
     return any(other.came(line).code == code for other in survey.edits for line in other.added)
 
 
-def _same_fallbacks(survey: Survey, edit: Edit, old_line: int, number: str) -> Iterator[Finding]:
-    """What stands in when the same name has no value: `get("max_steps", 25)` or `maxSteps ?? 25`."""
-    fallback = re.compile(
-        rf"""(\w+)(?:["'], ?|["']?[)\]]? (?:or|\?\?|\|\|) |\.unwrap_or\(){re.escape(number)}(?![\w.])"""
-    )
-    for name in dict.fromkeys(one.name for one in names_in(edit.old).on(old_line) if len(parts(one.name)) > 1):
-        for file in survey.holders(edit, name):
-            for one in names_in(file).of(name):
-                found = fallback.search(file.lines[one.line - 1])
-                is_namesake = _is_a_namesake(survey, file.path, one.line)
-                if (
-                    found
-                    and key_of(found[1]) == one.key
-                    and not is_namesake
-                    and not survey.is_added(file.path, one.line)
-                ):
-                    why = f"has its own `{number}`, which also stands for `{name}`"
-                    yield Finding(Rule.EQUAL_VALUE, why, Line.of(file, one.line), edit.went(old_line))
+def _old_defaults(survey: Survey, edit: Edit, old: Operand, new: Operand) -> Iterator[Finding]:
+    if not (old.literal and new.literal and len(parts(new.name)) > 1 and edit.path in survey.code):
+        return
+    why = f"gives `{new.name}` as {old.literal.written}, which {edit.path} has changed to {new.literal.written}"
+    for file in survey.holders(edit, new.name, anywhere=True):
+        for number, line in enumerate(file.lines if file.language.is_prose and role_of(file.path) != "test" else (), 1):
+            is_left = has_word(key_of(line), key_of(new.name)) and not survey.is_added(file.path, number)
+            if is_left and _states(line, old.literal) and not _states(line, new.literal):
+                yield Finding(Rule.OLD_DEFAULT, why, Line.of(file, number), edit.came(new.line))
 
 
-def _same_lines(survey: Survey, edit: Edit, went: Line, text: str) -> Iterator[Finding]:
-    """An address or the like needs no shared state to be one value, when the whole line is the same."""
-    words = TOKEN.findall(text)
-    why = f"has the same line, with the `{clip(text, 60)}` that {went.path} has replaced"
-    for file in survey.holders(edit, *words) if words else ():
-        for number, code in enumerate(file.lines, 1):
-            if text in code and " ".join(code.split()) == went.code and len(went.code) > len(text) + 8:
-                yield Finding(Rule.EQUAL_VALUE, why, Line.of(file, number), went)
+def _states(line: str, literal: LiteralValue) -> bool:
+    """A line of prose or of a table says it. An example that sets the name to some value does not."""
+    value = literal.value
+    forms = [value] if isinstance(value, str) else [f"{value:{comma}}".removesuffix(".0") for comma in ("", ",", "_")]
+    head, sign, _ = line.replace(":", "=").partition("=")
+    is_example = sign and key_of(head).removeprefix("export ").strip(" \t\"'").replace(".", "").isalnum()
+    return any(has_word(line, form, "-.") for form in forms) and (not is_example or "default" in line.lower())
 
 
-def _replaced(edit: Edit) -> Iterator[tuple[int, LiteralValue, Operand]]:
-    """Each literal that went, with its line and what has taken its place."""
+def _replaced(edit: Edit) -> Iterator[tuple[Operand, Operand]]:
+    """Each literal that went, with what has taken its place."""
     for hunk in (hunk for hunk in edit.hunks if 0 < len(hunk.went) <= _LONGEST_HUNK and hunk.came):
         came = operands_on(edit.new, hunk.came[: 3 * _LONGEST_HUNK])
         for old in operands_on(edit.old, hunk.went):
-            if old.literal is None or not _is_setting(old.literal):
+            if old.literal is None or not old.literal.is_distinctive:
                 continue
             successors = [one for one in came if one.place == old.place]
             is_kept = any(one.literal and one.literal.means(old.literal) for one in successors)
             if successors and (not is_kept or any(_reads_the_environment(edit.new, one) for one in successors)):
-                yield old.line, old.literal, successors[0]
+                yield old, successors[0]
 
 
 def _reads_the_environment(file: File, operand: Operand) -> bool:
@@ -109,8 +95,8 @@ def _reads_the_environment(file: File, operand: Operand) -> bool:
 
 def _is_setting(value: LiteralValue) -> bool:
     """A word is more often one of several states than a setting. A model's name, a version or an address is one."""
-    is_text = isinstance(value.value, str)
-    return value.is_distinctive and (not is_text or re.fullmatch(r"\S*[\d/]\S*", str(value.value)) is not None)
+    text = value.value
+    return not isinstance(text, str) or (" " not in text and any(one.isdigit() or one == "/" for one in text))
 
 
 def _is_one_setting(survey: Survey, twin: Twin, edit: Edit, successor: Operand) -> bool:

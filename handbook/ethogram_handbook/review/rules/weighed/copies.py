@@ -1,25 +1,22 @@
 """Code that the change rewrote or added to in one place, and that stands as it was in another."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.review.change import Edit, Hunk
 from ethogram_handbook.review.finding import Finding, Line, Rule
-from ethogram_handbook.review.occurrences import COMMENT, Role, names_in
+from ethogram_handbook.review.occurrences import Role, names_in, rarest_part
 from ethogram_handbook.review.survey import COMMON, Survey
 
-Pairs = frozenset[tuple[str, str]]
+Traits = frozenset[tuple[str, str]]
 _MOST_HUNKS = 60
 _LEAST_LIKENESS = 0.45
 _NEAR = 12
 _WORTH = 3  # of a copy, against that of a sibling
-_PIECE = re.compile(r"\w+|[^\w\s,]")
-_WORD = re.compile(r"[^\W\d]\w{2,}")
 
 
 class _Model(NamedTuple):
@@ -29,8 +26,8 @@ class _Model(NamedTuple):
     file: File
     line: int
     changed: Line
-    lost: Pairs
-    """The neighbouring words and signs that it no longer has. A line that was only added to has lost none."""
+    lost: Traits
+    """The traits that it no longer has. A line that was only added to has lost none."""
     gained: frozenset[str]
 
 
@@ -42,16 +39,13 @@ class _Match(NamedTuple):
     copies: int
 
 
-def _pairs(file: File, line: int) -> Pairs:
-    return frozenset(pairwise(_PIECE.findall(file.lines[line - 1][:400])))
-
-
 def _words(file: File, lines: range) -> set[str]:
-    codes = file.lines[max(0, lines.start - 1) : lines.stop - 1][:250]
-    return set(_WORD.findall(" ".join(code[:400] for code in codes if not COMMENT.match(code))))
+    names, numbers = names_in(file), range(max(1, lines.start), min(lines.stop, lines.start + 250))
+    found = (word for line in numbers for word in (*(one.name for one in names.on(line)), *names.words_on(line)))
+    return {word for word in found if len(word) > 2}
 
 
-def _is_telling(file: File, line: int) -> bool:
+def _can_be_copied(file: File, line: int) -> bool:
     has_words = bool(_words(file, range(line, line + 1)))
     return has_words and all(one.role is not Role.IMPORT for one in names_in(file).on(line))
 
@@ -67,38 +61,44 @@ def copy_findings(survey: Survey) -> Iterator[Finding]:
 
 
 def _models(edit: Edit, hunk: Hunk) -> Iterator[_Model]:
-    kept = frozenset(pair for line in hunk.came[:200] for pair in _pairs(edit.new, line))
+    old, new = names_in(edit.old), names_in(edit.new)
+    kept = frozenset(trait for line in hunk.came[:200] for trait in new.traits(line))
     gained = frozenset(_words(edit.new, hunk.came) - _words(edit.old, hunk.went))
-    went = list(islice((at for at in hunk.went if _pairs(edit.old, at) - kept and _is_telling(edit.old, at)), 6))
-    yield from (_Model(edit, edit.old, n, edit.went(n), _pairs(edit.old, n) - kept, gained) for n in went)
+    went = list(islice((at for at in hunk.went if old.traits(at) - kept and _can_be_copied(edit.old, at)), 6))
+    yield from (_Model(edit, edit.old, n, edit.went(n), old.traits(n) - kept, gained) for n in went)
     if gained and not went:
         for lines in (range(hunk.came.start - 1, 0, -1)[:7], range(hunk.came.stop, len(edit.new.lines))[:7]):
-            for line in islice((line for line in lines if _is_telling(edit.new, line)), 2):
+            for line in islice((line for line in lines if _can_be_copied(edit.new, line)), 2):
                 yield _Model(edit, edit.new, line, edit.came(hunk.came.start), frozenset(), gained)
 
 
 def _matches(survey: Survey, model: _Model) -> Iterator[tuple[File, _Match]]:
-    pairs, words = _pairs(model.file, model.line), _words(model.file, range(model.line, model.line + 1))
+    traits = names_in(model.file).traits(model.line)
+    words = set(map(rarest_part, _words(model.file, range(model.line, model.line + 1))))
     rarest = sorted(words, key=lambda word: (len(survey.graph.mentioning(word)), word))[:4]
     found: dict[tuple[File, int], float] = {}
-    for word in rarest[:2] if len(pairs) > 2 else ():
+    for word in rarest[:2] if len(traits) > 2 else ():
         paths = set(survey.mentioning(word))
         paths = paths if len(paths) <= COMMON // 2 else paths.intersection(*map(survey.graph.mentioning, rarest))
         for file in (survey.graph.files[path] for path in sorted(paths if len(paths) <= COMMON else ())):
-            for line in [at for at, code in enumerate(file.lines, 1) if word in code][:40]:
-                theirs = _pairs(file, line)
-                alike = len(pairs & theirs) / len(pairs | theirs)
+            for line in islice(_worth_reading(file, word, words), 40):
+                theirs = names_in(file).traits(line)
+                alike = len(traits & theirs) / len(traits | theirs)
                 alike = (alike * len(model.lost & theirs) / len(model.lost)) ** 0.5 if model.lost else alike
                 if alike > _LEAST_LIKENESS and not survey.is_added(file.path, line) and _is_left(model, file, line):
                     found[file, line] = alike
     for (file, line), alike in sorted(found.items(), key=lambda one: (-one[1], one[0][0].path, one[0][1]))[:8]:
-        yield file, _Match(alike**2 * min(1.0, len(pairs) / 10) / len(found) ** 0.7, model, line, alike, len(found))
+        yield file, _Match(alike**2 * min(1.0, len(traits) / 8) / len(found) ** 0.7, model, line, alike, len(found))
+
+
+def _worth_reading(file: File, word: str, words: set[str]) -> Iterator[int]:
+    """To load a line's trees is slow, so one that cannot have the word and half of the others is passed over."""
+    lines = enumerate(file.lines, 1) if word in file.text else ()
+    return (at for at, code in lines if word in code and 2 * sum(other in code for other in words) >= len(words))
 
 
 def _is_left(model: _Model, file: File, line: int) -> bool:
-    """Whether it is code, and lacks what the change adds."""
-    if COMMENT.match(file.lines[line - 1]):
-        return False
+    """Whether it lacks what the change adds."""
     near = set() if model.lost else _words(file, range(line - _NEAR, line + _NEAR + 1))
     return bool(model.lost) or len(model.gained & near) < 0.9 * len(model.gained)
 
@@ -126,6 +126,8 @@ def _finding(survey: Survey, file: File, matches: list[_Match]) -> Finding:
         "having_share": votes / (votes + best.copies),
         "body_likeness": _likeness(*bodies) if symbol.name != theirs.name or file.path != model.edit.path else 0,
         "lines": sum({match.line: match.strength for match in matches}.values()),
+        "likeness": best.likeness,
+        "votes": votes,
         "gained": len(model.gained),
         "files": max((len(one.paths) for one in survey.arrivals if one.name in gained), default=0),
     }

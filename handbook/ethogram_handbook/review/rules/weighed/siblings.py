@@ -13,13 +13,14 @@ from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import DECLARING, OWN, READING, Occurrence, Role, names_in
 from ethogram_handbook.review.rules.undefined import nearest_in_name
 from ethogram_handbook.review.rules.weighed.ends import Ends, is_only_kept
-from ethogram_handbook.review.survey import COMMON, Arrival, Sighting, Survey
+from ethogram_handbook.review.survey import COMMON, Sighting, Survey
 
 _MOST_ARRIVALS = 40
 _SIGHTINGS, _SIBLINGS, _PLACES = 16, 7, 14  # how many of the best are kept for one new name
 _FADING = 0.8
 _LOOSE_END = 3  # how much more a place counts where the sibling has what the new name has nowhere
-_KINDS = {Role.CALL: "reads", Role.MEMBER: "reads", Role.READ: "reads", Role.TEXT: "reads", Role.ENTRY: "passes"}
+_KINDS = {Role.CALL: "reads", Role.MEMBER: "reads", Role.READ: "reads", Role.TEXT: "reads", Role.HOLE: "reads"}
+_KINDS |= {Role.ENTRY: "passes"}
 _KINDS |= {Role.WRITE: "sets", Role.LOCAL: "sets", Role.PARAMETER: "takes", Role.IMPORT: "imports"}
 _GIVING = (Role.ENTRY, Role.WRITE)
 _LOOSE = {
@@ -69,12 +70,15 @@ def _place(file: File, one: Occurrence, *, as_list: bool = False) -> _Place:
     return _Place(file, one.owner, one.group if is_listed else 0, kind)
 
 
-def sibling_findings(survey: Survey) -> Iterator[Finding]:
+def new_names(survey: Survey) -> list[Ends]:
     arrivals = [one for one in survey.arrivals if one.is_novel or len(one.sightings) > 1 or len(one.paths) > 1]
     arrivals = [one for one in arrivals if not all(map(_is_renamed, one.sightings))]
     arrivals = [one for one in arrivals if len(survey.mentioning(one.name)) <= 3 * COMMON]
-    for arrival in survey.first(_MOST_ARRIVALS, arrivals, survey.edits[0], "new names"):
-        thread = _Thread(survey, arrival)
+    return [Ends(survey, one) for one in survey.first(_MOST_ARRIVALS, arrivals, survey.edits[0], "new names")]
+
+
+def sibling_findings(survey: Survey, names: list[Ends]) -> Iterator[Finding]:
+    for thread in (_Thread(survey, ends) for ends in names):
         yield from (*thread.findings(), *thread.undeclared())
 
 
@@ -89,9 +93,8 @@ def _is_renamed(sighting: Sighting) -> bool:
 class _Thread:
     """One new name on its way through the code."""
 
-    def __init__(self, survey: Survey, arrival: Arrival) -> None:
-        self._survey, self._arrival, self._words = survey, arrival, set(parts(arrival.name))
-        self._ends = Ends(survey, arrival)
+    def __init__(self, survey: Survey, ends: Ends) -> None:
+        self._survey, self._ends, self._arrival, self._words = survey, ends, ends.arrival, set(parts(ends.arrival.name))
         self._siblings = self._find_siblings()
 
     def _in(self, file: File) -> list[Occurrence]:
@@ -234,6 +237,9 @@ class _Thread:
             "role_elsewhere": ends.roles[one.role],
             "role_in_file": sum(other.role is one.role for other in own),
             "sibling_in_file": len(names_in(file).of(sibling.name)),
+            "novel": self._arrival.is_novel,
+            "name_words": len(self._words),
+            "no_callers": ends.is_unused and bool(ends.roles[Role.DEFINITION]),
             "callee_takes": callee in ends.takers,
         }
 

@@ -2,23 +2,22 @@
 
 import heapq
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Container
 from typing import NamedTuple
 
 from ethogram_handbook.model.words import FILLER, terms
 from ethogram_handbook.review.finding import Finding
-from ethogram_handbook.review.occurrences import key_of
+from ethogram_handbook.review.occurrences import Role, key_of
 from ethogram_handbook.review.rules.weighed.copies import copy_findings
+from ethogram_handbook.review.rules.weighed.ends import Ends
 from ethogram_handbook.review.rules.weighed.links import Links
-from ethogram_handbook.review.rules.weighed.siblings import sibling_findings
+from ethogram_handbook.review.rules.weighed.siblings import new_names, sibling_findings
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.history import History
 
 Features = dict[str, float]
 Scores = dict[str, float]
-_QUOTED = re.compile(r"`([^`]+)`")
 _MOST_FINDINGS = 20  # in one file
 _LEADERS = 3  # the files that each kind of evidence puts forward
 _MOST_WORDS = 60
@@ -35,7 +34,8 @@ def suspects(survey: Survey, history: History, request: str, sure: list[Finding]
     if not survey.edits:
         return []
     by_file: dict[str, list[Finding]] = defaultdict(list)
-    for finding in (*sibling_findings(survey), *copy_findings(survey)):
+    names = new_names(survey)
+    for finding in (*sibling_findings(survey, names), *copy_findings(survey)):
         by_file[finding.left.path].append(finding)
     for findings in by_file.values():
         findings.sort(key=lambda finding: (-round(finding.strength, 9), finding.left))
@@ -44,7 +44,26 @@ def suspects(survey: Survey, history: History, request: str, sure: list[Finding]
     context = _Context(survey, history, request, by_file, links.scores, sure)
     for finding in links.findings(context.leaders):
         by_file[finding.left.path].append(finding)
-    return [Suspect(path, findings, context.features(path, findings)) for path, findings in sorted(by_file.items())]
+    shared = _of_the_change(survey, names, sure)
+    return [Suspect(path, found, shared | context.features(path, found)) for path, found in sorted(by_file.items())]
+
+
+def _of_the_change(survey: Survey, names: list[Ends], sure: list[Finding]) -> Features:
+    """How unfinished it looks, wherever the rest belongs."""
+    novel = [one for one in names if one.arrival.is_novel]
+    unused = [one for one in novel if one.is_unused]
+    return {
+        "lines_added": sum(len(edit.added) for edit in survey.edits),
+        "lines_removed": sum(len(edit.removed) for edit in survey.edits),
+        "edits": len(survey.edits),
+        "uncalled": sum(bool(one.roles[Role.DEFINITION]) for one in unused),
+        "unread": sum(not one.roles[Role.DEFINITION] for one in unused),
+        "unused_share": len(unused) / (1 + len(novel)),
+        "unset": sum(one.is_unset for one in novel),
+        "undeclared": sum(one.is_undeclared for one in novel),
+        "sure_inside": sum(one.left.path in survey.every_edit for one in sure),
+        "sure_outside": sum(one.left.path not in survey.every_edit for one in sure),
+    }
 
 
 class _Context:
@@ -60,7 +79,7 @@ class _Context:
         sure: list[Finding],
     ) -> None:
         self._survey, self._history = survey, history
-        self._proved = {name for finding in sure for name in _QUOTED.findall(finding.why)}
+        self._proved = {name for finding in sure for name in finding.names}
         best: dict[str, Scores] = defaultdict(dict)
         for one in (one for findings in by_file.values() for one in findings):
             best["loose" if one.measures.get("loose_lead") else one.rule.value].setdefault(one.left.path, one.strength)
@@ -116,7 +135,7 @@ class _Context:
         weighed, edit = [one for one in findings if one.rule.can_be_likely], survey.every_edit.get(path)
         owners = {file.facts.owner_of(one.left.number, one.left.number) for one in findings}
         in_symbols = {term for term in self._asked if not owners.isdisjoint(file.terms.by_symbol(term))}
-        named = [name for one in weighed[:4] for name in _QUOTED.findall(one.why)[-1:]]
+        named = [name for one in weighed[:4] for name in one.names[-1:]]
         found |= {
             "strength": findings[0].strength,
             "is_leader": path in self.leaders,
@@ -126,7 +145,7 @@ class _Context:
             "same_file": any(one.changed.path == path for one in findings),
             "heat": self._history.heat(path) if path in self._history.ages else 0.0,
             "length": file.summary.length,
-            "lines_added": sum(len(other.added) for other in survey.edits),
+            "recency": 1 / (2 + self._history.ages[path][0]) if self._history.ages.get(path) else 0.0,
             "sure_of_name": any(key_of(other).endswith(key_of(name)) for name in named for other in self._proved),
             "request_symbol": self._share_of(self._asked, in_symbols),
             "request_defined": self._share_of(self._asked, file.terms.in_names),
