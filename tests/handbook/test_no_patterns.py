@@ -5,7 +5,7 @@ from pathlib import Path
 
 import ethogram_handbook
 
-LAYERS = ("model", "link", "index", "analysis", "claims/units", "present")
+LAYERS = ("model", "link", "index", "analysis", "claims/units", "present", "review")
 MATCHED_INSTEAD = {
     "model/words.py": "the words of any text, for searching",
     "index/refs.py": "a ref that the user wrote",
@@ -18,6 +18,7 @@ MATCHED_INSTEAD = {
     "present/export/escaping.py": "what Markdown would read as syntax",
     "present/export/markdown.py": "what Mermaid would read as syntax",
     "present/export/page.py": "where a long name may break",
+    "review/difference.py": "a revision that the user wrote",
 }
 
 

@@ -72,7 +72,7 @@ CASES = {
     "broken-override": (
         {
             "a.py": "class Pot:\n    def heat(self): ...\n",
-            "b.py": "from a import Pot\nclass Pan(Pot):\n    def heat(self): ...\nclass Hob:\n    def heat(self): ...\n",
+            "b.py": "from a import Pot\nclass Pan(Pot):\n    def heat(self): ...\nclass Hob:\n    heat = 1\n",
         },
         [("a.py", "heat", "boil")],
         [("b.py", "(Pot):\n    def heat", "(Pot):\n    def boil")],

@@ -44,10 +44,10 @@ _RULES = (
 
 def sure_findings(survey: Survey) -> Iterator[Finding]:
     code = [edit for edit in survey.every_edit.values() if edit.new.language.is_code and role_of(edit.path) != "test"]
-    yield from (finding for proof in _PROOFS for edit in code for finding in proof(survey.graph, edit))
-    yield from (finding for edit in code for finding in undefined_names(survey, edit))
-    found = [finding for rule in _RULES for finding in rule(survey)]
-    placed = {finding.names[-1] for finding in found if finding.rule is Rule.MISSING_FIELD}
+    found = [finding for proof in _PROOFS for edit in code for finding in proof(survey.graph, edit)]
+    found += (finding for edit in code for finding in undefined_names(survey, edit))
+    found += (finding for rule in _RULES for finding in rule(survey))
+    placed = {name for one in found if one.rule in (Rule.MISSING_FIELD, Rule.BROKEN_CALL) for name in one.names}
     yield from found
     # That nothing reads a field adds nothing, once it is known which function lacks it.
     yield from (one for one in unused_settings(survey) if one.names[-1].rpartition(".")[2] not in placed)
