@@ -11,7 +11,6 @@ MATCHED_INSTEAD = {
     "index/refs.py": "a ref that the user wrote",
     "analysis/constants.py": "the name of an HTTP status",
     "analysis/flow/summaries.py": "its own rules",
-    "analysis/mentions.py": "a whole word, in files that are not indexed",
     "claims/units/unwritten.py": "a unit's id",
     "present/marks.py": "a claim's text",
     "present/export/contents.py": "a claim's text",

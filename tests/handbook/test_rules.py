@@ -152,13 +152,14 @@ def test_a_field_of_a_record_for_outsiders_need_not_be_read(make):
     ("body", "is_broken"),
     [
         ("load(1)", True),
-        ("rows = load(1)\n    return rows[0]", True),
+        ("rows = load(1)\n return rows[0]", True),
+        ("await load(1)", False),
         ("return run(load(1))", False),
-        ("job = load(1)\n    return run(job)", False),
+        ("job = load(1)\n return run(job)", False),
     ],
 )
 def test_a_call_that_is_not_awaited(make, body, is_broken):
-    project = make({"a.py": "def load(x): ...\n", "b.py": f"from a import load\ndef g():\n    {body}\n"}).commit()
+    project = make({"a.py": "def load(x): ...\n", "b.py": f"from a import load\nasync def g():\n {body}\n"}).commit()
     assert bool(places(project, "broken-call", [("a.py", "def", "async def")])) == is_broken
 
 

@@ -11,11 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
-from ethogram_handbook.languages.language import Language
 from ethogram_handbook.model.facts import FileFacts, Symbol
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Tree
+    from tree_sitter import Language, Node, Tree
 
 _CONTAINERS = frozenset({"module", "block", "program", "class_body", "source_file", "declaration_list"})
 TUPLES = frozenset({"tuple", "tuple_pattern", "expression_list", "pattern_list"})
@@ -29,14 +28,21 @@ _LOOSE_LEADS = frozenset({"union_type", "intersection_type", "or_pattern"})
 Children = Callable[["Node"], list["Node"]]
 
 
+class _HasGrammar(Protocol):
+    @property
+    def tokens(self) -> "Language | None": ...
+
+
 class Source(Protocol):
     """One version of a file."""
 
     path: str
     text: str
     lines: list[str]
-    language: Language
     facts: FileFacts
+
+    @property
+    def language(self) -> _HasGrammar: ...
 
     def __hash__(self) -> int: ...
 

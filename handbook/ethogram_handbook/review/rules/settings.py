@@ -13,6 +13,7 @@ from ethogram_handbook.review.occurrences import READING, Occurrence, Role, name
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
+_GIVING = (Role.ENTRY, Role.WRITE)
 _SIBLINGS = 6
 _NEAR = 6  # lines
 _EVERYDAY = 12  # a name in so many files is taken to be read
@@ -69,7 +70,7 @@ def _fields(file: File, klass: str) -> list[str]:
 
 
 def _unread_fields(survey: Survey, edit: Edit) -> Iterator[Finding]:
-    """Where the older fields are not all read by name, the class is a record for code that is not in sight."""
+    """A field is an option if nothing in the project gives it a value, or if it keeps an argument for its class."""
     members = {one.name for each in edit.new.facts.enumerations if each.kind == "enum" for one in each.members}
     for klass in (name for name, scope in edit.old.facts.scopes.items() if scope.is_class):
         now = _fields(edit.new, klass)
@@ -78,9 +79,23 @@ def _unread_fields(survey: Survey, edit: Edit) -> Iterator[Finding]:
             own = [one for one in names_in(edit.new).of(name) if one.line in edit.added]
             if not own or name in edit.new.language.checks.read_by_frameworks or _is_read(survey, edit, klass, name):
                 continue
-            is_private = name.startswith("_") and any(one.role in (Role.READ, Role.MEMBER) for one in own)
-            if is_private or (older and all(_is_read(survey, edit, klass, one) for one in older[-_SIBLINGS:])):
+            stores = {one.line for one in own if one.role in _GIVING}
+            if any(one.role in (Role.READ, Role.MEMBER) and one.line in stores for one in own):
+                is_option = name.startswith("_") or _works_with(edit.new, klass, older)
+            else:
+                found = (one for file in _readers(survey, name) for one in names_in(file).of(name))
+                is_given = any(one.role in _GIVING for one in found)
+                is_option = not is_given and all(_is_read(survey, edit, klass, one) for one in older[-_SIBLINGS:])
+            if is_option and older:
                 yield _unread(edit, f"{klass}.{name}", own[0], older)
+
+
+def _works_with(file: File, klass: str, fields: list[str]) -> bool:
+    """Whether its methods read its fields. Otherwise the class is a record, for code that is not in sight."""
+    facts = file.facts
+    methods = {at for at, one in enumerate(facts.symbols) if one.parent == klass and one.short not in CONSTRUCTORS}
+    uses = (use for use in facts.uses if use.owner in methods and use.kind is not UseKind.DEFINE)
+    return len({name for use in uses for name in use.names[1:]}.intersection(fields)) >= 0.8 * len(fields)
 
 
 def _is_read(survey: Survey, edit: Edit, klass: str, name: str) -> bool:

@@ -6,6 +6,7 @@ from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors
+from ethogram_handbook.languages.tokens.stream import tokens_on
 from ethogram_handbook.link.signatures import misfit
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.chains import Chain, Root
@@ -13,7 +14,7 @@ from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
 from ethogram_handbook.model.ids import node, place, short_name
 from ethogram_handbook.model.scopes import EXPORTS, Scope
-from ethogram_handbook.model.trees import Attribute, Call, Index, Record, Unary, last_name, walk
+from ethogram_handbook.model.trees import Attribute, Call, Index, Record, last_name, walk
 from ethogram_handbook.model.uses import Arguments, Use, UseKind
 from ethogram_handbook.model.values import ClassId, Function
 from ethogram_handbook.review.change import Edit
@@ -62,7 +63,7 @@ def _is_used_at_once(file: File, edge: Edge) -> bool:
     later = [one for one in file.facts.operations(edge.owner) if one.end >= edge.line]
     nodes = [node for one in later for node in walk(one.value)]
     call = next((node for node in nodes if isinstance(node, Call) and node.use == edge.use), None)
-    if call is None or any(isinstance(node, Unary) and node.operator == "await" for node in nodes):
+    if call is None or "await" in tokens_on(file, edge.line, file.facts.symbols[edge.owner].end):
         return False
     results = [call, *(one.target for one in later if one.value is call and one.target)]
     is_dropped = sum(node is call for node in nodes) == 1

@@ -31,9 +31,10 @@ def renamed_strings(survey: Survey) -> Iterator[Finding]:
                         yield Finding(Rule.RENAMED, why, Line.of(file, at), edit.went(line))
 
 
-def _spelled(file: File, line: int) -> list[str]:
+def _spelled(file: File, line: int) -> tuple[list[str], list[str]]:
+    """Its names, and its strings that hold no space."""
     names = names_in(file)
-    return [one.name for one in names.on(line)] + [text for text in names.strings_on(line) if " " not in text]
+    return [one.name for one in names.on(line)], [text for text in names.strings_on(line) if text and " " not in text]
 
 
 def _swaps(edit: Edit) -> dict[tuple[str, str], int]:
@@ -41,9 +42,9 @@ def _swaps(edit: Edit) -> dict[tuple[str, str], int]:
     found: dict[tuple[str, str], int] = {}
     for hunk in (hunk for hunk in edit.hunks if len(hunk.went) == len(hunk.came)):
         for went, came in zip(hunk.went, hunk.came, strict=True):
-            old, new = _spelled(edit.old, went), _spelled(edit.new, came)
-            if len(old) == len(new):
-                found |= {pair: went for pair in zip(old, new, strict=True) if pair[0] != pair[1] and all(pair)}
+            sides = list(zip(_spelled(edit.old, went), _spelled(edit.new, came), strict=True))
+            if all(len(old) == len(new) for old, new in sides):
+                found |= {pair: went for side in sides for pair in zip(*side, strict=True) if pair[0] != pair[1]}
     return found
 
 
