@@ -18,9 +18,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ethogram_core.masking import masked
-from ethogram_handbook.claims.pins.released.masking import masked_as_in_format_2
 from ethogram_handbook.source.listing import list_files
 from ethogram_handbook.source.paths import is_unreadable
+from ethogram_handbook.source.released_masking import masked_as_in_format_2
 from ethogram_handbook.source.secrets import has_code_syntax
 
 FORMS = [
@@ -132,7 +132,7 @@ def main():
         small = (path for path in paths if (root / path).stat().st_size < 500_000)
         projects[root] = {path: (root / path).read_text("utf-8", "replace") for path in small}
     report("ours", ours, "ethogram_core.masking", projects, arguments.show)
-    report("0.1", masked_as_in_format_2, "ethogram_handbook.claims.pins.released.masking", projects, False)
+    report("0.1", masked_as_in_format_2, "ethogram_handbook.source.released_masking", projects, False)
     if find_spec("detect_secrets"):
         from detect_secrets.settings import default_settings
 

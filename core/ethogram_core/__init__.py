@@ -7,6 +7,7 @@ so that a command which needs no config does not pay for pydantic.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ethogram_core.counting import counted
 from ethogram_core.errors import EthogramError
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ __all__ = [
     "check_folder",
     "check_outputs",
     "config_path",
+    "counted",
     "decode",
     "examine_model",
     "find_program",

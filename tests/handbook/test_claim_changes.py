@@ -176,3 +176,22 @@ def test_a_proof_rests_on_the_kind_of_exit_and_on_the_guards_of_its_steps(make, 
     assert answer["claims"][0]["status"] == "verified"
     project.replace("work.py", old, new)
     assert [one["text"] for one in project.handbook.verify()["stale"]] == [text]
+
+
+ERRORS = {
+    "made.py": 'def f(n):\n    if n > 3:\n        raise errors.refused("the pot is too hot")\n',
+    "exit.py": 'import sys\ndef f(n):\n    if n > 3: sys.exit("the pot is too hot")\n',
+    "fatal.go": 'package a\nfunc f(n int) {\n  if n > 3 { log.Fatalf("the pot is too hot %d", n) }\n}\n',
+    "err.rs": 'fn f(n: u8) -> Result<()> {\n  if n > 3 {\n  return Err(E(format!("the pot is too hot {n}"))); }\n}\n',
+}
+
+
+@pytest.mark.parametrize("path", ERRORS)
+def test_rewording_an_error_touches_only_a_claim_about_its_wording(make, path):
+    project = make({path: ERRORS[path]}, git=False)
+    texts = ("A large amount is refused.", "It tells the user that the pot is hot.")
+    claims = [{"text": text, "evidence": [f"{path}:2-3"]} for text in texts]
+    project.handbook.submit_unit("heat", "Heat", "Refuses.", edge_cases=claims)
+    project.replace(path, "too hot", "overheated")
+    served = {one["text"]: one["status"] for one in project.handbook.get_unit_l3("heat")["edge_cases"]}
+    assert [served[text] for text in texts] == ["cited", "stale"]

@@ -394,6 +394,6 @@ def test_a_flag_of_an_unknown_library_is_followed_from_where_it_is_read_by_its_n
         const all = { thread: Flags.string() };
         function start({ flags }) { resume(flags.thread) }
         function resume(id) { fetch(id) }
-        function other(post) { fetch(post.thread) }
     """
-    assert {symbol for symbol, role in roles(make({"app.js": source}), "--thread") if role == "uses"} == {"resume"}
+    project = make({"app.js": source, "posts.js": "function other(post) { fetch(post.thread) }"})
+    assert {symbol for symbol, role in roles(project, "--thread") if role == "uses"} == {"resume"}

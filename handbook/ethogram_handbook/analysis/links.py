@@ -166,15 +166,14 @@ def _of_parameter(graph: Graph, parameter: Subject) -> Iterator[Site]:
 
 def _flow(graph: Graph, subject: Subject) -> Trace:
     # A command that lists callers would spend a twentieth of its time on importing these.
+    from ethogram_handbook.analysis.flow.flags import flow_of_flag
     from ethogram_handbook.analysis.flow.footprints import flow_of
     from ethogram_handbook.analysis.flow.graph import FlowGraph
-    from ethogram_handbook.analysis.flow.starts import start_at_namesakes, start_of
+    from ethogram_handbook.analysis.flow.starts import start_of
 
     flows = FlowGraph(Reader(graph))
-    start = start_of(flows, subject)
-    footprint = flow_of(flows, start)
-    if subject.name.startswith("--") and all(site.role == "declares" or site.derived for site in footprint.sites):
-        footprint = flow_of(flows, start_at_namesakes(flows, start))
+    follow = flow_of_flag if subject.name.startswith("--") else flow_of
+    footprint = follow(flows, start_of(flows, subject))
     if not footprint.sites:
         return Trace([site._replace(role="uses") for site in _ordered(_as_text(graph, subject))])
     grouped: dict[tuple[str, int, Role | None], Site] = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.languages.lookup import Lookup
-from ethogram_handbook.link.routes import handlers_in
+from ethogram_handbook.link.routes import handlers_in, request_in
 from ethogram_handbook.model.chains import Root
 from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.routes import ROUTE, ROUTES, Route
@@ -24,8 +24,10 @@ def requests_left(graph: Graph, path: str, old: FileFacts) -> Iterator[tuple[int
         )
         for client in sorted(graph.mentioning(gone.name)):
             for index, use in enumerate(graph.files[client].facts.uses):
-                is_request = type(use.subject) is Named and use.subject.kind == "route" and use.kind is UseKind.READ
-                if is_request and route.fit(Route.parse(use.subject.name)) and not graph.links(client).at(index):
+                state = use.subject
+                is_request = type(state) is Named and state.kind == "route" and use.kind is UseKind.READ
+                request = request_in(Lookup(graph, client), state) if is_request and type(state) is Named else None
+                if request and route.fit(request) and not graph.links(client).at(index):
                     yield line, Site(client, use.owner, use.line, "calls", False, f"calls `{route}`, which is gone")
 
 

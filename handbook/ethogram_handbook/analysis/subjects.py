@@ -60,9 +60,8 @@ def _spelled_key(graph: Graph, ref: str) -> list[Subject]:
     if not section or not name.isidentifier():
         return []
     key = state_node("key", name)
-    keyed = (
-        path for path in graph.mentioning(name) if graph.files[path].language.resolver_class.conventions.key_holders
-    )
+    conventions = {path: graph.files[path].language.resolver_class.conventions for path in graph.mentioning(name)}
+    keyed = (path for path in conventions if conventions[path].attributes_are_keys)
     uses = (graph.use_of(edge) for edge in graph.incoming(key, {"reads"}, among=keyed))
     is_read = any(use and f".{dotted}." in f".{'.'.join(use.names)}." for use in uses)
     return [Subject(key, name, (key,))] if is_read else []

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ethogram_core import EthogramError
+from ethogram_core import EthogramError, counted
 from ethogram_core.documents import Section, validated
 from ethogram_handbook.authoring.briefs.choosing import is_unwritten, passed_over
 from ethogram_handbook.authoring.refs import with_folders_opened, with_ranges_apart
@@ -155,7 +155,7 @@ class _Submission:
         gate = self.gate
         answer = {"id": self.unit_id, "accepted": gate.accepted, "rejected": self.rejected, "saved": path}
         answer["claims"] = [self._accepted(name, claim) for name, claim in self.accepted]
-        answer["links"] = f"{gate.links_resolved} of {gate.links} links resolved"
+        answer["links"] = f"{gate.links_resolved} of {counted(gate.links, 'link')} resolved"
         for key, items in (("dropped_links", gate.dropped_links), ("replaced", self.replaced if path else [])):
             if items:
                 answer |= {key: [clip(item, 200) for item in items[:_MOST_LISTED]], f"{key}_total": len(items)}

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
+from ethogram_core import counted
 from ethogram_handbook.evaluate.ab import Trial
 from ethogram_handbook.evaluate.scores import paired_interval
 from ethogram_handbook.evaluate.tasks import Task, is_product_code, portable
@@ -58,10 +59,12 @@ def _warnings(trials: Sequence[Trial], judges: Mapping[str, str]) -> list[str]:
     if len(judges) == 1:
         found.append("There is one judge. Two, from different families, give a steadier rating.")
     if unrated := sum(rating is None for trial in trials for rating in trial.ratings.values()):
-        found.append(f"{unrated} ratings are missing, because a judge refused or gave no usable answer.")
+        found.append(
+            f"{counted(unrated, 'rating[s] [is|are]')} missing, because a judge refused or gave no usable answer."
+        )
     if failed := sum(bool(trial.failed) for trial in trials):
         found.append(
-            f"{failed} plans failed. They are scored on whatever files they named, and an empty one is not rated."
+            f"{counted(failed, 'plan')} failed. Each is scored on the files that it named, and is not rated if empty."
         )
     if len({trial.task for trial in trials}) < 10:
         found.append("There are fewer than ten tasks, so the intervals are wide and rest on normality.")

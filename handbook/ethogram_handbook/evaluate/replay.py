@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ethogram_core import EthogramError
+from ethogram_core import EthogramError, counted
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.evaluate.tasks import Task
 from ethogram_handbook.session import Session
@@ -41,7 +41,8 @@ def absent_tasks(tasks: Sequence[Task], repo: Path, clones: Path | None) -> list
     if len(absent) > len(tasks) / 2:
         first = absent[0]
         raise EthogramError(
-            f"The files of {len(absent)} of {len(tasks)} tasks are not in {clone_for(first, repo, clones)}, such as "
+            f"The files of {len(absent)} of {counted(len(tasks), 'task')} are not in "
+            f"{clone_for(first, repo, clones)}, such as "
             f"{first.files[0]} of {first.id}. Point --repo or --clones at {first.repo or 'the project they are from'}."
         )
     return [task.id for task in absent]

@@ -13,7 +13,6 @@ from msgspec import Struct
 from ethogram_handbook.model.uses import UseKind
 
 EffectKind = Literal["network", "model", "subprocess", "files", "database", "exit", "input"]
-HOLDS_FLAGS = re.compile(r"(?:^|_)(?:args|argv|opts?|options?|ns|namespace|flags|parsed|arguments)$", re.IGNORECASE)
 PARSED_FLAGS = ("parse_args()", "Namespace()")
 
 
@@ -90,7 +89,6 @@ class SettingsClass(NamedTuple):
 
     framework: str
     bases: frozenset[str]
-    likely_parents: tuple[str, ...]  # how the names of classes that descend from those end
     prefix_option: str
     alias_options: tuple[str, ...]  # a field's options that name its variable outright
 
@@ -129,9 +127,11 @@ class Conventions(Struct, frozen=True, dict=True):
     built_ins: frozenset[str] = frozenset()
     """Types and functions whose values are never the project's."""
     flag_libraries: frozenset[str] = frozenset()
-    """The only outside packages whose results may be a parsed command line."""
-    key_holders: frozenset[str] = frozenset()
-    """The last words of names that hold loaded settings, in a language where `config.server.port` reads keys."""
+    """Packages whose own functions read a flag by its name, as `viper.GetString` does."""
+    flag_parsers: frozenset[str] = frozenset()
+    """Functions and methods that give a parsed command line."""
+    attributes_are_keys: bool = False
+    """Whether `config.port` means the same as `config["port"]`."""
     flag_makers: frozenset[str] = frozenset()
     """Functions and methods that define a command-line flag."""
     renderers: frozenset[str] = frozenset()

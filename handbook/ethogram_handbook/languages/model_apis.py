@@ -1,5 +1,6 @@
 """What the model providers' published APIs call the endpoints and the resources that generate."""
 
+from collections.abc import Iterable
 from typing import Final
 
 ENDPOINTS: Final = (
@@ -21,10 +22,21 @@ WORDS: Final = (
     "generateContent",
     "generateContentStream",
     "streamGenerateContent",
+    "contents",
     "converse",
     "invokeModel",
 )
 """A file that names an endpoint, or calls an SDK's method, has one of these."""
+
+
+_CONVERSATIONS: Final = frozenset({"messages", "contents"})
+_OPTIONS: Final = frozenset({"stream", "temperature", "maxtokens", "toolchoice", "responseformat", "system", "tools"})
+
+
+def is_body(fields: Iterable[str]) -> bool:
+    """Whether these are the fields of a request, whichever library sends it. To count tokens takes no option."""
+    given = {field.lower().replace("_", "") for field in fields}
+    return "model" in given and not given.isdisjoint(_CONVERSATIONS) and not given.isdisjoint(_OPTIONS)
 
 
 def is_endpoint(text: str) -> bool:

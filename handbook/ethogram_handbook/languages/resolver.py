@@ -103,7 +103,7 @@ class Resolver:
         """Whether a member that was not found on these may still be there."""
         return True
 
-    def flag_read_through(self, state: State, holder: str) -> tuple[str, bool] | None:
+    def flag_read_through(self, state: State) -> tuple[str, bool] | None:
         """The flag that reading a field of a parsed command line reads, and whether that is certain."""
         return None
 

@@ -9,8 +9,6 @@ from ethogram_handbook.model.uses import Named, TextUse, UseKind
 
 KEY_NAME = re.compile(r"[^\W\d][\w.-]+")
 TAG = re.compile(r"[^\W\d][\w.:/-]{1,60}")
-TAG_KEYS = frozenset({"type", "kind", "event", "event_type", "eventtype", "action", "op", "tag", "topic"})
-"""The keys and fields, in lower case, whose string says what kind of message or record holds it."""
 _FILE_NAME = re.compile(r"[\w./-]*\w\.(?:ya?ml|json|toml|ini|cfg|j2|jinja2?|tmpl|tpl|prompt|hbs|md|txt|sql|html)")
 _STATEMENT = re.compile(
     r"\s*(?:--[^\n]*\n\s*)*(?:select\s.{0,2000}?\sfrom\s|(?:insert|replace)\s+(?:or\s+\w+\s+)?into\s"

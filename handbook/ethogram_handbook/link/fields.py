@@ -1,6 +1,7 @@
 """Infers the field behind a name in text: the one that a config key fills, or that a template's variable shows."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from functools import cached_property
 from typing import Final, NamedTuple
 
@@ -19,7 +20,6 @@ _MOST_NAMESAKES: Final = 80  # a name that more classes have says nothing of whi
 _MOST_CANDIDATES: Final = 8
 _MOST_TIES: Final = 2
 _OF_OTHER_TOOLS: Final = (".github/", ".gitlab", ".circleci/", ".vscode/", ".devcontainer/", ".pre-commit")
-_SETTINGS_WORDS: Final = frozenset(stems("config configuration conf cfg settings options spec params"))
 
 
 class _Fit(NamedTuple):
@@ -27,7 +27,6 @@ class _Fit(NamedTuple):
 
     keys: int
     is_named_so: bool
-    is_for_settings: bool
     declared: int
 
 
@@ -78,7 +77,7 @@ class Fields:
             name = holder.last_name if holder else stem_of(self._lookup.home)
             above = filled.get((holder.receiver if holder.steps else None, name), []) if holder else []
             expected = [klass for field in above for klass in self._types_of(field)]
-            tagged = self._tagged.get(holder, [])
+            tagged = [klass for klass in self._tagged.get(holder, []) if self._has_most_of(klass, keys)]
             classes = [klass for klass in tagged if klass in expected] or expected or tagged
             classes = classes or self._classes_for(list(keys), name)
             for key in keys:
@@ -89,16 +88,16 @@ class Fields:
     @cached_property
     def _tagged(self) -> dict[Chain | None, list[ClassId]]:
         """For each mapping, the classes that a key such as `type: docker` picks."""
-        facts, lookup = self._lookup.home_facts, self._lookup
-        tags = {
-            use.line: use.subject.name for use in facts.uses if type(use.subject) is Named and use.subject.kind == "tag"
-        }
-        found: dict[Chain | None, list[ClassId]] = defaultdict(list)
-        for use in facts.uses if tags else ():
-            if type(key := use.subject) is Named and key.within == "config" and use.line in tags:
-                classes = (ClassId(*one) for one in lookup.declared(TAGGED, tags[use.line]))
-                found[key.holder] += (klass for klass in classes if may_reach(lookup.home, klass.path))
+        lookup, found = self._lookup, defaultdict[Chain | None, list[ClassId]](list)
+        for use in lookup.home_facts.uses:
+            if type(tag := use.subject) is Named and tag.kind == "tag" and (key := tag.holder):
+                tagged = (ClassId(*one) for one in lookup.declared(TAGGED, tag.name))
+                picked = (one for one in tagged if may_reach(lookup.home, one.path) and self._field(one, key.last_name))
+                found[key.receiver if key.steps else None] += picked
         return found
+
+    def _has_most_of(self, klass: ClassId, keys: Collection[str]) -> bool:
+        return 2 * sum(self._field(klass, key) is not None for key in keys) >= len(keys)
 
     def _classes_for(self, keys: list[str], name: str) -> list[ClassId]:
         """Those that a mapping fills, by its keys and by the key that it stands under."""
@@ -108,11 +107,10 @@ class Fields:
         for klass in [*named_so[:_MOST_CANDIDATES], *(one for one, n in counts.most_common(_MOST_CANDIDATES) if n > 1)]:
             fields = [field for key in keys if (field := self._field(klass, key))]
             distinctive = sum(len(parts(field.name)) > 1 for field in fields)
-            is_most = 2 * len(fields) >= len(keys)
+            is_most = self._has_most_of(klass, keys)
             fits_by_name = klass in named_so and (is_most or distinctive)
             if fits_by_name or distinctive > 1 or (is_most and len(fields) + distinctive > 2):
-                is_for_settings = not _SETTINGS_WORDS.isdisjoint(stems(klass.name))
-                fits[klass] = _Fit(len(fields), klass in named_so, is_for_settings, sum(map(self._is_declared, fields)))
+                fits[klass] = _Fit(len(fields), klass in named_so, sum(map(self._is_declared, fields)))
         best = max(fits.values(), default=None)
         return [klass for klass, fit in fits.items() if fit == best][:_MOST_TIES]
 
@@ -161,9 +159,6 @@ def _spellings(name: str) -> list[str]:
 
 
 def _is_named_for(klass: ClassId, name: str) -> bool:
-    """As `AgentConfig` and `DefaultAgent` are for `agent`, and `Settings` is for `config`."""
+    """As `AgentConfig` and `DefaultAgent` are for `agent`."""
     hint, words = stems(name), stems(klass.name.rpartition(".")[2])
-    wanted, own = ([word for word in each if word not in _SETTINGS_WORDS] for each in (hint, words))
-    if not wanted:
-        return bool(hint) and own != words
-    return own[-len(wanted) :] == wanted
+    return bool(hint) and hint in (words[-len(hint) :], words[-len(hint) - 1 : -1])

@@ -176,7 +176,7 @@ def _words(name: str) -> Words:
 
 @lru_cache(maxsize=1 << 16)
 def _class_words(klass: ClassId) -> Words:
-    return tuple(word for word in _words(klass.name.rpartition(".")[2]) if word not in ("base", "mixin"))
+    return _words(klass.name.rpartition(".")[2])
 
 
 def _initials(words: Words) -> str:

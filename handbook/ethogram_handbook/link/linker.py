@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 
-from ethogram_handbook.languages.conventions import HOLDS_FLAGS, PARSED_FLAGS
+from ethogram_handbook.languages.conventions import PARSED_FLAGS
 from ethogram_handbook.languages.lookup import Lookup, Project, Question, Recalled
 from ethogram_handbook.languages.outlines.resolver import OutlineResolver
 from ethogram_handbook.languages.registry import resolver_for
 from ethogram_handbook.link.by_name import links_by_name
 from ethogram_handbook.link.callbacks import functions_given, listeners_of
 from ethogram_handbook.link.fields import Fields
+from ethogram_handbook.link.holders import Holders, name_of
 from ethogram_handbook.link.inference import Owner, guess
 from ethogram_handbook.link.keywords import Access, Keywords
-from ethogram_handbook.link.named_state import flags_read_as, is_key, targets_of
-from ethogram_handbook.link.routes import is_served_here, serving
+from ethogram_handbook.link.named_state import flag_nodes, is_key, targets_of
+from ethogram_handbook.link.routes import is_served_here, request_in, serving
 from ethogram_handbook.model.chains import Chain, Op, Prefixed, Root
 from ethogram_handbook.model.edges import Edge, EdgeKind, Links, Manner, Unresolved
 from ethogram_handbook.model.ids import node, state_node
@@ -78,7 +79,7 @@ class Linker:
         self.lookup, self.path, self.index = Lookup(project, path), path, NO_USE
         self.resolver = resolver_for(self.lookup, path)
         self.conventions = self.resolver.conventions
-        self.links, self.fields = Links(), Fields(self.lookup)
+        self.links, self.fields, self.holders = Links(), Fields(self.lookup), Holders(self.lookup)
         self.keywords = Keywords(self.resolver, self.fields)
         self._homes: dict[State, str] = {}
         self._guesses: dict[tuple[str, str, Arguments | None, bool], list[Owner] | None] = {}
@@ -160,11 +161,12 @@ class Linker:
 
     def _named(self, state: Named) -> None:
         if state.kind == "route":
-            self._route(Route.parse(state.name))
+            if route := request_in(self.lookup, state):
+                self._route(route)
             return
         is_new_key = state.kind == "key" and state.holder is None and self.use.kind is UseKind.WRITE
         manner: Manner = "in a template" if state.within == "template" else "fills" if is_new_key else ""
-        for target in targets_of(self.resolver, self.use, state):
+        for target in targets_of(self.resolver, self.holders, self.use, state):
             self._add(_ACCESS[self.use.kind], target.node, target.resolved, manner)
         if state.within == "template":
             for field in self.fields.shown_by(state, self.use):
@@ -289,7 +291,7 @@ class Linker:
             self._add("refers", self._state(state))
             return True
         if taken and self.use.kind is _READ:
-            through = self.resolver.flag_read_through(state, self.chain.up_to(taken - 1).last_name)
+            through = self.resolver.flag_read_through(state)
             if through:
                 flag, certain = through
                 self._add("reads", state_node("flag", flag), certain)
@@ -340,6 +342,16 @@ class Linker:
                 return True
         return False
 
+    def _read_as_a_flag(self, name: str, receiver: str, made_by: str, access: EdgeKind, manner: Manner) -> bool:
+        flags, is_parsed = flag_nodes(self.lookup, name), made_by.endswith(PARSED_FLAGS)
+        if not flags or not (is_parsed or self.holders.holds_flags(receiver)):
+            return False
+        if not is_parsed and guess(self.resolver, receiver, name, None, needs_hint=True):
+            return False
+        for flag in flags:
+            self._add(access, flag, is_parsed and len(flags) == 1, manner)
+        return True
+
     def _guess(self, is_untyped: bool, taken: int, receivers: list[Value], access: EdgeKind, manner: Manner) -> None:
         use, name = self.use, self.chain.steps[taken - 1]
         made_by = next((one.name for one in receivers if type(one) is External and one.name.endswith("()")), "")
@@ -351,21 +363,15 @@ class Linker:
             self._add("effect", effect, resolved=False)
         if name.startswith("__"):
             return
-        receiver = next(reversed(self.chain.up_to(taken - 1).names), "")
-        is_parsed = made_by.endswith(PARSED_FLAGS)
-        maker = made_by.replace("()", "").split(".")
-        may_be_parsed = is_untyped or maker[0] in self.conventions.flag_libraries or HOLDS_FLAGS.search(maker[-1])
-        holds_flags = is_parsed or (may_be_parsed and HOLDS_FLAGS.search(receiver))
-        if not is_called and holds_flags and (flags := flags_read_as(self.lookup, name)):
-            for flag in flags:
-                self._add(access, flag, is_parsed and len(flags) == 1, manner)
+        receiver = name_of(self.chain.up_to(taken - 1))
+        if not is_called and self._read_as_a_flag(name, receiver, made_by, access, manner):
             return
-        if not is_called and is_untyped and is_key(self.conventions, self.chain.up_to(taken)):
-            self._add(access, state_node("key", name), False, manner)
         arguments = use.arguments if is_called else None
         if (key := (receiver, name, arguments, is_untyped)) not in self._guesses:
             self._guesses[key] = guess(self.resolver, receiver, name, arguments, needs_hint=not is_untyped)
         owners = self._guesses[key]
+        if not (owners or is_called) and is_untyped and is_key(self.conventions, self.chain.up_to(taken)):
+            self._add(access, state_node("key", name), False, manner)
         if owners is None:
             self.links.unresolved.append(Unresolved(use.owner, use.line, name))
             return

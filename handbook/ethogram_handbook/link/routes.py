@@ -6,8 +6,9 @@ from typing import NamedTuple
 from ethogram_handbook.languages.lookup import Lookup
 from ethogram_handbook.languages.registry import resolver_for
 from ethogram_handbook.model.chains import Root
-from ethogram_handbook.model.routes import ROUTE, ROUTES, Route
+from ethogram_handbook.model.routes import ANY_METHOD, ROUTE, ROUTES, WRAPPER, Route
 from ethogram_handbook.model.scopes import UNBOUND, Source
+from ethogram_handbook.model.uses import Named
 from ethogram_handbook.model.values import Function, Type
 from ethogram_handbook.source.paths import may_reach
 
@@ -24,6 +25,17 @@ def serving(lookup: Lookup, request: Route) -> list[Served]:
     fits = {one: fit for one in declared if may_reach(lookup.home, one.path) and (fit := one.route.fit(request))}
     best = max(fits.values(), default=None)
     return [one for one, fit in fits.items() if fit == best]
+
+
+def request_in(lookup: Lookup, state: Named) -> Route | None:
+    """A path that is given to a function of the project's own is a request only if that function sends one."""
+    route = Route.parse(state.name)
+    if state.holder is None:
+        return route
+    methods = {one.detail for one in lookup.declared(WRAPPER, state.holder.name)}
+    if len(methods) == 1 and route.method == ANY_METHOD:
+        return route._replace(method=methods.pop())
+    return route if methods else None
 
 
 def is_served_here(lookup: Lookup, route: Route) -> bool:

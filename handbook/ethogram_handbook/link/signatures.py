@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ethogram_core import counted
 from ethogram_handbook.model.facts import Parameter, ParameterKind
 from ethogram_handbook.model.uses import Arguments
 
@@ -18,7 +19,9 @@ def misfit(parameters: Sequence[Parameter], arguments: Arguments) -> str:
         return ""
     by_position = [parameter for parameter in parameters if parameter.kind is ParameterKind.POSITIONAL]
     if arguments.positional > len(by_position) and ParameterKind.REST not in kinds:
-        return f"passes {arguments.positional} positional arguments, and there is room for {len(by_position)}"
+        return (
+            f"passes {counted(arguments.positional, 'positional argument')}, and there is room for {len(by_position)}"
+        )
     given = {id(parameter) for parameter in by_position[: arguments.positional]}  # unnamed ones are equal
     for parameter in parameters:
         is_needed = not parameter.is_rest and not parameter.is_optional

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ethogram_core import EthogramError
+from ethogram_core import EthogramError, counted
 from ethogram_handbook.analysis.families import tables_without
 from ethogram_handbook.analysis.footprint import Footprint, Kind
 from ethogram_handbook.analysis.reader import Reader
@@ -163,7 +163,9 @@ class Guesses:
         for guess in self._all:
             paths = best({path: chances.get(path, 0.0) for path in guess.hits})
             lines = {path: {hit.site.line for hit in guess.hits[path]} for path in paths}
-            unread = f"{guess.unread} more files may have it" if guess.unread else NOT_FOLLOWED * guess.is_cut
+            unread = (
+                f"{counted(guess.unread, 'more file')} may have it" if guess.unread else NOT_FOLLOWED * guess.is_cut
+            )
             found.append(Tally(guess.name, guess.kind, lines | self._outside.lines.get(guess.name, {}), unread, True))
         return [tally for tally in found if tally.lines]
 

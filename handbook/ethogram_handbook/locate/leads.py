@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ethogram_core import counted
 from ethogram_handbook.locate.clues import Clue, clue
 from ethogram_handbook.locate.findings import Finding
 from ethogram_handbook.locate.order import best
@@ -62,7 +63,7 @@ class Leads:
             return f'changed in {history.commits[age - 1].id[:8]}, "{history.commits[age - 1].subject}"'
         for leader in self._ranking.followed:
             if count := history.companions(leader).get(path, (0, 0))[1]:
-                return f"changed together with {leader} in {count} commit{'s' * (count > 1)}"
+                return f"changed together with {leader} in {counted(count, 'commit')}"
         return "changed recently" if path in history.ages else "lies near the better matches"
 
     def _with_helpers(self) -> dict[int, float]:

@@ -96,9 +96,11 @@ class Declaration(Fact, frozen=True):
 
 MEMBER: Final = "member"  # of the class in `detail`. Every class's members are declared for it
 FLAG: Final = "flag"  # the name that code reads a flag by, with the flag in `detail`
+PARSED: Final = "parsed"  # a variable or a field of this name is given a parsed command line
 COLUMN: Final = "column"  # of the table in `detail`
 LISTENER: Final = "listener"  # for the event of this name
 TAGGED: Final = "tagged"  # the class in `detail` has this tag
+TESTED: Final = "tested"  # code compares this tag with the field or the key in `detail`, or else with a variable
 PASSED: Final = "passed"  # a function is passed as this argument
 
 

@@ -6,6 +6,8 @@ ROUTE: Final = "route"
 """The kind of `Declaration` of each. Its name is the last fixed segment, and its detail the whole route."""
 ROUTES: Final = "<routes>"
 """The scope of their handlers, by the whole route."""
+WRAPPER: Final = "request wrapper"
+"""The kind of `Declaration` of a function that sends a request to the path that it is given, with the method."""
 HOLE: Final = "{}"
 ANY_METHOD: Final = "*"
 

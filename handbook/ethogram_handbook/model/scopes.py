@@ -40,6 +40,7 @@ class Slot(StrEnum):
     RECEIVER = "<receiver>"  # the function is called on a value
     PACKAGE = "<package>"  # the name in a package clause
     OPEN = "<open>"  # the scope may have names that cannot be seen, as a macro's
+    COMMAND_LINE = "<command line>"  # a field of this class is itself the definition of a flag
     ENVIRONMENT_PREFIX = "<environment prefix>"  # of the variables that fill this class's fields
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TypedDict
 
+from ethogram_core import counted
 from ethogram_handbook.claims.units.coverage import Share, coverage_of
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.model.words import listing
@@ -50,7 +51,7 @@ def coverage_result(snapshot: Snapshot, most: int = 5) -> CoverageResult:
     if coverage.entry_points_left:
         result["entry_points_left"] = f"Entry points that no claim cites: {listing(coverage.entry_points_left, 3)}."
     if coverage.not_lowered:
-        result["note"] = f"Guards and writes are not counted in {coverage.not_lowered} files that are only outlined."
+        result["note"] = f"Guards and writes are not counted in {counted(coverage.not_lowered, 'outlined file')}."
     return result
 
 
@@ -71,5 +72,5 @@ def coverage_lines(result: CoverageResult) -> Iterator[str]:
     counts = (f"{share['reached']:,} of {share['total']:,} {name}" for name, share in shares.items())
     yield f"Coverage: claims cite {listing(counts)}."
     if gaps := [f"{gap['path']} ({gap['guards']} guards, {gap['writes']} writes)" for gap in result["gaps"]]:
-        yield f"The largest of {result['gaps_total']:,} gaps: {', '.join(gaps)}."
+        yield f"The largest of {counted(result['gaps_total'], 'gap')}: {', '.join(gaps)}."
     yield from notes(result, "settings_left", "entry_points_left", "note")

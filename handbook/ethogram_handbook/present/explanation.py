@@ -7,6 +7,7 @@ from functools import cache
 from itertools import chain, groupby
 from typing import NotRequired, TypedDict
 
+from ethogram_core import counted
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.index.files import File
 from ethogram_handbook.locate.clues import Spot
@@ -116,8 +117,12 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
             "left_out": [_ref(files[path], index) for path, index in others[:_MOST_REFS]],
         }
         if len(others) > _MOST_REFS or len(question.paths) < len(question.matching):
-            files_read = f"the best {len(question.paths)} of {len(question.matching)} files with one of the words"
-            result["more"] = f"{len(others[_MOST_REFS:])} weaker matches were weighed too, in {files_read}."
+            files_read = (
+                f"the best {len(question.paths)} of {counted(len(question.matching), 'file')} with one of the words"
+            )
+            result["more"] = (
+                f"{counted(len(others[_MOST_REFS:]), 'weaker match[es] [was|were]')} weighed too, in {files_read}."
+            )
         if note:
             result["note"] = note
         return result
@@ -195,7 +200,11 @@ def _folded(file: File, pieces: Sequence[Piece], passages: list[Passage]) -> Fol
 def text(result: Explanation) -> Iterator[str]:
     yield from notes(result, "note")
     for unit in result["units"]:
-        yield f"{unit['title']} (unit {unit['id']}" + f", {unit['more']} more claims" * bool(unit["more"]) + ")"
+        yield (
+            f"{unit['title']} (unit {unit['id']}"
+            + f", {counted(unit['more'], 'more claim')}" * bool(unit["more"])
+            + ")"
+        )
         yield from (line for claim in result["claims"] if claim["unit"] == unit["id"] for line in claim_lines(claim))
     yield from section(
         "Source. Lines are folded where the numbers jump, but no statement of a symbol marked `whole`.", _source(result)

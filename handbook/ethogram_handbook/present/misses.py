@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Literal, NotRequired, TypedDict
 
+from ethogram_core import counted
 from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.present.behaviour import ChangeResult, change_lines, commands_for, grouped, ranked_changes
@@ -162,13 +163,17 @@ def missed(report: Report, limit: int | None) -> Checked:
         answer = rest.copy()
         answer["files"] = entries[:shown]
         if cut := likely[shown:]:
-            answer["more"] = f"{len(cut)} more likely files are only named. For their lines, give limit {len(likely)}."
+            answer["more"] = (
+                f"{counted(len(cut), 'more likely file[s] [is|are]')} only named. For lines, give limit {len(likely)}."
+            )
             if limit:
                 answer["more_likely"] = [file.path for file in cut]
             else:
                 answer["files"] += (_file(file, []) for file in cut)
         elif len(report.files) > shown:
-            answer["more"] = f"{len(report.files) - shown} more possible files: give limit {len(report.files)}."
+            answer["more"] = (
+                f"{counted(len(report.files) - shown, 'more possible file')}: give limit {len(report.files)}."
+            )
         return answer
 
     return build(len(entries)) if limit else fitted(build, text, len(entries))
@@ -231,7 +236,7 @@ def _rest(report: Report, most: int | None) -> Checked:
         ]
     if cut := len(reach.tests) - len(tests):
         answer["more_tests"] = (
-            f"{cut} more test files were met, and more may lie further off: any limit lists those met."
+            f"{counted(cut, 'more test file[s] [was|were]')} met, and others may lie beyond: any limit lists those met."
         )
     if said := _more_untested(len(reach.untested[most:]) if most else 0, len(reach.unfinished)):
         answer["more_untested"] = said
@@ -240,7 +245,7 @@ def _rest(report: Report, most: int | None) -> Checked:
     if most and report.dismissed[most:]:
         answer["more_dismissed"] = f"{len(report.dismissed) - most} more are dismissed: any limit lists them all."
     if most and report.claims[most:]:
-        answer["more_stale_claims"] = f"{len(report.claims) - most} more claims: any limit lists them all."
+        answer["more_stale_claims"] = f"{counted(len(report.claims) - most, 'more claim')}: any limit lists them all."
     if answer["verdict"] == "incomplete":
         answer["note"] = "Some code could not be read, so the check is incomplete. See `unchecked`."
     elif not report.edits and not report.unchecked:
@@ -249,9 +254,9 @@ def _rest(report: Report, most: int | None) -> Checked:
 
 
 def _more_untested(cut: int, unfinished: int) -> str:
-    said = [f"{cut} more edits are untested."] * bool(cut)
+    said = [f"{counted(cut, 'more edit[s] [is|are]')} untested."] * bool(cut)
     return " ".join(
-        said + [f"For {unfinished} edits, the search for a test ended before it met one."] * bool(unfinished)
+        said + [f"For {counted(unfinished, 'edit')}, the search for a test ended before it met one."] * bool(unfinished)
     )
 
 
@@ -260,8 +265,8 @@ def _checked(report: Report) -> str:
         len(report.edits),
         sum(len(list(one.every_claim())) for one in report.snapshot.written.units.values()),
     )
-    against = ["callers", "names", "lists", "copies", *[f"{claims} written claims"] * bool(claims)]
-    return f"{files} changed file{'s' * (files != 1)} held against {listing(against, 5)}. Nothing was run."
+    against = ["callers", "names", "lists", "copies", *[counted(claims, "written claim")] * bool(claims)]
+    return f"{counted(files, 'changed file')} held against {listing(against, 5)}. Nothing was run."
 
 
 def _claim(outdated: Outdated) -> OutdatedClaim:
@@ -359,7 +364,7 @@ def _conclusion(result: Checked) -> str:
         broken = sum(bool(file.get("broken")) for file in result["files"])
         verb = "broken" if broken == total else "broken or probably missed" if broken else "probably missed"
         cut = f", with {shown} shown" if shown < total else ""
-        return f"The change has {verb} {total} file{'s' * (total > 1)}{cut}. {result['checked']}"
+        return f"The change has {verb} {counted(total, 'file')}{cut}. {result['checked']}"
     if "note" in result:
         return result["note"]
     same = " No change of behaviour was found." * (not result["behaviour_total"])

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NotRequired, TypedDict
 
+from ethogram_core import counted
 from ethogram_handbook.claims.claim import PARTS, Claim
 from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.harness import shown_by_facts
@@ -129,7 +130,8 @@ def system_summary(snapshot: Snapshot) -> str:
     paths = [path for stage in snapshot.stages for path in stage.paths]
     if not paths:
         return "No functions or classes were found in a parsed language. Other text files can still be searched."
-    counts = f"{sum(snapshot.graph.files[path].functions for path in paths):,} functions in {len(paths):,} files."
+    functions = sum(snapshot.graph.files[path].functions for path in paths)
+    counts = f"{counted(functions, 'function')} in {counted(len(paths), 'file')}."
     return f"{snapshot.written_summary(OVERVIEW) or self_description(snapshot.graph)} {counts}".strip()
 
 
@@ -149,7 +151,8 @@ def _add_first_level(snapshot: Snapshot, result: Overview) -> None:
             level["harness"] = parts
         if left := total - len(level["trace"]) - sum(len(claims[:count]) for claims in written.values()):
             level["more_claims"] = (
-                f"{left} more claims of the trace and the harness are in {snapshot.written.paths[OVERVIEW]}."
+                f"{counted(left, 'more claim[s] of the trace and the harness [is|are]')} "
+                f"in {snapshot.written.paths[OVERVIEW]}."
             )
         return level
 
@@ -168,7 +171,7 @@ def _first_sites(found: list[Shown]) -> list[PartSite]:
         for one in found[:_SITES_OF_A_PART]
     ]
     if rest := found[_SITES_OF_A_PART:]:
-        sites[-1]["text"] += f" There are {len(rest)} more places."
+        sites[-1]["text"] += f" It has {counted(len(rest), 'more place')}."
     return sites
 
 
@@ -194,7 +197,7 @@ def _add_state(snapshot: Snapshot, result: Overview) -> None:
     }
     if statuses := [problem.status for reading in readings for problem in reading.problems]:
         stale, withdrawn = statuses.count("stale"), statuses.count("withdrawn")
-        result["outdated"] = f"{stale} written claims are stale and {withdrawn} withdrawn."
+        result["outdated"] = f"{counted(stale, 'written claim[s] [is|are]')} stale and {withdrawn} withdrawn."
     result["coverage"] = coverage_result(snapshot)
     if not snapshot.written.paths:
         result["next"] = WAY_IN
@@ -204,7 +207,7 @@ def _all_skipped(result: Overview, skipped: Sequence[tuple[str, str]], offset: i
     def build(shown: Sequence[tuple[str, str]]) -> Overview:
         return {**result, "skipped": [{"path": path, "reason": reason} for path, reason in shown]}
 
-    return paged(build, text, skipped, offset, "more skipped")
+    return paged(build, text, skipped, offset, "more skipped file")
 
 
 def _with_lists(
@@ -273,8 +276,8 @@ def text(result: Overview) -> Iterator[str]:
     yield from section("Skipped or partly read", (f"- {one['path']}: {one['reason']}" for one in result["skipped"]))
     yield ""
     if (gate := result.get("gate")) and gate["links"]:
-        links = f"{gate['links_resolved']} of {gate['links']} links resolve"
-        yield f"{gate['accepted']} claims stand, of which {gate['verified']} are verified. {links}."
+        links = f"{gate['links_resolved']} of {counted(gate['links'], 'link[s] [resolves|resolve]')}"
+        yield f"{counted(gate['accepted'], 'claim[s] [stands|stand]')}, with {gate['verified']} verified. {links}."
     if "coverage" in result:
         yield from coverage_lines(result["coverage"])
     yield from notes(result, "more_claims", "more_skipped", "outdated", "more", "next")
@@ -305,5 +308,5 @@ def _unwritten_line(unit: Heading) -> str:
 
 def _stage_line(stage: StageEntry) -> str:
     if "units" in stage:
-        return f"- {stage['id']}: {stage['units']} written units"
-    return f"- {stage['id']}: {stage['functions']} functions in {stage['folder'] or './'} ({stage['holds']})"
+        return f"- {stage['id']}: {counted(stage['units'], 'written unit')}"
+    return f"- {stage['id']}: {counted(stage['functions'], 'function')} in {stage['folder'] or './'} ({stage['holds']})"

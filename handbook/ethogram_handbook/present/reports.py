@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ethogram_core import counted
 from ethogram_handbook.present.result import section
 
 Report = Mapping[str, Any]
@@ -19,8 +20,9 @@ def still_indexing(report: Report) -> Iterator[str]:
 
 def counts(report: Report) -> Iterator[str]:
     edges = report["edges"]
-    yield f"{report['files']:,} files, {report['symbols']:,} symbols."
-    yield f"{edges['resolved']:,} edges resolved, {edges['inferred']:,} inferred, {report['unresolved']:,} unresolved."
+    yield f"{counted(report['files'], 'file')}, {counted(report['symbols'], 'symbol')}."
+    others = f"{edges['inferred']:,} inferred, {report['unresolved']:,} unresolved"
+    yield f"{counted(edges['resolved'], 'edge')} resolved, {others}."
     yield f"Index: {report['cache']}"
     yield from section("Skipped or partly read", (f"- {one['path']}: {one['reason']}" for one in report["skipped"]))
 
@@ -33,17 +35,17 @@ def claim_problems(problems: Iterable[Report], label: str = "") -> Iterator[str]
 
 def estimate(report: Report) -> Iterator[str]:
     if report["outlines"]:
-        yield f"An outline, and then perhaps {report['pages']} pages to write. The model decides how many."
+        yield f"An outline, and then perhaps {counted(report['pages'], 'page')} to write. The model decides how many."
     else:
-        yield f"{report['pages']} pages to write."
+        yield f"{counted(report['pages'], 'page')} to write."
     tokens = f"{report['input_tokens']:,} tokens in and {report['output_tokens']:,} out"
     yield f"About {report['calls']} calls, with {tokens}."
     yield f"About ${report['cost_usd']:.2f}, under a cap of ${report['cap_usd']:.2f}."
 
 
 def writing(report: Report) -> Iterator[str]:
-    claims = f"{report['accepted']} claims accepted and {report['rejected']} rejected"
-    yield f"Wrote {len(report['written'])} pages: {claims}."
+    claims = f"{counted(report['accepted'], 'claim')} accepted and {report['rejected']} rejected"
+    yield f"Wrote {counted(len(report['written']), 'page')}: {claims}."
     yield f"{report['calls']} calls, {report['tokens']:,} tokens, ${report['cost_usd']:.2f}."
     yield from (f"failed  {name}: {reason}" for name, reason in report["failed"].items())
     if report["stopped"]:

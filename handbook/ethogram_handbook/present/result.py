@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
+from ethogram_core import counted
+
 Answer = dict[str, Any]
 T = TypeVar("T")
 R = TypeVar("R", bound=Mapping[str, Any])
@@ -78,7 +80,8 @@ def paged(
 
     def page(count: int) -> R:
         result, end = build(items[offset : offset + count]), offset + count
-        more = {"more": f"{len(items) - end} {others}: ask again with offset {end}."} if end < len(items) else {}
+        rest = f"{counted(len(items) - end, others)}: ask again with offset {end}."
+        more = {"more": rest} if end < len(items) else {}
         return cast(R, {**result, **more})
 
     return fitted(page, view, max(0, len(items) - offset), budget)

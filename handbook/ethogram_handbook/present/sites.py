@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, NotRequired, TypedDict
 
+from ethogram_core import counted
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.unwritten import id_for
 from ethogram_handbook.index.files import File
@@ -132,7 +133,7 @@ def _more(found: Located, listed: Collection[str]) -> str:
     """A likely file is named even when there is no room for its sites."""
     likely = [one.path for one in found.files.items if one.likely and one.path not in listed]
     named = f" Likely among them: {listing(likely, _MOST_NAMED)}." if likely else ""
-    return f"{found.files.total - len(listed)} more files: ask again with limit {found.files.total}.{named}"
+    return f"{counted(found.files.total - len(listed), 'more file')}: ask again with limit {found.files.total}.{named}"
 
 
 class _Writer:
@@ -159,9 +160,7 @@ class _Writer:
         shown, named = {one["line"] for site in sites for one in site["lines"]}, {site["symbol"] for site in sites}
         if further := {one.site.line: one.site.owner for one in finding.found if one.site.line not in shown}:
             others = dict.fromkeys(symbols[at].short for at in further.values() if at and symbols[at].name not in named)
-            result["also"] = (
-                f"{len(further)} more line{'s' * (len(further) > 1)}" + f", in {listing(others, 3)}" * bool(others)
-            )
+            result["also"] = counted(len(further), "more line") + f", in {listing(others, 3)}" * bool(others)
         return result
 
     def _site(self, spot: Spot, numbers: Sequence[int]) -> SiteResult:

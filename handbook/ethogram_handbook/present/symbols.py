@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NotRequired, TypedDict, get_args
 
-from ethogram_core import EthogramError
+from ethogram_core import EthogramError, counted
 from ethogram_handbook.analysis.links import Relation, Trace, trace
 from ethogram_handbook.analysis.mentions import Mentions, mentions_of
 from ethogram_handbook.analysis.subjects import Subject, subjects_for
@@ -94,7 +94,8 @@ def _subject(graph: Graph, ref: str, relation: Relation | None) -> Subject:
     name = ref.strip().strip("`\"'")
     may_be_text = relation in (None, "uses", "flow") and "::" not in name and 0 < len(name) < 200
     spelled = name.removeprefix("--")  # some libraries take a flag's name without its dashes
-    if may_be_text and next(mentions_of(graph, spelled), None):
+    may_be_a_field = spelled != name and relation == "flow" and graph.mentioning(name)  # as `max_steps` or `MaxSteps`
+    if may_be_text and (may_be_a_field or next(mentions_of(graph, spelled), None)):
         return Subject(name, name)
     raise EthogramError(f"{resolution.complaint(ref)}. find_change_sites can search by words instead.")
 
@@ -141,6 +142,8 @@ class _Page:
         if self.relation == "flow":
             answer["frontier"] = [*map(self._link, self.found.frontier[: max(_FRONTIER_SHOWN, self.limit)])]
             answer["frontier_total"] = len(self.found.frontier)
+        if self.relation == "flow" and self.ref.startswith("--"):
+            answer["note"] = "No known library defines this flag, so it was followed from the places that spell it."
         if self.is_by_name:
             answer["note"] = "Calls and uses in this language are matched by name, and values are not followed."
         if self.mentions.unsearched:
@@ -168,12 +171,12 @@ class _Page:
 
 
 def text(result: Traced) -> Iterator[str]:
-    kind = "links in the flow" if result["relation"] == "flow" else result["relation"]
-    counts = f"{result['unresolved']} sites unresolved; {result['mentions_total']} other mentions"
-    yield f"{result['total']} {kind} of {result['ref']}; {counts}."
+    kind = "link[s] in the flow" if result["relation"] == "flow" else result["relation"].removesuffix("s")
+    counts = f"{counted(result['unresolved'], 'site')} unresolved; {counted(result['mentions_total'], 'other mention')}"
+    yield f"{counted(result['total'], kind)} of {result['ref']}; {counts}."
     yield from _link_lines(result["links"])
     frontier = result.get("frontier", [])
-    heading = f"Frontier: the flow was not followed beyond {result.get('frontier_total')} places"
+    heading = f"Frontier: the flow was not followed beyond {counted(result.get('frontier_total', 0), 'place')}"
     is_cut = len(frontier) < result.get("frontier_total", 0)
     yield from section(
         heading + f", of which {len(frontier)} are shown; `limit` shows more" * is_cut, _link_lines(frontier)

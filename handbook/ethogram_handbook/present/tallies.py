@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NotRequired, TypedDict
 
+from ethogram_core import counted
 from ethogram_handbook.languages.registry import language_of
 from ethogram_handbook.locate.findings import Tally
 from ethogram_handbook.source.paths import role_of
@@ -68,11 +69,11 @@ def _worth_naming(groups: list[dict[str, list[str]]]) -> Iterator[tuple[int, str
 
 
 def _count(things: Collection[str], kind: str) -> str:
-    return f"{len(things)} more {kind}{'s' * (len(things) > 1)}"
+    return counted(len(things), f"more {kind}")
 
 
 def tally_line(tally: TallyResult) -> str:
-    files = f"{tally['files']} file{'s' * (tally['files'] > 1)}"
-    line = f"{tally['kind']} {tally['name']}: {tally['shown']} of {tally['sites']} lines shown, in {files}"
+    files = counted(tally["files"], "file")
+    line = f"{tally['kind']} {tally['name']}: {tally['shown']} of {counted(tally['sites'], 'line')} shown, in {files}"
     elsewhere = f"also in {tally['also_in']}" if "also_in" in tally else ""
     return "; ".join(filter(None, [line, elsewhere, tally.get("cut")]))

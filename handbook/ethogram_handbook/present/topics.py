@@ -50,7 +50,7 @@ def listed(snapshot: Snapshot, topic: str, offset: int) -> Listed:
             result["note"] = _NOTES[topic]
         return result
 
-    return paged(build, text, items, offset, "more")
+    return paged(build, text, items, offset, "more item")
 
 
 def _entry(graph: Graph, item: Item) -> Entry:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
-from ethogram_core import EthogramError
+from ethogram_core import EthogramError, counted
 from ethogram_handbook.claims.claim import FIELDS, Claim
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.sharing import Shared
@@ -122,7 +122,8 @@ def _add_problems(page: Page, result: UnitResult) -> None:
     if reading.gains:
         result["review"] = [f"{gain.text} See {gain.ref}" for gain in reading.gains[:_PROBLEMS_SHOWN]]
     if max(len(withdrawn), len(reading.gains)) > _PROBLEMS_SHOWN:
-        counts = f"{len(withdrawn)} claims are withdrawn, and {len(reading.gains)} gains ask for review"
+        gains = counted(len(reading.gains), "gain[s] [asks|ask] for review")
+        counts = f"{counted(len(withdrawn), 'claim[s] [is|are]')} withdrawn, and {gains}"
         result["note"] = f"In all, {counts}. `ethogram verify` lists them."
 
 

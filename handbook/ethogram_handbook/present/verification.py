@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ethogram_core import counted
 from ethogram_handbook.present.coverage import coverage_lines
 from ethogram_handbook.present.reports import WAY_IN, Report, claim_problems
 
@@ -13,11 +14,16 @@ def text(report: Report) -> Iterator[str]:
     yield from claim_problems(report["stale"] + report["withdrawn"])
     yield from (f"review    {gain['unit']}  {gain['text']}  {gain['evidence'][0]}" for gain in report["review"])
     yield from (f"broken    {file['reason']}" for file in report["broken"])
-    yield from (f"unchecked {unit['unit']}  {unit['claims']} claims: {unit['reason']}" for unit in report["unchecked"])
+    yield from (
+        f"unchecked {unit['unit']}  {counted(unit['claims'], 'claim')}: {unit['reason']}"
+        for unit in report["unchecked"]
+    )
     yield (
-        f"{report['units']} written units, {report['claims']} claims: {report['verified']} verified, "
+        f"{counted(report['units'], 'written unit')}, {counted(report['claims'], 'claim')}: "
+        f"{report['verified']} verified, "
         f"{report['cited']} cited, {len(report['stale'])} stale, {len(report['withdrawn'])} withdrawn. "
-        f"{report['links_resolved']} of {report['links']} links resolved, {len(report['broken'])} broken files."
+        f"{report['links_resolved']} of {counted(report['links'], 'link')} resolved, "
+        f"{counted(len(report['broken']), 'broken file')}."
     )
     yield from coverage_lines(report["coverage"]) if report["claims"] or report["units"] else [WAY_IN]
     if report["stale"] or report["withdrawn"]:
@@ -25,4 +31,4 @@ def text(report: Report) -> Iterator[str]:
     if report["review"]:
         yield "Read those units against their new exits and writes. If they still hold, use --accept."
     if report["unpinned"]:
-        yield f"{report['unpinned']} links have no hash and cannot go stale. --accept gives them one."
+        yield f"{counted(report['unpinned'], 'link[s] [has|have]')} no hash and cannot go stale. --accept adds it."

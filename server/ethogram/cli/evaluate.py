@@ -8,7 +8,7 @@ import click
 
 from ethogram.cli.options import FOLDER, Answer, cap_option, json_option, progress_bar, repo_option, root_of
 from ethogram.cli.terminal import say
-from ethogram_core import check_outputs, write_outputs
+from ethogram_core import check_outputs, counted, write_outputs
 
 tasks_argument = click.argument("tasks", type=click.Path(dir_okay=False, path_type=Path))
 
@@ -37,7 +37,7 @@ def mine(out: Path | None, count: int, min_files: int, max_files: int, name: str
         click.echo(text, nl=False)
         return
     write_outputs({out: text.encode()}, advice=advice)
-    click.echo(f"Wrote {len(found)} tasks. Score them with: ethogram eval locate {out}", err=True)
+    click.echo(f"Wrote {counted(len(found), 'task')}. Score them with: ethogram eval locate {out}", err=True)
 
 
 @evaluate.command()
@@ -123,7 +123,7 @@ def _print_json(answer: Answer) -> None:
 
 
 def _print_scores(answer: Answer) -> None:
-    say((f"{answer['tasks']} tasks".ljust(12) + "".join(f"{name:>11}" for name in answer["bm25"]), "bold"))
+    say((counted(answer["tasks"], "task").ljust(12) + "".join(f"{name:>11}" for name in answer["bm25"]), "bold"))
     for name in ("ethogram", "bm25"):
         say(f"{name:<12}" + "".join(f"{value:>11.3f}" for value in answer[name].values()))
     if answer["f1_gain_95"]:

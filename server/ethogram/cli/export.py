@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from ethogram.cli.options import opened, repo_option
+from ethogram_core import counted
 
 
 @click.command()
@@ -38,7 +39,7 @@ def export(
         files += [place / "handbook.html", place / "handbook.md"] if place.is_dir() or not place.suffix else [place]
     with opened(repo) as handbook:
         answer = handbook.export(*files, stages=stages, overwrite=overwrite, budget=budget)
-    counts = f"{answer['units']:,} units, {answer['claims']:,} claims, {answer['stale']:,} stale"
+    counts = f"{counted(answer['units'], 'unit')}, {counted(answer['claims'], 'claim')}, {answer['stale']:,} stale"
     counts += f". The Markdown holds what fits in {budget:,} characters" if budget else ""
     click.echo(f"Wrote {' and '.join(answer['files'])}: {counts}.")
     if show:

@@ -15,7 +15,7 @@ from ethogram.connect.clients import CLIENTS, needed_variables, own_command, use
 from ethogram.connect.config_file import NAME, ConfigFile
 from ethogram.connect.handshake import count_tools
 from ethogram.projects import default_root
-from ethogram_core import EthogramError, Finding, Status, config_path, find_program, load_config, user_folder
+from ethogram_core import EthogramError, Finding, Status, config_path, counted, find_program, load_config, user_folder
 from ethogram_handbook import Folder, Handbook
 
 Remarks = Iterator[tuple[Status, str]]
@@ -55,7 +55,7 @@ def _project(repo: Path | None) -> Remarks:
     if not counts["symbols"]:
         yield "problem", f"{handbook.root} has no code that can be read. Start in a project, or pass --repo DIR."
         return
-    yield "ok", f"{handbook.root}: {counts['symbols']:,} symbols in {counts['files']:,} files."
+    yield "ok", f"{handbook.root}: {counted(counts['symbols'], 'symbol')} in {counted(counts['files'], 'file')}."
     if counts["skipped"]:
         yield "note", f"Paths not fully read: {len(counts['skipped']):,}. `ethogram overview skipped` says why."
     folder = Folder(handbook.root)

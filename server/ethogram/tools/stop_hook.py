@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ethogram_core import EthogramError
+from ethogram_core import EthogramError, counted
 
 Answer = Mapping[str, Any]
 _MOST_SITES = 5
@@ -76,7 +76,7 @@ def _reason(sites: list[tuple[str, Answer]], only_named: list[str]) -> str:
             f"  {'removed' if changed.get('removed') else 'changed'} at {changed['at']}: {changed['code']}",
         )
     if paths := list(dict.fromkeys([*(path for path, _ in sites[_MOST_SITES:]), *only_named])):
-        others = f" and {len(paths) - _MOST_PATHS} other files" if paths[_MOST_PATHS:] else ""
+        others = f" and {counted(len(paths) - _MOST_PATHS, 'other file')}" if paths[_MOST_PATHS:] else ""
         lines.append(f"- Also in {', '.join(paths[:_MOST_PATHS])}{others}: check_change lists them.")
     lines.append(
         "Read each one, then fix it or say why it needs no change. If the change is the user's own and not part "

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ethogram_core import counted
 from ethogram_tom.report import company, monitoring
 from ethogram_tom.report.caveats import OVERRIDE_MARK
 from ethogram_tom.report.claims import Claim, Of, claims
 from ethogram_tom.report.counting import WORDING
-from ethogram_tom.report.links import Linked, counted, joined, sized
+from ethogram_tom.report.links import Linked, joined, sized
 from ethogram_tom.report.results import Results
 from ethogram_tom.report.scored import Scored
 from ethogram_tom.stats.findings import Verdict

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ethogram_core import counted
 from ethogram_tom.design.conditions import protocol_caveats
-from ethogram_tom.report.links import counted, joined
+from ethogram_tom.report.links import joined
 from ethogram_tom.stats.findings import SIZE
 from ethogram_tom.stats.intervals import level_at
 from ethogram_tom.stats.positions import LAST, Bias, Picks

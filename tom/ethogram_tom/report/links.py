@@ -59,7 +59,3 @@ def joined(items: Iterable[str], separator: str = ", ") -> Linked:
     if len(pieces) > 1 and separator == ", ":
         pieces[-2] = " and "
     return Linked(*pieces)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

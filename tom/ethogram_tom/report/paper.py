@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from ethogram_core import counted
 from ethogram_tom.report import latex, monitoring
 from ethogram_tom.report.answers import Answer, told
-from ethogram_tom.report.links import counted
 from ethogram_tom.report.results import Results
 from ethogram_tom.store import Store
 

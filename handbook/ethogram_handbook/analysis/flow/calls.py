@@ -7,6 +7,7 @@ from ethogram_handbook.analysis.flow.expressions import Expressions, Location
 from ethogram_handbook.analysis.flow.summaries import Place, Rule, summary_of
 from ethogram_handbook.analysis.flow.transfers import (
     ANY,
+    ELEMENT,
     ELEMENT_IF_ANY,
     END,
     RESULT,
@@ -25,6 +26,7 @@ from ethogram_handbook.model.chains import named
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import FLAG
 from ethogram_handbook.model.ids import kind_of, label, place, short_name
+from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Role
 from ethogram_handbook.model.trees import Call, Expression
 from ethogram_handbook.model.values import Function, Instance, Type
@@ -37,6 +39,8 @@ class Calls(Expressions):
     def __init__(self, transfers: Transfers, reader: Reader, path: str, index: int) -> None:
         super().__init__(transfers, reader, path, index)
         self._calls: dict[int, Slot] = {}
+        self.outside: dict[Slot, tuple[Operation, Call]] = {}
+        """By their results, the calls of libraries of which nothing is known."""
         self._columns = [
             edge for edge in self.links.of(index) if edge.kind == "writes" and kind_of(edge.target) == "column"
         ]
@@ -75,8 +79,18 @@ class Calls(Expressions):
         elif not targets and not held:
             self._fields_by_keyword(call, edges)
             self.by_default(call, result, [*filter(None, [receiver]), *call.arguments], call.keywords)
+            self._relay(call, result)
+            self.outside[result] = self.operation, call
         elif receiver:
             self.derive([receiver], result)
+
+    def _relay(self, call: Call, result: Slot) -> None:
+        """A library may hand what it keeps to any function that it is given, alone or as an entry of an object."""
+        for argument in trees.parts(call)[1:]:
+            for given in trees.parts(argument) if type(argument) is trees.Record else (argument,):
+                is_named = any(edge.kind == "refers" for edge in self.links.of_expression(given))
+                if (is_named or type(given) is trees.Closure) and (function := self.value(given)):
+                    self.move(result, self.invocation(given, [], function), store=(ELEMENT,), effect="relays")
 
     def _targets(self, edges: Sequence[Edge]) -> list[Target]:
         """A class with no constructor takes its fields, and one with neither is no more than a library's."""

@@ -222,6 +222,7 @@ class Expressions:
 
     def _attribute(self, attribute: trees.Attribute, slot: Slot) -> Slot | None:
         holder, is_known = self.value(attribute.value), self._named(attribute, slot)
+        is_known &= not all(kind_of(edge.target) == "key" for edge in self.links.of_expression(attribute))
         if not (holder or is_known):  # it is a library's
             return None
         if attribute.name == "length" and not is_known:

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Bounds, Hop, Position, Search, Step
 from ethogram_handbook.analysis.flow.starts import Start
-from ethogram_handbook.analysis.flow.transfers import NAME, Kind, is_position
+from ethogram_handbook.analysis.flow.transfers import NAME, Kind, is_kept_by_a_library, is_position
 from ethogram_handbook.analysis.footprint import Footprint
 from ethogram_handbook.model.ids import kind_of
 from ethogram_handbook.model.sites import Role, Site
@@ -102,7 +102,7 @@ def _sites(search: Search) -> Iterator[_Found]:
             continue
         if _is_seen(hop):
             yield _found(search, hop, role)
-        elif search.forwards and role == "uses":
+        elif search.forwards and role == "uses" and not is_kept_by_a_library(hop.before.position.path):
             path = hop.before.position.path
             if all(map(is_position, path)) or (hop.transfer.escapes and len(path) <= _DEEPEST_ESCAPE):
                 yield _found(search, hop, role, is_derived=True, note="inside another value")
@@ -195,7 +195,7 @@ def _frontier(onward: Search, back: Search) -> list[Site]:
     found: dict[tuple[str, int], Site] = {}
     stops = [(stop, search) for search in (onward, back) for stop in search.frontier]
     for (step, reason), search in sorted(stops, key=lambda one: (one[0].step.position.is_derived, not one[1].forwards)):
-        if step.last:
+        if step.last and not is_kept_by_a_library(step.position.path):
             note = f"{'not followed on' if search.forwards else 'not followed back'}: {reason}"
             site = step.last._replace(role=None, resolved=step.resolved, note=note, derived=step.position.is_derived)
             found.setdefault((site.path, site.owner), site)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
+from ethogram_core import counted
 from ethogram_handbook.analysis.flow.builder import Builder
 from ethogram_handbook.analysis.flow.transfers import END, Invocation, Kind, Slot, Target, Transfer, Transfers
 from ethogram_handbook.analysis.reader import Reader
@@ -230,7 +231,10 @@ class FlowGraph:
         writes = [edge for edge in self.edges(slot.name, ["writes"]) if self.graph.files[edge.path].language.is_code]
         writers, reads = len({(edge.path, edge.owner) for edge in writes}), len(self.edges(slot.name, ["reads"]))
         cost = 1.5 * excess(writers, _FEW_WRITERS) + excess(reads, _FEW_USES) * forwards
-        return Toll(cost, f"`{label(slot.name)}` is written by {writers} functions and read in {reads} places")
+        return Toll(
+            cost,
+            f"`{label(slot.name)}` is written by {counted(writers, 'function')} and read in {counted(reads, 'place')}",
+        )
 
     # Functions
 

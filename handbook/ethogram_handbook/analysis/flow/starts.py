@@ -1,7 +1,7 @@
 """Where the search for a flow starts: at state, a parameter, a result, or the strings that name a setting."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Final
 
 from ethogram_handbook.analysis.flow.builder import Builder
@@ -9,20 +9,15 @@ from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Position, Step
 from ethogram_handbook.analysis.flow.transfers import NAME, RESULT, Kind, Slot
 from ethogram_handbook.analysis.subjects import Subject
-from ethogram_handbook.languages.conventions import HOLDS_FLAGS
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.facts import MEMBER
 from ethogram_handbook.model.ids import kind_of, label, node, place
-from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import parts, stems
 from ethogram_handbook.source.paths import role_of
 
 _BY_NAME: Final = 1.0
-_UNREAD: Final = 4.0
-_HOLDS: Final = ("includes", "contains", "has", "any", "some")
 _MOST_FIELDS: Final = 4
-_MOST_FUNCTIONS: Final = 30  # with a parameter whose name is one word
 _LONGEST_ROW: Final = 6
 
 
@@ -46,7 +41,7 @@ def start_of(flows: FlowGraph, subject: Subject) -> Start:
     """A name that is no symbol may be a key, a parameter and a string at once, and is followed as all of them."""
     start = Start(subject.name)
     if subject.parameter_of:
-        _add_parameter(flows, start, subject.parameter_of, subject.name)
+        add_parameter(flows, start, subject.parameter_of, subject.name)
     elif subject.is_callable and not subject.is_also_a_field:
         path, name = place(subject.nodes[0])
         facts = flows.graph.files[path].facts
@@ -67,43 +62,19 @@ def _add_namesakes(flows: FlowGraph, start: Start, name: str, kind: str) -> None
     if is_variable and kind != "key":
         start.namesakes.append(Step(Position(Slot(Kind.STATE, f"key:{name}")), _BY_NAME, resolved=False))
     for function in flows.taking(name, "") if kind in ("text", "key", "tag") else ():
-        _add_parameter(flows, start, function.name, name)
+        add_parameter(flows, start, function.name, name)
     if is_variable or (name.startswith("--") and kind != "flag"):
         for builder in dict.fromkeys(flows.built_naming(*symbol, name) for symbol in flows.symbols_naming(name)):
-            builder.build(builder.body.operations if name.startswith("--") else ())
             _add_strings(flows, start, builder, name)
 
 
-def start_at_namesakes(flows: FlowGraph, flag: Start) -> Start:
-    """For a flag that nothing is seen to use: the fields, attributes and parameters that are named like it."""
-    first, *others = words = parts(flag.name) or [""]
-    capitalised = "".join(word.capitalize() for word in others)
-    found = Start(flag.name)
-    for name in dict.fromkeys(["_".join(words), first + capitalised, first.capitalize() + capitalised]):
-        found.positions += (Position(Slot(Kind.STATE, one)) for one in _fields(flows, name))
-        found.positions += map(Position, [Slot(Kind.UNTYPED, name)] if others else _read_from_flags(flows, name))
-        functions = flows.taking(name, "")
-        for function in functions if others or len(functions) <= _MOST_FUNCTIONS else ():
-            _add_parameter(flows, found, function.name, name)
-    guesses = [Step(position, _UNREAD, resolved=False) for position in found.positions]
-    return replace(flag, namesakes=[*flag.namesakes, *guesses])
-
-
-def _read_from_flags(flows: FlowGraph, name: str) -> Iterator[Slot]:
-    """One word says too little, unless it is read as in `flags.thread`."""
-    for builder in dict.fromkeys(flows.built_naming(*symbol, name) for symbol in flows.symbols_naming(name)):
-        for part in (part for operation in builder.body.operations for part in trees.walk(operation.value)):
-            if type(part) is trees.Attribute and part.name == name and HOLDS_FLAGS.search(trees.last_name(part.value)):
-                yield from filter(None, [builder.values.get(id(part))])
-
-
-def _fields(flows: FlowGraph, name: str) -> list[str]:
+def fields_named(flows: FlowGraph, name: str, most: int = _MOST_FIELDS) -> list[str]:
     owners = [node(*one) for one in flows.graph.declared(MEMBER, name) if role_of(one.path) == "product"]
     found = [f"{owner}.{name}" for owner in owners if name in flows.reader.fields_of(owner)]
-    return found if len(found) <= _MOST_FIELDS else []
+    return found if len(found) <= most else []
 
 
-def _add_parameter(flows: FlowGraph, start: Start, function: str, name: str) -> None:
+def add_parameter(flows: FlowGraph, start: Start, function: str, name: str) -> None:
     path, scope = place(function)
     owner = flows.graph.files[path].facts.named[scope]
     builder = flows.builder(path, owner)
@@ -114,61 +85,23 @@ def _add_parameter(flows: FlowGraph, start: Start, function: str, name: str) -> 
 
 
 def _add_strings(flows: FlowGraph, start: Start, builder: Builder, name: str) -> None:
-    """A flag that is parsed by hand, a variable that a helper looks up, or one that a table pairs with a field."""
+    """A variable that a helper looks up, or one that a table pairs with a field."""
     for slot, (operation, literal) in builder.literals.items():
         if trees.text_of(literal) == name:
             site = Site(builder.path, operation.owner, literal.line, "declares")
-            set_here = [*_set_under(builder, literal), *_found_by(builder, literal)] if name.startswith("--") else []
-            start.namesakes += (Step(Position(one), resolved=False, last=site) for one in set_here)
             start.namesakes.append(Step(Position(slot, (NAME,)), last=site))
-            start.declarations += [site] if set_here else []
     for operation in builder.body.operations:
         for line, row in _rows(operation.value):
-            for state in _fields_named(flows, row, name) if name in row else ():
+            for state in _fields_in_row(flows, row, name) if name in row else ():
                 site = Site(builder.path, operation.owner, line, "declares", False, f"names `{label(state)}`")
                 start.namesakes.append(Step(Position(Slot(Kind.STATE, state)), resolved=False, last=site))
                 start.declarations.append(site)
 
 
-def _set_under(builder: Builder, flag: trees.Expression) -> Iterator[Slot]:
-    """What is assigned where an argument has been found to be this flag."""
-    for operation in builder.body.operations:
-        guard = operation.under.last if operation.under and operation.target else None
-        if guard and guard.kind in ("if", "case") and any(one is flag for one in trees.walk(guard.test)):
-            is_a_count = operation.how != "=" and type(operation.target) is trees.Name
-            if not is_a_count and (value := builder.values.get(id(operation.value))):
-                yield value
-
-
-def _found_by(builder: Builder, flag: trees.Expression) -> Iterator[Slot]:
-    """Whether a flag is among the arguments, and the argument after the place where it is found."""
-
-    def seeks_it(search: trees.Expression | None, reader: Operation) -> bool:
-        if type(search) is trees.Name:
-            return any(
-                type(one.value) is trees.Call and seeks_it(one.value, one)
-                for one in builder.body.reaching(search, reader)
-            )
-        given = [one.result if type(one) is trees.Closure else one for one in getattr(search, "arguments", ())]
-        return any(part is flag for one in given for part in trees.walk(one))
-
-    for operation in builder.body.operations:
-        for part in trees.walk(operation.value):
-            match part:
-                case trees.Index(_, trees.Binary("+", (position, trees.Constant(1)))):
-                    is_it = seeks_it(position, operation)
-                case trees.Call(callee):
-                    is_it = trees.last_name(callee).lower() in _HOLDS and seeks_it(part, operation)
-                case _:
-                    is_it = type(part) is trees.Compare and part.operator == "in" and part.left is flag
-            if is_it and (slot := builder.values.get(id(part))):
-                yield slot
-
-
-def _fields_named(flows: FlowGraph, row: list[str], name: str) -> Iterator[str]:
+def _fields_in_row(flows: FlowGraph, row: list[str], name: str) -> Iterator[str]:
     """Those that the same row of a table names, as in `("APP_LOG_FILE", "log_file")`."""
     for text in (text for text in row if not set(stems(name)).isdisjoint(stems(text))):
-        yield from _fields(flows, text)
+        yield from fields_named(flows, text)
 
 
 def _rows(table: trees.Expression | None) -> Iterator[tuple[int, list[str]]]:

@@ -7,6 +7,7 @@ from typing import Final, Literal, NamedTuple
 
 from ethogram_handbook.model.chains import Fact
 from ethogram_handbook.model.sites import Site
+from ethogram_handbook.model.words import whole
 
 
 class Kind(IntEnum):
@@ -41,7 +42,15 @@ class Slot(Fact, frozen=True, order=True, cache_hash=True):
 
 END: Final = Slot(Kind.END)
 
-Key = str | int
+
+class Somewhere(NamedTuple):
+    """Ends a path. A library keeps the value under this name, in any spelling, in a way that the code does not show."""
+
+    term: str
+    levels: int = 1  # how many other names may be taken first, as `flags` is in `parsed.flags.quiet`
+
+
+Key = str | int | Somewhere
 AccessPath = tuple[Key, ...]
 """The keys under which the value lies in a slot, outermost first. With none, the slot holds the value itself."""
 ELEMENT: Final = "[]"  # at any position
@@ -66,6 +75,7 @@ Effect = Literal[
     "mixes",  # the same, except that a record may come through whole
     "names",  # the value is the key that is looked up
     "fills",  # copies, but only what has been put into an object
+    "relays",  # copies, but only what a library keeps somewhere
 ]
 
 
@@ -96,17 +106,25 @@ def cross(transfer: Transfer, path: AccessPath, *, forwards: bool) -> Crossing |
     is_derived = is_doubtful = False
     if transfer.effect == "fills" and len(path) <= len(taken):
         return None
+    if path and type(path[-1]) is Somewhere and transfer.effect in ("mixes", "relays"):
+        return Crossing((*put, path[-1]))
+    if transfer.effect == "relays":
+        return None
     for key in taken:
         if key == ELEMENT_IF_ANY:
             path = path[1:] if path and is_position(path[0]) else path
         elif not path:
             is_derived = True  # it is a part of the value
+        elif type(path[0]) is Somewhere:
+            if (inside := _taken_from(path[0], key)) is None:
+                return None
+            path = inside
         elif _matches(key, path[0]):
             is_doubtful |= ANY in (key, path[0])
             path = path[1:]
         else:
             return None
-    if transfer.spread and path:
+    if transfer.spread and path and type(path[0]) is not Somewhere:
         if (moved := _spread(transfer.spread, path[0], forwards=forwards)) is None:
             return None
         path = (moved, *path[1:])
@@ -126,6 +144,20 @@ def is_position(key: Key) -> bool:
     return type(key) is int or key == ELEMENT
 
 
+def is_kept_by_a_library(path: AccessPath) -> bool:
+    return bool(path) and type(path[-1]) is Somewhere
+
+
+def _taken_from(kept: Somewhere, key: Key) -> AccessPath | None:
+    if not isinstance(key, str) or key == ELEMENT:
+        return (kept,)
+    if key == ANY:
+        return None
+    if whole(key) == kept.term:
+        return ()
+    return (kept._replace(levels=kept.levels - 1),) if kept.levels else None
+
+
 def _matches(one: Key, other: Key) -> bool:
     if ELEMENT in (one, other) and is_position(one) and is_position(other):
         return True
@@ -139,7 +171,7 @@ def _spread(spread: Spread, key: Key, *, forwards: bool) -> Key | None:
         return key if spread.takes_names and key not in spread.without else None
     if spread.first is None:
         return None
-    if isinstance(key, str):
+    if not isinstance(key, int):
         return key
     position = key if forwards else key - spread.shift
     if position < spread.first:

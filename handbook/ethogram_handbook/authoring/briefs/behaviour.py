@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from ethogram_core import counted
 from ethogram_handbook.authoring.briefs import deciding, together
 from ethogram_handbook.authoring.briefs.condensing import condensed
 from ethogram_handbook.authoring.briefs.shapes import Brief, text
@@ -97,7 +98,7 @@ def _left_out(graph: Graph, offers: list[Offer], offset: int) -> str:
     for offer in offers:
         worth[graph.files[offer.path].facts.symbols[offer.owner].name or offer.path] += offer.worth
     names = listing(sorted(worth, key=worth.__getitem__, reverse=True), _LEFT_OUT)
-    return f"{len(offers)} statements from offset {offset}, in {names}."
+    return f"{counted(len(offers), 'statement')} from offset {offset}, in {names}."
 
 
 def _values(graph: Graph, values: Values, lines: Lines) -> Iterator[str]:

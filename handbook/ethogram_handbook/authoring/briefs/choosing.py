@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from ethogram_core import EthogramError
+from ethogram_core import EthogramError, counted
 from ethogram_handbook.authoring import procedure
 from ethogram_handbook.authoring.briefs.behaviour import ranking_for, with_code
 from ethogram_handbook.authoring.briefs.outline import OUTLINE, contents_brief, outline_brief
@@ -178,7 +178,7 @@ def _state(reading: Reading, budget: int) -> Brief:
         state["review"] = [f"{gain.text} See {gain.ref}" for gain in reading.gains[:most]]
         state["rules"] = " ".join(procedure.REFRESH.split())
     if max(len(reading.problems), len(reading.gains)) > most:
-        counts = f"{len(reading.problems)} claims to rewrite and {len(reading.gains)} gains"
+        counts = f"{counted(len(reading.problems), 'claim')} to rewrite and {counted(len(reading.gains), 'gain')}"
         state["more"] = f"There are {counts}. Submit these, and ask again."
     return state
 

@@ -1,20 +1,12 @@
 """Code in little room: each statement on one line, without its comments, and with the start of each long text."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ethogram_handbook.index.files import File
+from ethogram_handbook.languages.tokens.spans import runs_on
 
 _LONGEST_TEXT = 44  # characters of a string that has words in it
-_STRING = r"""\b[rbfRBF]{1,2}(?=["'])|""" + "|".join(
-    (r'""".*?"""', r"'''.*?'''", r'"(?:\\.|[^"\\\n])*"', r"'(?:\\.|[^'\\\n])*'", r"`[^`]*`")
-)
-_TEXTS = rf"(?P<texts>(?:{_STRING})(?:\s*(?:{_STRING}))*)"
-_WITH_HASHES, _WITH_SLASHES = (
-    re.compile(rf"{_TEXTS}|\s(?:{comment})", re.DOTALL) for comment in (r"#[^\n]*", r"//[^\n]*|/\*.*?\*/")
-)
-_BREAK = re.compile(r"(?<=[(\[{])\s*\n\s*|,?\s*\n\s*(?=[)\]}])")
 GAP = "…"
 
 
@@ -25,15 +17,22 @@ class Row(NamedTuple):
 
 
 def row_of(file: File, start: int, end: int, longest: int, *, keeps_texts: bool = False) -> Row:
-    def shortened(found: re.Match[str]) -> str:
-        texts = found["texts"] or ""
-        return texts if keeps_texts else _start_of(texts)
-
-    pattern = _WITH_HASHES if file.path.endswith((".py", ".pyi")) else _WITH_SLASHES
-    source = file.source(start, end)[: 50 * longest]
-    text = re.sub(r"\s*\n\s*", " ", _BREAK.sub("", pattern.sub(shortened, source) if file.facts.code else source))
-    text = text.strip()
+    runs = (run for run in runs_on(file, start, end) if run.kind != "comment")
+    code = "".join(run.text if run.kind == "code" or keeps_texts else _start_of(run.text) for run in runs)
+    text = _on_one_line(code[: 50 * longest])
     return Row(start, end, text if len(text) <= longest else text[:longest] + GAP)
+
+
+def _on_one_line(code: str) -> str:
+    """With no space inside a bracket, and no comma before its end."""
+    text = ""
+    for line in filter(None, map(str.strip, code.split("\n"))):
+        if line.startswith((")", "]", "}")):
+            text = text.removesuffix(",")
+        elif text and not text.endswith(("(", "[", "{")):
+            text += " "
+        text += line
+    return text
 
 
 def _start_of(text: str) -> str:

@@ -33,7 +33,7 @@ _NEXT = "Then call submit_unit once, with the behaviours in `units`, and ask for
 def outline_brief(snapshot: Snapshot, offset: int, budget: int, paths: Sequence[str] = ()) -> Brief:
     """Of the whole project, or of some of its files."""
     opening: Brief = {"unit": OUTLINE, "title": snapshot.graph.root.name} if offset else _opening(snapshot, budget)
-    modules, others = _modules(snapshot, paths), "modules that are smaller or less used"
+    modules, others = _modules(snapshot, paths), "module[s] that [is|are] smaller or less used"
     functions = sum(snapshot.graph.files[module["path"]].functions for module in modules)
     by_size = round(_BEHAVIOURS_BY_ROOT * math.sqrt(functions))
     opening["behaviours"] = min(_MOST_BEHAVIOURS, max(min(_FEWEST_BEHAVIOURS, functions), by_size))

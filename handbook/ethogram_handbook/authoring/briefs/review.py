@@ -42,7 +42,7 @@ def claims_brief(snapshot: Snapshot, claims: Sequence[tuple[str, str, Claim]], o
         after = _NEXT if shown else "The gate has checked what every claim says, so there is nothing to review."
         return {"claims": [_to_review(snapshot, *entry) for entry in shown], "next": after}
 
-    return paged(build, text, claims, offset, "more claims", budget)
+    return paged(build, text, claims, offset, "more claim", budget)
 
 
 def _to_review(snapshot: Snapshot, unit_id: str, field: str, claim: Claim) -> ToReview:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ethogram_core import counted
 from ethogram_handbook.claims.claim import Proof
 from ethogram_handbook.claims.gate import english, units
 from ethogram_handbook.claims.gate.comparing import excludes, is_loosely_so, is_same, is_same_kind, is_trivial
@@ -190,8 +191,8 @@ class Values:
         least = max(int(is_common), fit(rivals[0]) + margin if rivals else 0)
         if matches and fit(matches[0]) >= least and not _is_inverted(term, matches[0]):
             return shown(term, matches)
-        if not matches and (counted := self._counted(term)):
-            return counted
+        if not matches and (finding := self._counted(term)):
+            return finding
         is_telling = term.number is not None and (term.unit is not None or term.number >= _TELLING)
         is_meant = bool(rivals) and (is_telling or fit(rivals[0]) > 0 or len({str(one.known) for one in rivals}) == 1)
         if is_meant and not matches and self._can_be_wrong(sentence, term, rivals[0]):
@@ -208,7 +209,7 @@ class Values:
             or not isinstance(members := held[0].known.value, tuple)
         ):
             return None
-        found = f"`{held[0].subject}` has {len(members)} members"
+        found = f"`{held[0].subject}` has {counted(len(members), 'member')}"
         return Shown(Proof(str(term), found, *held[0].place), (term,)) if term.number == len(members) else None
 
     def _rivals(self, sentence: Sentence, term: Term, matches: list[Given]) -> Iterator[Given]:

@@ -9,6 +9,7 @@ from ethogram_handbook.claims.pins import marks
 from ethogram_handbook.claims.pins.additions import has_only_gained_asides
 from ethogram_handbook.claims.pins.code import NEIGHBOURS, Code
 from ethogram_handbook.claims.pins.pin import Line, Pin
+from ethogram_handbook.claims.pins.wording import is_only_reworded
 from ethogram_handbook.model.words import clip
 
 _QUOTED = 100  # characters
@@ -82,6 +83,8 @@ def _other_conditions(before: tuple[Line, ...], now: tuple[Line, ...]) -> str:
 def _edited(code: Code, pin: Pin, run: range) -> Found:
     old, new = pinned_marks(pin), code.marks_in(run)
     lines = code.lines_of(run) if pin.at else None
+    if is_only_reworded(code, pin, run, old) and (not pin.at or _hashes(code.under(run, pin)) == _hashes(pin.under)):
+        return Found(lines)
     lost, gained = _differing_lines(code, pin, run)
     how = _described(lost, gained)
     if _is_replaced(old, new, is_whole=pin.at is None):

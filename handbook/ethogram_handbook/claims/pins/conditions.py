@@ -1,6 +1,5 @@
 """What decides whether a piece of code runs, and where a symbol's code leaves it."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -22,7 +21,7 @@ _BRANCHES = _HANDLERS | {
     *("for_expression", "match_expression"),
 }
 _CLAUSES = frozenset({"else_clause", "finally_clause", "default_case", "switch_default", "loop_expression"})
-_CATCHES_ALL = re.compile(r"$|(?:Base)?Exception\b")
+_CATCH_ALL = ("Exception", "BaseException")
 _CASES = frozenset({"switch_case", "expression_case", "type_case", "communication_case", "match_arm"})
 _CHOICES = frozenset({"conditional_expression", "ternary_expression", "boolean_operator"})
 _DECIDING = _BRANCHES | _CASES | _CHOICES | _CLAUSES
@@ -118,8 +117,8 @@ def _heads(parent: "Node", child: "Node", topic: Topic) -> Iterator["Node"]:
     elif parent.type == "try_statement":
         for handler in parent.children:
             if handler.type in _HANDLERS and (child.type in BLOCKS or handler.start_byte < child.start_byte):
-                caught = " ".join(syntax.text_of(head) for head in _header(handler) if head.is_named)
-                if _CATCHES_ALL.match(caught) or topic.touches(caught):
+                caught = [head for head in _header(handler) if head.is_named]
+                if _catches_all(caught) or topic.touches(" ".join(map(syntax.text_of, caught))):
                     yield from _header(handler)
     elif parent.type in _CASES:
         fields = ("pattern",) if parent.type == "match_arm" else ("value", "type", "communication")
@@ -129,6 +128,13 @@ def _heads(parent: "Node", child: "Node", topic: Topic) -> Iterator["Node"]:
     elif not parent.type.endswith(("_definition", "_declaration", "_item")):
         receivers = filter(None, map(parent.child_by_field_name, _RECEIVERS))
         yield from (receiver for receiver in receivers if receiver != child)
+
+
+def _catches_all(caught: list["Node"]) -> bool:
+    first = caught[0] if caught else None
+    while first and first.children:
+        first = first.children[0]
+    return first is None or syntax.text_of(first) in _CATCH_ALL
 
 
 def _header(branch: "Node") -> list["Node"]:

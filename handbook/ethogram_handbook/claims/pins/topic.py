@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 
 from ethogram_handbook.languages.tokens.stream import Aside, Kind, Token
+from ethogram_handbook.languages.tokens.syntax import short_words
 
 _SPEAKS = re.compile(
     r"\b(?:log(?:s|ged|ging|ger)?\b|warn|print|tell|told|say|said|report|message|show|notif|announc|explain|hint"
@@ -22,20 +23,15 @@ _COMMON = frozenset(
 )
 
 
-def _words(text: str) -> list[str]:
-    """Cut short, so that `retries` meets `retrying` and `step` meets `max_steps`."""
-    return [word.lower()[:4] for word in re.findall(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", text)]
-
-
 def _phrases(text: str) -> set[tuple[str, ...]]:
-    words = _words(text)
+    words = short_words(text)
     return set(zip(words, words[1:], words[2:], strict=False))
 
 
 class Topic:
     def __init__(self, text: str) -> None:
         self._text = text.lower()
-        self._words = {word for word in _words(text) if (len(word) > 2 or word.isdigit()) and word not in _COMMON}
+        self._words = {word for word in short_words(text) if (len(word) > 2 or word.isdigit()) and word not in _COMMON}
         self._phrases = _phrases(text)
         self._speaks = bool(_SPEAKS.search(self._text))
         self._decided: dict[Aside, bool] = {}
@@ -56,12 +52,18 @@ class Topic:
         return Topic(" ".join(_DENIAL.findall(self._text)))
 
     def touches(self, code: str) -> bool:
-        return not self._words.isdisjoint(_words(code))
+        return not self._words.isdisjoint(short_words(code))
 
     def is_about(self, code: str) -> bool:
         """Whether it has a fair share of a test's words. One in common with a long test is chance."""
-        words = {word for word in _words(code) if len(word) > 2} - _COMMON
+        words = {word for word in short_words(code) if len(word) > 2} - _COMMON
         return self.is_sweeping or _SHARE * len(words) <= len(words & self._words) > 0
+
+    def rests_on_wording(self, line: str) -> bool:
+        """Whether it speaks of what a line says, or quotes it. Three words in common may be "if it is"."""
+        shared = self._phrases & _phrases(line)
+        is_quoted = any(len(self._words.intersection(phrase)) > 1 for phrase in shared)
+        return is_quoted or (self._speaks and self.touches(line))
 
     def keep(self, tokens: Iterable[Token]) -> list[Token]:
         return [token for token in tokens if token.aside is None or self._rests_on(token.aside)]

@@ -14,9 +14,20 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages import model_apis
 from ethogram_handbook.model.chains import named
-from ethogram_handbook.model.edges import INVOKING, Edge
+from ethogram_handbook.model.edges import INVOKING, Edge, Links
 from ethogram_handbook.model.ids import label, node, place, short_name
-from ethogram_handbook.model.trees import Expression, Name, Template, by_name, dotted, text_of, walk
+from ethogram_handbook.model.trees import (
+    Attribute,
+    Call,
+    Expression,
+    Name,
+    Template,
+    by_name,
+    dotted,
+    last_name,
+    text_of,
+    walk,
+)
 from ethogram_handbook.model.values import ClassId, External, Instance
 from ethogram_handbook.model.words import whole
 
@@ -40,6 +51,7 @@ def requests_to_models(graph: Graph) -> Iterator[Shown]:
         yield from _untyped_calls(graph, path)
         yield from _addresses(graph, path)
         yield from _interfaces(graph, path)
+        yield from _bodies(graph, path)
 
 
 def heading(graph: Graph, function: str) -> Span:
@@ -85,6 +97,25 @@ def _addresses(graph: Graph, path: str) -> Iterator[Shown]:
                 user = graph.files[site.path].facts.symbols[site.owner]
                 if site.role == "uses" and user.kind == "function":
                     yield Shown(f"It uses `{address}`.", Span(site.path, user.name, site.line, site.line), address)
+
+
+def _bodies(graph: Graph, path: str) -> Iterator[Shown]:
+    """A library of any name is given the fields of a request, as keywords or as an object."""
+    file, links = graph.files[path], graph.links(path)
+    for owner in sorted(file.terms.by_symbol(whole("model"))):
+        symbol = file.facts.symbols[owner]
+        operations = file.facts.operations(owner) if symbol.kind == "function" and not symbol.is_test else ()
+        for call in (one.value for one in operations if one.kind == "call" and type(one.value) is Call):
+            if any(model_apis.is_body(by_name(one)) for one in (call, *call.arguments)) and _is_outside(links, call):
+                spelled = dotted(call.callee) or last_name(call.callee)
+                span = Span(path, symbol.name, call.line, call.line)
+                yield Shown(f"It gives `{spelled}` the body of a request.", span, spelled)
+
+
+def _is_outside(links: Links, call: Call) -> bool:
+    """Neither its callee nor an argument is a function of the project's, which could be the one to take the body."""
+    edges = (edge for part in (call, *call.arguments) for edge in links.of_expression(part))
+    return type(call.callee) is Attribute and not any(edge.kind in INVOKING for edge in edges)
 
 
 def _text(string: Expression | None) -> str:

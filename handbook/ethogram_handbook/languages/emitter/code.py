@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from ethogram_handbook.languages.emitter import enumerations, routes, wiring
 from ethogram_handbook.languages.emitter.core import LONGEST_CHAIN, Emitter, stamp
-from ethogram_handbook.languages.strings import KEY_NAME, TAG_KEYS, uses_in
+from ethogram_handbook.languages.strings import KEY_NAME, uses_in
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
 from ethogram_handbook.model.conditions import joined
-from ethogram_handbook.model.facts import FLAG, FileFacts
+from ethogram_handbook.model.facts import FLAG, PARSED, FileFacts
 from ethogram_handbook.model.ids import StateKind
 from ethogram_handbook.model.trees import (
     NO_USE,
@@ -18,6 +18,7 @@ from ethogram_handbook.model.trees import (
     Attribute,
     Binary,
     Call,
+    Choice,
     Compare,
     Constant,
     Entry,
@@ -138,6 +139,7 @@ def items(out: Emitter, kind: Literal["list", "set", "tuple"], held: Sequence[Ex
 
 def entry(out: Emitter, name: str, value: Expression, line: int, use: int = NO_USE) -> Entry:
     _given(out, name, value)
+    wiring.tagged(out, name, value)
     return Entry(name, value, line, use)
 
 
@@ -289,12 +291,17 @@ def assign(out: Emitter, target: Expression, value: Expression | None, lines: Li
     out.code.append(statement := Assignment(target, value, *lines, out.owner, how))
     if value is None or (how != "=" and how.endswith("=")):
         return statement
-    if type(value) is Name:
+    if type(value) is Name or (type(value) is Choice and type(value.then) is Name):
         out.aliases.add(last_name(target))
+    if type(value) is Name:
         return statement
     defines = type(target) is Name and target.use != NO_USE and out.facts.uses[target.use].kind is UseKind.DEFINE
     name = text_of(target.index) if type(target) is Index else last_name(target)
-    _given(out, name, value, defined_in=target.scope if defines and type(target) is Name else None)
+    _given(out, name, value)
+    if type(target) is not Name or (defines and target.scope):
+        wiring.tagged(out, name, value, target.scope if type(target) is Name else None)
+    if type(value) is Call and last_name(value.callee) in out.conventions.flag_parsers:
+        out.publish(PARSED, name or last_name(next(iter(parts(target)), None)))
     return statement
 
 
@@ -331,11 +338,9 @@ def fork(out: Emitter, node: Fork) -> None:
             wiring.tested(out, node.subject, arm.test)
 
 
-def _given(out: Emitter, name: str, value: Expression, defined_in: str | None = None) -> None:
+def _given(out: Emitter, name: str, value: Expression) -> None:
     """What follows from a value's being given to a variable, a field, a key or a keyword of this name."""
     if type(value) is Name or type(value) is Attribute:
         return
     if out.unnamed and type(value) is not Constant:
         enumerations.name_after(out, value, name)
-    if name.lower() in TAG_KEYS:
-        wiring.tagged(out, value, defined_in)

@@ -29,6 +29,7 @@ from ethogram_handbook.model.trees import (
     Statement,
     Template,
     Unary,
+    last_name,
 )
 from ethogram_handbook.model.uses import Arguments, Named, Use, UseKind
 
@@ -70,6 +71,7 @@ class Emitter:
         self.calls: list[Call] = []
         self.aliases: set[str] = set()  # the variables that are another name for something
         self.unnamed: dict[int, tuple[Expression, int]] = {}  # by a collection's id, its place among the enumerations
+        self.callbacks: set[str] = set()  # the parameters that are declared as functions, or are called
         self.tags: dict[tuple[int, str], Use] = {}
         self._typed: dict[int, _Typed] = {}
         self._declared: Counter[tuple[str, str]] = Counter()
@@ -114,6 +116,11 @@ class Emitter:
     def is_local(self, node: Expression) -> bool:
         """Whether this is only a local variable, whose mention is no use."""
         return type(node) is Name and node.name in self.locals and (node.scope, node.name) not in self.definitions
+
+    def is_parameter(self, node: Expression) -> bool:
+        """Ask only once the whole file is read."""
+        index = self.facts.named.get(node.scope) if type(node) is Name and node.scope else None
+        return index is not None and any(one.name == last_name(node) for one in self.facts.symbols[index].parameters)
 
     def bind(self, scope: str, name: str | Slot, values: Iterable[Chain] = (), marks: Marks = PLAIN) -> None:
         sources = [

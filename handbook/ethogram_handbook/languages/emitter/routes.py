@@ -2,22 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Final
 
 from ethogram_handbook.languages.conventions import words
 from ethogram_handbook.languages.emitter.core import Emitter
 from ethogram_handbook.model import trees
-from ethogram_handbook.model.chains import Chain, Root
-from ethogram_handbook.model.routes import ANY_METHOD, HOLE, ROUTE, ROUTES, Route
+from ethogram_handbook.model.chains import Chain, Root, named
+from ethogram_handbook.model.routes import ANY_METHOD, HOLE, ROUTE, ROUTES, WRAPPER, Route
 from ethogram_handbook.model.trees import Call, Expression, last_name, text_of
 from ethogram_handbook.model.uses import Named, Use, UseKind
-from ethogram_handbook.model.words import parts
 
 _METHODS: Final = words("get post put patch delete head options")
 _DECLARERS: Final = words("route api_route websocket add_url_rule add_api_route Route Handle HandleFunc path all Any")
-_CLIENTS: Final = words("fetch request axios ky got api http urlopen eventsource websocket")
-"""With the methods, the words in the names of calls that send a request."""
+_SENDERS: Final = _METHODS | words(
+    """fetch $fetch ofetch usefetch useswr request stream axios ky got ajax sendbeacon urlopen eventsource websocket
+    newrequest newrequestwithcontext postform"""
+)
+"""In lower case, what libraries call the functions that send a request."""
+_TEXTS: Final = frozenset({trees.Constant, trees.Template, trees.Binary})
 _PREFIX_OPTIONS: Final = words("prefix url_prefix")
 _PREFIX_CALLS: Final = words("Group Controller basePath PathPrefix")
 _ADDRESS: Final = re.compile(
@@ -25,15 +28,19 @@ _ADDRESS: Final = re.compile(
 )
 _PARAMETER: Final = re.compile(r"\{[^/]*}|<[^/]*>|:\w+|\*\w*")
 _PRINTF: Final = re.compile("%[sdvq]")
-_HOLDS_AN_ADDRESS: Final = re.compile(r"url|uri|path|endpoint|route", re.IGNORECASE)
 _ATTRIBUTE: Final = re.compile(r'#\[(get|post|put|patch|delete)\("(/[^"]*)"')
 
 
 def finish(out: Emitter) -> None:
     routes = _Routes(out)
     for call in out.calls:
-        if call.arguments and call.use != trees.NO_USE and _may_be_http(last_name(call.callee)):
-            routes.add(call)
+        if call.arguments and call.use != trees.NO_USE:
+            name = last_name(call.callee)
+            if name in _DECLARERS or name.lower() in _SENDERS:
+                routes.add(call)
+            elif name and type(call.arguments[0]) in _TEXTS:
+                routes.add_if_wrapped(call)
+    routes.publish_wrappers()
 
 
 def attribute(out: Emitter, text: str, line: int) -> None:
@@ -42,14 +49,10 @@ def attribute(out: Emitter, text: str, line: int) -> None:
         _Routes(out).declare(found[1].upper(), found[2], out.owner, line, Chain(Root.FUNCTION, out.current.name))
 
 
-@lru_cache(maxsize=1 << 12)
-def _may_be_http(name: str) -> bool:
-    return name in _DECLARERS or name.lower() in _CLIENTS or not (_METHODS | _CLIENTS).isdisjoint(parts(name))
-
-
 class _Routes:
     def __init__(self, out: Emitter) -> None:
         self._out = out
+        self._wrappers: dict[str, str] = {}  # the method that each sends by
 
     def add(self, call: Call) -> None:
         """Only the linker can tell whether the second argument of `api.post("/a", b)` is a handler or a body."""
@@ -57,6 +60,8 @@ class _Routes:
         is_decorator = use.kind is UseKind.DECORATE
         texts = [self._text(argument) for argument in call.arguments[:3]]
         address = texts[0] if is_decorator or name in _DECLARERS else next((one for one in texts if "/" in one), "")
+        if name not in _DECLARERS and not address.strip("{}/") and any(map(self._has_a_parameter, call.arguments[:3])):
+            self._wrappers[self._out.facts.symbols[use.owner].short] = next(iter(_methods_of(call)), ANY_METHOD)
         if not (address.startswith(("/", HOLE, "http", "ws")) or (address and (is_decorator or name in _DECLARERS))):
             return
         methods = _methods_of(call)
@@ -70,20 +75,40 @@ class _Routes:
         if not is_a_server and (route := _route(next(iter(methods), default), address)):
             self._use(UseKind.READ, route, use.owner, call.line)
 
+    def add_if_wrapped(self, call: Call) -> None:
+        """A path that is given to any other function. The linker keeps it if that function sends requests."""
+        address = self._text(call.arguments[0])
+        if address.startswith("/") and (route := _route(next(iter(_methods_of(call)), ANY_METHOD), address)):
+            owner = self._out.facts.uses[call.use].owner
+            self._use(UseKind.READ, route, owner, call.line, named(last_name(call.callee)))
+
+    def publish_wrappers(self) -> None:
+        """With the functions of this file that hand a parameter on to one."""
+        facts, wrappers = self._out.facts, self._wrappers
+        for call in self._out.calls if wrappers else ():
+            inner = wrappers.get(last_name(call.callee)) if call.use != trees.NO_USE else None
+            if inner and any(map(self._has_a_parameter, call.arguments[:2])):
+                wrappers[facts.symbols[facts.uses[call.use].owner].short] = next(iter(_methods_of(call)), inner)
+        for name, method in wrappers.items():
+            self._out.publish(WRAPPER, name, method)
+
+    def _has_a_parameter(self, address: Expression) -> bool:
+        return any(map(self._out.is_parameter, trees.walk(address)))
+
     def declare(self, method: str, address: str, owner: int, line: int, handler: Chain) -> None:
         if route := _route(method, address):
             self._use(UseKind.DEFINE, route, owner, line)
             self._out.bind(ROUTES, str(route), [handler])
             self._out.publish(ROUTE, route.fixed[-1], str(route))
 
-    def _use(self, kind: UseKind, route: Route, owner: int, line: int) -> None:
-        self._out.facts.uses.append(Use(kind, line, owner, "", Named("route", str(route))))
+    def _use(self, kind: UseKind, route: Route, owner: int, line: int, through: Chain | None = None) -> None:
+        self._out.facts.uses.append(Use(kind, line, owner, "", Named("route", str(route), holder=through)))
 
     def _handlers(self, call: Call, use: Use, methods: list[str]) -> Iterator[tuple[str, Chain]]:
         """A closure has no symbol, and is `OPAQUE`."""
         out, owner = self._out, self._out.facts.symbols[use.owner]
-        named = [one.value for one in call.keywords if one.name in ("view_func", "endpoint", "handler")]
-        last = next(reversed(named or call.arguments[1:]), None)
+        given = [one.value for one in call.keywords if one.name in ("view_func", "endpoint", "handler")]
+        last = next(reversed(given or call.arguments[1:]), None)
         if use.kind is UseKind.DECORATE:
             handlers = [Chain(Root.FUNCTION, owner.name)] if owner.kind == "function" else []
         elif type(last) is trees.Closure:
@@ -112,7 +137,7 @@ class _Routes:
                 return self._text(inner, depth)
             case Call(callee, (first, *_)) if last_name(callee) in ("Sprintf", "format", "URL"):
                 return self._text(first, depth)
-            case trees.Name(name) if not depth and _HOLDS_AN_ADDRESS.search(name):
+            case trees.Name(name) if not depth:
                 given = self._assigned.get((node.scope, name), [])
                 earlier = [one for one in given if one.line <= node.line] or given
                 return self._text(earlier[-1], 1) if earlier else ""
@@ -171,7 +196,7 @@ def _methods_of(call: Call) -> list[str]:
         part for one in (*options, *call.arguments[:2]) for part in (one.items if type(one) is trees.Items else [one])
     )
     texts = [text_of(one) or (last_name(one)[6:] if last_name(one).startswith("Method") else "") for one in stated]
-    found = [word for word in (*map(str.lower, texts), *parts(last_name(call.callee))) if word in _METHODS]
+    found = [word for word in (*map(str.lower, texts), last_name(call.callee).lower()) if word in _METHODS]
     return [method.upper() for method in dict.fromkeys(found)]
 
 

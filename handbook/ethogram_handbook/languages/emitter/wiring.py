@@ -1,14 +1,12 @@
 """The tags that a file uses, the events that it sends and listens for, and the functions that it hands to others."""
 
-import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Final
 
 from ethogram_handbook.languages.emitter.core import Emitter
-from ethogram_handbook.languages.strings import TAG, TAG_KEYS
-from ethogram_handbook.model.chains import Chain, Op, Root
-from ethogram_handbook.model.facts import LISTENER, PASSED, TAGGED, FileFacts, argument_key
+from ethogram_handbook.languages.strings import TAG
+from ethogram_handbook.model.chains import Chain, Op, Root, named
+from ethogram_handbook.model.facts import LISTENER, PASSED, TAGGED, TESTED, argument_key
 from ethogram_handbook.model.scopes import CALLEES, EVENTS, GIVEN, HANDLERS, Source
 from ethogram_handbook.model.trees import (
     NO_USE,
@@ -24,11 +22,11 @@ from ethogram_handbook.model.trees import (
     Record,
     Unary,
     last_name,
+    parts,
     text_of,
 )
 from ethogram_handbook.model.uses import Named, Use, UseKind
 
-_CALLBACK = re.compile(r"^on_|(?:^|_)(?:fn|func|function|cb|callback|handler|hook|factory)$")
 _MAY_BE_CALLED: Final = frozenset({Root.FUNCTION, Root.CLASS, Root.IMPORT})
 _MAY_NAME_FUNCTIONS: Final = frozenset({Name, Attribute, Call, Choice, Binary})
 _MAY_BE_TEXT: Final = frozenset({Constant, Items, Binary})
@@ -38,6 +36,7 @@ _EVENT_KEYWORDS: Final = ("name", "event", "signal")
 def finish(out: Emitter) -> None:
     """What can be told only once the whole file is read."""
     events = out.conventions.event_methods
+    _find_callbacks(out)
     for call in out.calls:
         if call.arguments or call.keywords:
             _hands_over(out, call)
@@ -64,18 +63,20 @@ def _options(node: Expression | None) -> Iterator[Expression]:
 # Tags
 
 
-def _tag(out: Emitter, kind: UseKind, line: int, text: str, owner: int) -> bool:
+def _tag(out: Emitter, kind: UseKind, line: int, text: str, owner: int, key: str = "") -> bool:
     if is_tag := TAG.fullmatch(text) is not None:
-        out.tags.setdefault((line, text), Use(kind, line, owner, "", Named("tag", text)))
+        out.tags.setdefault(
+            (line, text), Use(kind, line, owner, "", Named("tag", text, holder=named(key) if key else None))
+        )
     return is_tag
 
 
-def tagged(out: Emitter, value: Expression, defined_in: str | None) -> None:
-    """A value is given to a field or a key that says what kind of thing holds it."""
-    for option in _options(value):
+def tagged(out: Emitter, key: str, value: Expression, defined_in: str | None = None) -> None:
+    """A word is given to a field or a key. The linker keeps it if some code tests for it."""
+    for option in _options(value) if key else ():
         kind = UseKind.WRITE if defined_in is None else UseKind.DEFINE
-        if _tag(out, kind, option.line, text_of(option), out.owner) and defined_in:
-            out.publish(TAGGED, text_of(option), defined_in)
+        if (text := text_of(option)) and _tag(out, kind, option.line, text, out.owner, key) and defined_in:
+            out.publish(TAGGED, text, defined_in)
 
 
 def untag(out: Emitter, value: Expression) -> None:
@@ -84,9 +85,10 @@ def untag(out: Emitter, value: Expression) -> None:
 
 
 def tested(out: Emitter, subject: Expression, against: Expression | None) -> None:
-    if type(against) in _MAY_BE_TEXT and _key_of(subject).lower() in TAG_KEYS:
+    if type(against) in _MAY_BE_TEXT and (key := _key_of(subject)):
         for option in against.items if type(against) is Items else _options(against):
-            _tag(out, UseKind.READ, option.line, text_of(option), out.owner)
+            if _tag(out, UseKind.READ, option.line, text_of(option), out.owner, key):
+                out.publish(TESTED, text_of(option), "" if type(subject) is Name else key)
 
 
 def _key_of(node: Expression) -> str:
@@ -142,8 +144,8 @@ def _as_event(out: Emitter, node: Expression) -> Source | None:
     """A string, a name, or the class of a new object."""
     if type(node) is Constant:
         return Source("", Chain(Root.STRING, text_of(node))) if TAG.fullmatch(text_of(node)) else None
-    named = node.callee if type(node) is Call else node.of_type if type(node) is Record else node
-    return _source(out, named) if isinstance(named, Name | Attribute) else None
+    name = node.callee if type(node) is Call else node.of_type if type(node) is Record else node
+    return _source(out, name) if isinstance(name, Name | Attribute) else None
 
 
 def _name_of(event: Chain) -> str:
@@ -169,6 +171,15 @@ def _functions(node: Expression) -> Iterator[Name | Attribute]:
         yield from (one for one in _options(node) if isinstance(one, Name | Attribute))
 
 
+def _find_callbacks(out: Emitter) -> None:
+    """The variables that this file calls, and those that it gives to a function of its own which calls one."""
+    called = [one.callee for one in out.calls if type(one.callee) is Name and out.is_parameter(one.callee)]
+    calling = {one.scope.rpartition(".")[2] for one in called}
+    relays = (call for call in (out.calls if calling else ()) if last_name(call.callee) in calling)
+    out.callbacks.update(one.name for one in called)
+    out.callbacks.update(one.name for call in relays for one in parts(call)[1:] if type(one) is Name)
+
+
 def _hands_over(out: Emitter, call: Call) -> None:
     for position, argument in enumerate(call.arguments):
         if type(argument) in _MAY_NAME_FUNCTIONS:
@@ -181,12 +192,12 @@ def _hands_over(out: Emitter, call: Call) -> None:
 def _passed(out: Emitter, call: Call, place: int | str, argument: Expression) -> None:
     facts = out.facts
     for node in (argument,) if type(argument) is Name else _functions(argument):
-        is_plain = node.use == NO_USE and node.name not in out.aliases and not _is_named_as_callback(node.name)
+        is_plain = node.use == NO_USE and node.name not in out.aliases and node.name not in out.callbacks
         if is_plain or node.name.isupper():
             continue  # most arguments are plain locals
         value, use = _source(out, node), facts.uses[call.use]
         callee = use.chain
-        if callee is None or len(value.chain.steps) > 1 or not callee.last_name or not _may_be_called(facts, value):
+        if callee is None or len(value.chain.steps) > 1 or not callee.last_name or not _may_be_called(out, value):
             continue
         if callee.is_bare_name and facts.home_of(use.scope, callee.name) is None:
             return  # a built-in
@@ -196,9 +207,9 @@ def _passed(out: Emitter, call: Call, place: int | str, argument: Expression) ->
         out.publish(PASSED, key)
 
 
-def _may_be_called(facts: FileFacts, source: Source, *, follows_aliases: bool = True) -> bool:
+def _may_be_called(out: Emitter, source: Source, *, follows_aliases: bool = True) -> bool:
     """As far as this file can tell."""
-    scopes, value = facts.scopes, source.chain
+    facts, scopes, value = out.facts, out.facts.scopes, source.chain
     home = facts.home_of(source.scope, value.name) if value.root is Root.NAME else None
     for held in scopes[home].names[value.name].sources if home is not None else ():
         chain = held.chain
@@ -208,10 +219,5 @@ def _may_be_called(facts: FileFacts, source: Source, *, follows_aliases: bool = 
         if chain.root in _MAY_BE_CALLED:
             return True
         if follows_aliases and chain.is_bare_name and not value.steps and not chain.name.isupper():
-            return _may_be_called(facts, held, follows_aliases=False)
-    return not value.steps and _is_named_as_callback(value.name)
-
-
-@lru_cache(maxsize=1 << 12)
-def _is_named_as_callback(name: str) -> bool:
-    return _CALLBACK.search(name) is not None
+            return _may_be_called(out, held, follows_aliases=False)
+    return not value.steps and value.name in out.callbacks

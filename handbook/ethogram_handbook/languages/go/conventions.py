@@ -37,16 +37,16 @@ ENVIRONMENT_FUNCTIONS = {
     "Setenv": UseKind.WRITE,
     "Unsetenv": UseKind.WRITE,
 }
-FLAG_SETS = re.compile(r"(?:[fF]lags?(?:Set)?(?:\(\))?|\bfs)\.\w+$")
-"""How the code spells a method of a set of flags, in the standard library, pflag and cobra."""
+FLAG_SETS = words("flag pflag CommandLine FlagSet NewFlagSet Flags PersistentFlags LocalFlags InheritedFlags")
+"""The packages, types and functions that give a set of flags, in the standard library, pflag and cobra."""
 FLAG_METHODS = re.compile(
     r"(?P<read>Get\w+)|(?P<asked>Changed|Lookup)"
     r"|(?:String|Bool|U?[iI]nt\d*|Float\d+|Duration|Count)(?:Slice|Array|ToString)?(?P<var>Var)?(?P<short>P)?"
 )
 FLAG_TYPES = re.compile(r"cli\.\w+Flag")
 """The structs of urfave/cli, whose `Name` is a flag."""
-FLAG_CONTEXTS = re.compile(r"(?:c|ctx|cCtx|cmd)\.(?:String|Bool|U?[iI]nt\d*|Float\d*|Duration|Path)(?:Slice)?")
-"""How the code spells reading one of those."""
+FLAG_READERS = re.compile(r"(?:String|Bool|U?[iI]nt\d*|Float\d*|Duration|Path)(?:Slice)?")
+"""The methods that read one of those."""
 KEY_READERS = re.compile(r"viper\.Get\w*")
 FLAG_BINDERS = words("BindPFlag BindPFlags")
 FIELD_TAGS = re.compile(r'\b(?P<format>json|yaml|toml|mapstructure|koanf|env|envconfig):"(?P<name>[\w.-]+)')

@@ -10,8 +10,8 @@ from ethogram_handbook.languages.emitter.core import holding, only
 from ethogram_handbook.languages.go.conventions import (
     ENVIRONMENT_FUNCTIONS,
     FLAG_BINDERS,
-    FLAG_CONTEXTS,
     FLAG_METHODS,
+    FLAG_READERS,
     FLAG_SETS,
     FLAG_TYPES,
     KEY_READERS,
@@ -211,9 +211,9 @@ def _known(out: Go, tree: Call, spelled: str) -> None:
         tree.state = code.keyed(out, UseKind.READ, first, parts(tree.callee)[0])
     elif name in FLAG_BINDERS:
         _bind_flags(out, tree)
-    elif is_alone and text_of(first) and FLAG_CONTEXTS.fullmatch(spelled):
+    elif is_alone and text_of(first) and FLAG_READERS.fullmatch(name):
         tree.state = out.use_of_state(UseKind.READ, tree.line, Named("flag", text_of(first), holder=UNKNOWN_CHAIN))
-    elif (method := FLAG_METHODS.fullmatch(name)) and (FLAG_SETS.search(spelled) or _defines_a_flag(tree, method)):
+    elif (method := FLAG_METHODS.fullmatch(name)) and (_is_on_flags(out, tree) or _defines_a_flag(tree, method)):
         _flag(out, tree, method)
 
 
@@ -226,6 +226,14 @@ def _bind_flags(out: Go, tree: Call) -> None:
             named = (use.subject for use in out.facts.uses if use.kind is UseKind.DEFINE)
             for flag in (one.name for one in named if type(one) is Named and one.kind == "flag"):
                 out.publish(FLAG, flag.removeprefix("--"), flag)
+
+
+def _is_on_flags(out: Go, tree: Call) -> bool:
+    """Whether its receiver is a set of flags, or a variable that was given one."""
+    receiver = out.placed(out.chain(tree.callee).receiver)
+    binding = out.facts.scope(receiver.scope).get(receiver.chain.name) if receiver.chain.is_bare_name else None
+    chains = [receiver.chain, *(one.chain for one in (binding.sources if binding else ()))]
+    return any(not FLAG_SETS.isdisjoint(chain.names[-1:]) for chain in chains)
 
 
 def _defines_a_flag(tree: Call, method: re.Match[str]) -> bool:

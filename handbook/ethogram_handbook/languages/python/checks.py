@@ -5,11 +5,11 @@ import re
 from itertools import pairwise
 
 from ethogram_handbook.languages.checks import Checks, DeadEnd, Offered, is_nowhere
-from ethogram_handbook.languages.conventions import HOLDS_FLAGS, PARSED_FLAGS
+from ethogram_handbook.languages.conventions import PARSED_FLAGS
 from ethogram_handbook.languages.resolver import Resolver
 from ethogram_handbook.languages.tokens.stream import tokens_on
 from ethogram_handbook.languages.tokens.syntax import Source
-from ethogram_handbook.model.facts import FLAG, MEMBER, FileFacts, Symbol
+from ethogram_handbook.model.facts import FLAG, MEMBER, PARSED, FileFacts, Symbol
 from ethogram_handbook.model.scopes import UNBOUND, Scope, Slot
 from ethogram_handbook.model.trees import Constant, by_name
 from ethogram_handbook.model.uses import Use, UseKind
@@ -89,12 +89,17 @@ class PythonChecks(Checks):
         return re.match(r"(?:\s*@.*\n)*\s*async def ", code) is not None and "yield" not in code
 
     def holds_parsed_flags(self, values: list[Value]) -> bool:
-        return any(isinstance(value, External) and value.name.endswith(PARSED_FLAGS) for value in values)
+        return _are_parsed_flags(values)
+
+
+def _are_parsed_flags(values: list[Value]) -> bool:
+    return any(isinstance(value, External) and value.name.endswith(PARSED_FLAGS) for value in values)
 
 
 def _was_ours(resolver: Resolver, end: DeadEnd, gone: Offered, home: str) -> bool:
     if gone.flag:
-        return is_nowhere(resolver, gone.name) and bool(HOLDS_FLAGS.search(end.holder))
+        is_parsed = _are_parsed_flags(end.receivers) or bool(resolver.lookup.declared(PARSED, end.holder))
+        return is_parsed and is_nowhere(resolver, gone.name)
     if not gone.scope:
         if end.before is None:
             return resolver.home == home and not hasattr(builtins, gone.name)

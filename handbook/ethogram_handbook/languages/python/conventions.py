@@ -101,7 +101,7 @@ CONVENTIONS = Conventions(
         "len": "__len__",
     },
     built_ins=words("str bytes int float bool list dict set frozenset tuple len range repr sorted isinstance"),
-    flag_libraries=words("argparse optparse configargparse jsonargparse click typer docopt absl copy"),
+    flag_parsers=words("parse_args parse_known_args parse_intermixed_args docopt"),
     flag_makers=words("add_argument add_option addoption option Option"),
     renderers=words(
         """format render render_async render_template render_template_string render_to_string render_prompt substitute
@@ -162,7 +162,6 @@ CONVENTIONS = Conventions(
         SettingsClass(
             "pydantic-settings",
             bases=words("BaseSettings"),
-            likely_parents=("Settings", "Config"),
             prefix_option="env_prefix",
             alias_options=("validation_alias", "alias", "env"),
         ),
@@ -173,4 +172,6 @@ CONVENTIONS = Conventions(
 STAND_INS = {"__ne__": "__eq__", **{f"__i{name}__": f"__{name}__" for name in _ARITHMETIC.values()}}
 """The method that an operator calls when a class lacks its own."""
 ENVIRONMENT_FUNCTIONS = {"getenv": UseKind.READ, "putenv": UseKind.WRITE, "unsetenv": UseKind.WRITE}
+PLAIN_BASES = words("object ABC Generic Protocol BaseModel TypedDict NamedTuple Struct Exception")
+"""No framework fills the fields of a class that has only these as its bases."""
 ENUM_BASES = words("Enum StrEnum IntEnum Flag IntFlag TextChoices IntegerChoices")

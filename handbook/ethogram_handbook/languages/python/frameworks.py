@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ethogram_handbook.languages.conventions import SettingsClass
 from ethogram_handbook.languages.emitter import code
-from ethogram_handbook.languages.python.conventions import CONVENTIONS, PROVIDER
+from ethogram_handbook.languages.python.conventions import CONVENTIONS, PLAIN_BASES, PROVIDER
 from ethogram_handbook.languages.python.state import Python
 from ethogram_handbook.model.chains import Chain, Op, Root
 from ethogram_handbook.model.scopes import LAZY, PROVIDED, Slot
@@ -79,7 +79,7 @@ def settings(out: Python, node: ast.ClassDef, bases: set[str], keywords: dict[st
     for rule in CONVENTIONS.settings_classes:
         if prefix := options.get(rule.prefix_option):
             out.bind(out.scope, Slot.ENVIRONMENT_PREFIX, [Chain(Root.STRING, text_of(prefix))])
-        elif not any(base.endswith(rule.likely_parents) for base in bases):
+        elif bases <= PLAIN_BASES:  # of any other, only the linker can tell
             continue
         for one in node.body:
             if type(one) is ast.AnnAssign and type(field := one.target) is ast.Name and field.id in assigned:

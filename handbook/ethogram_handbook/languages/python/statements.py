@@ -16,7 +16,7 @@ from ethogram_handbook.languages.python.types import declared_or
 from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Root
 from ethogram_handbook.model.facts import Member, Parameter, ParameterKind, Symbol, SymbolKind
 from ethogram_handbook.model.scopes import DECLARED, PLAIN, PROPERTY, STATE, Binding, Marks, Slot, Source
-from ethogram_handbook.model.trees import Assignment, Binary, Expression, Index, Items, Name, last_name, text_of
+from ethogram_handbook.model.trees import Assignment, Binary, Expression, Index, Items, Name, last_name, text_of, walk
 from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.words import clip
 
@@ -114,6 +114,8 @@ def _signature(out: Python, node: Function, given: list[tuple[Parameter, ast.arg
     for parameter, argument, default in given:
         out.parameter = name = argument.arg
         annotation = out.value(argument.annotation) if argument.annotation else None
+        if annotation and "Callable" in map(last_name, walk(annotation)):
+            out.callbacks.add(name)
         value = out.value(default) if default else None
         values = [frameworks.provided(name) if name in injected else UNKNOWN_CHAIN]
         values += (one for one in out.values(value) if one.root is Root.NAME)

@@ -75,7 +75,6 @@ CONVENTIONS = Conventions(
         **dict.fromkeys(words("values values_mut into_values"), "values"),
         "enumerate": "pairs",
     },
-    flag_libraries=words("clap structopt argh"),
     collectors=words("from Some"),
 )
 
@@ -100,8 +99,6 @@ CHECKING_MACROS: dict[str, Leaving] = {"ensure": "fail", "assert": "panic"}
 """They leave unless their first argument holds."""
 PATH_ATTRIBUTES = words("default with serialize_with deserialize_with skip_serializing_if getter function custom")
 """The keys of attributes, in serde, schemars and validator, whose string is the path of a function or a module."""
-PARSED_COMMAND_LINES = re.compile(r"Cli|Args|Opt|Command|Cmd|Flags")
-"""The names of structs whose fields are flags."""
 
 # The kinds of `Declaration` by which one file finds another
 MACRO = "rust macro"  # named with its `!`

@@ -225,6 +225,7 @@ def _field(out: Rust, short: str, node: Node, of_type: Attributes) -> None:
             code.fill(out, place, named)
     if flag := flag_of(short, own, of_type):
         code.fill(out, place, code.flag(out, flag, line, short))
+        out.bind(out.klass, Slot.COMMAND_LINE)
     if variable := variable_of(short, own):
         code.fill(out, place, code.setting(out, UseKind.READ, "env", variable, line))
 

@@ -1,12 +1,10 @@
 """Rust: names by `use`, and methods by `impl`, through the pointers and options that hold a value."""
 
-from ethogram_handbook.languages.conventions import HOLDS_FLAGS
 from ethogram_handbook.languages.lookup import Lookup
 from ethogram_handbook.languages.rust.conventions import (
     CONVENTIONS,
     DERIVED_MAKERS,
     MACRO,
-    PARSED_COMMAND_LINES,
     PLAIN_TRAITS,
     UNWRAPPERS,
     WRAPPER_METHODS,
@@ -150,12 +148,9 @@ class RustResolver(Crates):
     def state_home(self, state: State) -> State:
         return state
 
-    def flag_read_through(self, state: State, holder: str) -> tuple[str, bool] | None:
-        """The field of a struct that clap fills is itself the flag's definition."""
-        is_command_line = PARSED_COMMAND_LINES.search(state.scope) is not None
-        if (is_command_line or HOLDS_FLAGS.search(holder)) and (flag := self.flag_beside(state)):
-            return flag, is_command_line
-        return None
+    def flag_read_through(self, state: State) -> tuple[str, bool] | None:
+        flag = self.flag_beside(state) if self.binding(state.path, state.scope, Slot.COMMAND_LINE) else None
+        return (flag, True) if flag else None
 
     def lacks(self, holder: Value, name: str) -> bool:
         if type(holder) is not Module:

@@ -168,8 +168,10 @@ def _field(out: Script, short: str, node: Node) -> None:
 
 
 def _is_port(out: Script, member: Node) -> bool:
-    """Whether objects implement this function. Among a component's properties it is only a value passed in."""
-    return not out.klass.endswith(("Props", "Options", "Params")) and not out.text(member).startswith("on")
+    """Whether objects implement this function. If it is optional, or its type only bundles arguments, it is a value."""
+    name = re.escape(out.klass.rpartition(".")[2]).encode()
+    is_taken_apart = re.search(rb"(?:}: |FC<)%b\b" % name, out.source) is not None
+    return not has_child(member, "?") and not is_taken_apart
 
 
 HANDLERS: Final[Handlers] = {

@@ -39,7 +39,7 @@ CONVENTIONS = Conventions(
     },
     environments=words("process.env Bun.env Deno.env import.meta.env"),
     exits=words("process.exit Deno.exit"),
-    flag_libraries=words("yargs commander cac meow cleye citty minimist util"),
+    flag_parsers=words("opts optsWithGlobals parseSync parseArgs meow minimist"),
     collectors=words("Set Map freeze from"),
     collection_methods={
         **dict.fromkeys(words("find findLast at pop shift get"), "item"),
@@ -47,7 +47,7 @@ CONVENTIONS = Conventions(
         "values": "values",
         "entries": "pairs",
     },
-    key_holders=words("config cfg conf settings preferences"),
+    attributes_are_keys=True,
     dispatchers=(
         EMITTERS,
         Dispatcher("NestJS and EventEmitter2", listens_for=words("OnEvent"), sends=words("emitAsync")),
@@ -103,8 +103,6 @@ FLAG_TABLES = words("options option parseArgs meow")
 """Calls that take an object with an entry for each flag, perhaps under the key `options` or `flags`."""
 FLAGS_UNDER = {"cli": "flags", "command": "flags", "defineCommand": "args"}
 """Of cleye and citty: the key of the first argument that holds such an object."""
-PARSED_COMMAND_LINES = re.compile(r"(?:Cli|CLI)\w*(?:Args|Options|Flags)$|Argv$")
-"""The names of types whose fields are flags."""
 
 # The kinds of `Declaration` by which one file finds another
 EXPORT = "script export"

@@ -132,6 +132,8 @@ def _parameter(out: Script, given: Sequence[Node], at: int, otherwise: list[Chai
         out.bind(out.klass, whole.name, values, STATE | DECLARED)
         own = Attribute(out.name("this", whole.line), whole.name, whole.line)
         code.assign(out, out.read(own, UseKind.WRITE), whole, rows(node))
+    if annotation and annotation.named_children[0].type == "function_type":
+        out.callbacks.add(whole.name)
     if is_rest:
         return Parameter(whole.name, ParameterKind.REST)
     is_required = node.type == "required_parameter" and not default and not _MAY_BE_VOID.search(out.text(annotation))

@@ -1,12 +1,10 @@
 """JavaScript and TypeScript: a module is a file, and others see only what it exports."""
 
-from ethogram_handbook.languages.conventions import HOLDS_FLAGS
 from ethogram_handbook.languages.script.conventions import (
     AUTO_IMPORT_MARKERS,
     AUTO_IMPORTED,
     CONVENTIONS,
     EXPORT,
-    PARSED_COMMAND_LINES,
     STORE,
 )
 from ethogram_handbook.languages.script.imports import ScriptFiles
@@ -151,11 +149,12 @@ class ScriptResolver(ScriptFiles):
             return [Gives(value)]
         return super().member(value, name)
 
-    def flag_read_through(self, state: State, holder: str) -> tuple[str, bool] | None:
-        """A type that describes the parsed command line has a field for each flag."""
-        is_command_line = HOLDS_FLAGS.search(holder) or PARSED_COMMAND_LINES.search(state.scope)
-        flag = self.flag_beside(state) if is_command_line else None
-        return (flag, False) if flag else None
+    def flag_read_through(self, state: State) -> tuple[str, bool] | None:
+        """A type describes the parsed command line if most of its fields are named after its file's flags."""
+        if not state.scope or not (flag := self.flag_beside(state)):
+            return None
+        fields = [State(state.path, state.scope, name) for name in self.lookup.names(state.path, state.scope)]
+        return (flag, False) if 2 * sum(map(bool, map(self.flag_beside, fields))) > len(fields) else None
 
     def lacks(self, holder: Value, name: str) -> bool:
         if isinstance(holder, Type | Instance):

@@ -3,7 +3,7 @@
 import re
 from typing import Final, NamedTuple
 
-from ethogram_handbook.languages.strings import KEY_NAME, TAG, TAG_KEYS, code_named_by, format_fields_in, uses_in
+from ethogram_handbook.languages.strings import KEY_NAME, TAG, code_named_by, format_fields_in, uses_in
 from ethogram_handbook.languages.text.entries import MOST_ENTRIES, ConfigEntry, unquoted_value
 from ethogram_handbook.languages.text.lists import lists_in
 from ethogram_handbook.languages.text.outline import MOST_SECTIONS, extract_plain
@@ -105,10 +105,12 @@ class _Config:
     def __init__(self, text: str) -> None:
         self._facts = extract_plain(text)
         self._statements: list[Statement] = []
+        self._tags: list[Use] = []
 
     def read(self, entries: list[ConfigEntry]) -> FileFacts:
         self._facts.dialect = "script"  # which writes values as JSON does
         self._collection(entries, _Place())
+        self._facts.uses += self._tags
         self._facts.code = {0: self._statements} if self._statements else {}
         return self._facts
 
@@ -139,8 +141,8 @@ class _Config:
         if value := _tree(entry):
             self._statements.append(Assignment(setting, value, entry.line, max(_last_line(entry), value.line), owner))
         self._value(entry, _Place(owner, place.depth + 1, path, setting))
-        if key.name.lower() in TAG_KEYS and TAG.fullmatch(tag := text_of(value)):
-            uses.append(Use(UseKind.WRITE, entry.value_line, owner, "", Named("tag", tag)))
+        if TAG.fullmatch(tag := text_of(value)):
+            self._tags.append(Use(UseKind.WRITE, entry.value_line, owner, "", Named("tag", tag, holder=path)))
         if rest:
             self._code(entry.key, entry.line, owner)
 

@@ -53,6 +53,11 @@ def digest(texts: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:12]
 
 
+def short_words(text: str) -> list[str]:
+    """Cut short, so that `retries` meets `retrying` and `step` meets `max_steps`."""
+    return [word.lower()[:4] for word in re.findall(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", text)]
+
+
 @lru_cache(maxsize=32)
 def tree_of(file: Source) -> "Tree | None":
     from tree_sitter import Parser

@@ -60,7 +60,9 @@ def _other_ends(survey: Survey, edit: Edit, name: str, line: int) -> list[_Place
     for _, kind, own in (one for one in _named(edit.old, name) if one[0] == line):
         if own.kind == "env" and len(parts(name)) > 1:
             return [(file, at) for file in everywhere for at in names_in(file).lines_with(name)]
-        if own.kind == "tag" or (kind is UseKind.DEFINE and (own.kind == "column" or own.within == "config")):
+        if own.kind == "tag" and (ends := _tagged_alike(product, own)):
+            return [] if any(one[2] is kind for one in ends) else [(file, at) for file, at, _ in ends]
+        if kind is UseKind.DEFINE and (own.kind == "column" or own.within == "config"):
             alike = [(file, *one) for file in product for one in _named(file, name) if one[2].kind == own.kind]
             return [] if any(one[2] is kind for one in alike) else [(file, at) for file, at, _, _ in alike]
     if len(parts(name)) < 2 or any(map(str.isdigit, name)):
@@ -68,6 +70,15 @@ def _other_ends(survey: Survey, edit: Edit, name: str, line: int) -> list[_Place
     is_quoted = name in names_in(edit.old).strings_on(line) or bool(_named(edit.old, name))
     is_keyword = any(one.name == name and one.role is Role.ENTRY for one in names_in(edit.old).on(line))
     return _spellings(product, name, is_quoted=is_quoted and not name.isalnum()) if is_quoted or is_keyword else []
+
+
+def _tagged_alike(files: list[File], tag: Named) -> list[tuple[File, int, UseKind]]:
+    """The same word under the same key. An event's name has no key, and goes with any."""
+    key = tag.holder.last_name if tag.holder else ""
+    tags = ((file, at, kind, one) for file in files for at, kind, one in _named(file, tag.name) if one.kind == "tag")
+    return [
+        (file, at, kind) for file, at, kind, one in tags if not key or not one.holder or one.holder.last_name == key
+    ]
 
 
 def _spellings(files: list[File], name: str, *, is_quoted: bool) -> list[_Place]:

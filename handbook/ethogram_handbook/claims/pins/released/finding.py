@@ -7,11 +7,11 @@ from pathlib import Path
 from ethogram_handbook.claims.pins.changes import Found
 from ethogram_handbook.claims.pins.pin import Released
 from ethogram_handbook.claims.pins.released.fingerprint import words_of
-from ethogram_handbook.claims.pins.released.masking import masked_as_in_format_2
 from ethogram_handbook.claims.pins.released.passages import CHANGED, ReleasedCode
 from ethogram_handbook.claims.pins.topic import Topic
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.tokens.syntax import digest, symbols_named
+from ethogram_handbook.source.released_masking import masked_as_in_format_2
 from ethogram_handbook.source.text import as_text
 
 _FURTHEST_END = 40  # lines past the key's own
