@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ethogram_core import counted
 from ethogram_handbook.authoring.briefs import deciding, together
-from ethogram_handbook.authoring.briefs.condensing import condensed
 from ethogram_handbook.authoring.briefs.shapes import Brief, text
 from ethogram_handbook.claims.stored.files import OVERVIEW
 from ethogram_handbook.claims.units.coverage import cited_lines
@@ -18,6 +17,7 @@ from ethogram_handbook.locate.pieces import LONGEST_LINE, Offer
 from ethogram_handbook.model.ids import kind_of, label, node, place
 from ethogram_handbook.model.words import listing, parts
 from ethogram_handbook.present.code import code_at, outlined
+from ethogram_handbook.present.condensing import condensed
 from ethogram_handbook.present.result import fitted, length
 from ethogram_handbook.source.paths import role_of
 

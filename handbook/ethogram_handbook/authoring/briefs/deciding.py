@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ethogram_handbook.analysis.constants import Constants
-from ethogram_handbook.authoring.briefs.condensing import Row, row_of
 from ethogram_handbook.authoring.briefs.rules import rules_of, weight_of
 from ethogram_handbook.claims.units.view import is_in_a_test
 from ethogram_handbook.index.excerpts import defining_line
@@ -19,6 +18,7 @@ from ethogram_handbook.model.edges import INVOKING, Edge
 from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.model.ids import kind_of, node, place
 from ethogram_handbook.model.words import parts, stems
+from ethogram_handbook.present.condensing import Row, row_of
 
 _FOR_A_CONSTANT = 2.0
 _FOR_EACH_RULE = 0.985  # that its function has better ones, so that one long function does not take all the room

@@ -17,7 +17,6 @@ from ethogram_handbook.model.ids import kind_of, node, place, short_name
 from ethogram_handbook.model.trees import (
     Binary,
     Call,
-    Choice,
     Compare,
     Constant,
     Expression,
@@ -60,7 +59,6 @@ _UNSEEN = ("debug", "trace", "info")  # the levels of logging that tell a user o
 _LEVELS = (*_UNSEEN, "warn", "warning", "error", "exception", "print", "println", "log", "echo")
 _SHORT_BRANCH, _SHORT_FUNCTION = 2, 6  # statements
 _MOST_SETTERS, _MOST_CONTEXT = 3, 12
-_COUNTING = (0, 1, 2)  # these ask whether there is anything, or more than one, and set no limit
 
 
 @dataclass(frozen=True)
@@ -126,7 +124,7 @@ def weight_of(graph: Graph, file: File, index: int) -> float:
 
 
 def _signs(file: File, piece: Piece, parts: list[Expression], edges: list[Edge]) -> Iterator[str]:
-    operators = {part.operator for part in parts if isinstance(part, Compare | Binary) and not _counts(part)}
+    operators = {part.operator for part in parts if type(part) is Compare}
     chains = (part for part in parts if type(part) is Binary and part.operator in ("and", "or", "??"))
     called = {last_name(part.callee).lower() for part in parts if type(part) is Call}
     signs = {
@@ -134,9 +132,9 @@ def _signs(file: File, piece: Piece, parts: list[Expression], edges: list[Edge])
         "constant": any(edge.kind == "reads" and place(edge.target)[1].isupper() for edge in edges),
         "early exit": piece.kind == "guard" and bool(_exits(piece)),
         "end of a loop": any(_breaks(file, one) for one in _exits(piece)) and _is_in_an_open_loop(file, piece),
-        "bound": bool(operators & {"<", "<=", ">", ">="} or called & {"min", "max"}),
-        "number": any(_number(part) not in (None, *_COUNTING) for part in parts),
-        "fallback": piece.kind != "guard" and (bool(operators & {"or", "??"}) or Choice in map(type, parts)),
+        "bound": ("bound" in piece.signs and Constant(0) not in parts) or bool(called & {"min", "max"}),
+        "number": "number" in piece.signs,
+        "fallback": piece.kind != "guard" and "fallback" in piece.signs,
         "comment": file.lines[max(piece.start - 2, 0)].lstrip().startswith(("# ", "//")),
         "effect": any(edge.kind == "effect" for edge in edges),
         "change": any(edge.is_change for edge in edges),
@@ -160,14 +158,6 @@ def _is_in_an_open_loop(file: File, piece: Piece) -> bool:
 def _is_a_key(part: Expression) -> bool:
     """A text that is spelled as a variable of the environment is."""
     return text_of(part).isupper() and text_of(part).isidentifier() and "_" in text_of(part)
-
-
-def _number(part: Expression) -> float | None:
-    return part.value if type(part) is Constant and isinstance(part.value, int | float) else None
-
-
-def _counts(part: Expression) -> bool:
-    return type(part) is Compare and _number(part.right) in _COUNTING
 
 
 def _context(piece: Piece, before: dict[Piece, Piece]) -> list[Piece]:

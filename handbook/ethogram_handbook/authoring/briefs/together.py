@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ethogram_handbook.analysis.constants import Constants
+from ethogram_handbook.analysis.families import Listed, relatives_of
+from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
-from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.ids import node
 from ethogram_handbook.model.trees import (
     Call,
@@ -29,9 +31,9 @@ _MATCHING = frozenset(
     {"startswith", "endswith", "startsWith", "endsWith", "includes", "starts_with", "ends_with", "contains"}
     | {"HasPrefix", "HasSuffix", "Contains"}
 )
-_SWITCHES = ("true", "false", "yes", "no", "on", "off")
+_MOST_LISTS = 12
 _MOST_PLACES = 2  # a string or a list that more places have is the project's vocabulary
-_FEWEST_MEMBERS, _FEWEST_WORDS = 3, 3
+_FEWEST_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -41,29 +43,28 @@ class Candidate:
     elsewhere: list[Span]
 
 
-@dataclass(frozen=True)
-class _Project:
+class _Strings(NamedTuple):
     matched: dict[str, list[Span]]
     written: dict[str, list[Span]]
     """The strings that code tests for, and all its others."""
-    lists: list[tuple[frozenset[str], Span]]
-    constants: dict[tuple[str, str], list[Span]]
-    """By the name and the value."""
 
 
 def candidates(graph: Graph, symbols: Collection[tuple[str, int]]) -> list[Candidate]:
     """Of each kind, the most distinctive first. The kinds take turns."""
     inside = {(path, graph.files[path].facts.symbols[index].name) for path, index in symbols}
-    project = graph.summarised(_survey)
-    kinds = (_strings(project, inside), _lists(project, inside), _equal_constants(project, inside))
-    turns = [(at, one) for kind in kinds for at, one in enumerate(kind) if 0 < len(one.elsewhere) <= _MOST_PLACES]
+    kinds = (_strings(graph.summarised(_survey), inside), _lists(graph, symbols), _equal_constants(graph, symbols))
+    turns = [(at, one) for kind in kinds for at, one in enumerate(filter(_is_rare, kind))]
     distinct: dict[frozenset[Span], Candidate] = {}
     for _, one in sorted(turns, key=lambda turn: turn[0]):
         distinct.setdefault(frozenset((one.here, *one.elsewhere)), one)
     return list(distinct.values())
 
 
-def _strings(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candidate]:
+def _is_rare(candidate: Candidate) -> bool:
+    return 0 < len(candidate.elsewhere) <= _MOST_PLACES
+
+
+def _strings(project: _Strings, inside: set[tuple[str, str]]) -> Iterator[Candidate]:
     def own(table: dict[str, list[Span]]) -> dict[str, Span]:
         return {text: at for text, spans in table.items() for at in spans if (at.path, at.symbol) in inside}
 
@@ -79,47 +80,51 @@ def _strings(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candid
             yield Candidate(f'"{clip(text, 60)}" is written here and matched elsewhere', here, project.matched[text])
 
 
-def _lists(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candidate]:
-    own = [(members, at) for members, at in project.lists if (at.path, at.symbol) in inside]
-    for members, here in sorted(own, key=lambda entry: -len(entry[0])):
-        alike = (at for other, at in project.lists if 4 * len(members & other) >= 3 * len(members | other))
-        if copies := [at for at in alike if at.ref != here.ref]:
-            yield Candidate(f"the set of {clip(', '.join(sorted(members)), 50)} has a copy", here, copies)
+def _lists(graph: Graph, symbols: Collection[tuple[str, int]]) -> Iterator[Candidate]:
+    paths = sorted({path for path, _ in symbols})
+    every = (Listed(path, one) for path in paths for one in graph.files[path].facts.enumerations)
+    own = [one for one in every if (one.path, one.enumeration.owner) in symbols and one.enumeration.kind != "keys"]
+    for seed in sorted(own, key=lambda one: -len(one.enumeration.members))[:_MOST_LISTS]:
+        relatives = relatives_of(Reader(graph), seed)
+        alike = (one.listed for one in relatives if len(one.has) >= 3 * max(1, len(one.lacks) + one.others))
+        here, *copies = (_span_of(graph, one) for one in (seed, *alike))
+        names = clip(", ".join(sorted(one.name for one in seed.enumeration.members)), 50)
+        yield Candidate(f"the set of {names} has a copy", here, [at for at in copies if at.ref != here.ref])
 
 
-def _equal_constants(project: _Project, inside: set[tuple[str, str]]) -> Iterator[Candidate]:
-    for (_, value), spans in project.constants.items():
-        here = next((at for at in spans if (at.path, at.symbol) in inside), None)
-        if here and (others := [at for at in spans if at.path != here.path]):
-            yield Candidate(f"{here.symbol} is {clip(value, 40)}, as is its namesake", here, others)
+def _span_of(graph: Graph, listed: Listed) -> Span:
+    path, found = listed
+    return Span(path, graph.files[path].facts.symbols[found.owner].name, found.start, found.end)
 
 
-def _survey(graph: Graph) -> _Project:
-    project, constants = _Project(defaultdict(list), defaultdict(list), [], defaultdict(list)), Constants(graph)
+def _equal_constants(graph: Graph, symbols: Collection[tuple[str, int]]) -> Iterator[Candidate]:
+    constants, running = Constants(graph), graph.summarised(running_paths)
+
+    def defined(path: str, index: int) -> tuple[str, Span]:
+        symbol = graph.files[path].facts.symbols[index]
+        definition = constants.definition_of(node(path, symbol.name)) if symbol.short.isupper() else None
+        known = constants.value_of(definition) if definition and not definition.is_default else None
+        is_telling = known and len(known.sources) == 1 and known.value not in (None, (), "", 0, 1)
+        return str(known) if is_telling else "", Span(path, symbol.name, symbol.start, symbol.end)
+
+    for value, here in (defined(*symbol) for symbol in symbols):
+        namesakes = graph.definitions(here.symbol.rpartition(".")[2]) if value else ()
+        others = (defined(one.path, one.symbol) for one in namesakes if one.path in running and one.path != here.path)
+        equal = [at for other, at in others if other == value]
+        yield Candidate(f"{here.symbol} is {clip(value, 40)}, as is its namesake", here, equal)
+
+
+def _survey(graph: Graph) -> _Strings:
+    found = _Strings(defaultdict(list), defaultdict(list))
     for path in graph.summarised(running_paths):
         facts = graph.files[path].facts
-        _note_strings(project, path, facts)
-        for found in facts.enumerations:
-            members = frozenset((one.value or one.name).lower() for one in found.members)
-            members = frozenset(one for one in members if one[:2].isalpha() and one not in _SWITCHES)
-            if len(members) >= _FEWEST_MEMBERS and found.kind != "keys":
-                project.lists.append((members, Span(path, facts.symbols[found.owner].name, found.start, found.end)))
-        for symbol in (symbol for symbol in facts.symbols if symbol.kind == "variable" and symbol.short.isupper()):
-            definition = constants.definition_of(node(path, symbol.name))
-            known = constants.value_of(definition) if definition and not definition.is_default else None
-            if known and len(known.sources) == 1 and known.value not in (None, (), "", 0, 1):
-                at = Span(path, symbol.name, symbol.start, symbol.end)
-                project.constants[symbol.short.strip("_"), str(known)].append(at)
-    return project
-
-
-def _note_strings(project: _Project, path: str, facts: FileFacts) -> None:
-    for index, code in facts.code.items():
-        owner = facts.symbols[index]
-        nodes = [] if owner.is_test else list(_nodes(code))
-        matched = {text for text, _ in _texts(operand for part in nodes for operand in _matched_by(part))}
-        for text, line in dict(reversed(list(_texts(nodes)))).items():
-            (project.matched if text in matched else project.written)[text].append(Span(path, owner.name, line, line))
+        for index, code in facts.code.items():
+            owner = facts.symbols[index]
+            nodes = [] if owner.is_test else list(_nodes(code))
+            matched = {text for text, _ in _texts(operand for part in nodes for operand in _matched_by(part))}
+            for text, line in dict(reversed(list(_texts(nodes)))).items():
+                (found.matched if text in matched else found.written)[text].append(Span(path, owner.name, line, line))
+    return found
 
 
 def _nodes(code: Iterable[Statement]) -> Iterator[Expression]:

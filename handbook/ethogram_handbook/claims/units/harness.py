@@ -2,7 +2,6 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 from ethogram_handbook.analysis.links import calls_what_it_reads
@@ -11,7 +10,7 @@ from ethogram_handbook.claims.units.model_calls import Shown, heading, requests_
 from ethogram_handbook.claims.units.stages import running_paths
 from ethogram_handbook.claims.units.view import is_in_a_test, is_sure
 from ethogram_handbook.index.graph import Graph
-from ethogram_handbook.index.hierarchy import ancestors
+from ethogram_handbook.index.hierarchy import ancestors, distances_from, targets_of
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.languages import model_apis
 from ethogram_handbook.model.edges import INVOKING
@@ -53,7 +52,7 @@ def _start_of(graph: Graph, command: Command) -> str | None:
         return matches[0].node if len(matches) == 1 and graph.symbol(matches[0].node) else None
     if (launcher := _source_of(graph, command)) is None:
         return None
-    reached = _distances(node(launcher, ""), partial(_callees, graph))
+    reached = distances_from([node(launcher, "")], partial(targets_of, graph, {"calls"}), _STEPS)
     return next((function for function in reached if short_name(function) == "main"), node(launcher, ""))
 
 
@@ -71,7 +70,7 @@ def model_calls(graph: Graph) -> list[Shown]:
     """The functions that use a provider's SDK or endpoint, after the one where the ways to several providers meet."""
     ends = {end.span.ref: end for end in reversed(list(requests_to_models(graph)))}
     callers = cache(partial(_callers, graph))
-    above = {function: _distances(function, callers) for function in ends}
+    above = {function: distances_from([function], callers, _STEPS) for function in ends}
     nearest: dict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
     for end, distances in above.items():
         for function, steps in distances.items():
@@ -82,7 +81,7 @@ def model_calls(graph: Graph) -> list[Shown]:
 
     def standing(function: str) -> tuple[float, bool, int]:
         """What no entry reaches counts for less. Of equals, a streamed request is the one that a user waits for."""
-        is_reached = not starts.isdisjoint(_distances(function, callers, _LONGEST_WAY))
+        is_reached = not starts.isdisjoint(distances_from([function], callers, _LONGEST_WAY))
         is_streamed = function in ends and model_apis.streams(ends[function].request)
         return round(closeness[function] * (1 if is_reached else _FADING), 6), is_streamed, len(above.get(function, ()))
 
@@ -105,7 +104,7 @@ def way_to_the_model(graph: Graph) -> list[str]:
     if len(functions) < 2:
         return [function.removesuffix("::") for function in functions]
     calls: nx.DiGraph[str] = nx.DiGraph()
-    for function in _distances(functions[1], partial(_callers, graph), _LONGEST_WAY):
+    for function in distances_from([functions[1]], partial(_callers, graph), _LONGEST_WAY):
         calls.add_edges_from((caller, function) for caller in _callers(graph, function))
     is_joined = all(map(calls.has_node, functions)) and nx.has_path(calls, *functions)
     return [one.removesuffix("::") for one in (nx.shortest_path(calls, *functions) if is_joined else functions)]
@@ -124,18 +123,3 @@ def _callers(graph: Graph, function: str) -> list[str]:
     outer = graph.symbol(node(path, name.rpartition(".")[0]))
     around = [node(path, outer.name)] if outer and outer.kind == "function" else []
     return [*ancestors(graph, function), *around, *map(graph.origin, sure)]
-
-
-def _callees(graph: Graph, function: str) -> list[str]:
-    path, name = place(function)
-    index = graph.files[path].facts.named.get(name) if path in graph.files else None
-    return [edge.target for edge in graph.links(path).of(index) if edge.kind == "calls"] if index is not None else []
-
-
-def _distances(start: str, step: Callable[[str], Iterable[str]], most: int = _STEPS) -> dict[str, int]:
-    """The functions within a few steps, nearest first."""
-    distances, last = {start: 0}, [start]
-    for steps in range(1, most + 1):
-        last = list(dict.fromkeys(other for function in last for other in step(function) if other not in distances))
-        distances |= dict.fromkeys(last, steps)
-    return distances

@@ -1,6 +1,5 @@
 """Lists of one kind across the whole project. Facts give settings, limits and state, and writers the rest."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -9,8 +8,9 @@ from ethogram_handbook.analysis.constants import Constants, Known
 from ethogram_handbook.claims.stored.folder import OVERVIEW
 from ethogram_handbook.claims.units.snapshot import Snapshot
 from ethogram_handbook.claims.units.stages import running_paths
+from ethogram_handbook.claims.units.state import state_table
 from ethogram_handbook.claims.units.values import Values, is_setting
-from ethogram_handbook.claims.units.view import is_in_a_test, is_running_change, span_of
+from ethogram_handbook.claims.units.view import is_in_a_test, span_of
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.edges import Edge, EdgeKind
@@ -66,7 +66,8 @@ def settings(graph: Graph) -> list[Item]:
         readers, kind = users(graph, setting, "reads"), kind_of(setting)
         value = values.of(first := next(iter([*readers, *users(graph, setting, "defines")])))
         default = f"Its default is {value.value}." if value and value.value else ""
-        text = " ".join(filter(None, [_SETTINGS[kind], default, _told(graph, "Read", readers)]))
+        read = _told("Read", (label(graph.origin(edge)) for edge in readers))
+        text = " ".join(filter(None, [_SETTINGS[kind], default, read]))
         item = Item(label(setting), text, (value and value.set_at) or span_of(graph, first))
         ranked.append((list(_SETTINGS).index(kind), -len(readers), item))
     return [item for *_, item in sorted(ranked, key=lambda entry: entry[:2])]
@@ -106,17 +107,13 @@ def _bounds(constants: Constants, path: str, test: Operation) -> Iterator[tuple[
 
 def state(graph: Graph) -> list[Item]:
     """Attributes, module variables and columns that are written after set-up, the most widely written first."""
-    changes: dict[str, dict[str, Edge]] = defaultdict(dict)
-    for path in graph.summarised(running_paths):
-        for edge in graph.links(path).edges:
-            if edge.is_change and kind_of(edge.target) in ("", "column", "env") and is_running_change(graph, edge):
-                changes[edge.target].setdefault(graph.origin(edge), edge)
     items = []
-    for target, writers in sorted(changes.items(), key=lambda entry: -len(entry[1])):
-        readers = [edge for edge in users(graph, target, "reads") if graph.origin(edge) not in writers]
-        text = f"{_told(graph, 'Written', writers.values())} {_told(graph, 'Read', readers)}".strip()
-        items.append(Item(label(target), text, span_of(graph, next(iter(writers.values())))))
-    return items
+    for row in state_table(graph, list(graph.summarised(running_paths))):
+        if row.kind not in ("key", "table") and (writers := {one.name: one for one in row.writers if not one.sets_up}):
+            readers = (one.name for one in row.readers if one.name not in writers)
+            text = f"{_told('Written', writers)} {_told('Read', readers)}".strip()
+            items.append((len(writers), Item(row.name, text, next(iter(writers.values())).span)))
+    return [item for _, item in sorted(items, key=lambda entry: -entry[0])]
 
 
 def users(graph: Graph, target: str, kind: EdgeKind) -> list[Edge]:
@@ -128,6 +125,6 @@ def users(graph: Graph, target: str, kind: EdgeKind) -> list[Edge]:
     return list(first.values())
 
 
-def _told(graph: Graph, verb: str, edges: Iterable[Edge]) -> str:
-    names = listing((f"`{label(graph.origin(edge))}`" for edge in edges), 2)
+def _told(verb: str, functions: Iterable[str]) -> str:
+    names = listing((f"`{name}`" for name in functions), 2)
     return f"{verb} by {names}." if names else ""

@@ -14,6 +14,7 @@ from ethogram_handbook.claims.units.card import Card, own_summary
 from ethogram_handbook.claims.units.harness import shown_by_facts
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.state import State, state_table
 from ethogram_handbook.claims.units.unwritten import Unit
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.registry import is_code
@@ -21,7 +22,6 @@ from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.present.coverage import coverage_lines, coverage_result
 from ethogram_handbook.present.export.flow import Step, steps_of
 from ethogram_handbook.present.export.settings import Setting, settings_in
-from ethogram_handbook.present.export.state import State, state_table
 from ethogram_handbook.present.naming import find_stage
 from ethogram_handbook.present.overview import system_summary
 from ethogram_handbook.present.reports import WAY_IN

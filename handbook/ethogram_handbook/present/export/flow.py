@@ -1,14 +1,14 @@
 """The traced request as a sequence diagram: a lane for each unit, and an arrow for each step."""
 
-from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.claims.units.snapshot import Snapshot
-from ethogram_handbook.index.hierarchy import ancestors
+from ethogram_handbook.index.hierarchy import ancestors, distances_from, targets_of
 from ethogram_handbook.model.edges import INVOKING
-from ethogram_handbook.model.ids import label, node, place, short_name
+from ethogram_handbook.model.ids import label, node, short_name
 from ethogram_handbook.present.code import shortened
 
 # In pixels. Lanes draw closer as they grow in number, so that the diagram keeps to one width.
@@ -68,26 +68,10 @@ def _caller(snapshot: Snapshot, function: str, earlier: list[Step]) -> str | Non
         cited = [node(span.path, span.symbol) for span in step.claim.evidence]
         if cited[0] == function:
             return function
-        distances = _distances_from(snapshot, cited)
+        distances = distances_from(cited, partial(targets_of, graph, INVOKING))
         if reached := sorted(callers & distances.keys()):
             return min(reached, key=distances.__getitem__)
     return None
-
-
-def _distances_from(snapshot: Snapshot, starts: Iterable[str]) -> dict[str, int]:
-    """The fewest calls from any of these functions to each that they reach."""
-    graph = snapshot.graph
-    distances = dict.fromkeys(starts, 0)
-    pending = deque(distances)
-    while pending:
-        caller = pending.popleft()
-        path, name = place(caller)
-        index = graph.files[path].facts.named.get(name) if path in graph.files else None
-        for edge in graph.links(path).of(index) if index is not None else ():
-            if edge.kind in INVOKING and edge.target not in distances:
-                distances[edge.target] = distances[caller] + 1
-                pending.append(edge.target)
-    return distances
 
 
 def lanes_of(steps: list[Step]) -> list[str]:

@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 from ethogram_handbook.claims.claim import Claim
 from ethogram_handbook.claims.stored.reading import Problem
+from ethogram_handbook.claims.units.state import Site
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.present.export import escaping as md
 from ethogram_handbook.present.export.contents import CAVEAT, Contents, Entry, Part, lines_of
 from ethogram_handbook.present.export.flow import lanes_of
-from ethogram_handbook.present.export.state import Site
 
 _MOST_SITES = 8
 

@@ -8,7 +8,7 @@ from ethogram_handbook.analysis.flow.graph import FlowGraph
 from ethogram_handbook.analysis.flow.search import Bounds
 from ethogram_handbook.analysis.flow.starts import start_at
 from ethogram_handbook.analysis.reader import Reader
-from ethogram_handbook.index.excerpts import defining_line, statement_at
+from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.languages.registry import is_code
@@ -16,6 +16,7 @@ from ethogram_handbook.model.ids import kind_of, label
 from ethogram_handbook.model.sites import Site
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.code import code_at
+from ethogram_handbook.present.condensing import row_of
 from ethogram_handbook.source.paths import role_of
 
 _NAMED = {"flag": "Flags", "env": "Environment variables"}
@@ -81,7 +82,8 @@ def _step(graph: Graph, site: Site) -> FlowStep:
     line = defining_line(file, site.line)
     span = Span(site.path, file.facts.symbols[site.owner].name, line, line)
     is_declared = site.role == "declares" and file.language.is_code  # its default may be on a later line
-    code = statement_at(file, line, _LONGEST_DECLARATION)[0] if is_declared else ""
+    end = max([line, *(one.end for one in file.facts.operations_at(line))])
+    code = row_of(file, line, end, _LONGEST_DECLARATION, keeps_texts=True).text if is_declared else ""
     return FlowStep(site.role or "", span, code or code_at(file, line), not site.resolved)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
+from ethogram_handbook.claims.units.view import is_in_a_test
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.edges import TOUCHING, Edge
@@ -44,7 +45,7 @@ def state_table(graph: Graph, paths: list[str]) -> list[State]:
     touches: dict[str, list[Edge]] = defaultdict(list)
     for path in paths:
         for edge in graph.links(path).edges:
-            if edge.kind in TOUCHING:
+            if edge.kind in TOUCHING and not is_in_a_test(graph, edge):
                 touches[edge.target].append(edge)
     rows = []
     for target, edges in touches.items():
