@@ -28,6 +28,8 @@ def statement(rng):
             f"def {n}(p):\n    p.add_argument('--{o.replace('_', '-')}')",
             f"def {n}(db):\n    db.run('CREATE TABLE {m} ({o} TEXT)')",
             f"class {c}:\n    def {n}(self, x):\n        self.{o} = {d}()\n        return self",
+            f"class {c}:\n    def {n}(self{rng.choice(['', ', x', ', x=1', ', y, x=1'])}): pass",
+            f"def {n}(it):\n    it.{o}({rng.choice(['', '1', '1, 2', 'x=1'])})",
             f"class {c}({d}):\n    def {n}(self):\n        return super().{n}().{o}",
             f"class {c}({m}.{d}):\n    {n} = 1\n    def go(self, k):\n        getattr(self, f'{o[:4]}{{k}}')()",
             f"class {c}(Protocol):\n    def {n}(self, x): ...",
@@ -104,3 +106,15 @@ def test_refreshed_equals_fresh(make, seed):
         assert refreshed == everything(project.from_scratch())
         edges_seen += len(refreshed[1])
     assert edges_seen > 300
+
+
+def test_a_new_parameter_spoils_only_the_calls_that_it_lets_through(make):
+    calls = {"same.py": "it.shut_down()", "more.py": "it.shut_down(1)", "named.py": "it.shut_down(now=1)"}
+    files = {path: f"def use(it):\n    {call}\n" for path, call in calls.items()}
+    project = make(files | {"pump.py": "class Pump:\n    def shut_down(self): pass\n"})
+    assert {link["path"] for link in project.handbook.trace_symbol("Pump.shut_down")["links"]} == {"same.py"}
+    project.handbook.graph()
+    project.replace("pump.py", "self", "self, now=False")
+    with project.handbook._session.graph(complete=False) as graph:
+        assert sorted(graph.unlinked()) == ["more.py", "named.py", "pump.py"]
+    assert {link["path"] for link in project.handbook.trace_symbol("Pump.shut_down")["links"]} == calls.keys()

@@ -41,7 +41,7 @@ class Postings:
 
     def holding_any_that_starts(self, prefix: str) -> set[str]:
         rows = self._store.connection.execute(
-            "SELECT holders FROM postings WHERE term >= ?1 AND term < ?1 || char(1114111)", [prefix]
+            "SELECT holders FROM postings WHERE term >= ? AND term < ? || char(1114111)", [prefix, prefix]
         )
         return {path for (packed,) in rows for path in self._unpacked(packed)}
 

@@ -99,7 +99,7 @@ class GraphStore(Database):
     def mark(self, *, files: bool) -> State:
         """Tell other processes that the links have changed, and perhaps the files."""
         token = int.from_bytes(os.urandom(7))
-        self.connection.execute(f"UPDATE state SET links = ?1{', files = ?1' if files else ''}", [token])
+        self.connection.execute(f"UPDATE state SET links = :new{', files = :new' if files else ''}", {"new": token})
         return self.state()
 
     def file_rows(self) -> list[FileRow]:
@@ -160,15 +160,15 @@ class GraphStore(Database):
 
     def edges_to(self, target: str, paths: Mapping[int, str], among: list[int] | None = None) -> list[Edge]:
         # The plus keeps SQLite to the index of targets, where it would otherwise read all the edges of each file.
-        query = f"""SELECT file, {_EDGE} FROM edges WHERE target = ?1
-            AND (?2 = 'null' OR +file IN (SELECT value FROM json_each(?2))) ORDER BY file, ordinal"""
-        rows = self.connection.execute(query, [target, json.dumps(among)])
+        query = f"""SELECT file, {_EDGE} FROM edges WHERE target = :target
+            AND (:among = 'null' OR +file IN (SELECT value FROM json_each(:among))) ORDER BY file, ordinal"""
+        rows = self.connection.execute(query, {"target": target, "among": json.dumps(among)})
         fields = [(kind, paths.get(file), *rest) for file, kind, *rest in rows]
         return msgspec.convert(fields, list[Edge], strict=False)
 
     def targets_like(self, prefix: str) -> list[str]:
-        query = "SELECT DISTINCT target FROM edges WHERE target >= ?1 AND target < ?1 || x'f7'"
-        return [target for (target,) in self.connection.execute(query, [prefix])]
+        query = "SELECT DISTINCT target FROM edges WHERE target >= ? AND target < ? || x'f7'"
+        return [target for (target,) in self.connection.execute(query, [prefix, prefix])]
 
     def unresolved_named(self, name: str) -> int:
         (count,) = self.connection.execute("SELECT count(*) FROM unresolved WHERE name = ?", [name]).fetchone()

@@ -3,7 +3,7 @@
 A file's links are kept until a change alters the answer to one of its questions, which `link.dependencies` works out.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
@@ -17,8 +17,9 @@ K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 
 Topic = Literal[
-    "binding", "names", "signature", "declared", "file", "text", "named", "files in", "folder", "folders", "recalled"
-]
+    "binding", "names", "signature", "fit", "declared", "file", "text", "named", "files in", "folder", "folders",
+    "recalled",
+]  # fmt: skip
 Question = tuple[Topic, str, str, str]
 """A topic and what is asked about. It is only ever compared, and never taken apart."""
 
@@ -167,14 +168,23 @@ class Lookup:
 
         `work_out` gets a lookup of its own, with no home. `name` and the `repr` of `about` must identify the answer.
         """
-        kept = self._project.recalled.get((name, about))
-        if kept is None:
-            fresh = Lookup(self._project)
-            kept = Recalled(work_out(fresh, about), question("recalled", name, repr(about)), fresh.asked)
-            self._project.recalled[name, about] = kept
+        kept = self._kept(name, about, work_out)
         if self.home:
             self.recalled[kept.question] = kept
         else:  # one kept answer never rests on another, so that a single pass finds all that a change spoils
             self.asked |= kept.rests_on
         answer: T = kept.answer
         return answer
+
+    def consult(self, name: str, about: K, work_out: Callable[["Lookup", K], T], asked: Iterable[Question]) -> T:
+        """The same, for a caller that takes so little of the answer that it can say which questions decide that."""
+        self.asked.update(asked)
+        answer: T = self._kept(name, about, work_out).answer
+        return answer
+
+    def _kept(self, name: str, about: K, work_out: Callable[["Lookup", K], object]) -> Recalled:
+        if (kept := self._project.recalled.get((name, about))) is None:
+            fresh = Lookup(self._project)
+            kept = Recalled(work_out(fresh, about), question("recalled", name, repr(about)), fresh.asked)
+            self._project.recalled[name, about] = kept
+        return kept

@@ -5,7 +5,8 @@ from array import array
 from collections.abc import Iterable, Iterator
 
 from ethogram_handbook.languages.lookup import ProjectFile, Question, question
-from ethogram_handbook.model.facts import FileFacts
+from ethogram_handbook.link.signatures import changed_fits
+from ethogram_handbook.model.facts import FileFacts, Parameter
 from ethogram_handbook.model.scopes import Scope
 from ethogram_handbook.source.paths import folder_of
 
@@ -32,8 +33,10 @@ def changed_by_edit(path: str, old: ProjectFile | None, new: ProjectFile | None)
         was, now = before.scopes.get(scope, _EMPTY), after.scopes.get(scope, _EMPTY)
         if was != now:
             yield from _changed_bindings(path, scope, was, now)
-    for name, *_ in _signatures(before) ^ _signatures(after):
+    for name in {name for name, *_ in _signatures(before) ^ _signatures(after)}:
         yield question("signature", path, name)
+        if "." in name:
+            yield from changed_fits(name.rpartition(".")[2], _parameters(before, name), _parameters(after, name))
     for declaration in set(before.declarations) ^ set(after.declarations):
         yield question("declared", declaration.kind, declaration.name)
 
@@ -55,6 +58,11 @@ def _changed_bindings(path: str, scope: str, was: Scope, now: Scope) -> Iterator
     for name in {*was.names, *now.names, *was.slots, *now.slots}:
         if was.get(name) != now.get(name):
             yield question("binding", path, scope, name)
+
+
+def _parameters(facts: FileFacts, name: str) -> tuple[Parameter, ...] | None:
+    symbol = facts.symbols[facts.named[name]] if name in facts.named else None
+    return symbol.parameters if symbol and symbol.kind == "function" else None
 
 
 def _signatures(facts: FileFacts) -> set[tuple[str, str, object, object]]:

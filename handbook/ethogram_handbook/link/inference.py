@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ethogram_handbook.languages.lookup import Lookup
 from ethogram_handbook.languages.registry import resolver_for
 from ethogram_handbook.languages.resolver import Resolver
-from ethogram_handbook.link.signatures import misfit
+from ethogram_handbook.link.signatures import can_take, whether_it_fits
 from ethogram_handbook.model.facts import MEMBER, Parameter
 from ethogram_handbook.model.scopes import UNBOUND, Marks
 from ethogram_handbook.model.uses import Arguments
@@ -30,11 +30,7 @@ class Owner:
     root: ClassId
     classes: tuple[ClassId, ...]
     marks: Marks
-    signatures: frozenset[tuple[Parameter, ...] | None]
-    """Those of the member in each class. None stands for one that takes anything."""
-
-    def accepts(self, arguments: Arguments | None) -> bool:
-        return arguments is None or any(one is None or not misfit(one, arguments) for one in self.signatures)
+    can_be_called: bool
 
     def likeness(self, receiver: Words) -> int:
         return max(_likeness(receiver, klass) for klass in self.classes) if receiver else 0
@@ -73,7 +69,8 @@ class _Shortlist(NamedTuple):
 class _Namesakes:
     """Everything in one family of languages that has a member of one name."""
 
-    owners: list[Owner]
+    owners: dict[Owner, set[tuple[Parameter, ...] | None]]
+    """Each with the parameters of the member in each of its classes. None stands for one that takes anything."""
     _fitting: dict[tuple[bool, Arguments | None], _Candidates] = field(default_factory=dict)
     _shortlists: dict[tuple[bool, Arguments | None, Words], _Shortlist] = field(default_factory=dict)
 
@@ -91,15 +88,20 @@ class _Namesakes:
         reach = (role_of(asker) == "support", arguments)
         if reach not in self._fitting:
             shared = (owner for owner in self.owners if role_of(owner.root.path) != "test")
-            fitting = [owner for owner in shared if may_reach(asker, owner.root.path) and owner.accepts(arguments)]
+            fitting = [owner for owner in shared if may_reach(asker, owner.root.path) and self._fits(owner, arguments)]
             self._fitting[reach] = _Candidates(fitting)
         if (found := self._shortlists.get((*reach, hint))) is None:
             fit = self._fitting[reach]
             hinted = _most_alike(dict.fromkeys(owner for word in hint for owner in fit.by_word.get(word, ())), hint)
             found = self._shortlists[*reach, hint] = hinted if hinted.likeness else _Shortlist(0, fit)
-        if own := [owner for owner in self.of_tests.get(asker, ()) if owner.accepts(arguments)]:
+        if own := [owner for owner in self.of_tests.get(asker, ()) if self._fits(owner, arguments)]:
             return _most_alike([*found.candidates.owners, *own], hint)
         return found
+
+    def _fits(self, owner: Owner, arguments: Arguments | None) -> bool:
+        return arguments is None or (
+            owner.can_be_called and any(can_take(one, arguments) for one in self.owners[owner])
+        )
 
 
 def _most_alike(owners: Iterable[Owner], hint: Words) -> _Shortlist:
@@ -109,11 +111,20 @@ def _most_alike(owners: Iterable[Owner], hint: Words) -> _Shortlist:
 
 
 def _namesakes(lookup: Lookup, about: tuple[str, str]) -> _Namesakes:
+    def signatures(owner: Owner) -> set[tuple[Parameter, ...] | None]:
+        if owner.marks.is_state or owner.marks.is_property:
+            return {None}
+        return {lookup.parameters(klass.path, f"{klass.name}.{about[1]}") for klass in owner.classes}
+
+    return _Namesakes({owner: signatures(owner) for owner in lookup.recall("owners", about, _owners)})
+
+
+def _owners(lookup: Lookup, about: tuple[str, str]) -> list[Owner]:
     family, name = about
     declared = (found for found in lookup.declared(MEMBER, name) if lookup.language_of(found.path).family == family)
     having = dict.fromkeys(ClassId(found.path, found.detail) for found in declared)
     if not having:
-        return _Namesakes([])
+        return []
     resolver = resolver_for(lookup, next(iter(having)).path)
     grouped: dict[ClassId, list[ClassId]] = defaultdict(list)
     for klass in having:
@@ -124,13 +135,9 @@ def _namesakes(lookup: Lookup, about: tuple[str, str]) -> _Namesakes:
         if root.name.startswith("tests."):
             continue  # of a module of tests inside a product file
         marks = (lookup.binding(root.path, root.name, name) or UNBOUND).marks
-        signatures: set[tuple[Parameter, ...] | None]
-        if marks.is_state or marks.is_property:
-            signatures = {None} if resolver.can_call_field(root, name) else set()
-        else:
-            signatures = {lookup.parameters(klass.path, f"{klass.name}.{name}") for klass in classes}
-        owners.append(Owner(root, tuple(classes), marks, frozenset(signatures)))
-    return _Namesakes(owners)
+        can_be_called = not (marks.is_state or marks.is_property) or resolver.can_call_field(root, name)
+        owners.append(Owner(root, tuple(classes), marks, can_be_called))
+    return owners
 
 
 def guess(
@@ -140,9 +147,11 @@ def guess(
     lookup, hint = resolver.lookup, _words(receiver)
     if needs_hint and not hint:
         return []
-    namesakes = lookup.recall("namesakes", (lookup.language_of(lookup.home).family, name), _namesakes)
-    if not namesakes.owners:
+    about = (lookup.language_of(lookup.home).family, name)
+    if not lookup.recall("owners", about, _owners):
         return []
+    # A changed signature would otherwise spoil the links of every file that has a call of this name.
+    namesakes = lookup.consult("namesakes", about, _namesakes, [whether_it_fits(name, arguments)] if arguments else [])
     likeness, candidates = namesakes.shortlist(lookup.home, arguments, hint)
     owners = candidates.owners
     if not owners or (needs_hint and likeness < _CONVINCING):

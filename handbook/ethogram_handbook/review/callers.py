@@ -13,7 +13,7 @@ from ethogram_handbook.model.words import whole
 from ethogram_handbook.source.paths import folder_of, is_test_case, stem_of
 from ethogram_handbook.source.search import has_word
 
-_MOST_NAMING, _MOST_QUOTING = 300, 30  # files
+_MOST_NAMING, _MOST_OPENED = 300, 30  # files
 _CALLED, _MENTIONED, _UNSPELLED = 0.8, 0.6, 0.5
 _INFERRED = 0.6
 
@@ -21,6 +21,7 @@ _INFERRED = 0.6
 class Callers(NamedTuple):
     chances: dict[str, float]
     are_all: bool
+    """False also of a table or a decorated function that nothing uses, since a framework or reflection may."""
 
 
 def callers_of(graph: Graph, target: str) -> Callers:
@@ -34,10 +35,14 @@ def callers_of(graph: Graph, target: str) -> Callers:
         if len(naming) > _MOST_NAMING:
             naming, are_all = _near(graph, path, symbol, naming), False
         edges = graph.incoming_by_name(target, name, naming)
+        renaming = {edge.path for edge in edges} - {edge.path for edge in edges if edge.kind != "imports"}
+        edges += graph.incoming(target, among=sorted(renaming)[:_MOST_OPENED]) if renaming and symbol.name else []
         found += ((graph.origin(edge), _chance(edge)) for edge in edges if _runs(edge, symbol))
         if symbol.kind == "function" and not symbol.parent and (symbol.decorators or not found):
             found += ((caller, _UNSPELLED) for caller in _quoting(graph, path, symbol))
-    return Callers({caller: chance for caller, chance in sorted(found) if caller != target}, are_all)
+    chances = {caller: chance for caller, chance in sorted(found) if caller != target}
+    is_registered = symbol.kind == "variable" or bool(symbol.decorators)
+    return Callers(chances, are_all and bool(chances or not is_registered))
 
 
 def _is_special(symbol: Symbol) -> bool:
@@ -75,11 +80,11 @@ def _without_naming(graph: Graph, path: str, symbol: Symbol) -> Iterator[tuple[s
 def _quoting(graph: Graph, path: str, symbol: Symbol) -> Iterator[str]:
     """A test runs a command or a tool by its name. Any code may load a function by its module's name and its own."""
     name, module, naming = symbol.short, stem_of(path), set(graph.mentioning(symbol.short))
-    tests = sorted(filter(is_test_case, naming))[:_MOST_QUOTING] if symbol.decorators else []
+    tests = sorted(filter(is_test_case, naming))[:_MOST_OPENED] if symbol.decorators else []
     for other in tests:
         yield from (caller for caller, text in _strings(graph, other, name) if text.replace("-", "_") == name)
     loaders = naming.intersection(graph.mentioning(module)) - {path}
-    for other in sorted(loaders, key=lambda one: (folder_of(one) != folder_of(path), one))[:_MOST_QUOTING]:
+    for other in sorted(loaders, key=lambda one: (folder_of(one) != folder_of(path), one))[:_MOST_OPENED]:
         strings = _strings(graph, other, name)
         yield from (by for by, text in strings if " " not in text and has_word(text, name) and has_word(text, module))
 

@@ -2,11 +2,12 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.locate.order import best, scaled
 from ethogram_handbook.model.ids import label, place
 from ethogram_handbook.model.words import listing, stems
 from ethogram_handbook.review.callers import Callers, callers_of
@@ -15,6 +16,7 @@ from ethogram_handbook.source.paths import folder_of, is_test_case, role_of, ste
 
 _SYMBOLS_FOLLOWED, _MORE_FOR_AN_EDIT = 200, 10
 _MOST_STEPS = 20_000  # a symbol is passed once for each edit that leads to it
+_ENOUGH = 12  # files of tests, after which the walk from an edit opens no more code
 _CROWDING = 0.15
 _REPEATS = 0.4
 _BY_NAME_ALONE = 0.05
@@ -29,7 +31,7 @@ class Reach:
     untested: list[str] = field(default_factory=list)
     """The edited symbols from which every caller was followed, and no test was met."""
     unfinished: list[str] = field(default_factory=list)
-    """Those from which no test had been met when the walk ran out of steps."""
+    """Those from which no test had been met when the walk ran out of steps, or came to reflection."""
 
 
 class _Meeting(NamedTuple):
@@ -45,28 +47,30 @@ def reach_of(graph: Graph, edits: list[Edit], edited: list[str]) -> Reach:
     walk = _Walk(graph)
     if graph.summarised(_has_tests):
         walk.run(edited)
+    tested, open_ended = walk.leading_to(walk.tests), walk.leading_to(walk.frontier)
+    unmet = [one for one in edited if one not in tested and walk.is_code(one)]
+    unfinished = [one for one in unmet if one in open_ended]
     scores, whys = Counter[str](), {test: _why(meetings) for test, meetings in walk.meetings.items()}
     for path in sorted({place(one).path for one in edited if role_of(place(one).path) != "test"}):
-        nearness = {test: _nearness(meetings, path) for test, meetings in walk.meetings.items()}
-        for test, subject in _named_after(graph, path):
-            nearness[test] = nearness.get(test, 0.0) + _BY_NAME_ALONE
-            whys.setdefault(test, f"named after {subject}")
-        scores.update(_shares(graph, path, {test: near for test, near in nearness.items() if near}))
+        nearness = Counter({test: _nearness(meetings, path) for test, meetings in walk.meetings.items()})
+        shared, others = _sharing_rare_words(graph, path), dict(_named_after(graph, path))
+        if not +nearness and any(place(one).path == path for one in unfinished):
+            others |= {test: f"shares rare words with {path}" for test in best(shared, 5) if test not in others}
+        nearness.update(dict.fromkeys(others, _BY_NAME_ALONE))
+        scores.update(_shares(path, +nearness, shared))
+        whys = others | whys
     for edit in (edit for edit in edits if is_test_case(edit.path) and not edit.is_deleted):
         scores[edit.path] += 1
         whys.setdefault(edit.path, "edited by the change")
-    tested, open_ended = walk.leading_to(walk.tests), walk.leading_to(walk.frontier)
-    unmet = [one for one in edited if one not in tested and walk.is_code(one)]
     return Reach(
-        {test: whys[test] for test in sorted(whys, key=lambda test: (-round(scores[test], 9), test))},
-        [one for one in unmet if one not in open_ended],
-        [one for one in unmet if one in open_ended],
+        {test: whys[test] for test in best(scores)}, [one for one in unmet if one not in open_ended], unfinished
     )
 
 
 def _why(meetings: list[_Meeting]) -> str:
     starts = dict.fromkeys(f"`{label(one.start) or one.start}`" for one in meetings)
-    through = f" through `{label(meetings[0].last)}`" if meetings[0].last != meetings[0].start else ""
+    _, start, last = meetings[0]
+    through = f" through `{label(last) if label(last) not in ('', label(start)) else last}`" * (last != start)
     return f"reaches {listing(starts, 2)}{through}"
 
 
@@ -78,19 +82,23 @@ def _nearness(meetings: list[_Meeting], path: str) -> float:
     return float(sum(max(each) * len(each) ** _REPEATS for each in by_start.values()))
 
 
-def _shares(graph: Graph, path: str, nearness: dict[str, float]) -> dict[str, float]:
+def _sharing_rare_words(graph: Graph, path: str) -> dict[str, float]:
+    shared: dict[str, float] = defaultdict(float)
+    for _, holders in graph.postings.held_by_few(graph.files[path].terms.terms, min(_RARE, len(graph.files) // 2)):
+        for test in filter(is_test_case, holders):
+            shared[test] += 1 / len(holders)
+    return scaled(shared)
+
+
+def _shares(path: str, nearness: Mapping[str, float], shared: Mapping[str, float]) -> dict[str, float]:
     """Of the many tests that pass one entry point, those with the edited file's path and rare words try its code.
 
     Each edited file has the same weight in all, so that one with many tests does not crowd out those of the others.
     """
-    shared: dict[str, float] = defaultdict(float)
-    for _, holders in graph.postings.held_by_few(graph.files[path].terms.terms, _RARE) if len(nearness) > 1 else ():
-        for test in nearness.keys() & holders:
-            shared[test] += 1 / len(holders)
-    most, words, scores = max(shared.values(), default=1.0), _words_of(path), {}
+    words, scores = _words_of(path), {}
     for test, near in nearness.items():
         own = _words_of(test)
-        scores[test] = near * (0.05 + len(own & words) / len(own)) * (0.2 + shared[test] / most)
+        scores[test] = near * (0.05 + len(own & words) / len(own)) * (0.2 + shared.get(test, 0.0))
     total = sum(scores.values())
     return {test: score / total for test, score in scores.items()}
 
@@ -100,10 +108,10 @@ def _words_of(path: str) -> set[str]:
 
 
 def _named_after(graph: Graph, path: str) -> Iterator[tuple[str, str]]:
-    """The tests that are named after a file or its folder, each with which. Many of one name say nothing."""
+    """The tests that are named after a file or its folder, each with why. Many of one name say nothing."""
     for subject in filter(None, (path, folder_of(path))):
         tests = graph.summarised(_tests_by_subject).get(stem_of(subject), [])
-        yield from ((test, subject) for test in tests if len(tests) <= _MOST_NAMESAKES)
+        yield from ((test, f"named after {subject}") for test in tests if len(tests) <= _MOST_NAMESAKES)
 
 
 def _has_tests(graph: Graph) -> bool:
@@ -132,6 +140,7 @@ class _Walk:
 
     def run(self, edited: Collection[str]) -> None:
         pending, seen = [(-1.0, start, start, start) for start in sorted(edited)], set[tuple[str, str]]()
+        met: dict[str, set[str]] = defaultdict(set)
         most_followed = _SYMBOLS_FOLLOWED + _MORE_FOR_AN_EDIT * len(edited)
         while pending:
             distance, target, start, last = heapq.heappop(pending)
@@ -141,7 +150,8 @@ class _Walk:
             if self._is_test(target):
                 self.tests.add(target)
                 self.meetings[place(target).path] += [_Meeting(-distance, start, last)] * (target != start)
-            elif target not in self._callers and len(self._callers) >= most_followed:
+                met[start].add(place(target).path)
+            elif target not in self._callers and (len(self._callers) >= most_followed or len(met[start]) >= _ENOUGH):
                 self.frontier.add(target)
             elif len(seen) <= _MOST_STEPS or target not in self._callers:
                 for caller, chance in self._steps_from(target):

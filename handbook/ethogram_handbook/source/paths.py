@@ -45,6 +45,7 @@ def role_of(path: str) -> Role:
     return "support" if _SUPPORT.search(path) else "product"
 
 
+@lru_cache(maxsize=1 << 17)
 def is_test_case(path: str) -> bool:
     """Whether a runner takes it for a file of tests, which a helper or a fixture beside one is not."""
     return _TEST_CASE.search(path) is not None
