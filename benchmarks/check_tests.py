@@ -3,8 +3,8 @@
     python benchmarks/check_tests.py PROJECT LINES.json [--mutations 50] [--seed 0]
 
 PROJECT is a Python project whose tests run under pytest in this environment, and LINES.json is what `executed.py`
-recorded there. It is cloned, and one `if` that some test executes is negated at a time. The files that execute it are run
-until a test fails, the first five that are named before the others. A mutation that fails none is not counted. At the
+recorded there. It is cloned, and one `if` that some test executes is negated at a time. The files that execute it are
+run until a test fails, those among the first five before the others. A mutation that fails none is not counted. At the
 end, the tests that failed must pass unmutated.
 """
 
