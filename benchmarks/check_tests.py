@@ -28,7 +28,7 @@ LONGEST_RUN = 600
 
 
 def conditions(work: Path, executing: dict[tuple[str, int], list[str]]) -> Iterator[tuple[str, ast.expr]]:
-    for path in sorted({path for path, _ in executing if role_of(path) == "product"}):
+    for path in sorted({path for path, _ in executing if path.endswith(".py") and role_of(path) == "product"}):
         nodes = ast.walk(ast.parse((work / path).read_bytes()))
         functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
         tests = dict.fromkeys(node.test for one in functions for node in ast.walk(one) if isinstance(node, ast.If))
