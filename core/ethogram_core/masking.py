@@ -48,7 +48,7 @@ def _known(text: str, secret: Secret) -> Known:
 class Masker:
     """A distinctive value is masked anywhere. One such as `postgres` is masked only beside its name, or in its line.
 
-    So is a short one that is `common`: the project uses it openly, as it does a model's name.
+    So is one that is `common`: the project uses it openly, as it does a model's name or a field's.
     """
 
     def __init__(self, known: Iterable[Known] = (), common: Container[str] = ()) -> None:
@@ -58,7 +58,7 @@ class Masker:
         self._hidden_key = lru_cache(1024, typed=True)(partial(self._hidden, beside=""))  # the same few, over and over
         forms = set()
         for value, name, line in known:
-            if line and (len(value) < _SHORT or is_wording(value) or value in common):
+            if value in common or (line and (len(value) < _SHORT or is_wording(value))):
                 self._ordinary[value].add((name.lstrip("-"), line))
             else:
                 forms |= {value, json.dumps(value)[1:-1], repr(value)[1:-1], re.sub(r"\\(.)", r"\1", value)}
@@ -124,7 +124,7 @@ class Masker:
                 before = text[max(0, found.start() - _LONGEST_LINE) : found.start()].rpartition("\n")[2]
                 is_alone = text.strip("\"'` ") == value
                 if any(
-                    (before + value).endswith(line)
+                    (line and (before + value).endswith(line))
                     or (name and (_names(before, name) or (is_alone and name in beside)))
                     for name, line in places
                 ):

@@ -201,3 +201,15 @@ def test_a_short_value_that_many_files_hold_openly_is_masked_only_in_its_line(ma
     book = make({"keys.py": 'ORDER = [("VENDOR_API_KEY", "tiny-4o")]\n', **others}).handbook
     assert ("tiny-4o" in book.resolve_evidence(["user_0.py"]).text) is is_shown
     assert "tiny-4o" not in book.resolve_evidence(["keys.py"]).text
+
+
+def test_a_name_of_the_project_is_masked_only_where_it_is_given_as_a_secret(make):
+    files = {
+        "form.py": "class Form:\n    word1 = 1\n    def clean(self):\n        return self.word1_checked\n",
+        "login.py": 'password = "word1"\ntoken = "step_0002_rename_columns"\n',
+        "step_0002_rename_columns.py": "def apply():\n    pass\n",
+    }
+    text = make(files).handbook.resolve_evidence(["Form.clean", "apply", "login.py"]).text
+    assert "self.word1_checked" in text
+    assert "step_0002_rename_columns.py" in text
+    assert 'password = "(masked)"\ntoken = "(masked)"' in text

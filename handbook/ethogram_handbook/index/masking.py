@@ -10,6 +10,7 @@ from ethogram_core.secrets import is_wording
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.words import whole
+from ethogram_handbook.source.paths import stem_of
 
 _MANY_FILES = 8
 
@@ -26,7 +27,7 @@ def _secrets(graph: Graph) -> frozenset[Known]:
 
 
 def _common(graph: Graph) -> frozenset[str]:
-    """The short values that many files hold without taking them for secrets."""
+    """The values that name a symbol or a module, and the short ones that many files hold without marking them."""
     files = graph.files.values()
     marking = Counter(value for file in files for value in {value for value, _, line in file.summary.secrets if line})
 
@@ -35,7 +36,15 @@ def _common(graph: Graph) -> frozenset[str]:
         holding = (path for path in paths if value in graph.files[path].text)
         return len(paths) >= least and len(list(islice(holding, least))) == least
 
-    return frozenset(value for value in marking if not is_wording(value) and is_common(value))
+    values = {value for value, _, _ in graph.summarised(_secrets)}
+    modules = values.intersection(stem_of(file.path) for file in files if file.language.is_code) if values else set()
+    names = (value for value in values if value in modules or (value.isidentifier() and _is_defined(graph, value)))
+    return frozenset([*names, *(value for value in marking if not is_wording(value) and is_common(value))])
+
+
+def _is_defined(graph: Graph, name: str) -> bool:
+    """In code. A key of a config file may well be a token."""
+    return any(graph.files[one.path].language.is_code for one in graph.definitions(name))
 
 
 @lru_cache(maxsize=4)
