@@ -56,3 +56,13 @@ def test_of_the_tests_behind_one_entry_point_the_one_on_the_subject_comes_first(
         "app.py": "from refunds.limits import most\ndef main():\n    most()\n",
     }
     assert review_of(make, files, "refunds/limits.py", "5", "6")["tests"][0]["path"] == "tests/test_refunds.py"
+
+
+def test_a_command_is_reached_by_the_name_that_its_decorator_gives(make):
+    files = {
+        "cli.py": "import click\n@click.command(name='tidy-up')\ndef clean():\n    return 5\n",
+        "tests/test_it.py": "def test_it(run):\n    run('tidy-up')\n",
+    }
+    assert review_of(make, files, "cli.py", "5", "6")["tests"] == [
+        {"path": "tests/test_it.py", "why": "reaches `clean`"}
+    ]

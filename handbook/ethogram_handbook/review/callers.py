@@ -7,8 +7,8 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
 from ethogram_handbook.model.ids import node, place
-from ethogram_handbook.model.trees import text_of, walk
-from ethogram_handbook.model.values import ClassId
+from ethogram_handbook.model.trees import Call, text_of, walk
+from ethogram_handbook.model.values import FOREIGN, ClassId
 from ethogram_handbook.model.words import whole
 from ethogram_handbook.source.paths import folder_of, is_test_case, stem_of
 from ethogram_handbook.source.search import has_word
@@ -21,7 +21,6 @@ _INFERRED = 0.6
 class Callers(NamedTuple):
     chances: dict[str, float]
     are_all: bool
-    """False also of a table or a decorated function that nothing uses, since a framework or reflection may."""
 
 
 def callers_of(graph: Graph, target: str) -> Callers:
@@ -38,11 +37,27 @@ def callers_of(graph: Graph, target: str) -> Callers:
         renaming = {edge.path for edge in edges} - {edge.path for edge in edges if edge.kind != "imports"}
         edges += graph.incoming(target, among=sorted(renaming)[:_MOST_OPENED]) if renaming and symbol.name else []
         found += ((graph.origin(edge), _chance(edge)) for edge in edges if _runs(edge, symbol))
-        if symbol.kind == "function" and not symbol.parent and (symbol.decorators or not found):
-            found += ((caller, _UNSPELLED) for caller in _quoting(graph, path, symbol))
+    if symbol.kind == "function" and not symbol.parent:
+        found += ((test, _UNSPELLED) for test in _running_by_name(graph, path, symbol)) if symbol.decorators else ()
+        found = found or [(caller, _UNSPELLED) for caller in _loading_by_name(graph, path, symbol.short)]
     chances = {caller: chance for caller, chance in sorted(found) if caller != target}
-    is_registered = symbol.kind == "variable" or bool(symbol.decorators)
-    return Callers(chances, are_all and bool(chances or not is_registered))
+    return Callers(chances, are_all and bool(chances or not _may_be_run_unseen(graph, path, symbol)))
+
+
+def _may_be_run_unseen(graph: Graph, path: str, symbol: Symbol) -> bool:
+    """Reflection may read a table. A library may run what it decorates, and the methods of a subclass of its own.
+
+    A method that another file names may be called there on a value whose type is not known.
+    """
+    if symbol.kind == "variable" or symbol.decorators:
+        return True
+    is_method = symbol.kind == "function" and bool(symbol.parent)
+    if not is_method:
+        return False
+    is_named_elsewhere = any(
+        other != path and graph.files[other].language.is_code for other in graph.mentioning(symbol.short)
+    )
+    return is_named_elsewhere or FOREIGN in graph.resolver(path).lineage(ClassId(path, symbol.parent))
 
 
 def _is_special(symbol: Symbol) -> bool:
@@ -68,22 +83,30 @@ def _chance(edge: Edge) -> float:
 
 
 def _without_naming(graph: Graph, path: str, symbol: Symbol) -> Iterator[tuple[str, float]]:
-    """Its class, the function around it, and the methods that it overrides."""
+    """Its class, the function around it, and the methods that it overrides, whose calls reach it through its class."""
     holder = graph.files[path].symbol(symbol.parent) if symbol.parent else None
     if holder and (_is_special(symbol) or symbol.kind == "variable" or holder.kind == "function"):
         yield node(path, holder.name), _CALLED if symbol.short in CONSTRUCTORS else _UNSPELLED
     if holder and holder.kind == "class" and symbol.kind == "function":
-        above = graph.resolver(path).overridden(ClassId(path, holder.name), symbol.short)
-        yield from ((method.node, _UNSPELLED) for method, _ in above)
+        above = [method.node for method, _ in graph.resolver(path).overridden(ClassId(path, holder.name), symbol.short)]
+        yield from ((caller, _UNSPELLED) for caller in [*above, node(path, holder.name)] if above)
 
 
-def _quoting(graph: Graph, path: str, symbol: Symbol) -> Iterator[str]:
-    """A test runs a command or a tool by its name. Any code may load a function by its module's name and its own."""
-    name, module, naming = symbol.short, stem_of(path), set(graph.mentioning(symbol.short))
-    tests = sorted(filter(is_test_case, naming))[:_MOST_OPENED] if symbol.decorators else []
-    for other in tests:
-        yield from (caller for caller, text in _strings(graph, other, name) if text.replace("-", "_") == name)
-    loaders = naming.intersection(graph.mentioning(module)) - {path}
+def _running_by_name(graph: Graph, path: str, symbol: Symbol) -> Iterator[str]:
+    """A test runs a command, a tool or a route by its own name, or by the one that its decorator gives it."""
+    facts = graph.files[path].facts
+    calls = (one.value for one in facts.operations(facts.named[symbol.name]) if one.how == "decorator")
+    first = next((call for call in calls if type(call) is Call), None)
+    given = [*first.arguments[:1], *(one.value for one in first.keywords if one.name == "name")] if first else []
+    for name in dict.fromkeys(filter(None, [symbol.short, symbol.short.replace("_", "-"), *map(text_of, given)])):
+        for test in sorted(filter(is_test_case, graph.mentioning(name)))[:_MOST_OPENED]:
+            yield from (caller for caller, text in _strings(graph, test, name) if text == name)
+
+
+def _loading_by_name(graph: Graph, path: str, name: str) -> Iterator[str]:
+    """One string may hold a function's name and its module's."""
+    module = stem_of(path)
+    loaders = set(graph.mentioning(name)).intersection(graph.mentioning(module)) - {path}
     for other in sorted(loaders, key=lambda one: (folder_of(one) != folder_of(path), one))[:_MOST_OPENED]:
         strings = _strings(graph, other, name)
         yield from (by for by, text in strings if " " not in text and has_word(text, name) and has_word(text, module))
@@ -92,6 +115,6 @@ def _quoting(graph: Graph, path: str, symbol: Symbol) -> Iterator[str]:
 def _strings(graph: Graph, path: str, name: str) -> Iterator[tuple[str, str]]:
     """Those of each symbol that holds a name, with the symbol."""
     file = graph.files[path]
-    for index in file.terms.by_symbol(whole(name)) if file.language.is_code else ():
+    for index in file.terms.by_symbol(whole(name.rpartition("/")[2])) if file.language.is_code else ():
         texts = (text_of(one) for operation in file.facts.operations(index) for one in walk(operation.value))
         yield from ((node(path, file.facts.symbols[index].name), text) for text in texts if text)

@@ -61,7 +61,7 @@ def reach_of(graph: Graph, edits: list[Edit], edited: list[str]) -> Reach:
         whys = others | whys
     for edit in (edit for edit in edits if is_test_case(edit.path) and not edit.is_deleted):
         scores[edit.path] += 1
-        whys.setdefault(edit.path, "edited by the change")
+        whys[edit.path] = whys[edit.path] if edit.path in walk.meetings else "edited by the change"
     return Reach(
         {test: whys[test] for test in best(scores)}, [one for one in unmet if one not in open_ended], unfinished
     )
