@@ -246,3 +246,10 @@ def test_a_test_is_reached_past_an_everyday_word_and_through_a_commands_name(mak
     project = make(files | talk).commit()
     project.replace("a.py", "n > 1", "n > 2")
     assert [test["path"] for test in project.handbook.check_change()["tests"]] == ["tests/test_cli.py"]
+
+
+def test_a_dropped_await_is_a_change(make):
+    project = make({"a.py": "async def run(ok):\n    if ok:\n        await audit()\n"}).commit()
+    project.replace("a.py", "await ", "")
+    changes = project.handbook.check_change()["behaviour"]
+    assert [(one["before"], one["after"]) for one in changes] == [("await audit()", "audit()")]

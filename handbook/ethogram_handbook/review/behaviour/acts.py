@@ -45,7 +45,8 @@ class Act:
         if self.kind == "exit":
             return f"{'return' if source.how == 'fail' else source.how} {render(source.value)}".strip()
         if source.target is None:
-            return {"decorator": "@", "": ""}.get(source.how, f"{source.how} ") + render(source.value)
+            how = self.version.how(source)
+            return {"decorator": "@", "": ""}.get(how, f"{how} ") + render(source.value)
         if source.value is None:
             return f"{'delete ' * (source.how == 'delete')}{render(source.target)}"
         return f"{render(source.target)} = {render(source.value)}"
@@ -98,12 +99,24 @@ class Version:
             is_idle = not any(
                 isinstance(node, trees.Call | trees.Unary | trees.Binary) for node in walk(operation.value)
             )
-            return None if is_idle else Act("call", self, line, (f"do {operation.how}",), value, operation)
+            return None if is_idle else Act("call", self, line, (f"do {self.how(operation)}",), value, operation)
         if operation.how in _DEFAULTS or (operation.kind == "store" and self._is_field):
             return Act("default", self, line, self.tokens(target), value, operation) if value else None
         if value[:2] == ("unary", "each"):
             return None  # the loop's guard says it
         return Act("store" if operation.kind == "store" else "local", self, line, self.tokens(target), value, operation)
+
+    def how(self, call: Operation) -> str:
+        """The operation of a call whose result is dropped does not say whether it is awaited."""
+        return "await" if id(call.value) in self._awaited else call.how
+
+    @cached_property
+    def _awaited(self) -> set[int]:
+        statements = list(self.file.facts.code.get(self.index, ()))
+        for fork in (one for one in statements if isinstance(one, trees.Fork)):
+            statements += (inner for arm in fork.arms for inner in arm.code)
+        nodes = (node for one in statements if isinstance(one, trees.Evaluation) for node in walk(one.value))
+        return {id(node.operand) for node in nodes if isinstance(node, trees.Unary) and node.operator == "await"}
 
     @property
     def _is_field(self) -> bool:

@@ -102,7 +102,7 @@ def _drop_extracted(matching: Matching, comparisons: list[Comparison], whole: di
     functions = {f"@{one.symbol.short}": one for one in whole if one.symbol.kind == "function" and one.acts}
 
     def key(act: Act) -> tuple[object, ...]:
-        is_result = act.kind == "local" or act.head in (("return",), ("do ",))
+        is_result = act.kind == "local" or act.head in (("return",), ("do ",), ("do await",))
         return shape_of(spelling.of(act.value if is_result else act.tokens), "$")
 
     for comparison in comparisons:
