@@ -55,6 +55,7 @@ RUST = {
 ADD_A_PARAMETER = ("main.py", "inner(text):\n    return clip_text(text)", "inner(text, width=0):\n    return width")
 PASS_IT = ("main.py", "return inner(text)", "return inner(text, width)")
 IMPORT_WRAP = ("main.py", "import clip_text", "import clip_text, wrap_text")
+DEPTH = ("main.ts", "width: 1", "width: 1, depth: 2")
 CASES = {
     "python: no import": (PYTHON, [("main.py", "clip_text(text)", "wrap_text(text)")], "undefined-name", "main.py:1"),
     "python: no parameter": (PYTHON, [ADD_A_PARAMETER, PASS_IT], "undefined-name", "main.py:6"),
@@ -83,7 +84,14 @@ CASES = {
     "python: unpacked": (PYTHON, [("main.py", "    Order(", "    made, rest = Order(")], "unused-name", None),
     "script: no import": (SCRIPT, [("main.ts", "clipText('a')", "wrapText('a')")], "undefined-name", "main.ts:1"),
     "script: a global": (SCRIPT, [("main.ts", "clipText('a')", "structuredClone('a')")], "undefined-name", None),
-    "script: no field": (SCRIPT, [("main.ts", "width: 1", "width: 1, depth: 2")], "undefined-name", "main.ts:2"),
+    "script: no field": (SCRIPT, [DEPTH], "undefined-name", "main.ts:2"),
+    "script: any field": (SCRIPT, [("main.ts", "number", "number; [key: string]: any"), DEPTH], "undefined-name", None),
+    "script: an outer variable": (
+        SCRIPT | {"main.ts": "let shown = false;\nexport function show() {\n  return 1;\n}\n"},
+        [("main.ts", "  return", "  shown = true;\n  return")],
+        "unused-name",
+        None,
+    ),
     "script: passed on": (
         SCRIPT,
         [("main.ts", "interface", "export { wrapText } from './util';\ninterface")],

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from itertools import count, pairwise
+from operator import attrgetter
 from string import punctuation
 from typing import NamedTuple
 
@@ -15,9 +16,10 @@ from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
+from ethogram_handbook.model.grouping import grouped
 from ethogram_handbook.model.trees import Expression, Statement, last_name, text_of
 from ethogram_handbook.model.uses import Named, UseKind
-from ethogram_handbook.model.words import TOKEN, whole
+from ethogram_handbook.model.words import TOKEN, parts, whole
 from ethogram_handbook.source.search import has_word
 
 _LONGEST_NAME = 60
@@ -101,7 +103,7 @@ class Names:
     def of(self, name: str) -> list[Occurrence]:
         """Those of a name, in any spelling, by line."""
         if (key := key_of(name)) not in self._named:
-            found = (one for reading in self._holding(name) for one in reading.by_key.get(key, ()))
+            found = (one for reading in self._holding(name, key) for one in reading.found if one.key == key)
             self._named[key] = sorted(found, key=lambda one: one.line)
         return self._named[key]
 
@@ -143,9 +145,14 @@ class Names:
         found.update((sign, "sign") for sign in (self._around(line).signs.get(line, ()) if found else ()))
         return frozenset(pair for pair in (*found, *pairwise(["text", *self.words_on(line)])) if pair[1])
 
-    def _holding(self, name: str) -> list["_Reading"]:
-        bodies = map(self._body_of, self.file.terms.by_symbol(whole(rarest_part(name))))
-        return list(map(self._reading, dict.fromkeys(bodies)))
+    def _holding(self, name: str, key: str = "") -> list["_Reading"]:
+        """The index finds a word inside longer names too. With its `key`, the trees of such symbols are not read."""
+        owners: Iterable[int] = self.file.terms.by_symbol(whole(rarest_part(name)))
+        if key and len(parts(name)) == 1:
+            symbols, source = self.file.facts.symbols, self.file.source
+            texts = ((at, source(symbols[at].start, symbols[at].end)) for at in owners)
+            owners = [at for at, text in texts if has_word(text.lower().replace("_", ""), key)]
+        return list(map(self._reading, dict.fromkeys(map(self._body_of, owners))))
 
     def _around(self, line: int) -> "_Reading":
         return self._reading(self._body_of(self.file.facts.owner_of(line, line)))
@@ -189,11 +196,10 @@ class _Reading:
             self._declared(index)
         self._code(self._facts.code.get(body, ()))
         self._other_uses(uses)
-        self.by_key: dict[str, list[Occurrence]] = defaultdict(list)
-        self.by_line: dict[int, list[Occurrence]] = defaultdict(list)
-        for one in self.found:
-            self.by_key[one.key].append(one)
-            self.by_line[one.line].append(one)
+
+    @cached_property
+    def by_line(self) -> dict[int, list[Occurrence]]:
+        return grouped(self.found, attrgetter("line"))
 
     @cached_property
     def texts_by_line(self) -> dict[int, list[str]]:
@@ -281,7 +287,7 @@ class _Reading:
             case trees.Items():
                 for item in target.items:
                     self._target(item, how)
-            case trees.Index():
+            case trees.Index() | trees.Unary():
                 self._read(target)
 
     def _read(self, node: Expression | None, group: int = 0, to: str = "") -> None:

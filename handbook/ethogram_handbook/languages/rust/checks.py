@@ -15,9 +15,6 @@ class RustChecks(TypedChecks):
     def must_be_awaited(self, code: str) -> bool:
         return "async fn " in code.partition("(")[0]
 
-    def is_unbound(self, resolver: Resolver, use: Use, name: str, *, is_ours: bool) -> bool:
-        return self.was_in_scope(resolver, use, name, resolver.home)
-
     def keeps_import(self, file: Source, name: str, line: int) -> bool:
         """A trait serves by being in scope."""
         return name[0].isupper() or not file.facts.scopes[""].names[name].marks.is_private

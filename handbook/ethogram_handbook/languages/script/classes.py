@@ -129,7 +129,7 @@ def _members(out: Script, body: Node) -> None:
             continue
         is_bare = body.type == "enum_body" and kind != "enum_assignment"
         short = out.text(member if is_bare else field(member, "name") or field(member, "property")).strip("'\"")
-        if not _MEMBER_NAME.fullmatch(short):
+        if kind == "index_signature" or not _MEMBER_NAME.fullmatch(short):
             out.bind(out.klass, Slot.OPEN)
             is_code = kind in ("method_definition", "class_static_block")
             out.run(member) if is_code else out.mention(field(member, "type") or member)

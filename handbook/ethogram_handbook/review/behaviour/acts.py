@@ -100,6 +100,8 @@ class Version:
                 isinstance(node, trees.Call | trees.Unary | trees.Binary) for node in walk(operation.value)
             )
             return None if is_idle else Act("call", self, line, (f"do {self.how(operation)}",), value, operation)
+        if isinstance(operation.value, trees.Setting) and operation.value.name == trees.last_name(target):
+            return None  # a field is filled from the key of its own name
         if operation.how in _DEFAULTS or (operation.kind == "store" and self._is_field):
             return Act("default", self, line, self.tokens(target), value, operation) if value else None
         if value[:2] == ("unary", "each"):

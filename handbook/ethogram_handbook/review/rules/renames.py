@@ -48,6 +48,8 @@ def _gone_from(survey: Survey, edit: Edit) -> Iterator[_Gone]:
         name, above = symbol.short, edit.old.symbol(symbol.parent) if symbol.parent else None
         if len(name) <= 3 or edit.new.symbol(symbol.name) or (above and above.kind != "class"):
             continue
+        if symbol.kind == "variable" and edit.old.language.family == "shell":
+            continue  # each script has its own
         line = next((at for at in old.lines_with(name) if at in edit.removed and at >= symbol.start), symbol.start)
         if not any(graph.files[found.path].language.is_code for found in graph.definitions(name)):
             yield _Gone(name, edit, line, symbol.parent)

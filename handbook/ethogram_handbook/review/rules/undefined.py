@@ -49,7 +49,7 @@ class _Uses:
                     if end.before is None and (use.owner, end.name) not in seen:
                         seen.add((use.owner, end.name))
                         yield from self._unbound(use, end.name)
-                    elif end.before and is_new and not end.name.startswith("__"):
+                    elif end.before and is_new and use.kind is not UseKind.DECORATE and not end.name.startswith("__"):
                         yield from self._lacking(use, end)
             if use.arguments and use.owner in self._edit.symbols:
                 yield from self._unknown_fields(use, use.arguments.keywords)

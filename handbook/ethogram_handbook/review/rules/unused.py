@@ -33,7 +33,9 @@ def _is_idle(edit: Edit, local: Occurrence) -> bool:
     if any(function.start <= one.line <= function.end for one in names.of(local.name) if one is not local):
         return False
     given = [one for one in edit.new.facts.operations_at(local.line) if one.start == local.line and one.target]
-    is_plain = len(given) == 1 and given[0].how == "=" and given[0].target == Name(local.name)
+    target = given[0].target if len(given) == 1 and given[0].how == "=" else None
+    home = edit.new.facts.home_of(target.scope, target.name) if isinstance(target, Name) else None
+    is_plain = f"{home}.".startswith(f"{function.name}.")
     is_taken_out = is_plain and isinstance(value := given[0].value, Unary) and value.operator not in ("await", "?")
     was_there = any(one.role is Role.LOCAL for one in names_in(edit.old).of(local.name))
     is_reached = any(one.name == "locals" for one in names.within(local.owner))

@@ -10,12 +10,15 @@ from ethogram_handbook.model.facts import Symbol
 from ethogram_handbook.review.change import Edit, Hunk
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import Role, names_in, rarest_part
-from ethogram_handbook.review.survey import COMMON, Survey
+from ethogram_handbook.review.survey import Survey
+from ethogram_handbook.source.search import has_word
 
 Traits = frozenset[tuple[str, str]]
 _MOST_HUNKS = 60
 _LEAST_LIKENESS = 0.45
 _NEAR = 12
+_RARE = 10  # files
+_AN_IDIOM = 14  # a line that is like more than so many others has no copies
 _WORTH = 3  # of a copy, against that of a sibling
 
 
@@ -52,10 +55,12 @@ def _can_be_copied(file: File, line: int) -> bool:
 
 def copy_findings(survey: Survey) -> Iterator[Finding]:
     matches: dict[tuple[bool, File, int], list[_Match]] = defaultdict(list)
+    written = {edit.came(line).code for edit in survey.edits for line in edit.added}
     for edit in survey.edits:
         hunks = sorted(edit.hunks, key=lambda hunk: len(hunk.went)) if not (edit.is_new or edit.is_deleted) else []
         for model in (one for hunk in survey.first(_MOST_HUNKS, hunks, edit, "edits") for one in _models(edit, hunk)):
-            for file, match in _matches(survey, model):
+            has_moved = model.lost and model.changed.code in written
+            for file, match in () if has_moved else _matches(survey, model):
                 matches[bool(model.lost), file, file.facts.owner_of(match.line, match.line)].append(match)
     return (_finding(survey, file, found) for (_, file, _), found in matches.items())
 
@@ -76,31 +81,34 @@ def _matches(survey: Survey, model: _Model) -> Iterator[tuple[File, _Match]]:
     traits = names_in(model.file).traits(model.line)
     words = set(map(rarest_part, _words(model.file, range(model.line, model.line + 1))))
     rarest = sorted(words, key=lambda word: (len(survey.graph.mentioning(word)), word))[:4]
-    found: dict[tuple[File, int], float] = {}
+    candidates: dict[tuple[File, int], None] = {}
     for word in rarest[:2] if len(traits) > 2 else ():
         paths = set(survey.mentioning(word))
-        paths = paths if len(paths) <= COMMON // 2 else paths.intersection(*map(survey.graph.mentioning, rarest))
-        for file in (survey.graph.files[path] for path in sorted(paths if len(paths) <= COMMON else ())):
-            for line in islice(_worth_reading(file, word, words), 40):
-                theirs = names_in(file).traits(line)
-                alike = len(traits & theirs) / len(traits | theirs)
-                alike = (alike * len(model.lost & theirs) / len(model.lost)) ** 0.5 if model.lost else alike
-                if alike > _LEAST_LIKENESS and not survey.is_added(file.path, line) and _is_left(model, file, line):
-                    found[file, line] = alike
+        paths = paths if len(paths) <= _RARE else paths.intersection(*map(survey.graph.mentioning, rarest))
+        for file in (survey.graph.files[path] for path in sorted(paths if len(paths) <= 2 * _RARE else ())):
+            lines = (line for line in _worth_reading(file, word, words) if not survey.is_added(file.path, line))
+            candidates |= {(file, line): None for line in lines}
+    found: dict[tuple[File, int], float] = {}
+    for file, line in candidates if len(candidates) <= _AN_IDIOM else ():
+        theirs = names_in(file).traits(line)
+        alike = len(traits & theirs) / len(traits | theirs)
+        alike = (alike * len(model.lost & theirs) / len(model.lost)) ** 0.5 if model.lost else alike
+        if alike > _LEAST_LIKENESS and _is_left(model, file, line):
+            found[file, line] = alike
     for (file, line), alike in sorted(found.items(), key=lambda one: (-one[1], one[0][0].path, one[0][1]))[:8]:
         yield file, _Match(alike**2 * min(1.0, len(traits) / 8) / len(found) ** 0.7, model, line, alike, len(found))
 
 
 def _worth_reading(file: File, word: str, words: set[str]) -> Iterator[int]:
-    """To load a line's trees is slow, so one that cannot have the word and half of the others is passed over."""
+    """To load a line's trees is slow, so one that cannot have the word and most of the others is passed over."""
     lines = enumerate(file.lines, 1) if word in file.text else ()
-    return (at for at, code in lines if word in code and 2 * sum(other in code for other in words) >= len(words))
+    return (at for at, code in lines if word in code and 3 * sum(other in code for other in words) >= 2 * len(words))
 
 
 def _is_left(model: _Model, file: File, line: int) -> bool:
     """Whether it lacks what the change adds."""
-    near = set() if model.lost else _words(file, range(line - _NEAR, line + _NEAR + 1))
-    return bool(model.lost) or len(model.gained & near) < 0.9 * len(model.gained)
+    near = file.source(max(1, line - _NEAR), line + _NEAR)
+    return bool(model.lost) or sum(has_word(near, word) for word in model.gained) < 0.9 * len(model.gained)
 
 
 def _symbol_at(file: File, line: int) -> Symbol:
@@ -125,9 +133,6 @@ def _finding(survey: Survey, file: File, matches: list[_Match]) -> Finding:
         "lacking": best.copies,
         "having_share": votes / (votes + best.copies),
         "body_likeness": _likeness(*bodies) if symbol.name != theirs.name or file.path != model.edit.path else 0,
-        "lines": sum({match.line: match.strength for match in matches}.values()),
-        "likeness": best.likeness,
-        "votes": votes,
         "gained": len(model.gained),
         "files": max((len(one.paths) for one in survey.arrivals if one.name in gained), default=0),
     }

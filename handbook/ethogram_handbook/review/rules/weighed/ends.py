@@ -18,7 +18,7 @@ _EMPTY = (trees.Items("list", ()), trees.Record(()))
 
 class Ends:
     def __init__(self, survey: Survey, arrival: Arrival) -> None:
-        self._survey, self.arrival = survey, arrival
+        self._survey, self._arrival = survey, arrival
         paths = survey.mentioning(arrival.name)
         files = [survey.graph.files[path] for path in (paths if len(paths) <= COMMON else sorted(arrival.paths))]
         self.own = [(file, one) for file in files for one in names_in(file).of(arrival.name)]
@@ -29,13 +29,13 @@ class Ends:
     @cached_property
     def is_undeclared(self) -> bool:
         """It is taken from something, or given to something, that does not have it."""
-        name = self.arrival.name
+        name = self._arrival.name
         is_bound = any(name in scope.names for file, _ in self.own for scope in file.facts.scopes.values())
         is_supplied = any(self.roles[role] for role in (*DECLARING, Role.WRITE, Role.ENTRY))
         if self.roles[Role.MEMBER] and not is_supplied and not is_bound:
-            return self.arrival.is_novel
+            return self._arrival.is_novel
         given = {one.holder for _, one in self.own if one.role is Role.ENTRY and one.holder} - self.takers
-        callees = (self._survey.graph.definitions(callee) for callee in given if self.arrival.is_novel)
+        callees = (self._survey.graph.definitions(callee) for callee in given if self._arrival.is_novel)
         return bool(self.homes) or any(len(found) == 1 and self._is_closed(*found[0][:2]) for found in callees)
 
     def _is_closed(self, path: str, index: int) -> bool:
@@ -43,13 +43,13 @@ class Ends:
         file = self._survey.graph.files[path]
         symbol = file.facts.symbols[index]
         is_fixed = symbol.kind == "function" and not any(one.is_rest for one in symbol.parameters)
-        return is_fixed and not names_in(file).of(self.arrival.name) and path in self._survey.code
+        return is_fixed and not names_in(file).of(self._arrival.name) and path in self._survey.code
 
     @cached_property
     def is_unused(self) -> bool:
         """A decorator or the language itself may call a function that no code names."""
         kept = [(file, one) for file, one in self.own if one.role in (Role.FIELD, Role.WRITE, Role.DEFINITION)]
-        if not self.arrival.is_novel or not kept or self.arrival.name.startswith("__"):
+        if not self._arrival.is_novel or not kept or self._arrival.name.startswith("__"):
             return False
         if any(one.role is Role.DEFINITION and file.facts.symbols[one.owner].decorators for file, one in kept):
             return False
@@ -60,7 +60,7 @@ class Ends:
     def is_unset(self) -> bool:
         """It is a field or an optional parameter that is read, and always has its default."""
         homes = {file for file, one in self.own if _has_a_default(file, one)}
-        if not self.arrival.is_novel or not homes or self.roles[Role.DEFINITION] or self.is_unused:
+        if not self._arrival.is_novel or not homes or self.roles[Role.DEFINITION] or self.is_unused:
             return False
         origins = ((file, one) for file, one in self.own if is_origin(file, one))
         if any(file not in homes or not _starts_empty(file, one) for file, one in origins):
@@ -68,14 +68,14 @@ class Ends:
         read = {(file, one.line) for file, one in self.own if one.role is Role.MEMBER and not is_only_kept(file, one)}
         written = ((file, use) for file in {file for file, _ in read} for use in file.facts.uses)
         return not any(
-            use.kind is UseKind.WRITE and use.names[-1:] == [self.arrival.name] and (file, use.line) in read
+            use.kind is UseKind.WRITE and use.names[-1:] == [self._arrival.name] and (file, use.line) in read
             for file, use in written
         )
 
     @cached_property
     def homes(self) -> dict[str, tuple[str, Sighting]]:
         """The project's files, each with a class, in which it was sought and not found."""
-        graph, name, found = self._survey.graph, self.arrival.name, dict[str, tuple[str, Sighting]]()
+        graph, name, found = self._survey.graph, self._arrival.name, dict[str, tuple[str, Sighting]]()
         is_defined = any(self.roles[role] for role in DECLARING)
         for sighting, end in self._dead_ends():
             if end.before is None and not is_defined and not found and sighting.at.role is Role.CALL:
@@ -90,7 +90,7 @@ class Ends:
 
     def _dead_ends(self) -> list[tuple[Sighting, DeadEnd]]:
         found: list[tuple[Sighting, DeadEnd]] = []
-        used = [one for one in self.arrival.sightings if one.at.role not in DECLARING and self.arrival.is_novel]
+        used = [one for one in self._arrival.sightings if one.at.role not in DECLARING and self._arrival.is_novel]
         for sighting in {(one.edit, one.at.owner): one for one in used[:_SIGHTINGS]}.values():
             file, at = sighting.edit.new, sighting.at
             resolver = self._survey.graph.resolver(file.path)

@@ -1,26 +1,20 @@
 """The untouched files that are tied to a change: by a name that its lines have or define, or by history."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ethogram_handbook.index.graph import Graph
-from ethogram_handbook.model.grouping import grouped
-from ethogram_handbook.model.words import stems
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import Role, called_as, names_in
-from ethogram_handbook.review.survey import COMMON, Survey, product_code
+from ethogram_handbook.review.survey import COMMON, Survey
 from ethogram_handbook.source.history import History
-from ethogram_handbook.source.paths import folder_of, stem_of
+from ethogram_handbook.source.paths import stem_of
 
 _LARGEST_EDITS, _SYMBOLS, _LINES, _NEAR = 12, 8, 150, 8
 _LEAST_COMMITS = 2
-_RARE = 20  # files
 _WHYS = {
     "uses": "uses `{}`, which the change edited",
-    "signature": "uses `{}`, whose parameters the change edited",
-    "dropped": "still has `{}`, which the change took out of another file",
     "defines": "defines `{}`, which a changed line uses",
     "shares": "also has `{}`, which is on a changed line",
     "near": "also has `{}`, which stands beside a changed line",
@@ -35,10 +29,6 @@ class _Tie(NamedTuple):
     changed: Line
 
 
-def _by_folder(graph: Graph) -> dict[str, list[str]]:
-    return grouped(graph.summarised(product_code), folder_of)
-
-
 class Links:
     def __init__(self, survey: Survey, history: History) -> None:
         self._survey = survey
@@ -47,61 +37,30 @@ class Links:
         self.scores: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         """For each kind of tie, how strong it is with each file."""
         edits = survey.edits[:_LARGEST_EDITS]
-        self._met: Counter[str] = Counter()
-        """In how many of the edits each name stands on or beside a changed line."""
         for edit in edits:
-            self._met.update(self._add_changed_names(edit) | self._add_near_names(edit))
-            self._add_folder(edit)
-            self._add_rare_words(edit)
+            self._add_changed_names(edit)
+            self._add_near_names(edit)
             for path, (chance, count) in history.companions(edit.path).items():
                 commits = min(120, len(history.ages[edit.path])) * len(history.ages[path])
                 self.scores["together"][path] += chance / len(edits)
                 self.scores["only_together"][path] += count / (2 + commits) ** 0.5 / len(edits)
                 if chance > self.scores["always"][path]:
                     self.scores["always"][path], self._companions[path] = chance, (count, edit)
-        for name in (name for name, count in self._met.items() if count > 1 and len(name) > 2):
-            rest = set(survey.mentioning(name)).difference(survey.every_edit)
-            for path in rest if len(rest) <= _RARE else ():
-                self.scores["last_left"][path] += (self._met[name] - 1) / len(rest) ** 1.5
 
-    def _add_folder(self, edit: Edit) -> None:
-        beside, words = (
-            self._survey.graph.summarised(_by_folder).get(folder_of(edit.path), []),
-            stems(stem_of(edit.path)),
-        )
-        for path in beside:
-            shared = len(set(words).intersection(stems(stem_of(path))))
-            self.scores["folder"][path] += (1 + 2 * shared) / len(beside) ** 0.7
-
-    def _add_rare_words(self, edit: Edit) -> None:
-        """How alike two files are, by the long words that few others have."""
-        graph, shared = self._survey.graph, defaultdict[str, float](float)
-        for _, paths in graph.postings.held_by_few((one for one in edit.new.terms.terms if len(one) > 7), _RARE):
-            for path in paths if len(paths) > 1 else ():
-                shared[path] += 1 / len(paths)
-        own = shared.pop(edit.path, 0.0) + 3
-        for path in shared.keys() & self._survey.code:
-            self.scores["alike"][path] += shared[path] / (own * (3 + graph.files[path].summary.length / 150)) ** 0.5
-
-    def _add_changed_names(self, edit: Edit) -> set[str]:
+    def _add_changed_names(self, edit: Edit) -> None:
         survey, symbols = self._survey, edit.new.facts.symbols
         self._tie("imports", stem_of(edit.path), edit.first_change(), 0.3)
         for symbol in (symbols[index] for index, _ in edit.symbols.most_common(_SYMBOLS) if index):
             self._tie("uses", called_as(symbol), edit.first_change(symbol.start), 1.0)
-            if (old := edit.old.symbol(symbol.name)) and old.parameters != symbol.parameters:
-                self._tie("signature", called_as(symbol), edit.first_change(symbol.start), 1.0)
             self._tie("uses", symbol.parent.partition(".")[0], edit.first_change(symbol.start), 0.3)
         changed = {one.name: edit.went(at) for at in sorted(edit.removed)[:_LINES] for one in names_in(edit.old).on(at)}
-        for name in (name for name in changed if not names_in(edit.new).of(name)):
-            self._tie("dropped", name, changed[name], 1.0)
         changed |= {one.name: edit.came(at) for at in sorted(edit.added)[:_LINES] for one in names_in(edit.new).on(at)}
         for name, line in changed.items():
             self._tie("shares", name, line, len(changed) ** -0.5)
             if 1 < len(survey.mentioning(name)) <= COMMON:
                 self._tie("defines", name, line, 1.0, sorted({one.path for one in survey.graph.definitions(name)}))
-        return set(changed)
 
-    def _add_near_names(self, edit: Edit) -> set[str]:
+    def _add_near_names(self, edit: Edit) -> None:
         near = {
             one.name: edit.first_change(hunk.came.start)
             for hunk in edit.hunks[:_LARGEST_EDITS]
@@ -111,7 +70,6 @@ class Links:
         }
         for name, line in near.items():
             self._tie("near", name, line, len(near) ** -0.5)
-        return set(near)
 
     def _tie(self, kind: str, name: str, changed: Line, worth: float, paths: list[str] | None = None) -> None:
         paths = self._survey.mentioning(name) if paths is None else paths

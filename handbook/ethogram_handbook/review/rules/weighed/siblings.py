@@ -13,10 +13,11 @@ from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import DECLARING, OWN, READING, Occurrence, Role, names_in
 from ethogram_handbook.review.rules.undefined import nearest_in_name
 from ethogram_handbook.review.rules.weighed.ends import Ends, is_only_kept
-from ethogram_handbook.review.survey import COMMON, Sighting, Survey
+from ethogram_handbook.review.survey import COMMON, Arrival, Sighting, Survey
 
 _MOST_ARRIVALS = 40
 _SIGHTINGS, _SIBLINGS, _PLACES = 16, 7, 14  # how many of the best are kept for one new name
+_RARE = 15  # files. A sibling that more have is followed only where a rarer one is too
 _FADING = 0.8
 _LOOSE_END = 3  # how much more a place counts where the sibling has what the new name has nowhere
 _KINDS = {Role.CALL: "reads", Role.MEMBER: "reads", Role.READ: "reads", Role.TEXT: "reads", Role.HOLE: "reads"}
@@ -70,15 +71,12 @@ def _place(file: File, one: Occurrence, *, as_list: bool = False) -> _Place:
     return _Place(file, one.owner, one.group if is_listed else 0, kind)
 
 
-def new_names(survey: Survey) -> list[Ends]:
+def sibling_findings(survey: Survey) -> Iterator[Finding]:
     arrivals = [one for one in survey.arrivals if one.is_novel or len(one.sightings) > 1 or len(one.paths) > 1]
     arrivals = [one for one in arrivals if not all(map(_is_renamed, one.sightings))]
     arrivals = [one for one in arrivals if len(survey.mentioning(one.name)) <= 3 * COMMON]
-    return [Ends(survey, one) for one in survey.first(_MOST_ARRIVALS, arrivals, survey.edits[0], "new names")]
-
-
-def sibling_findings(survey: Survey, names: list[Ends]) -> Iterator[Finding]:
-    for thread in (_Thread(survey, ends) for ends in names):
+    for arrival in survey.first(_MOST_ARRIVALS, arrivals, survey.edits[0], "new names"):
+        thread = _Thread(survey, arrival)
         yield from (*thread.findings(), *thread.undeclared())
 
 
@@ -93,8 +91,9 @@ def _is_renamed(sighting: Sighting) -> bool:
 class _Thread:
     """One new name on its way through the code."""
 
-    def __init__(self, survey: Survey, ends: Ends) -> None:
-        self._survey, self._ends, self._arrival, self._words = survey, ends, ends.arrival, set(parts(ends.arrival.name))
+    def __init__(self, survey: Survey, arrival: Arrival) -> None:
+        self._survey, self._arrival, self._words = survey, arrival, set(parts(arrival.name))
+        self._ends = Ends(survey, arrival)
         self._siblings = self._find_siblings()
 
     def _in(self, file: File) -> list[Occurrence]:
@@ -161,8 +160,8 @@ class _Thread:
     def _places_of(self, sibling: _Sibling) -> Iterator[tuple[_Place, Occurrence]]:
         survey = self._survey
         paths = survey.mentioning(sibling.name)
-        if len(paths) > COMMON:
-            rare = (survey.mentioning(one.name) for one in self._siblings if self._commonness(one) <= COMMON)
+        if len(paths) > _RARE:
+            rare = (survey.mentioning(one.name) for one in self._siblings if self._commonness(one) <= _RARE)
             paths = sorted(set(paths) & survey.every_edit.keys() | set(paths) & set(next(rare, ())))
         for file in map(survey.graph.files.__getitem__, paths):
             for one in (one for one in reversed(names_in(file).of(sibling.name)) if not is_only_kept(file, one)):
@@ -237,9 +236,7 @@ class _Thread:
             "role_elsewhere": ends.roles[one.role],
             "role_in_file": sum(other.role is one.role for other in own),
             "sibling_in_file": len(names_in(file).of(sibling.name)),
-            "novel": self._arrival.is_novel,
-            "name_words": len(self._words),
-            "no_callers": ends.is_unused and bool(ends.roles[Role.DEFINITION]),
+            "lacking_sight": self._arrival.name.startswith("_") and file.path not in self._arrival.paths,
             "callee_takes": callee in ends.takers,
         }
 

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from ethogram_handbook.model.words import FILLER, terms
 from ethogram_handbook.review.finding import Finding
-from ethogram_handbook.review.occurrences import Role, key_of
+from ethogram_handbook.review.occurrences import key_of
 from ethogram_handbook.review.rules.weighed.copies import copy_findings
-from ethogram_handbook.review.rules.weighed.ends import Ends
 from ethogram_handbook.review.rules.weighed.links import Links
-from ethogram_handbook.review.rules.weighed.siblings import new_names, sibling_findings
+from ethogram_handbook.review.rules.weighed.siblings import sibling_findings
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.history import History
 
@@ -34,36 +33,16 @@ def suspects(survey: Survey, history: History, request: str, sure: list[Finding]
     if not survey.edits:
         return []
     by_file: dict[str, list[Finding]] = defaultdict(list)
-    names = new_names(survey)
-    for finding in (*sibling_findings(survey, names), *copy_findings(survey)):
+    for finding in (*sibling_findings(survey), *copy_findings(survey)):
         by_file[finding.left.path].append(finding)
     for findings in by_file.values():
         findings.sort(key=lambda finding: (-round(finding.strength, 9), finding.left))
         del findings[_MOST_FINDINGS:]
     links = Links(survey, history)
     context = _Context(survey, history, request, by_file, links.scores, sure)
-    for finding in links.findings(context.leaders):
+    for finding in links.findings([path for path in context.leaders if path not in by_file]):
         by_file[finding.left.path].append(finding)
-    shared = _of_the_change(survey, names, sure)
-    return [Suspect(path, found, shared | context.features(path, found)) for path, found in sorted(by_file.items())]
-
-
-def _of_the_change(survey: Survey, names: list[Ends], sure: list[Finding]) -> Features:
-    """How unfinished it looks, wherever the rest belongs."""
-    novel = [one for one in names if one.arrival.is_novel]
-    unused = [one for one in novel if one.is_unused]
-    return {
-        "lines_added": sum(len(edit.added) for edit in survey.edits),
-        "lines_removed": sum(len(edit.removed) for edit in survey.edits),
-        "edits": len(survey.edits),
-        "uncalled": sum(bool(one.roles[Role.DEFINITION]) for one in unused),
-        "unread": sum(not one.roles[Role.DEFINITION] for one in unused),
-        "unused_share": len(unused) / (1 + len(novel)),
-        "unset": sum(one.is_unset for one in novel),
-        "undeclared": sum(one.is_undeclared for one in novel),
-        "sure_inside": sum(one.left.path in survey.every_edit for one in sure),
-        "sure_outside": sum(one.left.path not in survey.every_edit for one in sure),
-    }
+    return [Suspect(path, found, context.features(path, found)) for path, found in sorted(by_file.items())]
 
 
 class _Context:
@@ -145,7 +124,7 @@ class _Context:
             "same_file": any(one.changed.path == path for one in findings),
             "heat": self._history.heat(path) if path in self._history.ages else 0.0,
             "length": file.summary.length,
-            "recency": 1 / (2 + self._history.ages[path][0]) if self._history.ages.get(path) else 0.0,
+            "lines_added": sum(len(edit.added) for edit in survey.edits),
             "sure_of_name": any(key_of(other).endswith(key_of(name)) for name in named for other in self._proved),
             "request_symbol": self._share_of(self._asked, in_symbols),
             "request_defined": self._share_of(self._asked, file.terms.in_names),
