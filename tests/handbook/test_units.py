@@ -324,3 +324,15 @@ def test_words_in_names_decide_nothing_in_the_overview(make):
             text = text.replace(name, other)
         answers.append(text)
     assert answers[0] == answers[1]
+
+
+def test_the_first_main_sets_the_most_going_and_a_request_is_known_by_its_fields(make):
+    app = """
+        import zap
+        def main(): ask([])
+        def size(told): return zap.count(model="m", messages=told)
+        def ask(told): return zap.answer(model="m", messages=told, temperature=size(told))
+    """
+    project = make({"bump.py": "def main(): print(1)\n", "cmd/app/run.py": app})
+    assert first_of(project, "entry") == "cmd/app/run.py::main"
+    assert [site["symbol"] for site in project.handbook.get_overview()["harness"]["model_call"]] == ["ask"]

@@ -40,10 +40,14 @@ def entries(graph: Graph) -> list[Shown]:
             group = found if role_of(command.manifest) == "product" or place(start).path in running else of_tools
             group.setdefault(start, f"The `{command.name}` command starts here ({command.manifest}).")
     mains = [one for name in ("main", "Main") for one in graph.definitions(name) if one.kind == "function"]
-    for main in sorted(mains, key=lambda one: one.path.count("/")):
-        if main.path in running:
-            found.setdefault(node(main.path, main.name), "It is a `main` function.")
+    for main in sorted((node(one.path, one.name) for one in mains if one.path in running), key=partial(_rank, graph)):
+        found.setdefault(main, "It is a `main` function.")
     return [Shown(text, heading(graph, start)) for start, text in (found | of_tools).items()]
+
+
+def _rank(graph: Graph, main: str) -> tuple[int, int]:
+    """The product's own `main` sets more going than that of a tool beside it."""
+    return -len(distances_from([main], partial(targets_of, graph, INVOKING), _LONGEST_WAY)), main.count("/")
 
 
 def _start_of(graph: Graph, command: Command) -> str | None:
