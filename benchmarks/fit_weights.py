@@ -24,7 +24,7 @@ from examples import Example, examples_of
 # Each signal, with the sign that it must keep and any prior. Signals that tasks rarely show need a prior.
 FIRST = """density title_words title_bm25 words best_symbol -compounds whole_file_name folder_name
     path_words defined_names defines_name:1 uses_name:.5 traceback:1.5 message:2 path_named:1 written_prose:4
-    guessed:4 handles_flags holds_settings functions -size well_known -support_file -package_index
+    guessed:4 handles_flags functions -size well_known -support_file -package_index
     commit_words similar_commits last_edit often_edited -ever_edited"""
 REPORT = "defines_name title_words density best_symbol -often_edited -commit_words -size"
 SECOND = """first_pass:1 callee caller shares_state mirror

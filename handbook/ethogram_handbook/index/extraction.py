@@ -9,7 +9,7 @@ from ethogram_handbook.index.packing import Packed, Summary, pack
 from ethogram_handbook.languages.language import Language
 from ethogram_handbook.languages.registry import language_in, language_of
 from ethogram_handbook.model.chains import Chain
-from ethogram_handbook.model.facts import COLUMN, FLAG, MEMBER, Declaration, FileFacts
+from ethogram_handbook.model.facts import COLUMN, FLAG, MEMBER, PARSED, Declaration, FileFacts
 from ethogram_handbook.model.terms import TermCounts
 from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.source.exports import is_export, without_exported_section
@@ -78,8 +78,9 @@ def _facts(language: Language, text: str) -> FileFacts:
 
 def _summary(language: Language, facts: FileFacts, terms: TermCounts) -> Summary:
     flags = len({declaration.name for declaration in facts.declared(FLAG)})
-    chains = (use.subject for use in facts.uses) if terms.by_symbol("arg") else ()
-    read = {chain.steps[0] for chain in chains if type(chain) is Chain and chain.name == "args" and chain.steps}
+    parsed = {declaration.name for declaration in facts.declared(PARSED)}
+    chains = (use.subject for use in facts.uses) if parsed else ()
+    read = {chain.steps[0] for chain in chains if type(chain) is Chain and chain.name in parsed and chain.steps}
     return Summary(
         language.name,
         facts.problem,

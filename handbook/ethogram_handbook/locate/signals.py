@@ -8,10 +8,8 @@ from ethogram_handbook.locate.clues import Signals
 from ethogram_handbook.locate.order import best, scaled
 from ethogram_handbook.locate.request import Request
 from ethogram_handbook.locate.search import Corpus, Search, terms_of
-from ethogram_handbook.model.words import stem, stems
+from ethogram_handbook.model.words import stems
 from ethogram_handbook.source.paths import folder_of, role_of, stem_of
-
-_SETTINGS = frozenset(map(stem, ("config", "configuration", "settings", "options", "conf", "args")))
 
 
 class Measurer:
@@ -73,14 +71,10 @@ class Measurer:
         signals["whole_file_name"][path] = asked / (sum(worth.values()) or 1.0)
         if request.wants_option:
             signals["handles_flags"][path] = min(1.0, math.log(1 + file.summary.flags + file.summary.flags_read) / 4)
-            signals["holds_settings"][path] = float(not _SETTINGS.isdisjoint(terms_of(name)))
 
 
 def option_files(corpus: Corpus) -> list[str]:
     """Where a new option would be declared."""
     files = corpus.graph.files
     flags = {path: float(files[path].summary.flags) for path in corpus.code if files[path].summary.flags}
-    settings = {
-        path: corpus.code[path] for path in corpus.code if not _SETTINGS.isdisjoint(terms_of(corpus.stems[path]))
-    }
-    return best(flags, 5) + best(settings, 5)
+    return best(flags, 5)
