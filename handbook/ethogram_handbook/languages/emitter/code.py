@@ -5,11 +5,11 @@ from typing import Final, Literal
 
 from msgspec.structs import replace
 
-from ethogram_handbook.languages.emitter import enumerations, routes, wiring
+from ethogram_handbook.languages.emitter import enumerations, narrowing, routes, wiring
 from ethogram_handbook.languages.emitter.core import LONGEST_CHAIN, Emitter, stamp
 from ethogram_handbook.languages.strings import KEY_NAME, uses_in
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
-from ethogram_handbook.model.conditions import joined
+from ethogram_handbook.model.conditions import joined, negated
 from ethogram_handbook.model.facts import FLAG, PARSED, FileFacts
 from ethogram_handbook.model.ids import StateKind
 from ethogram_handbook.model.trees import (
@@ -278,17 +278,20 @@ def decorator(out: Emitter, node: Expression, lines: Lines) -> None:
 def begin(out: Emitter) -> list[Statement]:
     """Start a block. Returns the one around it, for `end`."""
     outer, out.code = out.code, []
+    out.narrowed_outside.append(out.narrowed)
     return outer
 
 
 def end(out: Emitter, outer: list[Statement]) -> tuple[Statement, ...]:
-    code, out.code = out.code, outer
+    code, out.code, out.narrowed = out.code, outer, out.narrowed_outside.pop()
     enumerations.ladders(out, code)
     return tuple(code)
 
 
 def assign(out: Emitter, target: Expression, value: Expression | None, lines: Lines, how: str = "=") -> Assignment:
     out.code.append(statement := Assignment(target, value, *lines, out.owner, how))
+    if out.narrowed:
+        narrowing.forget(out, target)
     if value is None or (how != "=" and how.endswith("=")):
         return statement
     if type(value) is Name or (type(value) is Choice and type(value.then) is Name):
@@ -332,6 +335,9 @@ def leave(out: Emitter, how: Leaving, value: Expression | None, lines: Lines, la
 
 def fork(out: Emitter, node: Fork) -> None:
     out.code.append(node)
+    first = node.arms[0] if node.kind == "if" else None
+    if first and first.test and first.code and type(first.code[-1]) is Exit:
+        narrowing.assume(out, negated(first.test))
     if node.subject and node.kind != "for":
         enumerations.cases(out, node.subject, (arm.test for arm in node.arms), (node.line, node.arms[-1].end))
         for arm in node.arms:

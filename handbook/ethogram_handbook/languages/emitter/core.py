@@ -73,6 +73,8 @@ class Emitter:
         self.unnamed: dict[int, tuple[Expression, int]] = {}  # by a collection's id, its place among the enumerations
         self.callbacks: set[str] = set()  # the parameters that are declared as functions, or are called
         self.tags: dict[tuple[int, str], Use] = {}
+        self.narrowed: dict[Chain, Chain] = {}  # the values whose class has been tested, each with the class
+        self.narrowed_outside: list[dict[Chain, Chain]] = []  # the same for each block around this one
         self._typed: dict[int, _Typed] = {}
         self._declared: Counter[tuple[str, str]] = Counter()
 
@@ -92,7 +94,9 @@ class Emitter:
         index, has_code = len(self.facts.symbols), symbol.kind != "variable"
         self.facts.symbols.append(symbol)
         self.owner, self.locals, self.code = index, dict(self.locals), [] if has_code else self.code
+        narrowed, self.narrowed = self.narrowed, {}
         yield
+        self.narrowed = narrowed
         if has_code and self.code:
             self.facts.code[index] = self.code
         self.owner, self.module, self.scope, self.klass, self.in_function, self.locals, self.code = saved

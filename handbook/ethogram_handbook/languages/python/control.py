@@ -3,7 +3,7 @@
 import ast
 from typing import Final
 
-from ethogram_handbook.languages.emitter import code
+from ethogram_handbook.languages.emitter import code, narrowing
 from ethogram_handbook.languages.python.expressions import iterate, path, target, variable
 from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Op, named
@@ -54,7 +54,8 @@ def _if(out: Python, node: ast.If) -> None:
         test = out.value(node.test)
         if not out.scope and any(type(one) is Compare and _is_main(one) for one in walk(test)):
             out.use(UseKind.CALL, node.lineno, named("__main__"), Arguments(0))
-        arms.append(Arm("if", test, out.block(node.body), node.lineno, _end(node.body)))
+        with narrowing.assuming(out, test):
+            arms.append(Arm("if", test, out.block(node.body), node.lineno, _end(node.body)))
         if len(node.orelse) != 1 or type(node.orelse[0]) is not ast.If:
             break
         node = node.orelse[0]
@@ -68,8 +69,11 @@ def _is_main(test: Compare) -> bool:
 def _match(out: Python, node: ast.Match) -> None:
     subject, arms = out.value(node.subject), []
     for case in node.cases:
-        pattern, only_if = _pattern(out, case.pattern), out.value(case.guard) if case.guard else None
-        arms.append(Arm("case", pattern, out.block(case.body), case.pattern.lineno, _end(case.body), only_if))
+        pattern = _pattern(out, case.pattern)
+        tested = Compare("instanceof", subject, pattern.callee) if type(pattern) is Call else None
+        with narrowing.assuming(out, tested):
+            only_if = out.value(case.guard) if case.guard else None
+            arms.append(Arm("case", pattern, out.block(case.body), case.pattern.lineno, _end(case.body), only_if))
     code.fork(out, Fork("match", tuple(arms), out.owner, subject, node.lineno))
 
 

@@ -3,13 +3,13 @@
 import ast
 from typing import Any, Final, Literal
 
-from ethogram_handbook.languages.emitter import code, enumerations
+from ethogram_handbook.languages.emitter import code, enumerations, narrowing
 from ethogram_handbook.languages.emitter.core import stamp
 from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
 from ethogram_handbook.languages.strings import code_named_by, format_fields_in, uses_in
 from ethogram_handbook.languages.text.lists import lists_in
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
-from ethogram_handbook.model.conditions import joined
+from ethogram_handbook.model.conditions import joined, negated
 from ethogram_handbook.model.scopes import PLAIN, STATE, Marks, Slot
 from ethogram_handbook.model.trees import (
     OMITTED,
@@ -97,6 +97,7 @@ def path(out: Python, node: ast.expr) -> Expression:
             holder: Expression = Name(start.id, start.lineno, out.locals.get(start.id, out.module))
         else:
             holder = path(out, start)
+        holder = narrowing.receiver(out, holder) if out.narrowed else holder
         return Attribute(holder, node.attr, node.end_lineno or node.lineno)
     if type(node) is not ast.Name:
         return out.value(node)
@@ -196,7 +197,12 @@ def _binary(out: Python, node: ast.BinOp) -> Expression:
 
 
 def _boolean(out: Python, node: ast.BoolOp) -> Expression:
-    return joined(OPERATORS[type(node.op)], [out.value(value) for value in node.values])
+    sign, operands = OPERATORS[type(node.op)], list[Expression]()
+    with narrowing.assuming(out):
+        for value in node.values:
+            operands.append(out.value(value))
+            narrowing.assume(out, operands[-1] if sign == "and" else negated(operands[-1]))
+    return joined(sign, operands)
 
 
 def _unary(out: Python, node: ast.UnaryOp) -> Expression:
@@ -219,7 +225,9 @@ def _compare(out: Python, node: ast.Compare) -> Expression:
 
 
 def _choice(out: Python, node: ast.IfExp) -> Expression:
-    return Choice(out.value(node.test), out.value(node.body), out.value(node.orelse), node.lineno)
+    with narrowing.assuming(out, test := out.value(node.test)):
+        then = out.value(node.body)
+    return Choice(test, then, out.value(node.orelse), node.lineno)
 
 
 def _yield(out: Python, node: ast.Yield) -> Expression:

@@ -5,7 +5,7 @@ from typing import Final
 
 from tree_sitter import Node
 
-from ethogram_handbook.languages.emitter import code, enumerations
+from ethogram_handbook.languages.emitter import code, enumerations, narrowing
 from ethogram_handbook.languages.emitter.core import only
 from ethogram_handbook.languages.script.types import Script, nameless_scope, types
 from ethogram_handbook.languages.syntax import common
@@ -49,6 +49,7 @@ def member(out: Script, node: Node, kind: UseKind = UseKind.READ) -> Expression:
     """`kind` is for a variable of the environment, as in `process.env.NAME`."""
     holder, last = out.path(node.child_by_field_name("object")), node.child_by_field_name("property") or node
     name, is_optional = out.text(last), out.source.startswith(b"?.", last.start_byte - 2)
+    holder = narrowing.receiver(out, holder) if out.narrowed else holder
     tree = Attribute(holder, name, last_row(node), joint="?." if is_optional else ".")
     if type(holder) is Attribute and code.is_environment(out, holder) and name not in out.conventions.keyed_methods:
         tree.use = code.keyed(out, kind, Constant(name, tree.line), None, "env")

@@ -7,7 +7,7 @@ from typing import Final
 
 from tree_sitter import Node
 
-from ethogram_handbook.languages.emitter import code
+from ethogram_handbook.languages.emitter import code, narrowing
 from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row, rows
 from ethogram_handbook.languages.syntax.walker import Handler, Walker
 from ethogram_handbook.model.trees import (
@@ -153,7 +153,8 @@ def ladder(out: Walker, node: Node, read: Callable[[Node], object] | None = None
             with out.nested():
                 test, body = out.value(field(rung, "condition")), field(rung, "consequence")
                 out.tests.append(test)
-                arms.append(Arm("if", test, out.block(body, read), row(rung), last_row(body or rung)))
+                with narrowing.assuming(out, test):
+                    arms.append(Arm("if", test, out.block(body, read), row(rung), last_row(body or rung)))
                 out.tests.pop()
             clause = field(rung, "alternative")
             rung = first_part(clause) if clause and clause.type == "else_clause" else clause
