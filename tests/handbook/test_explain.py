@@ -139,3 +139,11 @@ def test_folded_ranges_can_be_opened_with_more_room(make):
     assert "loan.renewals += 1" in book.resolve_evidence(["renew"], characters=40_000).text
     with pytest.raises(EthogramError, match="from 10,000 to 60,000"):
         book.resolve_evidence(["renew"], characters=5)
+
+
+def test_an_outlined_function_is_shown_in_a_file_that_has_constants_too(make):
+    code = "class Door {\n  static final int MOST_KNOCKS = 3;\n  boolean opens(int knocks) {\n"
+    code += "    return knocks > MOST_KNOCKS;\n  }\n}\n"
+    text = make({"Door.java": code}).handbook.explain_behaviour("After how many knocks does the door open?").text
+    assert "MOST_KNOCKS = 3" in text
+    assert "return knocks > MOST_KNOCKS" in text

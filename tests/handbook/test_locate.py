@@ -165,3 +165,15 @@ def test_the_other_side_of_a_together_claim_is_likely_and_no_other_claim_is(make
     assert likely(answer) == ["app/wire.py", "web/reader.js"]
     assert [claim["text"] for claim in answer["claims"]] == [claims[0]["text"]]
     assert "export const MAGIC = 'v2';" in answer.text
+
+
+def test_a_name_that_the_request_spells_out_makes_the_config_files_that_have_it_likely(make):
+    files = {
+        "app.py": 'import os\nZONE = os.environ["HOME_ZONE"]\n',
+        "deploy.yaml": "env:\n  - HOME_ZONE=north\n",
+        "Dockerfile": "ENV HOME_ZONE=south\n",
+        "NOTES.md": "Set HOME_ZONE first.\n",
+    }
+    found = make(files).handbook.find_change_sites("rename HOME_ZONE", names=["HOME_ZONE"])["files"]
+    assert {one["path"] for one in found if one["tier"] == "likely"} == {"app.py", "deploy.yaml", "Dockerfile"}
+    assert "prompt" not in {site["role"] for one in found for site in one["sites"]}

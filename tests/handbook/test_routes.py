@@ -72,3 +72,14 @@ def test_a_renamed_route_leaves_its_client_behind(make, server):
     project.replace("web/a.ts", "abort", "cancel")
     assert "halt?" in project.links("stop")
     assert likely(project.handbook.check_change()) == []
+
+
+def test_a_route_that_only_its_folders_declare(make):
+    files = {
+        "src/app/(shop)/api/carts/[id]/route.ts": "export async function GET() {}\nexport function DELETE() {}\n",
+        "src/app/api/orders/route.ts": "export function GET() {}\n",
+        "client.ts": "function load(id) { fetch(`/api/carts/${id}`) }\nfunction other() { fetch('/api/orders') }\n",
+    }
+    handbook, route = make(files, git=False).handbook, next(iter(files))
+    assert [link["symbol"] for link in handbook.trace_symbol(f"{route}::GET", "callers")["links"]] == ["load"]
+    assert handbook.trace_symbol(f"{route}::DELETE", "callers")["links"] == []

@@ -5,12 +5,17 @@ from typing import NamedTuple
 
 from ethogram_handbook.languages.lookup import Lookup
 from ethogram_handbook.languages.registry import resolver_for
-from ethogram_handbook.model.chains import Root
-from ethogram_handbook.model.routes import ANY_METHOD, ROUTE, ROUTES, WRAPPER, Route
+from ethogram_handbook.model.chains import Chain, Root
+from ethogram_handbook.model.ids import node
+from ethogram_handbook.model.routes import ANY_METHOD, HOLE, ROUTE, ROUTES, WRAPPER, Route
 from ethogram_handbook.model.scopes import UNBOUND, Source
 from ethogram_handbook.model.uses import Named
 from ethogram_handbook.model.values import Function, Type
 from ethogram_handbook.source.paths import may_reach
+
+_ROUTE_FILES = {"route.ts": "app", "route.js": "app", "+server.ts": "routes", "+server.js": "routes"}
+"""Those of Next.js and SvelteKit, each with the folder at which a route begins."""
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 
 class Served(NamedTuple):
@@ -51,7 +56,20 @@ def _served(lookup: Lookup, name: str) -> list[Served]:
         handlers = tuple(dict.fromkeys(one for source in sources for one in handlers_in(lookup, path, source)))
         if handlers:
             found.append(Served(Route.parse(detail), path, tuple(filter(None, handlers))))
-    return found
+    return [*found, *_served_by_place(lookup, name)]
+
+
+def _served_by_place(lookup: Lookup, name: str) -> Iterator[Served]:
+    """The folders of such a file are the route, and what it exports is named for the method."""
+    for file_name, top in _ROUTE_FILES.items():
+        for path in lookup.paths_named(file_name):
+            folders = f"/{path}".partition(f"/{top}/")[2].split("/")[:-1]
+            segments = tuple(HOLE if one.startswith("[") else one for one in folders if not one.startswith("("))
+            is_sought = Route(ANY_METHOD, segments).fixed[-1:] == [name]
+            for method in _METHODS if is_sought else ():
+                if lookup.binding(path, "", method):
+                    handlers = handlers_in(lookup, path, Source("", Chain(Root.NAME, method)))
+                    yield Served(Route(method, segments), path, tuple(handlers) or (node(path, method),))
 
 
 def handlers_in(lookup: Lookup, path: str, source: Source) -> Iterator[str]:

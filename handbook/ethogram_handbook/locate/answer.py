@@ -11,10 +11,11 @@ from ethogram_handbook.locate.guided import Guesses
 from ethogram_handbook.locate.joining import Joined, why, worth_of
 from ethogram_handbook.locate.order import Top, best
 from ethogram_handbook.locate.ranking import Ranking
+from ethogram_handbook.locate.related import loaders_of
 from ethogram_handbook.locate.search import terms_of
 from ethogram_handbook.locate.together import bearing_on, other_sides
 from ethogram_handbook.locate.weights import likely_count
-from ethogram_handbook.model.ids import node, place
+from ethogram_handbook.model.ids import place
 from ethogram_handbook.model.words import listing, stems
 from ethogram_handbook.source.paths import role_of, stem_of, subject_of
 
@@ -131,7 +132,7 @@ def _prompts(ranking: Ranking, scores: Mapping[str, float], likely: Collection[s
         path = one.site.path  # its name may say it all
         shares[path] = shares.get(path, 0.0) + search.in_name(path) / search.total
     for path in best(shares, 6, above=0.15):
-        loaders, share = _loaders(ranking, path), shares[path]
+        loaders, share = loaders_of(ranking.corpus, path), shares[path]
         if loaders or (share >= 0.35 and not _is_plain_text(path)):
             is_named = not set(loaders).isdisjoint(likely) and search.fit(path) > _NAMED_BY_PATH
             # A long document has every word somewhere, so one of its sections has to speak of the request.
@@ -145,13 +146,6 @@ def _prompts(ranking: Ranking, scores: Mapping[str, float], likely: Collection[s
 
 def _is_plain_text(path: str) -> bool:
     return language_of(path).is_prose or language_of(path).name == "plain"
-
-
-def _loaders(ranking: Ranking, path: str) -> list[str]:
-    graph, name = ranking.graph, path.rpartition("/")[2]
-    readers = sorted(ranking.corpus.code.keys() & graph.mentioning(stem_of(path)))[:40]
-    naming = [reader for reader in readers if name in graph.files[reader].text]
-    return list(dict.fromkeys(edge.path for edge in graph.incoming_by_name(node(path, ""), stem_of(path), naming)))
 
 
 def _tests(ranking: Ranking, paths: Collection[str], guesses: Guesses | None) -> Top[tuple[str, str]]:

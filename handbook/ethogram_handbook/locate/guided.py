@@ -22,6 +22,7 @@ from ethogram_handbook.locate.findings import NOT_FOLLOWED, Tally
 from ethogram_handbook.locate.joining import why, worth_of
 from ethogram_handbook.locate.order import best, scaled
 from ethogram_handbook.locate.ranking import Ranking
+from ethogram_handbook.locate.related import loaders_of
 from ethogram_handbook.locate.spellings import Occurrence, Outside, occurrences_of
 from ethogram_handbook.locate.weights import chances, weigh_rows
 from ethogram_handbook.model.sites import Site
@@ -126,11 +127,11 @@ class Guesses:
         return chances(weigh_rows(self._ranking.models["guided"], self.rows()), self._ranking.files_expected)
 
     def _is_a_site(self, path: str) -> bool:
-        """Prose is documentation, unless it is a prompt."""
+        """Prose is documentation, unless code loads it."""
         language = self._graph.files[path].language
         if language.is_code:
             return role_of(path) != "test"
-        return role_of(path) == "product" and (not language.is_prose or "prompt" in path.lower())
+        return role_of(path) == "product" and (not language.is_prose or bool(loaders_of(self._ranking.corpus, path)))
 
     def sure(self, chances: Mapping[str, float]) -> set[str]:
         """The files of the model and of a rare name that the request itself spells out, and any that repeat a value."""
@@ -174,6 +175,10 @@ def _fit_of(guess: _Guess, fits: Mapping[str, float]) -> float:
     """How well the best file that has it fits everything else."""
     top = max(map(guess.strength_in, guess.hits)) or 1.0
     return max(fits.get(path, 0.0) * math.pow(guess.strength_in(path) / top, 0.3) for path in guess.hits)
+
+
+def _is_config(file: File) -> bool:
+    return role_of(file.path) == "product" and not (file.language.is_code or file.language.is_prose)
 
 
 def _weight_of_line(file: File, number: int) -> float:
@@ -227,6 +232,9 @@ class _Follower:
                 site = Site(path, 0 if is_test else files[path].facts.owner_of(line, line), line, "mentions")
                 if self._add(guess, site, weight * closeness, reason) and closeness == 1 and is_rare:
                     guess.sure.add(path)
+            is_exact = any(one.closeness == 1 for one in occurrences)
+            if is_exact and is_rare and not is_one_word and _is_config(files[path]):
+                guess.sure.add(path)
 
     def _add(self, guess: _Guess, site: Site, strength: float, reason: str) -> bool:
         """Returns whether the line is the product's own code, and no comment or import."""

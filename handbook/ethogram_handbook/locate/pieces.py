@@ -8,6 +8,7 @@ from typing import Literal
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.lines import is_comment
+from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.model.trees import (
     Arm,
     Assignment,
@@ -93,7 +94,7 @@ def pieces_of(file: File, owner: int) -> list[Piece]:
         is_literal = not facts.code or any(map(_says_a_value, values))
         signs = {*map(_sign_of, nodes), "literal" if is_literal else ""} - {""}
         return [Piece(file.path, owner, symbol.start, symbol.end, "default", None, signs, is_literal)]
-    if not facts.code:
+    if not facts.code or (symbol.kind == "function" and isinstance(file.language, Outline)):
         lines = range(symbol.start, min(symbol.end, symbol.start + _MOST_PIECES) + 1)
         own = (line for line in lines if facts.owner_of(line, line) == owner and file.source(line, line).strip())
         return [Piece(file.path, owner, line, line, "text") for line in own]

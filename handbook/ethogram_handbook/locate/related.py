@@ -12,7 +12,7 @@ from ethogram_handbook.model.edges import INVOKING, TOUCHING, Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.ids import is_named_state, label, node, place, short_name
 from ethogram_handbook.model.sites import Role, Site
-from ethogram_handbook.source.paths import role_of
+from ethogram_handbook.source.paths import role_of, stem_of
 
 _ROLES: dict[str, Role] = {"reads": "uses", "writes": "stores", "defines": "declares"}
 _STATES_FOLLOWED = 12
@@ -119,3 +119,11 @@ class Neighbourhood:
 
 def _site_of(edge: Edge) -> Site:
     return Site(edge.path, edge.owner, edge.line, _ROLES.get(edge.kind, "calls"), edge.resolved)
+
+
+def loaders_of(corpus: Corpus, path: str) -> list[str]:
+    """The files of code that load a prompt or a config file."""
+    graph, name = corpus.graph, path.rpartition("/")[2]
+    readers = sorted(corpus.code.keys() & graph.mentioning(stem_of(path)))[:40]
+    naming = [reader for reader in readers if name in graph.files[reader].text]
+    return list(dict.fromkeys(edge.path for edge in graph.incoming_by_name(node(path, ""), stem_of(path), naming)))

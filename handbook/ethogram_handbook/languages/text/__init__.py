@@ -24,12 +24,7 @@ LANGUAGES = [
     _config("json", ("json", "jsonc")),
     _config("toml", ("toml",)),
     _config("ini", ("ini", "cfg"), (".env.example", ".env.sample")),
-    Language(
-        "template",
-        "text.outline:extract_template",
-        extensions=tuple(_TEMPLATES.split()),
-        file_names=("dockerfile", "makefile"),
-        is_code=False,
-    ),
+    Language("template", "text.outline:extract_template", extensions=tuple(_TEMPLATES.split()), is_code=False),
+    Language("recipe", "text.outline:extract_template", file_names=("dockerfile", "makefile"), is_code=False),
     Language("prose", "text.outline:extract_prose", extensions=("md", "rst", "txt"), is_code=False, is_prose=True),
 ]
