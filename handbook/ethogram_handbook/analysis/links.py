@@ -172,7 +172,7 @@ def _flow(graph: Graph, subject: Subject) -> Trace:
     from ethogram_handbook.analysis.flow.starts import start_of
 
     flows = FlowGraph(Reader(graph))
-    follow = flow_of_flag if subject.name.startswith("--") else flow_of
+    follow = flow_of_flag if subject.name.startswith("--") and parts(subject.name) else flow_of
     footprint = follow(flows, start_of(flows, subject))
     if not footprint.sites:
         return Trace([site._replace(role="uses") for site in _ordered(_as_text(graph, subject))])

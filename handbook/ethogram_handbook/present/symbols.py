@@ -143,7 +143,7 @@ class _Page:
             answer["frontier"] = [*map(self._link, self.found.frontier[: max(_FRONTIER_SHOWN, self.limit)])]
             answer["frontier_total"] = len(self.found.frontier)
         if self.relation == "flow" and self.ref.startswith("--"):
-            answer["note"] = "No known library defines this flag, so it was followed from the places that spell it."
+            answer["note"] = "No known library defines this flag, and it may not exist. Its name alone was followed."
         if self.is_by_name:
             answer["note"] = "Calls and uses in this language are matched by name, and values are not followed."
         if self.mentions.unsearched:

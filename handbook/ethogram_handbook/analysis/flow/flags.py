@@ -46,7 +46,7 @@ class _Spelled:
 
     def __init__(self, flows: FlowGraph, flag: Start) -> None:
         self._flows, self._flag, self._is_known = flows, flag.name, bool(flag.positions)
-        first, *others = words = parts(flag.name) or [""]
+        first, *others = words = parts(flag.name)
         rest = "".join(word.capitalize() for word in others)
         self._names = list(dict.fromkeys(["_".join(words), first + rest, first.capitalize() + rest]))
         self._is_distinctive = bool(others)
