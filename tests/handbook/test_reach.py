@@ -1,5 +1,7 @@
 """The tests that a review names for an edit."""
 
+import pytest
+
 
 def review_of(make, files, path, old, new):
     project = make(files).commit()
@@ -66,3 +68,17 @@ def test_a_command_is_reached_by_the_name_that_its_decorator_gives(make):
     assert review_of(make, files, "cli.py", "5", "6")["tests"] == [
         {"path": "tests/test_it.py", "why": "reaches `clean`"}
     ]
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.go", "package a\nfunc init() { println(5) }\n"),
+        ("a.go", "package a\ntype S []int\nfunc (s S) Less(i, j int) bool { return i < 5 }\n"),
+        ("a.ts", "export class K { toString() { return 5 } }\n"),
+        ("a.py", "def tick():\n    return 5\nexec('tick()')\n"),
+    ],
+)
+def test_what_may_run_without_a_link_is_not_called_untested(make, path, code):
+    answer = review_of(make, {path: code, "tests/test_it.py": "def test_it():\n    pass\n"}, path, "5", "6")
+    assert (answer["untested"], "more_untested" in answer) == ([], True)

@@ -12,6 +12,7 @@ from ethogram_handbook.model import trees
 from ethogram_handbook.model.facts import CONSTRUCTORS, FileFacts
 from ethogram_handbook.model.ids import place
 from ethogram_handbook.model.operations import Operation
+from ethogram_handbook.model.rendering import Dialect
 from ethogram_handbook.model.trees import Expression, dotted, last_name
 from ethogram_handbook.model.uses import UseKind
 
@@ -38,6 +39,8 @@ class Definition:
     path: str
     operation: Operation
     is_default: bool = False
+    rivals: tuple[Operation, ...] = ()
+    """Other definitions, any of which may be the one that counts. With one, the name has no known value."""
 
     @property
     def line(self) -> int:
@@ -111,17 +114,17 @@ class Constants:
         if path not in self._graph.files:
             return None
         facts, (owner, _, short) = self._graph.files[path].facts, name.rpartition(".")
-        makers = (facts.named.get(f"{owner}.{maker}") for maker in CONSTRUCTORS if owner)
-        for index in (facts.named.get(name), *makers):
-            operations = facts.operations(index) if index is not None else []
-            given = [one for one in operations if one.kind == "store" and last_name(one.target) == short and one.value]
-            if given := [one for one in given if one.how != "fill"]:
+        for holder in (name, *(f"{owner}.{maker}" for maker in CONSTRUCTORS if owner)):
+            if given := _stores(facts, holder, short):
                 is_field = bool(owner) and not short[:1].isupper()
                 is_changed = len(given) > 1 or _is_written_elsewhere(facts, short, given[0])
-                return Definition(short, path, given[0], is_field or is_changed)
+                rivals = _rivals(given)
+                return Definition(short, path, given[0], is_field or (is_changed and not rivals), rivals)
         return None
 
     def value_of(self, found: Definition) -> Known | None:
+        if found.rivals:
+            return None
         if found.operation not in self._values and self._depth < _DEEPEST:
             self._values[found.operation] = None  # so that a definition which needs itself has no value
             self._depth += 1
@@ -144,7 +147,7 @@ class Constants:
             case trees.Unary("&" | "+", operand):
                 return self.value(path, operand, reader)
             case trees.Binary(sign, operands):
-                return _folded(sign, (self.value(path, one, reader) for one in operands))
+                return _folded(sign, (self.value(path, one, reader) for one in operands), self._dialect(path))
             case trees.Template(parts) if not any(expression.formats):
                 pieces = (Known(one) if isinstance(one, str) else self.value(path, one, reader) for one in parts)
                 return _folded("+", (_as_text(piece) for piece in (Known(""), *pieces)))
@@ -156,6 +159,9 @@ class Constants:
             case trees.Call():
                 return self._result(path, expression, reader)
         return None
+
+    def _dialect(self, path: str) -> Dialect:
+        return self._graph.files[path].facts.dialect
 
     def _collection(self, path: str, items: Iterable[Expression], reader: Operation) -> Known:
         members: list[Known] = []
@@ -185,6 +191,22 @@ class Constants:
             stated = [one.value for one in call.keywords if one.name in quantities.DEFAULT_KEYWORDS]
             return self.value(path, next(iter([*stated, *call.arguments]), None), reader)
         return None
+
+
+def _stores(facts: FileFacts, holder: str, name: str) -> list[Operation]:
+    """What gives a name a value in the symbols of one name, or for a variable in the code around it."""
+    symbols = [at for at in facts.by_short_name.get(holder.rpartition(".")[2], ()) if facts.symbols[at].name == holder]
+    own = [one for at in symbols for one in facts.operations(at) if last_name(one.target) == name]
+    if own and type(variable := own[0].target) is trees.Name:
+        own = facts.body(symbols[0]).assignments(variable)
+    return [one for one in own if one.kind == "store" and one.how != "fill" and one.value]
+
+
+def _rivals(given: list[Operation]) -> tuple[Operation, ...]:
+    """A first value that is only changed under conditions, or added to, is a default, and has none."""
+    first, *later = given
+    others = [one for one in later if one.value != first.value and one.how == first.how]
+    return () if not first.guards and all(one.guards for one in others) else tuple(others)
 
 
 def _local(facts: FileFacts, path: str, name: trees.Name, reader: Operation) -> Definition | None:
@@ -233,15 +255,15 @@ def _as_text(known: Known | None) -> Known | None:
     return replace(known, value=str(known.value)) if type(known.value) is int else None
 
 
-def _folded(sign: str, operands: Iterable[Known | None]) -> Known | None:
+def _folded(sign: str, operands: Iterable[Known | None], dialect: Dialect = "python") -> Known | None:
     result = None
     for operand in operands:
-        if operand is None or (result := operand if result is None else _combined(result, sign, operand)) is None:
+        if (result := _combined(result, sign, operand, dialect) if result and operand else operand) is None:
             return None
     return result
 
 
-def _combined(left: Known, sign: str, right: Known) -> Known | None:
+def _combined(left: Known, sign: str, right: Known, dialect: Dialect) -> Known | None:
     sources = tuple(dict.fromkeys((*left.sources, *right.sources)))
     if isinstance(left.value, tuple) and isinstance(right.value, tuple) and sign in ("+", "|"):
         members = left.value + right.value
@@ -252,12 +274,23 @@ def _combined(left: Known, sign: str, right: Known) -> Known | None:
         return Known(text, sources=sources) if len(text) <= _LONGEST else None
     if left.number is None or right.number is None or sign not in _ARITHMETIC:
         return None
-    try:
-        value = float(_ARITHMETIC[sign](left.number, right.number))
-    except (ArithmeticError, ValueError):
+    is_whole = type(left.number) is int and type(right.number) is int and not left.is_duration
+    if (value := _calculated(left.number, sign, right.number, dialect, is_whole=is_whole)) is None:
         return None
     is_ratio = sign in ("/", "//") and left.is_duration and right.is_duration
     if sign in ("/", "//") and right.is_duration and not is_ratio:
         return None  # a rate
     is_duration = (left.is_duration or right.is_duration) and not is_ratio
-    return Known(value, is_duration, sources=sources) if math.isfinite(value) else None
+    return Known(value, is_duration, sources=sources)
+
+
+def _calculated(left: float, sign: str, right: float, dialect: Dialect, *, is_whole: bool) -> float | None:
+    """Go and Rust divide whole numbers without a fraction. Only Python's remainder has the sign of the divisor."""
+    try:
+        value = math.fmod(left, right) if sign == "%" and dialect != "python" else _ARITHMETIC[sign](float(left), right)
+    except (ArithmeticError, ValueError):
+        return None
+    if not math.isfinite(value) or (sign == "<<" and dialect == "script" and abs(value) >= 2**31):  # it would wrap
+        return None
+    is_cut = sign == "/" and dialect in ("go", "rust")
+    return int(value) if is_whole and (is_cut or value.is_integer()) else value

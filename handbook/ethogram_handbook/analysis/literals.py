@@ -8,6 +8,7 @@ from ethogram_handbook.index.files import File
 from ethogram_handbook.languages import quantities
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.operations import Operation
+from ethogram_handbook.model.rendering import Dialect
 from ethogram_handbook.model.trees import Expression, last_name, text_of
 
 _LONGEST_TEXT: Final = 120
@@ -54,6 +55,9 @@ class _Literals(Constants):
 
     def definition(self, path: str, name: Expression, reader: Operation) -> None:
         return None
+
+    def _dialect(self, path: str) -> Dialect:
+        return "python"
 
 
 _LITERALS: Final = _Literals()

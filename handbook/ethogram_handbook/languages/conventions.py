@@ -108,6 +108,8 @@ class Conventions(Struct, frozen=True, dict=True):
     """A pattern for how a provider's SDK is called, as the code spells it, for a client whose type is not known."""
     everyday: frozenset[str] = frozenset()
     """Names that the standard library uses so widely that a match by name alone is more often wrong than right."""
+    run_unnamed: frozenset[str] = frozenset()
+    """Functions and methods that the language runs although no code names them."""
     mutators: frozenset[str] = frozenset()
     """Methods that change their receiver."""
     keyed_methods: Mapping[str, UseKind] = {}

@@ -80,6 +80,7 @@ class Operation:
     closure: Closure | None = field(default=None, repr=False)  # the innermost around it, which a `return` leaves
     under: Guards | None = field(default=None, repr=False)
     after: "tuple[Operation | None, ...]" = field(default=(), repr=False)  # `None` is the start of the body
+    leaves_a_switch: bool = field(default=False, repr=False)  # for a `break`, which otherwise leaves a loop
 
     @property
     def guards(self) -> list[Guard]:

@@ -159,10 +159,10 @@ class _Layout:
 
     def _assignment(self, statement: Assignment) -> None:
         target, value, how = statement.target, statement.value, statement.how
-        self._evaluate(value)
-        self._evaluate(target)
         if value and len(how) > 1 and how.endswith("="):
             value = Binary({"||": "or", "&&": "and"}.get(how[:-1], how[:-1]), (target, value), statement.start)
+        self._evaluate(value)
+        self._evaluate(target)
         self._assign(target, value, (statement.start, statement.end), how)
 
     def _assign(self, target: Expression, value: Expression | None, lines: tuple[int, int], how: str) -> None:
@@ -188,6 +188,7 @@ class _Layout:
         operation = self._add("return", (statement.start, statement.end), statement.value, statement.how)
         jump = self._jump_of(statement) if statement.how in _JUMPS else None
         if jump:
+            operation.leaves_a_switch = jump.fork.kind == "switch"
             (jump.breaks if statement.how == "break" else jump.continues).append(operation)
         elif statement.how in _JUMPS:  # out of a labelled block, which goes on somewhere below
             return
@@ -348,8 +349,9 @@ class _Layout:
             every[first].after += tuple(again)
         self._ends = self._ends if test else []
         self._jumps.pop()
+        ran_out = Unary("used up", fork.subject, arm.line) if fork.subject else test and negated(test)
         for arm in otherwise:
-            self._ends = self._branch(Guard("else", arm.line, arm.end), arm.code)
+            self._ends = self._branch(Guard("else", arm.line, arm.end, ran_out if jump.breaks else None), arm.code)
 
     def _attempt(self, arms: Sequence[Arm]) -> None:
         every, first, known = self.body.operations, len(self.body.operations), len(self._leaves)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ethogram_handbook.model.trees import (
     NO_USE,
+    OMITTED,
     Attribute,
     Binary,
     Call,
@@ -62,7 +63,8 @@ def _by_position(targets: tuple[Expression, ...], value: Expression) -> Iterator
         return
     for at, target in enumerate(targets):
         position = at if at < rest else at - len(targets)
-        yield target, value if at == rest else Index(value, Constant(position), target.line)
+        the_rest = Binary(":", (Constant(at), Constant(position + 1) if position < -1 else OMITTED))
+        yield target, Index(value, the_rest if at == rest else Constant(position), target.line)
 
 
 def _part(value: Expression, entry: Entry) -> Expression:

@@ -36,7 +36,13 @@ _SPELLINGS: Final[dict[Dialect, dict[str, str]]] = {
 }
 _CLOSURES: Final = {"python": "lambda {}: {}", "script": "({}) => {}", "go": "func({}) {{ {} }}", "rust": "|{}| {}"}
 _CHOICES: Final = {"python": "{1} if {0} else {2}", "rust": "if {0} {{ {1} }} else {{ {2} }}"}
-_AROUND: Final = {"each": "each of {}", "raised": "{} is raised", "failed": "{} fails", "?": "{}?"}
+_AROUND: Final = {
+    "each": "each of {}",
+    "raised": "{} is raised",
+    "failed": "{} fails",
+    "used up": "{} is used up",
+    "?": "{}?",
+}
 
 _LOOSEST, _NOT, _COMPARISON, _PREFIX, _TIGHTEST = 1, 5, 6, 13, 15
 _STRENGTH: Final = {

@@ -6,7 +6,8 @@ from typing import Literal, NotRequired, TypedDict
 from ethogram_core import EthogramError
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
-from ethogram_handbook.index.refs import Resolution, look_up
+from ethogram_handbook.index.refs import Resolution, Span, look_up
+from ethogram_handbook.model.words import listing
 from ethogram_handbook.present.code import numbered
 from ethogram_handbook.present.result import BUDGET, fitted, length, notes
 
@@ -92,9 +93,19 @@ def _resolved(graph: Graph, ref: str, lookup: Resolution, lines: int, with_numbe
     result["status"], result["path"], result["symbol"] = "resolved", span.path, span.symbol
     result["start"], result["end"] = span.start, span.end
     result["source"] = numbered(file, shown, LONGEST_LINE) if with_numbers else _plain(file, shown)
-    if last < span.end:
-        result["more"] = f"Cut to fit. The rest is {span.path}:{last + 1}-{span.end}"
+    said = [f"Cut to fit. The rest is {span.path}:{last + 1}-{span.end}"] * (last < span.end)
+    if others := _other_definitions(file, span):
+        said.insert(0, f"It is also defined at {listing(others, _MOST_CANDIDATES)}.")
+    if said:
+        result["more"] = " ".join(said)
     return result
+
+
+def _other_definitions(file: File, span: Span) -> list[str]:
+    """Overloads, a setter, or another platform's. A ref that gives lines has chosen."""
+    symbols = (file.facts.symbols[at] for at in file.facts.by_short_name.get(span.symbol.rpartition(".")[2], ()))
+    places = [(one.start, one.end) for one in symbols if one.name == span.symbol]
+    return [f"{span.path}:{start}-{end}" for start, end in places[1:]] if places[:1] == [(span.start, span.end)] else []
 
 
 def _plain(file: File, numbers: range) -> str:

@@ -10,8 +10,10 @@ from ethogram_handbook.claims.claim import FIELDS, Claim
 from ethogram_handbook.claims.units.page import Page
 from ethogram_handbook.claims.units.sharing import Shared
 from ethogram_handbook.claims.units.snapshot import Snapshot
+from ethogram_handbook.claims.units.unwritten import Unit, units_in
 from ethogram_handbook.claims.units.values import Value
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.model.ids import place
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.present.claims import ClaimResult, claim_lines, claim_result
 from ethogram_handbook.present.code import quoted
@@ -106,7 +108,15 @@ def unit_result(snapshot: Snapshot, wanted: str, field: str | None, offset: int)
     page = Page(snapshot, find_unit(snapshot, wanted))
     opening = cast(UnitResult, heading_of(page, Detail.FILES if field else Detail.CARD))
     _add_problems(page, opening)
+    if classes := _classes_beside(snapshot, page.unit):
+        opening["summary"] = f"Its classes are units of their own: {listing(classes, _FILES_SHOWN)}."
     return _one_field(page, opening, field, offset) if field else _every_field(page, opening)
+
+
+def _classes_beside(snapshot: Snapshot, unit: Unit) -> list[str]:
+    """The ids of the other units in a module."""
+    path, name = place(unit.scope)
+    return [one.id for one in units_in(snapshot.graph.files[path])[1:]] if path and not name else []
 
 
 def _add_problems(page: Page, result: UnitResult) -> None:

@@ -10,7 +10,7 @@ from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.model.trees import Call, text_of, walk
 from ethogram_handbook.model.values import FOREIGN, ClassId
 from ethogram_handbook.model.words import whole
-from ethogram_handbook.source.paths import folder_of, is_test_case, stem_of
+from ethogram_handbook.source.paths import folder_of, is_test_case, role_of, stem_of
 from ethogram_handbook.source.search import has_word
 
 _MOST_NAMING, _MOST_OPENED = 300, 30  # files
@@ -41,23 +41,32 @@ def callers_of(graph: Graph, target: str) -> Callers:
         found += ((test, _UNSPELLED) for test in _running_by_name(graph, path, symbol)) if symbol.decorators else ()
         found = found or [(caller, _UNSPELLED) for caller in _loading_by_name(graph, path, symbol.short)]
     chances = {caller: chance for caller, chance in sorted(found) if caller != target}
+    are_all &= not _is_named_by_another_test(graph, symbol, chances)
     return Callers(chances, are_all and bool(chances or not _may_be_run_unseen(graph, path, symbol)))
 
 
-def _may_be_run_unseen(graph: Graph, path: str, symbol: Symbol) -> bool:
-    """Reflection may read a table. A library may run what it decorates, and the methods of a subclass of its own.
+def _is_named_by_another_test(graph: Graph, symbol: Symbol, callers: Collection[str]) -> bool:
+    """It may be called there in a way that has no link."""
+    linked = {place(caller).path for caller in callers}
+    return any(is_test_case(path) and path not in linked for path in graph.mentioning(symbol.short) if symbol.name)
 
-    A method that another file names may be called there on a value whose type is not known.
-    """
-    if symbol.kind == "variable" or symbol.decorators:
+
+def _may_be_run_unseen(graph: Graph, path: str, symbol: Symbol) -> bool:
+    """Of a symbol with no known caller. Reflection may read a table, and a library may run what it decorates."""
+    if symbol.kind == "variable" or symbol.decorators or role_of(path) == "test":
         return True
-    is_method = symbol.kind == "function" and bool(symbol.parent)
-    if not is_method:
-        return False
-    is_named_elsewhere = any(
-        other != path and graph.files[other].language.is_code for other in graph.mentioning(symbol.short)
-    )
-    return is_named_elsewhere or FOREIGN in graph.resolver(path).lineage(ClassId(path, symbol.parent))
+    dialect = graph.files[path].facts.dialect
+    if symbol.kind != "function":
+        return symbol.kind == "module" and dialect == "rust"  # what stands at its top level is in a macro
+    holders = graph.postings[whole(symbol.short)].items()
+    if sum(count for other, count in holders if graph.files[other].language.is_code) > 1:
+        return symbol.short != "main"
+    resolver = graph.resolver(path)
+    if symbol.short in resolver.conventions.run_unnamed:
+        return True
+    # In Go and Rust, any method may be part of an interface that a library calls.
+    is_typed = dialect in ("go", "rust")
+    return bool(symbol.parent) and (is_typed or FOREIGN in resolver.lineage(ClassId(path, symbol.parent)))
 
 
 def _is_special(symbol: Symbol) -> bool:

@@ -84,9 +84,11 @@ def _nearness(meetings: list[_Meeting], path: str) -> float:
 
 def _sharing_rare_words(graph: Graph, path: str) -> dict[str, float]:
     shared: dict[str, float] = defaultdict(float)
-    for _, holders in graph.postings.held_by_few(graph.files[path].terms.terms, min(_RARE, len(graph.files) // 2)):
+    file = graph.files[path]
+    for _, holders in graph.postings.held_by_few(file.terms.terms, min(_RARE, len(graph.files) // 2)):
         for test in filter(is_test_case, holders):
-            shared[test] += 1 / len(holders)
+            if graph.files[test].language.family == file.language.family:
+                shared[test] += 1 / len(holders)
     return scaled(shared)
 
 

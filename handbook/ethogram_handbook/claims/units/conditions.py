@@ -1,10 +1,11 @@
 """Puts into words all that is true when an operation runs."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from ethogram_handbook.model.facts import FileFacts
-from ethogram_handbook.model.operations import Guard, Guards
-from ethogram_handbook.model.trees import Compare, Expression, Unary
+from ethogram_handbook.model.operations import Body, Guard, Guards, Operation
+from ethogram_handbook.model.trees import Call, Compare, Expression, Index, Name, Unary, last_name
 from ethogram_handbook.model.words import clip
 
 _EXITS_SPELLED_OUT = 3
@@ -38,6 +39,7 @@ class Conditions:
     def __init__(self, facts: FileFacts) -> None:
         self._facts = facts
         self._known: dict[int, tuple[Guards, Condition]] = {}
+        self._results: dict[Body, Counter[str]] = {}
 
     def under(self, guards: Guards | None) -> Condition:
         pending = []
@@ -79,4 +81,22 @@ class Conditions:
                 return "after catching", self.code(errors)
             case Unary("not", Unary("raised", errors)):
                 return "when", f"{self.code(errors)} was not raised"
-        return "while" if guard.kind == "loop" else "when", self.code(guard.condition)
+        return "while" if guard.kind == "loop" else "when", self.code(guard.condition) + self._origin(guard)
+
+    def _origin(self, guard: Guard) -> str:
+        """One name may hold the results of several calls in turn, as Go's `err` does."""
+        name = guard.test.left if type(guard.test) is Compare else guard.test
+        body = self._facts.body(self._facts.owner_of(guard.line, guard.line))
+        test = next((one for one in body.at(guard.line) if one.kind == "test" and one.value is guard.test), None)
+        if body not in self._results:
+            self._results[body] = Counter(last_name(one.target) for one in body.operations if _call_in(one))
+        if type(name) is not Name or test is None or self._results[body][name.name] < 2:
+            return ""
+        calls = [_call_in(one) for one in body.reaching(name, test)]
+        return f" (from {self.code(calls[0].callee)})" if len(calls) == 1 and calls[0] else ""
+
+
+def _call_in(assignment: Operation) -> Call | None:
+    """The one whose result, or one of whose results, a local is given."""
+    value = assignment.value.value if type(assignment.value) is Index else assignment.value
+    return value if type(value) is Call and type(assignment.target) is Name else None

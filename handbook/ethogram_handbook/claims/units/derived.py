@@ -20,6 +20,7 @@ from ethogram_handbook.claims.units.view import Body, UnitView, span_of
 from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import CONSTRUCTORS
+from ethogram_handbook.model.grouping import grouped
 from ethogram_handbook.model.ids import kind_of, label
 from ethogram_handbook.model.operations import Guard, Guards, Operation
 from ethogram_handbook.model.trees import Binary
@@ -103,6 +104,7 @@ class _Teller:
                 field = "failure_paths"
             elif exit_.how == "return" and (exit_ is operations[-1] or not branches):
                 field = "success_path"
+            verb = "leaves the switch" if exit_.leaves_a_switch else verb
             bare = "raises it again" if exit_.how == "raise" else verb.removesuffix(" with")
             action = f"{verb} {self._conditions.code(exit_.value)}" if exit_.value else bare
             yield field, self._claim(owner, action, exit_.under, [(exit_.start, exit_.end)])
@@ -136,12 +138,13 @@ class _Teller:
         calls = [(edge, self._operation_at(edge)) for edge in edges if edge.kind in ("calls", "constructs", "effect")]
         for _, run in groupby(calls, key=lambda call: id(call[1].under) if call[1] else 0):
             steps = list(run)
-            lines = {_callee(edge): edge.line for edge, _ in _one_for_each_use(steps)}
-            names, under = list(lines), steps[0][1].under if steps[0][1] else None
+            edges_of = grouped((edge for edge, _ in _one_for_each_use(steps)), _callee)
+            names, under = list(edges_of), steps[0][1].under if steps[0][1] else None
             for at in range(0, len(names), _CALLS_IN_A_CLAIM):
                 some = names[at : at + _CALLS_IN_A_CLAIM]
                 action = f"calls {listing(some, _CALLS_IN_A_CLAIM)}"
-                yield "success_path", self._claim(owner, action, under, [(lines[one], lines[one]) for one in some])
+                lines = sorted((edge.line, edge.line) for one in some for edge in edges_of[one])
+                yield "success_path", self._claim(owner, action, under, lines)
 
     def _handlers(self, owner: int, edges: list[Edge]) -> Iterator[Filed]:
         branches = self._facts.body(owner).branches

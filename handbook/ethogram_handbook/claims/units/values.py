@@ -100,13 +100,16 @@ class Values:
     def _defined(self, node_id: str, definition: Definition, used: Span) -> Value | None:
         """A field that has no known default is state, and a lower-case variable that holds an object is no constant."""
         operation, known = definition.operation, self._constants.value_of(definition)
+        at = Span(definition.path, "", operation.start, operation.end)
+        if definition.rivals and not definition.is_default:
+            each = (self._told(definition.path, one.value, one) for one in (operation, *definition.rivals))
+            return Value(node_id, label(node_id), clip(" or ".join(each), _LONGEST_VALUE), False, at, used)
         is_empty = known is not None and known.value in (None, ())
         if definition.is_default and (known is None or is_empty):
             return None
         if known is None and not definition.name.isupper():
             return None
         value = str(known) if known else self._graph.files[definition.path].facts.render(operation.value)
-        at = Span(definition.path, "", operation.start, operation.end)
         return Value(node_id, label(node_id), clip(value, _LONGEST_VALUE), definition.is_default, at, used)
 
     def _defaults_of(self, body: Body) -> Iterator[Value]:

@@ -22,6 +22,7 @@ CONVENTIONS = Conventions(
         "input": r"fmt\.Scan\w*|\S*/term\.ReadPassword|\S*/survey(/v2)?\.Ask\w*|\S*/(promptui|huh)\b.*\.Run",
     },
     model_calls=r"(Completions|Messages|Responses)\.New(Streaming)?|GenerateContent\w*|CreateChatCompletion\w*",
+    run_unnamed=words("init"),
     everyday=words(
         """Close Read Write String Error Len Get Set Add Done Err Lock Unlock Wait Name Run Load Store Reset Stop Start
         Next Scan Value Do Type"""

@@ -95,7 +95,7 @@ LEAVING_MACROS: dict[str, Leaving] = {
     "todo": "panic",
     "unimplemented": "panic",
 }
-CHECKING_MACROS: dict[str, Leaving] = {"ensure": "fail", "assert": "panic"}
+CHECKING_MACROS: dict[str, Leaving] = {"ensure": "fail", "assert": "panic", "assert_eq": "panic", "assert_ne": "panic"}
 """They leave unless their first argument holds."""
 PATH_ATTRIBUTES = words("default with serialize_with deserialize_with skip_serializing_if getter function custom")
 """The keys of attributes, in serde, schemars and validator, whose string is the path of a function or a module."""

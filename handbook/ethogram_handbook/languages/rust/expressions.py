@@ -31,6 +31,7 @@ from ethogram_handbook.model.trees import (
     Name,
     Record,
     Unary,
+    Unlowered,
     last_name,
     text_of,
 )
@@ -42,8 +43,12 @@ def _parts(node: Node | None) -> list[Node]:
 
 
 def _cast(out: Rust, node: Node) -> Expression:
+    """One that is apt to change the value, or how it divides, stays in sight."""
     out.mention(field(node, "type"))
-    return out.typed(out.value(field(node, "value")), UNKNOWN_CHAIN)
+    value = out.value(field(node, "value"))
+    if out.text(field(node, "type")) in ("u8", "i8", "u16", "i16", "f32", "f64"):
+        return Unlowered(f"({out.written(node)})", (value,), row(node), node.type)
+    return out.typed(value, UNKNOWN_CHAIN)
 
 
 def _reference(out: Rust, node: Node) -> Expression:

@@ -60,8 +60,10 @@ def _macro(out: Rust, node: Node) -> Expression | None:
     if name in LEAVING_MACROS:
         code.leave(out, LEAVING_MACROS[name], tree, lines)
     elif name in CHECKING_MACROS and arguments:
+        sign = {"assert_eq": "==", "assert_ne": "!="}.get(name) if arguments[1:] else None
+        test = Compare(sign, arguments[0], arguments[1], lines[0]) if sign else arguments[0]
         failure = (Exit(CHECKING_MACROS[name], tree, *lines, out.owner),)
-        code.fork(out, Fork("if", (Arm("if", negated(arguments[0]), failure, *lines),), out.owner))
+        code.fork(out, Fork("if", (Arm("if", negated(test), failure, *lines),), out.owner))
     else:
         return tree
     return None

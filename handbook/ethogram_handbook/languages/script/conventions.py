@@ -26,6 +26,7 @@ CONVENTIONS = Conventions(
         r"|@clack/prompts\.(text|confirm|\w*[sS]elect|password)",
     },
     model_calls=r"(completions|messages|responses)\.(create|parse|stream)|models\.generateContent\w*|do(Stream|Generate)",
+    run_unnamed=words("toString toJSON valueOf then next"),
     everyday=words(
         """length push map forEach some every includes join split trim replace has set add delete clear size keys
         values entries then catch finally toString on off once emit write end close log error warn info debug test

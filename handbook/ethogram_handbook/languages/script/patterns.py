@@ -121,7 +121,16 @@ def _augmented(out: Script, node: Node) -> Expression:
 
 def _update(out: Script, node: Node) -> Expression:
     code.reads_too(out, tree := target(out, field(node, "argument"), []))
-    return Binary(f"{out.text(field(node, 'operator'))[:1]}=", (tree, Constant(1, row(node))), row(node))
+    sign, one = out.text(field(node, "operator"))[:1], Constant(1, row(node))
+    update = Binary(f"{sign}=", (tree, one), row(node))
+    is_dropped = node.parent is None or node.parent.type in (
+        "expression_statement",
+        "for_statement",
+        "sequence_expression",
+    )
+    if is_dropped or node.children[0] == field(node, "operator"):
+        return update
+    return Binary("-" if sign == "+" else "+", (update, one), row(node))  # `n++` gives the value from before
 
 
 def _unary(out: Script, node: Node) -> Expression:
