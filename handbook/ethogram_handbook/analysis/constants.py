@@ -197,6 +197,7 @@ def _stores(facts: FileFacts, holder: str, name: str) -> list[Operation]:
     """What gives a name a value in the symbols of one name, or for a variable in the code around it."""
     symbols = [at for at in facts.by_short_name.get(holder.rpartition(".")[2], ()) if facts.symbols[at].name == holder]
     own = [one for at in symbols for one in facts.operations(at) if last_name(one.target) == name]
+    own = [one for one in own if one.kind == "store"]
     if own and type(variable := own[0].target) is trees.Name:
         own = facts.body(symbols[0]).assignments(variable)
     return [one for one in own if one.kind == "store" and one.how != "fill" and one.value]

@@ -123,14 +123,16 @@ def _update(out: Script, node: Node) -> Expression:
     code.reads_too(out, tree := target(out, field(node, "argument"), []))
     sign, one = out.text(field(node, "operator"))[:1], Constant(1, row(node))
     update = Binary(f"{sign}=", (tree, one), row(node))
-    is_dropped = node.parent is None or node.parent.type in (
-        "expression_statement",
-        "for_statement",
-        "sequence_expression",
-    )
-    if is_dropped or node.children[0] == field(node, "operator"):
+    if node.children[0] == field(node, "operator") or _is_dropped(node):
         return update
     return Binary("-" if sign == "+" else "+", (update, one), row(node))  # `n++` gives the value from before
+
+
+def _is_dropped(value: Node) -> bool:
+    above = value.parent
+    if above and above.type == "binary_expression" and field(above, "right") == value:
+        above = above.parent
+    return above is None or above.type in ("expression_statement", "for_statement", "sequence_expression")
 
 
 def _unary(out: Script, node: Node) -> Expression:
