@@ -176,6 +176,14 @@ def test_a_constants_value_is_known(yard):
     assert "matched by name" in yard.handbook.trace_symbol("admits").text
 
 
+def test_a_claim_is_held_to_a_constant_that_its_line_only_uses(yard):
+    claim = {"text": "`LIMIT` is 180.", "evidence": [f"{yard.gate}:5"]}
+    yard.handbook.submit_unit("gate", "Gate", "Admission.", edge_cases=[claim])
+    assert statuses(yard, "gate") == ["verified"]
+    yard.replace(yard.gate, "3 * 60", "4 * 60")
+    assert statuses(yard, "gate") == []
+
+
 def test_every_outline_has_a_program():
     assert {language.name for language in outlines.LANGUAGES} == set(PROGRAMS)
 

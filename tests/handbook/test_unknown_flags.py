@@ -60,3 +60,15 @@ def test_each_flag_reaches_its_own_use_and_no_other(make, case):
         ends = [link for link in answer["links"] if link["symbol"] in ("wanted", "other")]
         assert {(link["symbol"], link["certainty"], "derived" in link) for link in ends} == {(sink, "inferred", False)}
         assert "No known library" in answer.text
+
+
+def test_a_parser_hands_its_flags_to_the_function_that_it_is_given(make):
+    cli = "import argparse, act\nsub = argparse.ArgumentParser()\n"
+    cli += "sub.add_argument('--keep', dest='retain')\nsub.set_defaults(func=act.prune)\n"
+    project = make({"cli.py": cli, "act.py": "def prune(given): wanted(given.retain); other(given.name)" + SINKS["py"]})
+    links = project.handbook.trace_symbol("--keep", "flow")["links"]
+    assert {link["symbol"] for link in links} == {
+        "",
+        "prune",
+        "wanted",
+    }

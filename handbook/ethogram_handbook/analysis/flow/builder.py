@@ -44,6 +44,10 @@ class Builder(Calls):
         yield from self.body.at(operation.start)
         yield from (one for one in every[at - 1 : at] if one.kind == "call" and one.end >= operation.start - 1)
         yield from every[at + 1 : at + 2] if operation.kind == "call" else ()
+        for (_, resolve), promise in self.promises.items():
+            inside = every if promise is operation else ()
+            yield from (one for one in inside if trees.last_name(getattr(one.value, "callee", None)) == resolve)
+            yield from [promise] if promise.start <= operation.start <= promise.end else ()
         if operation.kind == "test" and operation.how == "case":
             arms = (one.last for one in self.body.branches if one.last.kind == "case")
             yield from (one for arm in arms for one in self.body.at(arm.line))

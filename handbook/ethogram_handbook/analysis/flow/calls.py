@@ -1,6 +1,7 @@
 """The transfers of calls: into the project's functions, by a library's summary, or by default."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Final
 
 from ethogram_handbook.analysis.flow.expressions import Expressions, Location
@@ -15,6 +16,7 @@ from ethogram_handbook.analysis.flow.transfers import (
     Key,
     Kind,
     Slot,
+    Somewhere,
     Spread,
     Target,
     Transfers,
@@ -22,7 +24,7 @@ from ethogram_handbook.analysis.flow.transfers import (
 from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.languages import quantities
 from ethogram_handbook.model import trees
-from ethogram_handbook.model.chains import named
+from ethogram_handbook.model.chains import Root, named
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import FLAG
 from ethogram_handbook.model.ids import kind_of, label, place, short_name
@@ -30,6 +32,7 @@ from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Role
 from ethogram_handbook.model.trees import Call, Expression
 from ethogram_handbook.model.values import Function, Instance, Type
+from ethogram_handbook.model.words import whole
 
 _CHANGED_BY_A_CALLEE: Final = 2.5
 _IN_A_PARSER: Final = 1.0  # so that the reads which the linker knows come first
@@ -66,6 +69,11 @@ class Calls(Expressions):
         )
         family = "" if is_sure or is_ours else self.file.language.family
         rules = summary_of(family, spelled, name, len(call.arguments), is_method=is_method)
+        if not rules and (imported := self._as_imported(call.callee)):
+            rules = summary_of(family, imported, imported.rpartition(".")[2], len(call.arguments), is_method=False)
+        if type(call.callee) is trees.Name and (promise := self.promises.get((call.callee.scope, name))):
+            self.put(self.value(next(iter(call.arguments), None)), [Location(self._result_of(promise))], call)
+            return
         self.options.update(id(one) for one in call.arguments if type(one) is trees.Record and one.of_type is None)
         self._state(call, result)
         if self.file.language.family == "go" and any(edge.kind == "defines" for edge in self.links.at(call.state)):
@@ -83,6 +91,30 @@ class Calls(Expressions):
             self.outside[result] = self.operation, call
         elif receiver:
             self.derive([receiver], result)
+
+    def _as_imported(self, callee: Expression) -> str:
+        """`atexit.register` for `later`, after `from atexit import register as later`."""
+        root = next((one for one in trees.walk(callee) if type(one) is trees.Name), None)
+        home = self.facts.home_of(root.scope, root.name) if root and trees.dotted(callee) else None
+        for source in self.facts.scopes[home].names[root.name].sources if root and home is not None else ():
+            if source.chain.root is Root.IMPORT:
+                module = source.chain.name.replace(":", "/").rpartition("/")[2]
+                inner = [name for name in source.chain.names if name != "default"]
+                return ".".join([module, *inner, *trees.dotted(callee).split(".")[1:]])
+        return ""
+
+    @cached_property
+    def promises(self) -> dict[tuple[str, str], Operation]:
+        """Each `new Promise(...)`, by the scope and the name of the function that resolves it."""
+        found = {}
+        for operation in self.body.operations if self.file.language.family == "script" else ():
+            match operation.kind, operation.value:
+                case "call", Call(trees.Name("Promise"), (trees.Closure((resolve, *_)),)):
+                    found[resolve.scope, resolve.name] = operation
+        return found
+
+    def _result_of(self, call: Operation) -> Slot:
+        return Slot(Kind.VALUE, self.name, id(call.value))
 
     def _relay(self, call: Call, result: Slot) -> None:
         """A library may hand what it keeps to any function that it is given, alone or as an entry of an object."""
@@ -135,9 +167,10 @@ class Calls(Expressions):
         """A parser stands for what it will give, in which a flag lies under the name that it is read by."""
         receiver = getattr(call.callee, "value", None)
         for name in dict.fromkeys(one.name for one in self.facts.declared(FLAG) if one.detail == label(flag)):
-            held = self.locations(receiver, (name,)) if receiver else []
-            for slot, keys, _, _ in (Location(result, (name,)), *held):
-                self.move(Slot(Kind.STATE, flag), slot, self.site(call), store=keys, cost=_IN_A_PARSER)
+            for key in (name, Somewhere(whole(name), levels=0)):  # the second passes through what has no summary
+                site, held = self.site(call, None, key == name), self.locations(receiver, (key,)) if receiver else []
+                for slot, keys, _, _ in (Location(result, (key,)), *held):
+                    self.move(Slot(Kind.STATE, flag), slot, site, store=keys, cost=_IN_A_PARSER)
 
     def _invoke(
         self, call: Call, result: Slot, edges: Sequence[Edge], targets: list[Target], callee: Slot | None

@@ -9,6 +9,7 @@ from ethogram_handbook.analysis.flow.transfers import (
     ELEMENT,
     END,
     RESULT,
+    SENT,
     AccessPath,
     Effect,
     Invocation,
@@ -163,8 +164,8 @@ class Expressions:
                 return self.value(operand)
             case trees.Unary("not", trees.Unary("not", operand)):
                 return self.value(operand)
-            case trees.Unary("each" | "<-", operand):
-                self.move(self.value(operand), slot, self.site(operand), load=(ELEMENT,))
+            case trees.Unary("each" | "<-" as taking, operand):
+                self.move(self.value(operand), slot, self.site(operand), load=(SENT if taking == "<-" else ELEMENT,))
             case trees.Unary("yield" | "yield from"):
                 return None
             case trees.Binary():
@@ -261,7 +262,7 @@ class Expressions:
             self.derive(first, slot)
             self.move(self.value(last), slot, self.site(last, "uses"))
         elif binary.operator == "<-":
-            self.put(self.value(last), self.locations(first[0], (ELEMENT,)), last)
+            self.put(self.value(last), self.locations(first[0], (SENT,)), last)
         else:
             units = (quantities.DURATION_CONSTANTS.get(trees.dotted(one), 0.0) for one in binary.operands)
             seconds = max(units) if binary.operator == "*" else 0.0

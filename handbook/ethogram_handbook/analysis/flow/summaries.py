@@ -1,8 +1,8 @@
 """What the functions of libraries do with values. To add one, add a line to its language's table.
 
 A line has the names that it is for, and its rules. `.get` is any method of that name, `json.loads` is a call that is
-spelled so, and `partial` is a function with or without its module. `Variant` is any call with a capital, and
-`Variant/1` one with a single argument. A call that has no line derives its result from
+spelled or imported so, and `partial` is a function with or without its module. `Variant` is any call with a capital,
+and `Variant/1` one with a single argument. A call that has no line derives its result from
 all that it is given, and so does an argument that its rules do not name.
 
     A > B     what A holds goes to B          self, result    the receiver, and what the call gives
@@ -15,7 +15,7 @@ all that it is given, and so does an argument that its rules do not name.
     A[0]      the one at this position        F(+)            those after the ones that the call has bound
     A[*]      each value of a mapping         F()             what F gives
     A[@0]     under the key in argument 0     A{}             the fields of A's class, by their names
-    A[?]      each element, or else A itself
+    A[?]      each element, or else A itself  A[<-]           what is sent on a channel
 """
 
 import re
@@ -127,7 +127,7 @@ _GO = {
     "cmp.Or min max": _ONE_OF,
     "os.Getenv os.LookupEnv": "0 @> result",
     "append": "0 > result, 1.. > result",
-    "range": "0[*] > result[][1]",
+    "range": "0[*] > result[][1], 0[<-] > result[][0]",
     "viper.BindPFlag": "1 > nothing",
     ".Load": _ITSELF,
     ".Store": "0 > self",

@@ -56,6 +56,7 @@ AccessPath = tuple[Key, ...]
 ELEMENT: Final = "[]"  # at any position
 ELEMENT_IF_ANY: Final = "[?]"  # an option stands for what it holds, and has the same methods as a sequence
 ANY: Final = "[*]"  # under a key that is known only at run time
+SENT: Final = "[<-]"  # on a channel
 RESULT: Final = "()"
 NAME: Final = "@"  # the slot holds only the value's name, by which it can be looked up
 
@@ -161,7 +162,7 @@ def _taken_from(kept: Somewhere, key: Key) -> AccessPath | None:
 def _matches(one: Key, other: Key) -> bool:
     if ELEMENT in (one, other) and is_position(one) and is_position(other):
         return True
-    return one == other or (ANY in (one, other) and {RESULT, NAME}.isdisjoint((one, other)))
+    return one == other or (ANY in (one, other) and {RESULT, NAME, SENT}.isdisjoint((one, other)))
 
 
 def _spread(spread: Spread, key: Key, *, forwards: bool) -> Key | None:

@@ -79,6 +79,7 @@ class _Outline:
         self.facts.scope("")
         self._source = source
         self._starts, self._extents = [0], [_Extent(0, len(source) + 1)]
+        self._constants: set[str] = set()  # the variables that this file gives a literal
         self._spent: set[int] = set()
         """Where the names and values start that have had their part."""
 
@@ -134,6 +135,7 @@ class _Outline:
         self.facts.uses.append(Use(UseKind.DEFINE, line, extent.index, variable.parent, named(variable.short)))
         if value and (literal := constant_in(source_of(value).strip(), row(value))):
             self._code(extent).append(Assignment(target, literal, line, last_row(value), extent.index))
+            self._constants.add(variable.short)
             self._spent.update(range(value.start_byte, value.end_byte))
 
     def _code(self, extent: _Extent) -> list[Statement]:
@@ -160,10 +162,19 @@ class _Outline:
         if found is None:
             if not self._around(node).binds(name):
                 self._use(kind, node, named(name))
+                self._evaluate(kind, node, name, is_member=False)
             return
         receiver = (found[1] or b"").decode()
         root = Root.SELF if receiver in _OWN else Root.NAME if receiver else Root.UNKNOWN
         self._use(kind, node, Chain(root, receiver if root is Root.NAME else "", (name,)))
+        self._evaluate(kind, node, name, is_member=True)
+
+    def _evaluate(self, kind: UseKind, node: Node, name: str, *, is_member: bool) -> None:
+        """A name that may be a constant's is a statement, as a literal is, so that its value counts on this line."""
+        if kind is UseKind.READ and (name in self._constants or name.isupper() or (is_member and name[:1].isupper())):
+            around, line = self._around(node), row(node)
+            read = Name(name, line, self.facts.symbols[around.index].name, len(self.facts.uses) - 1)
+            self._code(around).append(Evaluation(read, line, line, around.index))
 
     def _is_set_here(self, node: Node) -> bool:
         """A script's own variables are spelled like those of the environment, which may give them their value."""

@@ -95,7 +95,8 @@ def _pattern(out: Python, node: ast.pattern) -> Expression:
             return Record(tuple(entries), line)
         case ast.MatchClass(klass, patterns, names, named_patterns):
             callee, given = out.read(path(out, klass)), tuple(_pattern(out, one) for one in patterns)
-            fields = (Entry(name, _pattern(out, one), line) for name, one in zip(names, named_patterns, strict=True))
+            reads = [out.use(UseKind.READ, line, out.chain(callee).then(Op.INSTANCE, name)) for name in names]
+            fields = map(Entry, names, (_pattern(out, one) for one in named_patterns), [line] * len(names), reads)
             return Call(callee, given, line, line, keywords=tuple(fields))
         case ast.MatchAs(ast.pattern() as inner, name):
             return Binary("as", (_pattern(out, inner), _capture(out, name, line)), line)
