@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 COMMON = 40
 """A name in more files than this is weak evidence, and is weighed only where it meets a rarer one."""
+_FILES_READ, _LEAST_BREADTH = 140, 14
 _MOST_HOLDERS = 300
 _MOST_EDITS = 200
 
@@ -69,6 +70,8 @@ class Survey:
         code.sort(key=lambda edit: -len(edit.added) - len(edit.removed))
         self.edits = code[:_MOST_EDITS]
         """Those of code outside the tests, the largest first."""
+        self.breadth = min(COMMON, max(_LEAST_BREADTH, _FILES_READ // max(1, len(self.edits))))
+        """In how many files the weighed rules follow one name. A small change can afford more."""
         for edit in code[_MOST_EDITS:]:
             self.pass_over(edit.path, f"only the proofs ran on edits after the {_MOST_EDITS} largest")
 

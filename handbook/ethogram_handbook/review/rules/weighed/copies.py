@@ -17,8 +17,6 @@ Traits = frozenset[tuple[str, str]]
 _MOST_HUNKS = 60
 _LEAST_LIKENESS = 0.45
 _NEAR = 12
-_RARE = 10  # files
-_AN_IDIOM = 14  # a line that is like more than so many others has no copies
 _WORTH = 3  # of a copy, against that of a sibling
 
 
@@ -84,12 +82,14 @@ def _matches(survey: Survey, model: _Model) -> Iterator[tuple[File, _Match]]:
     candidates: dict[tuple[File, int], None] = {}
     for word in rarest[:2] if len(traits) > 2 else ():
         paths = set(survey.mentioning(word))
-        paths = paths if len(paths) <= _RARE else paths.intersection(*map(survey.graph.mentioning, rarest))
-        for file in (survey.graph.files[path] for path in sorted(paths if len(paths) <= 2 * _RARE else ())):
+        paths = (
+            paths if len(paths) <= survey.breadth // 2 else paths.intersection(*map(survey.graph.mentioning, rarest))
+        )
+        for file in (survey.graph.files[path] for path in sorted(paths if len(paths) <= survey.breadth else ())):
             lines = (line for line in _worth_reading(file, word, words) if not survey.is_added(file.path, line))
             candidates |= {(file, line): None for line in lines}
     found: dict[tuple[File, int], float] = {}
-    for file, line in candidates if len(candidates) <= _AN_IDIOM else ():
+    for file, line in candidates if len(candidates) <= survey.breadth else ():  # else it is an idiom
         theirs = names_in(file).traits(line)
         alike = len(traits & theirs) / len(traits | theirs)
         alike = (alike * len(model.lost & theirs) / len(model.lost)) ** 0.5 if model.lost else alike
@@ -100,9 +100,9 @@ def _matches(survey: Survey, model: _Model) -> Iterator[tuple[File, _Match]]:
 
 
 def _worth_reading(file: File, word: str, words: set[str]) -> Iterator[int]:
-    """To load a line's trees is slow, so one that cannot have the word and most of the others is passed over."""
+    """To load a line's trees is slow, so one that cannot have the word and half of the others is passed over."""
     lines = enumerate(file.lines, 1) if word in file.text else ()
-    return (at for at, code in lines if word in code and 3 * sum(other in code for other in words) >= 2 * len(words))
+    return (at for at, code in lines if word in code and 2 * sum(other in code for other in words) >= len(words))
 
 
 def _is_left(model: _Model, file: File, line: int) -> bool:

@@ -17,7 +17,6 @@ from ethogram_handbook.review.survey import COMMON, Arrival, Sighting, Survey
 
 _MOST_ARRIVALS = 40
 _SIGHTINGS, _SIBLINGS, _PLACES = 16, 7, 14  # how many of the best are kept for one new name
-_RARE = 15  # files. A sibling that more have is followed only where a rarer one is too
 _FADING = 0.8
 _LOOSE_END = 3  # how much more a place counts where the sibling has what the new name has nowhere
 _KINDS = {Role.CALL: "reads", Role.MEMBER: "reads", Role.READ: "reads", Role.TEXT: "reads", Role.HOLE: "reads"}
@@ -160,8 +159,8 @@ class _Thread:
     def _places_of(self, sibling: _Sibling) -> Iterator[tuple[_Place, Occurrence]]:
         survey = self._survey
         paths = survey.mentioning(sibling.name)
-        if len(paths) > _RARE:
-            rare = (survey.mentioning(one.name) for one in self._siblings if self._commonness(one) <= _RARE)
+        if len(paths) > survey.breadth:
+            rare = (survey.mentioning(one.name) for one in self._siblings if self._commonness(one) <= survey.breadth)
             paths = sorted(set(paths) & survey.every_edit.keys() | set(paths) & set(next(rare, ())))
         for file in map(survey.graph.files.__getitem__, paths):
             for one in (one for one in reversed(names_in(file).of(sibling.name)) if not is_only_kept(file, one)):
