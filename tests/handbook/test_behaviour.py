@@ -253,3 +253,9 @@ def test_a_dropped_await_is_a_change(make):
     project.replace("a.py", "await ", "")
     changes = project.handbook.check_change()["behaviour"]
     assert [(one["before"], one["after"]) for one in changes] == [("await audit()", "audit()")]
+
+
+def test_a_parameter_that_is_a_pattern_is_shown_as_it_is_written(make):
+    project = make({"a.ts": "export function show([key]) {\n  return key;\n}\n"}).commit()
+    project.replace("a.ts", "[key]) {\n  return key", "[key, rest]) {\n  return key + rest")
+    assert not any("options" in (one["after"] or "") for one in project.handbook.check_change()["behaviour"])

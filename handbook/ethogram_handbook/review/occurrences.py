@@ -79,6 +79,13 @@ def called_as(symbol: Symbol) -> str:
     return symbol.parent.rpartition(".")[2] if symbol.short in CONSTRUCTORS else symbol.short
 
 
+def is_origin(file: File, one: Occurrence) -> bool:
+    """Whether the name is given a value there that is not its own, handed on."""
+    if one.role not in (Role.ENTRY, Role.WRITE, Role.LOCAL):
+        return one.role is Role.FIELD and one.group < 0  # a flag or a key of the settings
+    return not any(other.key == one.key and other.role in READING for other in names_in(file).on(one.line))
+
+
 def nodes_on(file: File, line: int) -> Iterator[Expression]:
     """Every expression of the operations that include a line."""
     return (node for operation in file.facts.operations_at(line) for node in trees.walk(operation.value))

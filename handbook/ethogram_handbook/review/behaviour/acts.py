@@ -49,6 +49,10 @@ class Act:
             return {"decorator": "@", "": ""}.get(how, f"{how} ") + render(source.value)
         if source.value is None:
             return f"{'delete ' * (source.how == 'delete')}{render(source.target)}"
+        written = self.version.file.source(source.start, source.end)
+        names = (one.name for one in walk(source.value) if isinstance(one, trees.Name))
+        if source.kind == "load" and any(name not in written for name in names):
+            return written.strip()  # it is taken from a parameter that is a pattern, and has no name
         return f"{render(source.target)} = {render(source.value)}"
 
 

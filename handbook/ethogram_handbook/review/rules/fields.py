@@ -57,7 +57,8 @@ def _not_carried(survey: Survey, edit: Edit, field: Symbol) -> Iterator[Finding]
         has_it = {one.owner for one in names_in(file).of(field.short)}
         for owner, carried in _carriers(file, siblings).items():
             symbol = file.facts.symbols[owner]
-            is_about_it = symbol.parent == field.parent or any(one.owner == owner for one in names_in(file).of(klass))
+            names_it = symbol.parent == field.parent or any(one.owner == owner for one in names_in(file).of(klass))
+            is_about_it = names_it or len(carried) > 2
             if (
                 symbol.kind == "function"
                 and owner not in has_it

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ethogram_handbook.index.files import File
-from ethogram_handbook.model.facts import Symbol
+from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
 from ethogram_handbook.model.trees import entries_of
 from ethogram_handbook.model.words import listing
 from ethogram_handbook.review.finding import Finding, Line, Rule
@@ -19,6 +19,19 @@ def dropped_options(survey: Survey) -> Iterator[Finding]:
             if taker.edit.old.symbol(function.name) and taker.at.name in (one.name for one in function.parameters):
                 for file in survey.holders(taker.edit, called_as(function), arrival.name):
                     yield from _calls_without(file, function, taker)
+                for callee in _callees(survey, taker):
+                    yield from _calls_without(taker.edit.new, callee, taker)
+
+
+def _callees(survey: Survey, taker: Sighting) -> Iterator[Symbol]:
+    """What the function calls that could already take its new option."""
+    graph, calls = survey.graph, names_in(taker.edit.new).within(taker.at.owner)
+    for name in dict.fromkeys(one.holder for one in calls if one.role is Role.ENTRY and one.holder):
+        definitions = graph.definitions(name)
+        for found in definitions if len(definitions) == 1 else ():
+            names = (found.name, *(f"{found.name}.{maker}" for maker in CONSTRUCTORS))
+            symbols = filter(None, map(graph.files[found.path].symbol, names))
+            yield from (one for one in symbols if any(each.name == taker.at.name for each in one.parameters))
 
 
 def _calls_without(file: File, function: Symbol, taker: Sighting) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.model.facts import FLAG
-from ethogram_handbook.model.uses import Named, UseKind
+from ethogram_handbook.model.uses import Named, Use, UseKind
 from ethogram_handbook.model.values import ClassId, Instance
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.review.change import Edit
@@ -23,6 +23,10 @@ class _Gone(NamedTuple):
     line: int
     holder: str = ""
     """The class that had it."""
+
+    @property
+    def module(self) -> str:
+        return stem_of(self.edit.path)
 
     @property
     def is_distinctive(self) -> bool:
@@ -91,7 +95,7 @@ def _counts(file: File, line: int, gone: _Gone) -> bool:
 def _is_called_as_ours(file: File, line: int, gone: _Gone) -> bool:
     """An everyday word in an outlined language is called, and on nothing that is plainly another's."""
     calls = (use.names for use in file.facts.uses if use.kind is UseKind.CALL and use.line == line)
-    knows_its_home = any(names_in(file).of(name) for name in (gone.holder, stem_of(gone.edit.path)) if name)
+    knows_its_home = any(names_in(file).of(name) for name in (gone.holder, gone.module) if name)
     return any(names[-1:] == [gone.name] and (knows_its_home or len(names) == 1) for names in calls)
 
 
@@ -99,7 +103,7 @@ def _is_wired(file: File, line: int, gone: _Gone) -> bool:
     """An everyday word in a text file: a template's variable, a path into its module, or a key among its siblings."""
     named = [(use.line, use.subject) for use in file.facts.uses if isinstance(use.subject, Named)]
     is_a_hole = any((at, one.name, one.within) == (line, gone.name, "template") for at, one in named)
-    is_a_path = any(has_word(file.lines[line - 1], f"{stem_of(gone.edit.path)}{joint}{gone.name}") for joint in ".:")
+    is_a_path = any(has_word(file.lines[line - 1], f"{gone.module}{joint}{gone.name}") for joint in ".:")
     keys = {one.name for _, one in named if one.within == "config"}
     siblings = {symbol.short for symbol in gone.edit.old.facts.symbols[1:] if symbol.parent == gone.holder}
     return is_a_hole or is_a_path or (bool(gone.holder) and gone.name in keys and len(keys & siblings) >= 3)
@@ -112,6 +116,8 @@ def _is_unseen(file: File, line: int, gone: _Gone) -> bool:
     is_keyword = file.language.checks.passes_by_name and any(one.role is Role.ENTRY and one.holder for one in found)
     if gone.is_distinctive and (is_keyword or any(one.role is Role.HOLE for one in found)):
         return True
+    if not gone.holder and file.language.family == "script":  # no proof reaches a CommonJS module
+        return gone.is_distinctive and any(_takes(use, gone) for use in file.facts.uses if use.line == line)
     # A key of the same name in a dictionary may be another's, so only a name that is passed or listed counts.
     is_a_key = any(use.line == line and isinstance(use.subject, Named) for use in file.facts.uses)
     is_quoted = not is_a_key and any(one.role is Role.TEXT and one.group for one in found)
@@ -120,3 +126,8 @@ def _is_unseen(file: File, line: int, gone: _Gone) -> bool:
     if not gone.is_distinctive:
         return any(one.name == gone.holder for one in names.on(line))
     return any(one.name.startswith(gone.holder) for one in names.within(found[0].owner))
+
+
+def _takes(use: Use, gone: _Gone) -> bool:
+    """Whether it takes the name from something that is called as its module is."""
+    return use.chain is not None and use.chain.steps[:1] == (gone.name,) and stem_of(use.chain.name) == gone.module

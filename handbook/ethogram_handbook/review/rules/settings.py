@@ -9,11 +9,10 @@ from ethogram_handbook.model.scopes import Scope
 from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Rule
-from ethogram_handbook.review.occurrences import READING, Occurrence, Role, names_in
+from ethogram_handbook.review.occurrences import READING, Occurrence, Role, is_origin, names_in
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
-_GIVING = (Role.ENTRY, Role.WRITE)
 _SIBLINGS = 6
 _NEAR = 6  # lines
 _EVERYDAY = 12  # a name in so many files is taken to be read
@@ -79,15 +78,19 @@ def _unread_fields(survey: Survey, edit: Edit) -> Iterator[Finding]:
             own = [one for one in names_in(edit.new).of(name) if one.line in edit.added]
             if not own or name in edit.new.language.checks.read_by_frameworks or _is_read(survey, edit, klass, name):
                 continue
-            stores = {one.line for one in own if one.role in _GIVING}
+            stores = {one.line for one in own if one.role is Role.WRITE or _is_entry_of(one, {klass, "Self"})}
             if any(one.role in (Role.READ, Role.MEMBER) and one.line in stores for one in own):
                 is_option = name.startswith("_") or _works_with(edit.new, klass, older)
             else:
-                found = (one for file in _readers(survey, name) for one in names_in(file).of(name))
-                is_given = any(one.role in _GIVING for one in found)
+                found = ((file, one) for file in _readers(survey, name) for one in names_in(file).of(name))
+                is_given = any(is_origin(file, one) and one.role is not Role.LOCAL for file, one in found)
                 is_option = not is_given and all(_is_read(survey, edit, klass, one) for one in older[-_SIBLINGS:])
             if is_option and older:
                 yield _unread(edit, f"{klass}.{name}", own[0], older)
+
+
+def _is_entry_of(one: Occurrence, classes: set[str]) -> bool:
+    return one.role is Role.ENTRY and one.holder in classes
 
 
 def _works_with(file: File, klass: str, fields: list[str]) -> bool:
@@ -107,9 +110,9 @@ def _reads(file: File, home: File, klass: str, name: str) -> bool:
     if file.language.is_code and file.language is not home.language:
         return not name.startswith("_")
     found = [one for one in names_in(file).of(name) if one.name == name]
-    own_names = (klass, "Self") if file is home else (klass,)
-    # To store it, or to hand it to another of its own class, only keeps it.
-    kept = {one.line for one in found if one.role is Role.ENTRY and one.holder in own_names}
+    classes = {"Self", *(one.name for one in home.facts.symbols if one.kind == "class")} if file is home else {klass}
+    # To store it, or to hand it to a class of its own file, only keeps it.
+    kept = {one.line for one in found if _is_entry_of(one, classes)}
     kept |= {one.line for one in found if one.role in (Role.WRITE, Role.FIELD) and file is home}
     roles = {one.role for one in found if one.line not in kept and (one.role is not Role.TEXT or one.passed_to)}
     is_unpacked = not home.language.checks.passes_by_name and Role.PARAMETER in roles and file is not home
@@ -117,13 +120,12 @@ def _reads(file: File, home: File, klass: str, name: str) -> bool:
 
 
 def _unread(edit: Edit, label: str, declared: Occurrence, older: list[str]) -> Finding:
-    """It is reported where it is declared, or at the line of its class that reads most of its neighbours."""
-    names, symbols = names_in(edit.new), edit.new.facts.symbols
+    """It is reported where it is declared, or at the line of its file that reads most of its neighbours."""
+    names = names_in(edit.new)
     beside = _names_on(edit.new, set(range(max(1, declared.line - _NEAR), declared.line + _NEAR))).intersection(older)
     having = {one.owner for one in names.of(declared.name)}
     others = (one for name in sorted(beside) for one in names.of(name) if one.owner not in having)
-    inside = (one for one in others if label.rpartition(".")[0] == symbols[one.owner].parent)
-    reads = Counter(one.line for one in inside if one.role is Role.MEMBER)
+    reads = Counter(one.line for one in others if one.role is Role.MEMBER)
     left = max(reads, key=reads.__getitem__, default=declared.line)
     why = f"nothing reads the new `{label}`" + ", and this is where its neighbours are read" * bool(reads)
     return Finding(Rule.UNUSED_SETTING, why, edit.came(left), edit.came(declared.line))

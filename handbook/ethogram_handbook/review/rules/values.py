@@ -56,14 +56,18 @@ def _has_moved(survey: Survey, edit: Edit, old_line: int) -> bool:
 
 
 def _old_defaults(survey: Survey, edit: Edit, old: Operand, new: Operand) -> Iterator[Finding]:
-    if not (old.literal and new.literal and len(parts(new.name)) > 1 and edit.path in survey.code):
+    """A document may know a setting by the key or the variable of the environment that it is read from."""
+    if not (old.literal and new.literal and edit.path in survey.code):
         return
-    why = f"gives `{new.name}` as {old.literal.written}, which {edit.path} has changed to {new.literal.written}"
-    for file in survey.holders(edit, new.name, anywhere=True):
-        for number, line in enumerate(file.lines if file.language.is_prose and role_of(file.path) != "test" else (), 1):
-            is_left = has_word(key_of(line), key_of(new.name)) and not survey.is_added(file.path, number)
-            if is_left and _states(line, old.literal) and not _states(line, new.literal):
-                yield Finding(Rule.OLD_DEFAULT, why, Line.of(file, number), edit.came(new.line))
+    sources = (one.name for one in names_in(edit.new).on(new.line) if one.role in (Role.MEMBER, Role.TEXT))
+    for name in (name for name in dict.fromkeys([new.name, *sources]) if len(parts(name)) > 1):
+        why = f"gives `{name}` as {old.literal.written}, which {edit.path} has changed to {new.literal.written}"
+        documents = (file for file in survey.holders(edit, name, anywhere=True) if file.language.is_prose)
+        for file in (file for file in documents if role_of(file.path) != "test"):
+            for number, line in enumerate(file.lines, 1):
+                is_left = has_word(key_of(line), key_of(name)) and not survey.is_added(file.path, number)
+                if is_left and _states(line, old.literal) and not _states(line, new.literal):
+                    yield Finding(Rule.OLD_DEFAULT, why, Line.of(file, number), edit.came(new.line))
 
 
 def _states(line: str, literal: LiteralValue) -> bool:
@@ -85,7 +89,7 @@ def _replaced(edit: Edit) -> Iterator[tuple[Operand, Operand]]:
             successors = [one for one in came if one.place == old.place]
             is_kept = any(one.literal and one.literal.means(old.literal) for one in successors)
             if successors and (not is_kept or any(_reads_the_environment(edit.new, one) for one in successors)):
-                yield old, successors[0]
+                yield old, next((one for one in successors if one.literal and not is_kept), successors[0])
 
 
 def _reads_the_environment(file: File, operand: Operand) -> bool:

@@ -8,7 +8,7 @@ from ethogram_handbook.languages.checks import DeadEnd
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.values import Instance, Module, Type
-from ethogram_handbook.review.occurrences import DECLARING, READING, Occurrence, Role, names_in, nodes_on
+from ethogram_handbook.review.occurrences import DECLARING, READING, Occurrence, Role, is_origin, names_in, nodes_on
 from ethogram_handbook.review.rules.undefined import likeliest_home
 from ethogram_handbook.review.survey import COMMON, Arrival, Sighting, Survey
 
@@ -121,10 +121,3 @@ def is_only_kept(file: File, one: Occurrence) -> bool:
     """Whether it is the right side of `self.name = name`."""
     beside = names_in(file).on(one.line) if one.role in (Role.READ, Role.MEMBER) else ()
     return any(other.role is Role.WRITE and other.key == one.key for other in beside)
-
-
-def is_origin(file: File, one: Occurrence) -> bool:
-    """Whether the name is given a value there that is not its own, handed on."""
-    if one.role not in (Role.ENTRY, Role.WRITE, Role.LOCAL):
-        return one.role is Role.FIELD and one.group < 0  # a flag or a key of the settings
-    return not any(other.key == one.key and other.role in READING for other in names_in(file).on(one.line))
