@@ -155,6 +155,9 @@ class Graph:
         paths = self.postings[term].keys() & among
         edges = [edge for edge in self._stored_edges(target, paths) if edge.use != NO_USE]
         for path in filter(self._is_unlinked, paths):
+            if path in self._unsaved:
+                edges += (edge for edge in self._unsaved[path].links.to(target) if edge.use != NO_USE)
+                continue
             links, naming = self._lazily(path), self.files[path].terms.by_symbol(term)
             edges += (edge for owner in naming for edge in links.of_uses_in(owner) if edge.target == target)
         owners = {path: self.files[path].terms.by_symbol(term) for path in {edge.path for edge in edges}}

@@ -9,11 +9,13 @@ from ethogram_handbook.model.facts import CONSTRUCTORS, Symbol
 from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.model.trees import Call, text_of, walk
 from ethogram_handbook.model.values import FOREIGN, ClassId
-from ethogram_handbook.model.words import whole
+from ethogram_handbook.model.words import parts, whole
 from ethogram_handbook.source.paths import folder_of, is_test_case, role_of, stem_of
 from ethogram_handbook.source.search import has_word
 
 _MOST_NAMING, _MOST_OPENED = 300, 30  # files
+_LINKED_IN_PART = 60
+"""Files that are not linked yet. More do not stay in memory, so a long walk would link their functions over and over."""
 _CALLED, _MENTIONED, _UNSPELLED = 0.8, 0.6, 0.5
 _INFERRED = 0.6
 
@@ -31,8 +33,10 @@ def callers_of(graph: Graph, target: str) -> Callers:
     if not _is_special(symbol):
         name = symbol.short or stem_of(path)
         naming: Collection[str] = graph.mentioning(name)
-        if len(naming) > _MOST_NAMING:
+        if len(naming) > (_MOST_NAMING if symbol.parent or len(parts(name)) > 1 else _MOST_OPENED):
             naming, are_all = _near(graph, path, symbol, naming), False
+        if len(graph.unlinked()) > _LINKED_IN_PART:
+            graph.link(other for other in naming if graph.files[other].language.is_code)
         edges = graph.incoming_by_name(target, name, naming)
         renaming = {edge.path for edge in edges} - {edge.path for edge in edges if edge.kind != "imports"}
         edges += graph.incoming(target, among=sorted(renaming)[:_MOST_OPENED]) if renaming and symbol.name else []
@@ -74,9 +78,9 @@ def _is_special(symbol: Symbol) -> bool:
 
 
 def _near(graph: Graph, path: str, symbol: Symbol, naming: Collection[str]) -> Collection[str]:
-    """An everyday word is followed only where its class or module is named too, or else nearby."""
+    """An everyday word is followed only in its folder, and where its class or module is named too."""
     home = symbol.parent.rpartition(".")[2] or stem_of(path)
-    both = {path, *graph.mentioning(home)}.intersection(naming)
+    both = {*graph.tree.files_in(folder_of(path)), *graph.mentioning(home)}.intersection(naming)
     above = folder_of(folder_of(path))
     return both if len(both) <= _MOST_NAMING else [path, *sorted(p for p in both if p.startswith(above))[:_MOST_NAMING]]
 
