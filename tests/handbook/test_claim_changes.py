@@ -195,3 +195,72 @@ def test_rewording_an_error_touches_only_a_claim_about_its_wording(make, path):
     project.replace(path, "too hot", "overheated")
     served = {one["text"]: one["status"] for one in project.handbook.get_unit_l3("heat")["edge_cases"]}
     assert [served[text] for text in texts] == ["cited", "stale"]
+
+
+KILN = """\
+import time
+DELAY = 5
+IDLE_MS = 30 * 1000
+GLAZES = ["ash", "tin"]
+MOST = 10
+def fire(size, glaze):
+    if size > MOST:
+        raise ValueError(size)
+    time.sleep(DELAY)
+    schedule(IDLE_MS)
+    load(size)
+    light(size)
+    return glaze in GLAZES
+"""
+TOO_BIG = ("Big pots are refused.", "raises ValueError when size > MOST")
+
+
+@pytest.mark.parametrize(
+    ("lines", "claim", "old", "new", "expected"),
+    [
+        ("9", ["`DELAY` is 5."], "def fire", "DELAY = 9\ndef fire", "stale: the code that it was checked against"),
+        ("9", ["`DELAY` is 5."], "def fire", "DELAY *= 2\ndef fire", "stale: the code that it was checked against"),
+        ("9", ["It pauses."], "def fire", "DELAY *= 2\ndef fire", "stale: a.py::DELAY was 5, and is now changed"),
+        ("9", ["It pauses."], "= 5", "= chosen()", "stale: a.py::DELAY was 5, and is now something else"),
+        ("9", ["It sleeps 5 seconds (`DELAY`)."], "(DELAY)", "(DELAY * 60)", "from which the code makes 300"),
+        ("10", ["It idles 30 seconds (`IDLE_MS`)."], "(IDLE_MS)", "(IDLE_MS * 2)", "stale"),
+        ("10", ["It idles 30 seconds (`IDLE_MS`)."], "30 * 1000", "30_000", ""),
+        ("13", ['"lead" is not in `GLAZES`.'], "def fire", 'GLAZES.append("lead")\ndef fire', "stale"),
+        ("13", ['`GLAZES` excludes "lead".'], '"tin"', '"tin", "lead"', "stale: a.py::GLAZES was"),
+        ("13", ['`GLAZES` has only "ash" and "tin".'], '"tin"', '"tin", "lead"', "withdrawn"),
+        ("13", ['The glazes are "ash" and "tin".'], '"tin"', '"tin", "lead"', "stale"),
+        ("13", ['`GLAZES` includes "ash" and "tin".'], '"tin"', '"tin", "lead"', ""),
+        ("11-12", ["It calls `load` before `light`."], "    load(", "    light(0)\n    load(", "also called earlier"),
+        ("7-8", TOO_BIG, "MOST", "CAP", "stale"),
+        ("7-8", TOO_BIG, "size", "litres", "stale"),
+        ("7-8", TOO_BIG, "size > MOST", "size < MOST", "withdrawn"),
+    ],
+)
+def test_a_claim_is_held_to_all_that_was_read_for_it(make, lines, claim, old, new, expected):
+    project, (text, *facts) = make({"a.py": KILN}), claim
+    drafts = [{"text": text, "evidence": [f"a.py:{lines}"], "facts": facts}]
+    assert project.handbook.submit_unit("kiln", "Kiln", edge_cases=drafts)["rejected"] == []
+    project.commit().write({"a.py": KILN.replace(old, new)})
+    found = [f"{one['status']}: {one['reason']}" for one in project.handbook.check_change()["stale_claims"]]
+    assert [expected in one for one in found] == [True] * bool(expected), found
+
+
+def test_accepting_a_renamed_variable_rewrites_the_fact(make):
+    project = make({"a.py": KILN}, git=False)
+    drafts = [{"text": TOO_BIG[0], "evidence": ["a.py:7-8"], "facts": TOO_BIG[1:]}]
+    project.handbook.submit_unit("kiln", "Kiln", edge_cases=drafts)
+    project.write({"a.py": KILN.replace("MOST", "CAP")})
+    assert len(project.handbook.verify(accept=True)["accepted"]) == 1
+    report = project.handbook.verify()
+    assert report["stale"] == report["withdrawn"] == []
+
+
+def test_a_value_proved_in_an_outline_does_not_outlast_an_edit_to_its_line(make):
+    source = "class A {\n  static final int MOST = 4;\n  void f(int n) {\n    if (n > MOST) stop();\n  }\n}\n"
+    project, drafts = (
+        make({"A.java": source}, git=False),
+        [{"text": "It stops at 4 (`MOST`).", "evidence": ["A.java:4"]}],
+    )
+    assert project.handbook.submit_unit("a", "A", edge_cases=drafts)["claims"][0]["status"] == "verified"
+    project.replace("A.java", "n > MOST", "n < MOST")
+    assert len(project.handbook.verify()["stale"]) == 1

@@ -86,6 +86,33 @@ def prepare():
     step.notes["last"] = note
 """,
     "Yard.java": "class Yard {\n  static final int LIMIT = 4;\n  boolean admits(int n) { return n < 7 && n < LIMIT; }\n}\n",
+    "tune.py": """\
+from limits import RETRIES
+RETRIES = 9
+PAUSE = 5
+PAUSE *= 2
+KINDS = ["a1", "b1"]
+KINDS.append("c1")
+SHIFT, RATE = -1, 0.25
+LOW = 2
+HIGH = 3
+def tune(kind):
+    wait(RETRIES, PAUSE, kind in KINDS)
+    wait(LOW * HIGH, seconds=LOW * 60)
+    notify()
+    check()
+    notify()
+    rest(SLOW, HIGH)
+""",
+    "cap.ts": """\
+const CAPS = { soft: 10, hard: 20 };
+const MIXED = { hard: 20, ...other };
+export const RETRIES = 5;
+export function over(n: number) {
+  return n > CAPS.hard || n < CAPS["soft"];
+}
+export const mixed = () => MIXED.hard;
+""",
     "shop.yaml": "server:\n  max_items: 20\n",
 }
 ROWS = """
@@ -182,6 +209,52 @@ oven.rs:3-5 | verified | It fails with heat. | returns TooHot when heat > 900
 oven.rs:3-5 | is 900 | A heat above 950 is refused.
 Yard.java:2 | `LIMIT` is 4 | `LIMIT` is 6.
 Yard.java:3 | cited | It admits a few, if there is room.
+tune.py:16 | cited | `SLOW` is 40.
+tune.py:16 | cited | `SLOW` is 3.
+oven.rs:3-5 | cited | It fails when the heat is below the limit. | returns TooHot when heat > 900
+oven.rs:3-5 | cited | It fails unless the heat is excessive. | returns TooHot when heat > 900
+oven.rs:3-5 | cited | It fails when the heat is at least 900. | returns TooHot when heat > 900
+oven.rs:3-5 | verified | It fails when the heat is over the limit. | returns TooHot when heat > 900
+oven.rs:3-5 | verified | It fails unless the heat is at most the limit. | returns TooHot when heat > 900
+host.py:2-3 | cited | It gives up when a host is there or the names are lost. | returns when host and not names
+oven.rs:3-5 | verified | A heat above 900 is refused.
+oven.rs:3-5 | cited | A heat of at most 900 is refused.
+oven.rs:3-5 | cited | The heat must be 900 or more.
+oven.rs:6 | cited | `SOAK` is more than 2 minutes.
+oven.rs:6 | cited | `SOAK` is under 5 minutes.
+oven.rs:6 | cited | The soak is shorter than 5 minutes.
+oven.rs:6 | cited | The soak lasts a third of 6 minutes.
+limits.py:1 | cited | `RETRIES` is not 3.
+limits.py:1 | cited | `RETRIES` is not 3. | RETRIES = 3
+limits.py:1 | cited | `RETRIES` is nearly 4.
+limits.py:5 | verified | `SIZE` is 2 MiB.
+shop.py:17 | cited | `SAFE` excludes "cat".
+shop.py:17 | cited | `SAFE` leaves out "ls" and "cat".
+shop.py:17 | cited | "rm" is absent from `SAFE`.
+shop.py:17 | cited | Unlike "rm", "ls" is in `SAFE`.
+shop.py:17 | verified | `SAFE` has 3 members.
+shop.py:17 | cited | `SAFE` is "ls" and "cat".
+shop.py:17 | it also has "git status" | `SAFE` has only "ls" and "cat".
+shop.py:17 | verified | `SAFE` has only "ls", "cat" and "git status".
+tune.py:11 | cited | `RETRIES` is 3.
+tune.py:11 | cited | `PAUSE` is 5.
+tune.py:11 | cited | `PAUSE` is 10.
+tune.py:11 | cited | "c1" is in `KINDS`.
+tune.py:11 | cited | It is not one. | "c1" not in KINDS
+tune.py:7 | verified | `SHIFT` is \u22121.
+tune.py:7 | cited | `SHIFT` is minus 1.
+tune.py:7 | verified | `RATE` is 25%.
+tune.py:7 | cited | `RATE` is 0.25%.
+tune.py:8-9 | verified | `LOW` and `HIGH` are 2 and 3.
+tune.py:8-9 | `LOW` is 2 | `LOW` and `HIGH` are 3 and 2.
+tune.py:12 | cited | It waits 3 rounds (`HIGH`).
+tune.py:14-15 | cited | It calls `check` before `notify`.
+cap.ts:5 | verified | `CAPS.hard` is 20, and the soft cap is 10.
+cap.ts:5 | `hard` is 20 | `CAPS.hard` is 10.
+cap.ts:7 | cited | `MIXED.hard` is 20.
+limits.py:1 cap.ts:3 | cited | `RETRIES` is 3 on each side.
+limits.py:1 tune.py:8 | cited | `RETRIES` is 3, as both are.
+limits.py:1 cap.ts:3 | verified | `RETRIES` is 3 in Python, and `RETRIES` is 5 in the browser.
 """
 
 
@@ -193,7 +266,8 @@ def shop(tmp_path_factory):
 
 
 def judged(handbook, evidence, text, *facts):
-    answer = handbook.submit_unit("trial", "Trial", edge_cases=[{"text": text, "evidence": [evidence], "facts": facts}])
+    claim = {"text": text, "evidence": evidence.split(), "facts": facts}
+    answer = handbook.submit_unit("trial", "Trial", edge_cases=[claim])
     return answer["claims"][0] if answer["claims"] else {"status": "rejected"} | answer["rejected"][0]
 
 

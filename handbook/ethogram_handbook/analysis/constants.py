@@ -41,6 +41,7 @@ class Definition:
     is_default: bool = False
     rivals: tuple[Operation, ...] = ()
     """Other definitions, any of which may be the one that counts. With one, the name has no known value."""
+    is_changed: bool = False  # it is spelled as a constant or stands in a module, yet is set again or added to
 
     @property
     def line(self) -> int:
@@ -89,6 +90,8 @@ class Constants:
     def __init__(self, graph: Graph, *, defaults: bool = False) -> None:
         self._graph, self._defaults = graph, defaults
         self._values: dict[Operation, Known | None] = {}
+        self._entries: dict[tuple[Operation, str], Operation] = {}
+        self._changed: dict[str, set[str]] = {}
         self._depth = 0
 
     def used_by(self, path: str, operations: Iterable[Operation]) -> list[Definition]:
@@ -103,10 +106,46 @@ class Constants:
             edges = self._graph.links(path).of_expression(name) if name.use != trees.NO_USE else []
             targets = {edge.target for edge in edges if edge.kind == "reads" and "::" in edge.target}
             if len(targets) == 1:
-                found = self.definition_of(targets.pop())
+                found = self._as_seen_from(path, name, self.definition_of(targets.pop()))
             elif type(name) is trees.Name and not edges:
                 found = _local(self._graph.files[path].facts, path, name, reader)
+        if found is None and isinstance(name, trees.Attribute | trees.Index):
+            found = self._member(path, name, reader)
         return found if found and (self._defaults or not found.is_default) else None
+
+    def _as_seen_from(self, path: str, name: Expression, found: Definition | None) -> Definition | None:
+        """The file that imports a name may give it another value, or add to it."""
+        if found is None or found.path == path or type(name) is not trees.Name:
+            return found
+        is_changed = name.name in self._changed_in(path)
+        return replace(found, is_default=True, is_changed=True) if is_changed else found
+
+    def _changed_in(self, path: str) -> set[str]:
+        if path not in self._changed:
+            uses = self._graph.files[path].facts.uses
+            writes = (
+                use for use in uses if use.kind is UseKind.WRITE or (use.kind is UseKind.DEFINE and not use.scope)
+            )
+            self._changed[path] = {use.names[0] for use in writes if len(use.names) == 1}
+        return self._changed[path]
+
+    def _member(self, path: str, name: trees.Attribute | trees.Index, reader: Operation) -> Definition | None:
+        """That of an entry of a module's object, as in `LIMITS.hard` and `LIMITS["hard"]`."""
+        key = name.name if isinstance(name, trees.Attribute) else trees.text_of(name.index)
+        holder = self.definition(path, name.value, reader) if key else None
+        if holder is None or holder.operation.kind != "store" or holder.rivals:
+            return None
+        if type(record := holder.operation.value) is not trees.Record:
+            return None
+        keys = [one.name or trees.text_of(one.key) for one in record.entries]
+        if keys.count(key) != 1 or not all(keys[keys.index(key) :]):  # a later spread or computed key may replace it
+            return None
+        value = record.entries[keys.index(key)].value
+        entry = replace(holder.operation, value=value, target=trees.Name(key), start=value.line or holder.line)
+        entry = self._entries.setdefault((holder.operation, key), entry)
+        homes = (self._graph.files[home].facts for home in {path, holder.path})
+        is_changed = holder.is_changed or any(_is_written_elsewhere(one, key, holder.operation) for one in homes)
+        return Definition(key, holder.path, entry, holder.is_default or is_changed, is_changed=is_changed)
 
     def definition_of(self, node_id: str) -> Definition | None:
         """That of a module's variable or a field, such as `a.py::Config.limit`."""
@@ -119,7 +158,8 @@ class Constants:
                 is_field = bool(owner) and not short[:1].isupper()
                 is_changed = len(given) > 1 or _is_written_elsewhere(facts, short, given[0])
                 rivals = _rivals(given)
-                return Definition(short, path, given[0], is_field or (is_changed and not rivals), rivals)
+                is_default = is_field or (is_changed and not rivals)
+                return Definition(short, path, given[0], is_default, rivals, is_changed and not is_field)
         return None
 
     def value_of(self, found: Definition) -> Known | None:
@@ -138,7 +178,7 @@ class Constants:
         match expression:
             case trees.Constant(value):
                 return Known(value) if type(value) is not float or math.isfinite(value) else None
-            case trees.Name() | trees.Attribute():
+            case trees.Name() | trees.Attribute() | trees.Index():
                 found = self.definition(path, expression, reader)
                 return self.value_of(found) if found else _of_a_library(expression)
             case trees.Unary("-", operand):

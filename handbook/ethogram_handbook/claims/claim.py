@@ -38,6 +38,7 @@ class Proof:
     subject: str = ""  # the name whose value it is
     ground: str = ""  # the expression and the guard that it was read from
     is_bare: bool = False  # it shows only that something is called, read, written or raised
+    reading: str = ""  # what it took from the code, wherever that is. If this changes, the claim is stale
 
     def __str__(self) -> str:
         return f"{self.found} ({self.path}:{self.line})"

@@ -41,8 +41,8 @@ def _is_edited(ref: str, edits: dict[str, Edit]) -> bool:
     old, new = ((file, file.symbol(name)) for file in (edits[path].old, edits[path].new))
     was, now = (symbol and file.source(symbol.start, symbol.end) for file, symbol in (old, new))
     # A constant of the same file is not among the refs, although the claim rests on it.
-    symbols = edits[path].new.facts.symbols
-    return was != now or (now is not None and any(symbols[index].kind == "variable" for index in edits[path].symbols))
+    kinds = {edits[path].new.facts.symbols[index].kind for index in edits[path].symbols}
+    return was != now or (now is not None and not kinds.isdisjoint(("variable", "module")))
 
 
 class Permissions:

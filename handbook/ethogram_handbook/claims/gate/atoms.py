@@ -125,6 +125,11 @@ class Atom:
         numbers = {repr(float(one.number)) for one in known if one and one.number is not None}
         return self._words | numbers | set(stems(" ".join(english.FAILURES)) if self._is_failure else ())
 
+    @property
+    def is_negative(self) -> bool:
+        """Whether it says by itself that something is missing or has failed."""
+        return self._is_failure or self._denials > 0
+
     @cached_property
     def _subject(self) -> Expression:
         """What is tested for being there, in `x == ""` and `len(x) > 0`."""

@@ -1,7 +1,7 @@
 """Checks that what a claim says happens stands under the condition that it gives, in that polarity."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ethogram_handbook.claims.gate import english
@@ -17,6 +17,7 @@ from ethogram_handbook.claims.gate.effects import (
 )
 from ethogram_handbook.claims.gate.findings import Doubt, Effect, Finding, Shown
 from ethogram_handbook.claims.gate.prose import Clause, Sentence
+from ethogram_handbook.claims.gate.qualifiers import says_absent, senses_of_prose
 from ethogram_handbook.claims.gate.scene import Scene
 from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, topic_of, words_of
 from ethogram_handbook.model import trees
@@ -47,11 +48,23 @@ class Conditions:
         for clause in sentence.conditions:
             yield self._judge(sentence, clause, meaning_of(self.scene, sentence.governed_by(clause), shown))
         stated = [one for found in shown if any(map(sentence.is_main, found.terms)) for one in found.effects]
-        if not sentence.conditions and (implied := self._implied(sentence, stated)):
+        if implied := None if sentence.conditions else self._implied(sentence, stated):
             yield self._judge(sentence, implied, Meaning([one for one in stated if one.step.is_exit] or stated))
         elif word := _unread_word(sentence, shown):
             is_absolute = word.word in english.ABSOLUTE  # one guard cannot show that there is no other way
             yield Doubt("condition", f"What '{word}' says", set() if is_absolute else topic_of(sentence.terms))
+        for bound in filter(None, (sentence.bound_on(one) for one in sentence.main)):
+            if not (implied and bound in implied.terms):
+                yield self._judge_bound(sentence, bound)
+
+    def _judge_bound(self, sentence: Sentence, bound: Term) -> Finding:
+        """In "a size over 10 is refused" it is the condition of the verb. Nothing else tells which way it points."""
+        verb = next((one for one in sentence.main if one.word in english.LEAVING and one.at > bound.at), None)
+        clause = _bare_clause(sentence.terms[: verb.at] if verb else sentence.around(bound))
+        if verb and not sentence.conditions:
+            meaning = meaning_of(self.scene, sentence.terms[verb.at - 1 :], ())
+            return self._judge(sentence, clause, meaning._replace(is_sure=False))
+        return Doubt("condition", f"What '{bound}' says", topic_of(sentence.terms), senses_of_prose(sentence, clause))
 
     def _implied(self, sentence: Sentence, effects: list[Effect]) -> Clause | None:
         """An outcome in a cited branch has a condition, which "a hook that times out" gives with no "when"."""
@@ -62,18 +75,19 @@ class Conditions:
         if not is_guarded and not is_default:
             return None
         verbs = (term.at for term in sentence.terms[2:] if term.word in english.LEAVING | english.RECEIVING)
-        return Clause(Term("word", "", at=-1), [t for t in sentence.terms[: next(verbs, None)] if t.kind != "mark"])
+        return _bare_clause(sentence.terms[: next(verbs, None)])
 
     def _judge(self, sentence: Sentence, clause: Clause, meaning: Meaning) -> Finding:
         effects, said = meaning.effects, str(clause)
         is_elliptic = all(term.word in english.PRESENCES | english.PRONOUNS for term in clause.terms)  # "if it is set"
-        doubt = Doubt("condition", f"The condition '{said}'", topic_of(sentence.terms if is_elliptic else clause.terms))
+        words = topic_of(sentence.terms if is_elliptic else clause.terms)
+        doubt = Doubt("condition", f"The condition '{said}'", words, senses_of_prose(sentence, clause))
         if clause.marker.word in ("until", "while") or not effects:
             return doubt
         pieces, is_choice = clause.pieces
         matches = self._matches(pieces, effects)
         fallback = next((one for one in effects if one.is_fallback), None)
-        if fallback and not meaning.is_withheld and all(_says_absent(one) != clause.is_opposite for one in pieces):
+        if fallback and not meaning.is_withheld and all(says_absent(one) != clause.is_opposite for one in pieces):
             truths = {match.atom.test: match.truth != clause.is_opposite for match in matches}
             if holds_when(fallback, truths) is not False:
                 return condition_shown(said, fallback, truths)
@@ -92,7 +106,7 @@ class Conditions:
         is_sure = meaning.is_sure and min(one.score for one in matches) >= SURE and not _says_more(clause, matches)
         if wrong and is_sure and not meaning.is_withheld and not self._is_of_another(meaning, cases[0]):
             return other_condition(said, effects[0], wrong)
-        return doubt
+        return replace(doubt, words=set()) if wrong else doubt  # no fact stands for what reads as its opposite
 
     def _is_of_another(self, meaning: Meaning, case: Truths) -> bool:
         """Whether a call that was picked by its words alone has a rival: a cited result under the stated condition."""
@@ -119,6 +133,10 @@ class Conditions:
         return list(found.values())
 
 
+def _bare_clause(terms: Terms) -> Clause:
+    return Clause(Term("word", "", at=-1), [term for term in terms if term.kind != "mark"])
+
+
 def _says_more(clause: Clause, matches: list[Match]) -> bool:
     """Words that its tests do not have may turn it round, as in "whose `init` registers no client"."""
     own = (term for term in clause.terms if term.word not in english.OF_A_CONDITION)
@@ -136,11 +154,6 @@ def _is_so(verdicts: list[bool | None], *, happens: bool) -> bool:
     return True in verdicts if happens else all(verdict is False for verdict in verdicts)
 
 
-def _says_absent(piece: Terms) -> bool:
-    denials = (is_negation(t) or t.word in english.ABSENCES or (t.kind == "truth" and not t.value) for t in piece)
-    return sum(denials) % 2 == 1
-
-
 def _unread_word(sentence: Sentence, shown: Sequence[Shown]) -> Term | None:
     """A "never", an "only" or the like that no check has accounted for."""
     accounted = {term for found in shown for term in found.terms}
@@ -148,6 +161,7 @@ def _unread_word(sentence: Sentence, shown: Sequence[Shown]) -> Term | None:
         following = sentence.after(term).word
         if term.word == "only":
             is_read = any(one.is_necessary for one in sentence.conditions) or following in english.NEXT | english.LATER
+            is_read = is_read or term in accounted
         elif is_negation(term):
             is_read = bool(sentence.conditions) or not accounted.isdisjoint(sentence.terms[term.at : term.at + 4])
         else:

@@ -73,6 +73,12 @@ ABOVE: Final = _words(
 )
 BELOW: Final = _words("less fewer under below smaller shorter lower earlier before within most")
 INCLUSIVE: Final = _words("least most reach reaches reached hit hits full already within")
+COMPARING: Final = (ABOVE | BELOW) - _words(
+    "after before later earlier within already full reach reaches reached hit hits"
+)
+CEILINGS: Final = _words("most up")
+SCALING: Final = _words("half third quarter quarters double twice triple minus negative plus")
+EXHAUSTIVE: Final = _words("only just exactly solely precisely")
 OF_A_CONDITION: Final = NEGATIONS | ABSENCES | PRESENCES | CONTAINING | EQUALLING | ABOVE | BELOW
 SWEEPING: Final = _words("only always otherwise else instead rather regardless unconditionally depending even")
 ABSOLUTE: Final = _words("always never regardless unconditionally")

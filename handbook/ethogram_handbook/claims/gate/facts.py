@@ -15,6 +15,7 @@ from ethogram_handbook.claims.gate.formulas import formula, is_part_of, stated_g
 from ethogram_handbook.claims.gate.members import collections_in, judge_members
 from ethogram_handbook.claims.gate.order import judge_order, named_event
 from ethogram_handbook.claims.gate.outcomes import errors_of, exits_returning, raising, told
+from ethogram_handbook.claims.gate.qualifiers import changed_elsewhere, senses_of_guards
 from ethogram_handbook.claims.gate.scene import Scene, Step, edges_in, is_called
 from ethogram_handbook.claims.gate.terms import literal, terms_in, topic_of
 from ethogram_handbook.claims.gate.values import Values, contradicted, shown
@@ -51,6 +52,11 @@ def check_fact(values: Values, conditions: Conditions, fact: str) -> Finding:
     return Contradiction(f"{fact[:100]!r} is not a fact. Write one of: {FORMS}", is_only_missing=True)
 
 
+def condition_in(fact: str) -> str:
+    found = _ACTION.fullmatch(fact.strip("` "))
+    return (found[4] or "") if found else ""
+
+
 def _missing(fact: str, instead: str) -> Contradiction:
     return Contradiction(f"the evidence does not show {fact!r}. {instead}", is_only_missing=True)
 
@@ -61,7 +67,10 @@ def _value(values: Values, fact: str, name: str, written: str) -> Finding:
         one for one in named if squeezed(values.scene.as_lowered(written)) in _spellings(one.step, str(one.known))
     )
     if matches := [*(one for one in named if is_same(term, one)), *spelled]:
-        return replace(shown(term, matches, fact), terms=(), settles="value", topics=(topic_of([term, literal(name)]),))
+        topics, caveat = (topic_of([term, literal(name)]),), changed_elsewhere(matches[0].changed)
+        return replace(shown(term, matches, fact), terms=(), settles="value", topics=topics, caveat=caveat)
+    if changed := next((one.changed for one in named if one.changed), ""):
+        return Doubt("value", changed_elsewhere(changed))
     if rivals := [one for one in named if not one.known.is_name] or named:
         return contradicted(repr(fact), rivals[0])
     subjects = dict.fromkeys(one.subject for one in values.given if one.subject and not one.known.is_name)
@@ -81,7 +90,9 @@ def _member(values: Values, fact: str, found: re.Match[str]) -> Finding:
     finding = judge_members(values, best, [term], is_denied=bool(found[2]), is_plain=True)
     if not isinstance(finding, Shown):
         return finding
-    return Shown(replace(finding.proof, said=fact), settles="member", topics=(topic_of([term]),))
+    return replace(
+        finding, proof=replace(finding.proof, said=fact), terms=(), settles="member", topics=(topic_of([term]),)
+    )
 
 
 def _order(scene: Scene, fact: str, first: str, second: str) -> Finding:
@@ -191,4 +202,5 @@ def _under(conditions: Conditions, fact: str, effect: Effect, guards: list[trees
     if not any(one in guards for one in (*later, *effect.given)):
         return Shown(replace(found.proof, is_bare=True))
     atoms = [Atom(leaf, step, conditions.scene.constants) for guard in guards for leaf in leaves(guard)]
-    return replace(found, settles="condition", topics=({word for atom in atoms for word in atom.topic},))
+    topic = {word for atom in atoms for word in atom.topic}
+    return replace(found, settles="condition", topics=(topic,), senses=senses_of_guards(conditions.scene, step, guards))

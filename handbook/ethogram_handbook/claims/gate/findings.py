@@ -28,6 +28,10 @@ class Shown:
     settles: DoubtKind | None = None  # as a fact, it can stand for one thing of this kind that the text says
     topics: tuple[set[str], ...] = field(default=(), compare=False)
     """The words of each thing that a fact speaks of. It says nothing of a text that lacks one of those things."""
+    senses: frozenset[str] = (
+        frozenset()
+    )  # the negations, choices and comparisons that a fact's condition may be worded with
+    caveat: str = ""  # what the claim says of this that was not checked, and that no fact can stand for
 
     def speaks_of(self, words: set[str]) -> bool:
         return all(any(is_shortening(a, b) for a in topic for b in words) for topic in self.topics)
@@ -38,6 +42,7 @@ class Doubt:
     kind: DoubtKind
     said: str
     words: set[str] = field(default_factory=set, compare=False)  # by which a fact that settles it is known
+    senses: frozenset[str] = frozenset()  # that such a fact has to have
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ It rejects what is missing or contradicted, proves what the code shows, and says
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
-from ethogram_handbook.analysis.constants import Constants
+from ethogram_handbook.analysis.constants import Constants, Known
 from ethogram_handbook.claims.claim import TOGETHER, Author, Claim, Draft, Proof, Rejection
 from ethogram_handbook.claims.gate.comparing import is_trivial
 from ethogram_handbook.claims.gate.conditions import Conditions
@@ -31,9 +32,13 @@ from ethogram_handbook.model.words import stems
 _LONGEST_KEPT = 60  # characters of a watched value
 _LONGEST_OFFERED = 240  # characters of a fact
 _MOST_TRIED = 4
-_MOST_WATCHED = 20
 _THE_REST = "The rest of what it says"
 _SPARE_WORDS = 2  # that a claim may have beyond what was proved, such as its verb
+
+
+class Used(NamedTuple):
+    value: str  # empty if it is not known, or is not one to watch
+    is_changed: bool  # it is set again, or added to
 
 
 @dataclass
@@ -96,7 +101,7 @@ class Gate:
             return Rejection(draft.text, reason)
         words = topic_of(terms_in(draft.text))
         proofs = [one.proof if one.speaks_of(words) else replace(one.proof, is_bare=True) for one in shown]
-        doubts = [one.said for one in _unsettled(findings)]
+        doubts = [*(one.said for one in _unsettled(findings)), *(one.caveat for one in shown if one.caveat)]
         if proofs and not doubts and all(one.is_bare for one in proofs) and _says_more(scene, draft.text, proofs):
             doubts.append(_THE_REST)
         checked = tuple(dict.fromkeys(proofs)), tuple(dict.fromkeys(doubts))
@@ -116,18 +121,28 @@ class Gate:
                 return [f"{advice[0]} If this is what it means, add the fact: {fact}", *advice[1:]]
         return advice
 
-    def values_used(self, spans: Sequence[Span]) -> dict[str, str]:
-        """The plain values that these lines take from constants and defaults that they do not cite, by their ref."""
-        scene, found = Scene(self.graph, spans, self._constants), {}
+    def values_used(self, claim: Claim) -> dict[str, Used]:
+        """What its lines take from constants and defaults that they do not cite, by their ref.
+
+        A collection counts if the claim names it, and none of its members was checked.
+        """
+        scene, found = Scene(self.graph, claim.evidence, self._constants), {}
+        named = {term.name.rpartition(".")[2] for term in terms_in(claim.text)} - {one.subject for one in claim.proofs}
         for step in scene.steps:
             for one in self._constants.used_by(step.path, [step.operation]):
-                is_far = not scene.cites(one.path, one.line) and (one.operation.kind == "store" or one.is_default)
-                if is_far and (known := self._constants.value_of(one)) and not isinstance(known.value, tuple):
-                    is_secret = any(s.line in secrets_by_line(self.graph.files[s.path]) for s in known.sources)
-                    is_kept = not is_secret and len(str(known)) <= _LONGEST_KEPT
-                    if is_kept or is_secret:
-                        found[node(one.path, one.name)] = str(known) if is_kept else stand_in(str(known))
-        return dict(sorted(found.items())[:_MOST_WATCHED])
+                if not scene.cites(one.path, one.line) and (one.operation.kind == "store" or one.is_default):
+                    known = self._constants.value_of(replace(one, rivals=()))
+                    is_watched = known and (one.name in named or not isinstance(known.value, tuple))
+                    found[node(one.path, one.name)] = Used(self._kept(known if is_watched else None), one.is_changed)
+        return found
+
+    def _kept(self, known: Known | None) -> str:
+        if known is None:
+            return ""
+        is_secret = any(one.line in secrets_by_line(self.graph.files[one.path]) for one in known.sources)
+        if not is_secret and len(str(known)) <= _LONGEST_KEPT:
+            return str(known)
+        return stand_in(str(known)) if is_secret or isinstance(known.value, tuple) else ""
 
     def _overrides(self, spans: Sequence[Span]) -> tuple[str, ...]:
         found: list[str] = []
@@ -143,7 +158,8 @@ def _unsettled(findings: list[Finding]) -> list[Doubt]:
     """A fact stands for one thing that the text says, which has to be what the fact speaks of."""
     doubts = [one for one in findings if isinstance(one, Doubt)]
     for fact in (one for one in findings if isinstance(one, Shown)):
-        if settled := next((one for one in doubts if one.kind == fact.settles and fact.speaks_of(one.words)), None):
+        alike = (one for one in doubts if one.kind == fact.settles and one.senses <= fact.senses)
+        if settled := next((one for one in alike if fact.speaks_of(one.words)), None):
             doubts = [one for one in doubts if one != settled]
     return doubts
 

@@ -33,7 +33,8 @@ class Given:
     whole: Expression | None = None  # the calculation or comparison that it is part of
     conditions: tuple[Expression, ...] = ()  # of the choices that it stands in
     is_fallback: bool = False
-    is_part: bool = False  # a constant in a calculation that has a value of its own
+    result: Known | None = None  # of the calculation that it is a constant in
+    member_of: tuple[str, ...] = ()  # the names of the collection that it is in
     is_remote: bool = False  # it is in a guard that is not cited, or in a callee
     origin: Definition | None = None
 
@@ -61,6 +62,20 @@ class Given:
     @property
     def subject(self) -> str:
         return self.names[0] if self.names else ""
+
+    @property
+    def is_part(self) -> bool:
+        return self.result is not None
+
+    @property
+    def changed(self) -> str:
+        """The name that it comes from, if that is set again or added to, so that this is only its first value."""
+        return next((one.name for one in (*self.known.sources, self.origin) if one and one.is_changed), "")
+
+    @property
+    def reading(self) -> str:
+        """A unit may be a guess, so another number is never taken for the same amount."""
+        return f"{self.known} {self.result} {self.changed}" if self.known.number is not None else f" {self.changed}"
 
     def is_value_of(self, name: str) -> bool:
         """Whether a name has it, and is not merely compared with it."""
@@ -155,7 +170,7 @@ class _Walker:
                 self._add(at, node, Known(text), outer)
 
     def _add(self, at: Step, node: Expression, known: Known, outer: Given) -> None:
-        is_named = isinstance(node, trees.Name | trees.Attribute)
+        is_named = isinstance(node, trees.Name | trees.Attribute | trees.Index)
         is_own = outer.is_remote or self._depth or isinstance(known.value, tuple) or not node.line
         if not (is_own or self.scene.cites(at.path, node.line)):
             return
@@ -164,11 +179,11 @@ class _Walker:
         if is_named and known.sources:
             given = replace(given, names=_with(known.sources[0].name, (*outer.names, *(s.name for s in known.sources))))
         self.found.append(given)
-        if is_named and not known.is_name:
+        if dotted(node) and not known.is_name:
             self.found.append(replace(outer, known=Known(dotted(node), is_name=True), line=node.line))
         for source in known.sources[int(is_named) :]:
             if part := self.scene.constants.value_of(source):
-                self.found.append(replace(given, known=part, names=(source.name,), is_part=True))
+                self.found.append(replace(given, known=part, names=(source.name,), result=known))
 
     def _reference(self, at: Step, node: trees.Name | trees.Attribute, outer: Given) -> None:
         if dotted(node):
@@ -191,6 +206,7 @@ def _with(name: str, names: tuple[str, ...]) -> tuple[str, ...]:
 def _inner(node: Expression, outer: Given) -> Iterator[tuple[Expression, Given]]:
     """Each part of an expression, with what it then stands beside."""
     apart = replace(outer, names=(), targets=(), beside=outer.beside | outer.words, whole=None, is_fallback=False)
+    apart = replace(apart, member_of=())
     match node:
         case trees.Call():
             yield from _arguments(node, outer, apart)
@@ -198,7 +214,7 @@ def _inner(node: Expression, outer: Given) -> Iterator[tuple[Expression, Given]]
             beside = apart.beside | words_in(node.of_type)
             for entry in entries:
                 name = entry.name or last_name(entry.key)
-                yield entry.value, replace(outer, names=_with(name, ()), beside=beside, whole=None)
+                yield entry.value, replace(outer, names=_with(name, ()), beside=beside, whole=None, member_of=())
         case trees.Compare(_, left, right):
             for side, other in ((left, right), (right, left)):
                 callees = {id(part.callee) for part in trees.walk(other) if type(part) is trees.Call}
@@ -221,6 +237,8 @@ def _inner(node: Expression, outer: Given) -> Iterator[tuple[Expression, Given]]
         case trees.Binary(_, operands):
             inside = replace(outer, names=(), targets=(*outer.names, *outer.targets), whole=outer.whole or node)
             yield from ((operand, inside) for operand in operands)
+        case trees.Items(_, items):
+            yield from ((item, replace(outer, member_of=outer.names)) for item in items)
         case _:
             yield from ((part, outer) for part in trees.parts(node))
 

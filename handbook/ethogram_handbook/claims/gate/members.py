@@ -9,6 +9,7 @@ from ethogram_handbook.claims.gate import english
 from ethogram_handbook.claims.gate.comparing import is_same
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
 from ethogram_handbook.claims.gate.prose import Sentence
+from ethogram_handbook.claims.gate.qualifiers import changed_elsewhere
 from ethogram_handbook.claims.gate.scene import Scene, is_called
 from ethogram_handbook.claims.gate.terms import Term, said, topic_of
 from ethogram_handbook.claims.gate.values import Values
@@ -17,11 +18,19 @@ from ethogram_handbook.model import trees
 from ethogram_handbook.model.facts import FileFacts
 from ethogram_handbook.model.words import listing, parts
 
+_LINKS = english.COPULAS | english.ARTICLES | english.HOLDING | english.EXHAUSTIVE | {"", ")", "—", "have", "namely"}
+
 
 class Collection:
-    def __init__(self, names: Sequence[str], known: Known, path: str, line: int) -> None:
-        self.names, self.path, self.line, self.is_open = names, path, line, known.is_open
+    def __init__(self, names: Sequence[str], known: Known, path: str, line: int, changed: str = "") -> None:
+        self.names, self.path, self.line, self.is_open = names, path, line, known.is_open or bool(changed)
+        self.changed = changed  # as for a `Given`
         self.members = known.value if isinstance(known.value, tuple) else ()
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether each member stands once, as it does not in an enumeration, which has both names and values."""
+        return len({member.is_name for member in self.members}) == 1
 
     def has(self, term: Term) -> bool:
         return any(_is_member(term, member) for member in self.members)
@@ -50,7 +59,7 @@ def _is_member(term: Term, member: Known) -> bool:
 
 def collections_in(values: Values) -> list[Collection]:
     held = (one for one in values.given if isinstance(one.known.value, tuple))
-    found = [Collection(one.names, one.known, *one.place) for one in held]
+    found = [Collection(one.names, one.known, *one.place, one.changed) for one in held]
     for span in values.scene.spans:
         facts = values.scene.graph.files[span.path].facts
         for one in (one for one in facts.enumerations if span.meets(one.start, one.end)):
@@ -99,16 +108,46 @@ def check_members(values: Values, sentence: Sentence) -> Iterator[Finding]:
             is_denied = sentence.is_denied(run[0]) or (subject is not None and sentence.is_denied(subject))
             is_excepted = sentence.before(run[0], 2).word == "other"  # "anything other than these" names the members
             is_denied = is_denied and sentence.is_main(run[0]) and not is_excepted
-            yield judge_members(values, best, run, is_denied=is_denied, is_plain=is_plain)
+            finding = judge_members(values, best, run, is_denied=is_denied, is_plain=is_plain)
+            if isinstance(finding, Shown) and not is_denied:
+                finding = _as_listed(sentence, subject, run, best, finding)
+            yield finding
+
+
+def _as_listed(sentence: Sentence, subject: Term | None, run: list[Term], held: Collection, found: Shown) -> Finding:
+    """These are members. The sentence may also say that there are no others, or something else of them altogether."""
+    lead = sentence.lead(run[0])
+    is_closed = lead.word in english.EXHAUSTIVE
+    others = [member for member in held.members if not any(_is_member(term, member) for term in run)]
+    links = {term.word for term in _between(sentence, subject, run)} if subject else set()
+    if is_closed and others and subject and _links(sentence, subject, run) and held.is_literal:
+        return Contradiction(
+            f"it says that {held} has {lead} {listing(map(str, run))}, "
+            f"but it also has {listing(map(str, others))} ({held.path}:{held.line})"
+        )
+    if (is_closed or lead.word in ("is", "are")) and (held.is_open or (others and held.is_literal)):
+        found = replace(found, caveat=f"That {held} has nothing else")
+    elif sentence.is_main(run[0]) and not links <= _LINKS:
+        found = replace(found, caveat=f"What it says of {held} and {listing(map(str, run))}")
+    if is_closed or english.HOLDING.isdisjoint(term.word for term in sentence.terms):
+        found = replace(found, proof=replace(found.proof, reading=f"{found.proof.reading} {len(others)} others"))
+    return replace(found, terms=(*found.terms, lead)) if is_closed else found
+
+
+def _between(sentence: Sentence, subject: Term, run: list[Term]) -> Sequence[Term]:
+    start, stop = (subject.at, run[0].at) if subject.at < run[0].at else (run[-1].at, subject.at)
+    return sentence.terms[start + 1 : stop]
 
 
 def _links(sentence: Sentence, subject: Term, run: list[Term]) -> bool:
     """Whether the words between them say that the one holds the others."""
-    start, stop = (subject.at, run[0].at) if subject.at < run[0].at else (run[-1].at, subject.at)
-    between = sentence.terms[start + 1 : stop]
+    between = _between(sentence, subject, run)
     is_stated = sentence.is_main(run[0]) and sentence.is_main(subject) and not any(term.is_value for term in between)
     verbs = english.HOLDING - {"also", "one"} - ({"in"} if subject.at < run[0].at else set())
-    is_are = len(run) > 1 and subject.at < run[0].at and any(term.word in ("is", "are") for term in between)
+    if [term.word for term in between if term.word not in english.EXHAUSTIVE] == ["has"] and subject.at < run[0].at:
+        return is_stated and run[0].kind != "code"
+    is_all = len(run) > 1 or sentence.lead(run[0]).word in english.EXHAUSTIVE
+    is_are = is_all and subject.at < run[0].at and any(term.word in ("is", "are") for term in between)
     if "in" in verbs and subject.at > run[0].at and any(term.word in english.SWITCHES for term in between):
         return False
     return is_stated and len(between) < 6 and (is_are or any(term.word in verbs for term in between))
@@ -117,10 +156,11 @@ def _links(sentence: Sentence, subject: Term, run: list[Term]) -> bool:
 def judge_members(values: Values, held: Collection, run: Sequence[Term], *, is_denied: bool, is_plain: bool) -> Finding:
     wrong = [term for term in run if held.has(term) == is_denied]
     place, verb = f"({held.path}:{held.line})", "lacks" if is_denied else "has"
-    if not wrong and not (is_denied and held.is_open):
+    if not wrong and not (is_denied and held.is_open and not held.changed):
         found = f"{held} {verb} {listing(map(str, run), 8)}"
-        return Shown(Proof(said(run), found, held.path, held.line, next(iter(held.names), "")), tuple(run))
-    if wrong and is_denied:
+        proof = Proof(said(run), found, held.path, held.line, next(iter(held.names), ""), reading=f" {held.changed}")
+        return Shown(proof, tuple(run), caveat=changed_elsewhere(held.changed))
+    if wrong and is_denied and not held.changed:
         return Contradiction(f"it says that {held} lacks {wrong[0]}, but it has it {place}")
     is_elsewhere = not is_plain and any(is_same(term, one) for term in wrong for one in values.given)
     spelled = [str(member.value).casefold() for member in held.members]
@@ -133,16 +173,13 @@ def judge_members(values: Values, held: Collection, run: Sequence[Term], *, is_d
 
 
 def _runs(sentence: Sentence) -> Iterator[list[Term]]:
-    """Each list of quoted values, such as "`a`, `b` and `c`". One alone is a list too, and so are three plain words."""
-    run: list[Term] = []
-    for term in sentence.terms:
-        is_closed = bool(run) and sentence.before(run[-1]).word in ("and", "or") and term.word == ","
-        if term.is_quoted or (term.kind == "number" and not term.unit and not term.text.isalpha()):
-            run.append(term)
-        elif run and (term.word not in english.JOINERS or is_closed):
+    """Three plain words are a list too. One number before a noun, as in "3 members", is a count."""
+    for run in sentence.lists:
+        following = sentence.after(run[0])
+        is_before_a_noun = following.kind == "word" and following.word.endswith("s") and following.word != "is"
+        if not (len(run) == 1 and run[0].kind == "number" and is_before_a_noun):
             yield run
-            run = []
-    yield from filter(None, (run, _plain_list(sentence)))
+    yield from filter(None, [_plain_list(sentence)])
 
 
 def _plain_list(sentence: Sentence) -> list[Term]:

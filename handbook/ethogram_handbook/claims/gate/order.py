@@ -91,7 +91,9 @@ def judge_order(text: str, first: Event, second: Event) -> Finding:
     if other.body.always_passes(earlier, other.operation):
         found = f"`{called(one)}` (line {one.line}) comes before `{called(other)}`"
         ground = f"{called(one)} under {one.ground} < {called(other)} under {other.ground}"
-        return Shown(Proof(text, found, other.path, other.line, "", ground))
+        early = next(_also_before(one, other), None)
+        caveat = f"`{called(other)}` is also called earlier ({early.place}), so '{text}'" if early else ""
+        return Shown(Proof(text, found, other.path, other.line, "", ground, reading=str(bool(early))), caveat=caveat)
     is_reversed = max(step.index for step in later) < min(step.index for step in earlier)
     is_forced = one.body.always_passes(later, one.operation) or not one.body.may_precede(one.operation, other.operation)
     if is_reversed and is_forced and one.body.may_precede(other.operation, one.operation):
@@ -100,6 +102,14 @@ def judge_order(text: str, first: Event, second: Event) -> Finding:
             return Contradiction(f"it says '{text}', but {true}")
         return doubt
     return replace(doubt, said=f"`{called(other)}` can be reached without `{called(one)}` ({one.place}), so '{text}'")
+
+
+def _also_before(first: Step, second: Step) -> Iterator[Step]:
+    """The calls like the second step, cited or not, that can run before the first has."""
+    for step in (replace(second, operation=one) for one in second.body.operations[: first.operation.index]):
+        is_alike = step.operation.kind == second.operation.kind == "call" and called(step) == called(second)
+        if is_alike and _are_comparable(first, step) and first.body.may_precede(step.operation, first.operation):
+            yield step
 
 
 def _are_comparable(one: Step, other: Step) -> bool:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 from ethogram_handbook.claims.gate import english
 from ethogram_handbook.claims.gate.terms import Term, Terms, is_negation, said, terms_in, words_of
 
 _NEW_CLAUSES = frozenset({"then", "so", "because", "if", "when", "unless"})
 _BREAKS = frozenset(",:()—")
+_NEAR, _REACH = 3, 5  # terms
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,19 @@ class Sentence:
         aside = {term for clause in self.conditions for term in (clause.marker, *clause.terms)}
         return [term for term in self.terms if term not in aside]
 
+    @cached_property
+    def lists(self) -> list[list[Term]]:
+        """Each list of quoted values or numbers, such as "`a`, `b` and `c`". One alone is a list too."""
+        found: list[list[Term]] = [[]]
+        for term in self.terms:
+            is_last = bool(found[-1]) and self.before(found[-1][-1]).word in ("and", "or")
+            is_closed = term.word == "," and (is_last or self.after(term, 2).word == "is")  # the subject of "is" is one
+            if term.is_quoted or (term.kind == "number" and not term.unit and not term.text.isalpha()):
+                found[-1].append(term)
+            elif term.word not in english.JOINERS or is_closed:
+                found.append([])
+        return list(filter(None, found))
+
     def is_main(self, term: Term) -> bool:
         return any(one.at == term.at for one in self.main)
 
@@ -108,6 +123,38 @@ class Sentence:
     def is_denied(self, term: Term) -> bool:
         earlier = [one for one in self.around(term) if one.at < term.at and self.is_main(one) == self.is_main(term)]
         return any(is_negation(one) or one.word in ("instead", "rather", "other") for one in earlier[-4:])
+
+    def bound_on(self, term: Term) -> Term | None:
+        """The word that makes a number a bound, as in "over 3", "more than a day", "up to 3" and "3 or more"."""
+        if term.kind != "number":
+            return None
+        lead = self.lead(term)
+        if lead.word == "than" or (self.before(lead).word, lead.word) == ("up", "to"):
+            return self.before(lead)
+        words = [lead, *(self.after(term, at + 1) for at in (1, 2) if self.after(term, at).word == "or")]
+        return next((one for one in words if one.word in english.COMPARING), None)
+
+    def qualifier_of(self, term: Term) -> Term | None:
+        """A word by which the sentence does not say that anything has this value: "not 3", or "half an hour".
+
+        After "`X` is", that is any word which is not known to leave the value as it is.
+        """
+        earlier = list(takewhile(lambda one: not one.is_value, reversed(self.terms[: term.at][-_REACH:])))
+        if scaling := next((one for one in earlier[:_NEAR] if one.word in english.SCALING and term.number), None):
+            return scaling
+        if not self.is_main(term):
+            return None
+        earlier = list(takewhile(lambda one: one.kind != "mark", earlier))
+        if denial := next((one for one in earlier[:_NEAR] if is_negation(one)), None):
+            return denial
+        if earlier and earlier[-1].word in ("is", "are") and self.before(earlier[-1]).name:
+            plain = english.COPULAS | english.ARTICLES | english.EXHAUSTIVE | english.VALUE_LEADS
+            return next((one for one in earlier if one.word not in plain and not one.word.endswith("ed")), None)
+        later = (one for one in self.around(term) if one.at > term.at and term.kind == "number")
+        return next((one for one in later if one.word in english.COMPARING and self._is_before_a_name(one)), None)
+
+    def _is_before_a_name(self, term: Term) -> bool:
+        return bool(self.after(term, 1 + (self.after(term).word == "than")).name) and self.is_main(term)
 
     def _is_main_verb(self, marker: Term, term: Term, clause: Terms) -> bool:
         """A condition may stand between a subject and its verb: "a call with no key raises `KeyError`"."""

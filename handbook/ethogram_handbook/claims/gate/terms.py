@@ -83,7 +83,7 @@ def topic_of(terms: Iterable[Term]) -> set[str]:
 
 
 def terms_in(text: str) -> list[Term]:
-    return list(_with_units(list(map(_term, _TERM.finditer(text)))))
+    return list(_with_units(list(map(_term, _TERM.finditer(text.replace("\u2212", "-"))))))
 
 
 def literal(text: str) -> Term:
@@ -102,7 +102,7 @@ def _term(found: re.Match[str]) -> Term:
         return Term("string", found[kind], found[kind], is_quoted=True)
     if text.lower() in english.TRUTHS and (text.lower() != "none" or text == "None") and found.start():
         return Term("truth", text, english.TRUTHS[text.lower()])
-    if _IDENTIFIER.fullmatch(text):
+    if _IDENTIFIER.fullmatch(text) and text.lower() not in UNITS:
         return Term("code", text, text)
     return Term("mark" if kind == "mark" else "word", text.lower(), is_capitalised=text[:1].isupper())
 

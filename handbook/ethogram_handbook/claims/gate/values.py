@@ -11,6 +11,7 @@ from ethogram_handbook.claims.gate.comparing import excludes, is_loosely_so, is_
 from ethogram_handbook.claims.gate.findings import Contradiction, Doubt, Finding, Shown
 from ethogram_handbook.claims.gate.given import Given, values_in, values_of_callees
 from ethogram_handbook.claims.gate.prose import Sentence
+from ethogram_handbook.claims.gate.qualifiers import can_reject, is_member_of_named, unread
 from ethogram_handbook.claims.gate.scene import Scene
 from ethogram_handbook.claims.gate.terms import Term, topic_of, words_of
 from ethogram_handbook.model.words import parts, stems
@@ -23,7 +24,7 @@ _UNIT_NAMES = {units.SECONDS: " seconds", units.MILLISECONDS: " milliseconds"}
 
 def shown(term: Term, matches: Sequence[Given], said: str = "") -> Shown:
     best = matches[0]
-    proof = Proof(said or str(term), str(best), *best.place, best.subject, best.ground)
+    proof = Proof(said or str(term), str(best), *best.place, best.subject, best.ground, reading=best.reading)
     return Shown(proof, (term,), tuple(one.effect for one in matches if not one.is_remote or one.origin))
 
 
@@ -31,7 +32,8 @@ def contradicted(said: str, given: Given) -> Contradiction:
     path, line = given.place
     is_bare = given.known.number and not given.known.is_duration
     unit = _UNIT_NAMES.get(given.unit, "") if given.unit and is_bare else ""
-    return Contradiction(f"it says {said}, but {given}{unit} ({path}:{line})")
+    result = f", from which the code makes {given.result}" if given.is_part else ""
+    return Contradiction(f"it says {said}, but {given}{unit} ({path}:{line}){result}")
 
 
 def fact_of(given: Given) -> str:
@@ -103,7 +105,28 @@ class Values:
         elif subjects:
             yield from (self._of_subject(sentence, term, subject) for subject in subjects)
         else:
-            yield self._as_before(term, matches) or self._by_words(sentence, term, matches)
+            yield self._as_before(sentence, term, matches) or self._by_words(sentence, term, matches)
+
+    def _shown(self, sentence: Sentence, term: Term, matches: list[Given], said: str = "") -> Shown:
+        """The value is there, but the sentence may say something else of it than that."""
+        best, caveat = matches[0], unread(sentence, term, matches[0])
+        is_a_part = all(one.is_part for one in self.given if is_same(term, one))
+        if is_a_part and sentence.lead(term).word not in english.EQUATING:
+            caveat = f"The code makes {best.result} from `{best.subject}`, so the value {term}"
+        elif other := next(self._disagreeing(sentence, best), None):
+            caveat = f"{other} in {other.step.path}, so the value {term}"
+        elif sentence.is_main(term) and all(is_member_of_named(sentence, one) for one in matches):
+            caveat = f"What it says of {term} and `{best.member_of[0]}`"
+        return replace(shown(term, matches, said), caveat=caveat)
+
+    def _disagreeing(self, sentence: Sentence, meant: Given) -> Iterator[Given]:
+        """What another cited file has under the same name, or under any name if the sentence speaks of both."""
+        is_of_both = any(one.word == "both" for one in sentence.main)
+        for path in {span.path for span in self.scene.spans} - {meant.step.path}:
+            own = (one for one in self.given if one.step.path == path and not (one.is_remote or one.known.is_name))
+            alike = [one for one in own if is_of_both or (one.subject and parts(one.subject) == parts(meant.subject))]
+            if not any(is_same(term, one) for one in alike for term in sentence.terms if term.is_value):
+                yield from alike
 
     def _is_a_string(self, sentence: Sentence, term: Term, matches: list[Given]) -> bool:
         """Whether something in backticks is given as a value. A name that is merely there says nothing."""
@@ -121,6 +144,12 @@ class Values:
         return not (is_name or last in self.scene.tokens or any(mark in term.text for mark in "(=<>[{"))
 
     def _subjects(self, sentence: Sentence, term: Term) -> list[str]:
+        """In "`a` and `b` are 2 and 3", each value has its own."""
+        row = next((one for one in sentence.lists if len(one) > 1 and term in one and term.kind != "code"), [term])
+        names = self._said_of(sentence, row[0])
+        return [names[-1 - row.index(term)]] if len(names) == len(row) else self._said_of(sentence, term)
+
+    def _said_of(self, sentence: Sentence, term: Term) -> list[str]:
         """The names that the value is plainly said of: "`a` and `b` default to 3", or "3 tries (`a`)"."""
         for following in sentence.terms[term.at + 1 : term.at + _NEAR + 2]:
             is_aside = following.word == "(" and sentence.after(following, 2).word == ")"
@@ -155,22 +184,24 @@ class Values:
         named = [one for one in named if one.is_fallback and is_default] or named
         said = f"`{subject}` is {term}"
         if matches := [one for one in named if is_same(term, one)]:
-            return shown(term, matches, said)
+            return self._shown(sentence, term, matches, said)
         # In a condition it is only compared, and what it is given elsewhere does not matter.
         rivals = [one for one in named if sentence.is_main(term) or one.whole or one.known.sources]
         is_chosen = any(sentence.before(term, steps).word in english.CHOOSING for steps in (2, 3))
         rivals = [one for one in rivals if not (is_chosen and one.is_fallback)]  # "setting `mode` to off"
+        rivals = [one for one in rivals if can_reject(sentence, term, one)]
         was_exact = said in self.subjects  # then it was not meant loosely
         if not rivals or (not was_exact and is_loosely_so(term, rivals)) or _is_inverted(term, rivals[0]):
-            return Doubt("value", f"That {said}", topic_of([term]))
+            return self._counted(sentence, term) or Doubt("value", f"That {said}", _topic(sentence, term))
         return contradicted(f"that {said}", rivals[0])
 
-    def _as_before(self, term: Term, matches: list[Given]) -> Finding | None:
+    def _as_before(self, sentence: Sentence, term: Term, matches: list[Given]) -> Finding | None:
         if not (subject := self.subjects.get(str(term))):
             return None
         if still := [one for one in matches if subject in (one.subject, *one.targets)]:
-            return shown(term, still)
+            return self._shown(sentence, term, still)
         own = [one for one in self.given if one.subject == subject and is_same_kind(term, one)]
+        own = [one for one in own if not (one.member_of or unread(sentence, term, one))]
         return contradicted(str(term), own[0]) if len({str(one.known) for one in own}) == 1 else None
 
     def _by_words(self, sentence: Sentence, term: Term, matches: list[Given]) -> Finding:
@@ -190,27 +221,25 @@ class Values:
             margin = 1  # a tie goes to the cited lines
         least = max(int(is_common), fit(rivals[0]) + margin if rivals else 0)
         if matches and fit(matches[0]) >= least and not _is_inverted(term, matches[0]):
-            return shown(term, matches)
-        if not matches and (finding := self._counted(term)):
+            return self._shown(sentence, term, matches)
+        if not matches and (finding := self._counted(sentence, term)):
             return finding
         is_telling = term.number is not None and (term.unit is not None or term.number >= _TELLING)
         is_meant = bool(rivals) and (is_telling or fit(rivals[0]) > 0 or len({str(one.known) for one in rivals}) == 1)
         if is_meant and not matches and self._can_be_wrong(sentence, term, rivals[0]):
             return contradicted(str(term), rivals[0])
-        return Doubt("value", f"The value {term}", topic_of([term]))
+        return Doubt("value", f"The value {term}", _topic(sentence, term))
 
-    def _counted(self, term: Term) -> Shown | None:
+    def _counted(self, sentence: Sentence, term: Term) -> Shown | None:
         """The number of members of the one collection that is there."""
         held = [one for one in self.given if isinstance(one.known.value, tuple) and not one.is_remote]
-        if (
-            len(held) != 1
-            or held[0].known.is_open
-            or term.unit
-            or not isinstance(members := held[0].known.value, tuple)
-        ):
+        members = held[0].known.value if len({one.place for one in held}) == 1 and not held[0].known.is_open else None
+        is_a_count = not term.unit and sentence.lead(term).word not in ("is", "are")
+        if not isinstance(members, tuple) or term.number != len(members) or not is_a_count:
             return None
         found = f"`{held[0].subject}` has {counted(len(members), 'member')}"
-        return Shown(Proof(str(term), found, *held[0].place), (term,)) if term.number == len(members) else None
+        proof = Proof(str(term), found, *held[0].place, held[0].subject, reading=held[0].reading)
+        return Shown(proof, (term,), caveat=unread(sentence, term, held[0]))
 
     def _rivals(self, sentence: Sentence, term: Term, matches: list[Given]) -> Iterator[Given]:
         """The other values that it could be about, less those that the sentence gives elsewhere and more aptly."""
@@ -239,7 +268,7 @@ class Values:
         """Whether nothing else could account for a value that the cited code does not have."""
         words = {one.word for one in sentence.around(term)}
         is_passing = _is_a_count(sentence, term) and _fit(sentence, term, rival) < _NEAR
-        if term.kind == "truth" or is_passing or words & english.EXAMPLES:
+        if term.kind == "truth" or is_passing or words & english.EXAMPLES or not can_reject(sentence, term, rival):
             return False
         is_reworded = term.kind == "string" and " " in term.text and words_of([term]) & set(stems(str(rival.known)))
         is_meant = is_reworded or (rival.words | rival.beside) & (words_of(sentence.terms) - words_of([term]))
@@ -257,6 +286,11 @@ class Values:
         written = term.text.split()[0]
         is_read = any(written in step.statement for step in self.scene.steps)
         return term.kind == "number" and not is_read and any(written in parts(token) for token in self.scene.tokens)
+
+
+def _topic(sentence: Sentence, term: Term) -> set[str]:
+    """No fact stands for a value that the sentence qualifies."""
+    return set() if sentence.qualifier_of(term) else topic_of([term])
 
 
 def _is_inverted(term: Term, given: Given) -> bool:

@@ -68,6 +68,7 @@ class Proved(Struct, frozen=True, array_like=True):
     said: str
     subject: str = ""
     ground: str = ""  # a short hash
+    reading: str = ""  # the same
 
 
 class Anchor(_Stored, frozen=True):
@@ -79,3 +80,5 @@ class Anchor(_Stored, frozen=True):
     """The constants and defaults that the cited lines use, for a claim that no check of its own would withdraw."""
     files: tuple[str, ...] = ()
     """The files that it does not cite, and whose constants it rests on."""
+    changed: tuple[str, ...] | None = None
+    """Those of `values` that were set more than once. With none, it was not recorded."""

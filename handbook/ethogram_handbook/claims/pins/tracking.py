@@ -1,5 +1,6 @@
 """Finds pinned code again after edits, moves and renames."""
 
+import keyword
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,7 @@ from ethogram_handbook.languages.tokens.stream import tokens_of
 from ethogram_handbook.model.ids import node, place
 
 _DISTINCTIVE = 24  # tokens, with brackets. So many do not stand in another function by chance
+_PIECE = re.compile(r"\w+|\S")
 
 Renames = dict[str, str]
 """Each old name, without its class or file, and the name that it has now."""
@@ -195,6 +197,30 @@ def _has_body(file: File, name: str, old_names: Mapping[str, str], body: str) ->
 def _differences(old: str, new: str) -> Renames:
     pairs = zip(reversed(old.split(".")), reversed(new.split(".")), strict=False)
     return {was: now for was, now in pairs if was != now}
+
+
+def swapped_names(graph: Graph, pin: Pin, span: Span, names: set[str]) -> Renames:
+    """Of these names, each that its function has lost, and the one that stands in its place on a line otherwise alike.
+
+    That may be a rename, or another variable altogether.
+    """
+    file = graph.files[span.path]
+    tokens = tokens_of(file, span.symbol)
+    gone = names - {token.text for token in tokens}
+    lines = (
+        [_PIECE.findall(file.lines[number - 1]) for number in {token.first_line for token in tokens}] if gone else []
+    )
+    found: Renames = {}
+    for old in (_PIECE.findall(line.shown) for line in (*pin.lines, *pin.under)):
+        for new in (new for new in lines if len(new) == len(old)):
+            pairs = {(was, now) for was, now in zip(old, new, strict=True) if was != now}
+            if all(was in gone and is_name(now) for was, now in pairs):
+                found |= pairs
+    return found
+
+
+def is_name(word: str) -> bool:
+    return word.isidentifier() and not keyword.iskeyword(word)
 
 
 def substituted(fact: str, renames: Renames) -> str:

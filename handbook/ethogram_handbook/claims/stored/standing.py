@@ -1,5 +1,6 @@
 """How one stored claim stands against today's code, and what is stored so that this can be told."""
 
+import re
 import zlib
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,19 +8,33 @@ from typing import NamedTuple
 from msgspec import structs
 
 from ethogram_handbook.claims.claim import TOGETHER, Claim, Draft, Proof, Rejection
-from ethogram_handbook.claims.gate.gate import Gate
+from ethogram_handbook.claims.gate.facts import condition_in
+from ethogram_handbook.claims.gate.gate import Gate, Used
 from ethogram_handbook.claims.pins import marks
 from ethogram_handbook.claims.pins.changes import Extent
 from ethogram_handbook.claims.pins.code import Code
 from ethogram_handbook.claims.pins.pin import Anchor, Line, Pin, Proved
 from ethogram_handbook.claims.pins.pinning import pin
 from ethogram_handbook.claims.pins.topic import Topic
-from ethogram_handbook.claims.pins.tracking import Followed, Renames, Tracker, reworded, substituted
+from ethogram_handbook.claims.pins.tracking import (
+    Followed,
+    Renames,
+    Tracker,
+    is_name,
+    reworded,
+    substituted,
+    swapped_names,
+)
 from ethogram_handbook.claims.stored.files import StoredClaim, Writer
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.masking import masker_of
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.model.ids import short_name
+from ethogram_handbook.source.search import has_word
+
+_MOST_WATCHED = 20
+_VARIABLE = re.compile(r"""(?<![\w."'])\w+(?![\w("'])""")  # and no member, callee or string
 
 
 class Standing(NamedTuple):
@@ -40,9 +55,11 @@ def stored_form(gate: Gate, claim: Claim, field_name: str, author: Writer) -> St
     made = (pin(gate.graph, span, claim.text, asides=asides) for span in claim.evidence)
     pins = tuple(dict.fromkeys(_masked(gate.graph, one) for one in made))
     proved = tuple(dict.fromkeys(map(_proved, claim.proofs)))
-    values = () if claim.is_proved_in_content and not asides else _values_used(gate, claim)
+    used = {} if claim.is_proved_in_content and not asides else _values_used(gate, claim)
+    values = tuple((name, one.value) for name, one in used.items() if one.value)[:_MOST_WATCHED]
+    changed = tuple(name for name, _ in values if used[name].is_changed) if values else None
     paths = {*(proof.path for proof in claim.proofs), *(name.partition("::")[0] for name, _ in values)}
-    anchor = Anchor(pins, proved, values, tuple(sorted(paths - {span.path for span in claim.evidence})))
+    anchor = Anchor(pins, proved, values, tuple(sorted(paths - {span.path for span in claim.evidence})), changed)
     refs = tuple(dict.fromkeys(one.ref for one in pins))
     return StoredClaim(claim.id, claim.text, refs, claim.facts, author, (anchor,))
 
@@ -55,8 +72,12 @@ def _masked(graph: Graph, made: Pin) -> Pin:
 
 
 def _proved(proof: Proof) -> Proved:
-    """The ground may hold a secret, so its hash is too short to confirm a guess."""
-    return Proved(proof.said, proof.subject, f"{zlib.crc32(proof.ground.encode(errors='replace')) % 4096:x}")
+    return Proved(proof.said, proof.subject, _short_hash(proof.ground), proof.reading and _short_hash(proof.reading))
+
+
+def _short_hash(code: str) -> str:
+    """The code may hold a secret, so its hash is too short to confirm a guess."""
+    return f"{zlib.crc32(code.encode(errors='replace')) % 4096:x}"
 
 
 def standing_of(tracker: Tracker, gate: Gate, stored: StoredClaim, field_name: str) -> Standing:
@@ -68,14 +89,18 @@ def standing_of(tracker: Tracker, gate: Gate, stored: StoredClaim, field_name: s
 def _against(tracker: Tracker, gate: Gate, stored: StoredClaim, field_name: str, anchor: Anchor) -> Standing:
     links = [_followed(tracker, one, stored.text, field_name) for one in stored.pins(anchor)]
     renames = {old: new for link in links for old, new in link.renames.items()}
-    draft = Draft(reworded(stored.text, renames), (), tuple(substituted(fact, renames) for fact in stored.facts))
-    proved = [Proved(substituted(one.said, renames), one.subject, one.ground) for one in anchor.proved]
+    swapped = _swapped(gate.graph, stored, anchor, links)
+    names = swapped | renames
+    draft = Draft(reworded(stored.text, names), (), tuple(substituted(fact, names) for fact in stored.facts))
+    proved = [structs.replace(one, said=substituted(one.said, names)) for one in anchor.proved]
     worst = max(links, key=lambda link: link.extent, default=Followed(""))
     verdict = _judged(gate, draft, links, field_name, {one.said: one.subject for one in proved if one.subject})
     if isinstance(verdict, Claim):
         changes = (
-            _cited_change(verdict, worst, proved, field_name, bool(renames)),
+            _cited_change(verdict, worst, proved if _is_lowered(gate.graph, worst) else [], field_name, bool(renames)),
+            worst.change if swapped else "",
             _lost_proof(verdict, proved, worst),
+            _other_reading(verdict, proved),
         )
         change = next(filter(None, changes), "") or _changed_value(gate, verdict, anchor)
         verdict = replace(verdict, id=stored.id, author=stored.author, change=change)
@@ -86,6 +111,17 @@ def _against(tracker: Tracker, gate: Gate, stored: StoredClaim, field_name: str,
     refs = [*(link.ref for link in links), *anchor.files]
     resolved = sum(link.span is not None for link in links)
     return Standing(verdict, tuple(dict.fromkeys(refs)), renames, worst.extent is Extent.NONE, resolved)
+
+
+def _swapped(graph: Graph, stored: StoredClaim, anchor: Anchor, links: list[Followed]) -> Renames:
+    """The variables in the conditions of its facts that have another name. A reader has to say if it is the same."""
+    conditions = " ".join(condition_in(fact) for fact in stored.facts)
+    names = set(filter(is_name, _VARIABLE.findall(conditions)))
+    found: Renames = {}
+    for one, link in zip(stored.pins(anchor), links, strict=True):
+        if names and link.span and link.how:
+            found |= swapped_names(graph, one, link.span, names)
+    return found
 
 
 def _followed(tracker: Tracker, one: Pin, text: str, field_name: str) -> Followed:
@@ -120,6 +156,11 @@ def _whole(graph: Graph, span: Span) -> Span:
     return replace(span, start=min(symbol.start, span.start), end=max(symbol.end, span.end)) if symbol else span
 
 
+def _is_lowered(graph: Graph, link: Followed) -> bool:
+    """In an outline, a proof knows nothing of the code around its value, so it cannot outlast an edit there."""
+    return not (link.span and isinstance(graph.files[link.span.path].language, Outline))
+
+
 def _cited_change(claim: Claim, worst: Followed, proved: list[Proved], field_name: str, is_renamed: bool) -> str:
     """How the cited code has changed, unless that leaves standing all that the claim was held to."""
     harmless = Extent.NONE if field_name in (TOGETHER, "permission") else Extent.EXTENDED
@@ -137,18 +178,42 @@ def _lost_proof(claim: Claim, proved: list[Proved], worst: Followed) -> str:
     With its lines unchanged only a named value can have gone. Any other loss is a later release reading it otherwise.
     """
     proved = [one for one in proved if one.subject or worst.how]
-    said, now = " ".join((claim.text, *claim.facts)), {proof.said for proof in claim.proofs}
-    still_said = (one for one in proved if one.said.removeprefix(f"`{one.subject}` is ") in said)
-    lost = next((one for one in still_said if one.said not in now), None)
+    said = " ".join((claim.text, *claim.facts)).lower()
+    still_said = (one for one in proved if _value_in(one).lower() in said)
+    lost = next((one for one in still_said if not any(_is_shown_by(one, proof) for proof in claim.proofs)), None)
     return f"the code no longer shows {lost.said}" + (f" for `{lost.subject}`" * bool(lost.subject)) if lost else ""
 
 
-def _values_used(gate: Gate, claim: Claim) -> tuple[tuple[str, str], ...]:
+def _value_in(proved: Proved) -> str:
+    return proved.said.removeprefix(f"`{proved.subject}` is ")
+
+
+def _is_shown_by(proved: Proved, proof: Proof) -> bool:
+    """A later release may take more words for the same value of the same name."""
+    is_same_value = bool(proof.subject) and proof.subject == proved.subject and has_word(proof.said, _value_in(proved))
+    return proof.said == proved.said or is_same_value
+
+
+def _other_reading(claim: Claim, proved: list[Proved]) -> str:
+    """What can still be shown, but from another number, list or order than its author saw."""
+    for proof in claim.proofs:
+        readings = {one.reading for one in proved if one.said == proof.said}
+        if readings and readings.isdisjoint({"", _proved(proof).reading}):
+            now = f"{claim.doubts[-1]} was not checked" if claim.doubts else f"Now {proof}"
+            return f"the code that it was checked against has changed. {now}"
+    return ""
+
+
+def _values_used(gate: Gate, claim: Claim) -> dict[str, Used]:
     masker = masker_of(gate.graph)
-    return tuple((name, masker.text(value)) for name, value in gate.values_used(claim.evidence).items())
+    return {name: one._replace(value=masker.text(one.value)) for name, one in sorted(gate.values_used(claim).items())}
 
 
 def _changed_value(gate: Gate, claim: Claim, anchor: Anchor) -> str:
-    now = dict(_values_used(gate, claim)) if anchor.values else {}
-    changed = ((name, was) for name, was in anchor.values if now.get(name, was) != was)
-    return next((f"{name} was {was}, and is now {now[name]}" for name, was in changed), "")
+    used = _values_used(gate, claim) if anchor.values else {}
+    for name, was, now in ((name, was, used[name]) for name, was in anchor.values if name in used):
+        if now.value != was and (now.value or anchor.changed is not None):
+            return f"{name} was {was}, and is now {now.value or 'something else'}"
+        if now.is_changed and anchor.changed is not None and name not in anchor.changed:
+            return f"{name} was {was}, and is now changed after it is first set"
+    return ""
