@@ -11,6 +11,7 @@ from ethogram_handbook.analysis.subjects import Subject
 from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors, descendants
 from ethogram_handbook.index.refs import Span
+from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.edges import INVOKING, Edge, EdgeKind
 from ethogram_handbook.model.facts import CONSTRUCTORS
@@ -18,6 +19,7 @@ from ethogram_handbook.model.ids import is_named_state, kind_of, label, place, s
 from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.model.uses import UseKind
+from ethogram_handbook.model.values import UNKNOWN
 from ethogram_handbook.model.words import parts
 from ethogram_handbook.source.paths import may_reach, role_of
 
@@ -58,7 +60,28 @@ def trace(graph: Graph, subject: Subject, relation: Relation) -> Trace:
     if relation == "uses":
         taken = {(link.path, link.line) for link in links}
         links = _distinct([*links, *(link for link in _as_text(graph, subject) if (link.path, link.line) not in taken)])
-    return Trace(_ordered(links), graph.unresolved_named(subject.name))
+    unresolved = graph.unresolved_named(subject.name)
+    if relation == "callers" and not links and not unresolved:
+        unresolved = sum(1 for target in subject.nodes[:1] for _ in untyped_calls(graph, target))
+    return Trace(_ordered(links), unresolved)
+
+
+def untyped_calls(graph: Graph, target: str) -> Iterator[Site]:
+    """The calls that spell a function's name on a value which could be anything, such as its module.
+
+    Linking passes over those that no class can take, as most are a library's.
+    """
+    home, name = place(target).path, short_name(target)
+    family = graph.files[home].language.family if home in graph.files else None
+    for path in graph.mentioning(name):
+        file = graph.files[path]
+        if file.language.family != family or isinstance(file.language, Outline) or not may_reach(path, home):
+            continue
+        resolver = graph.resolver(path)
+        for use in file.facts.uses:
+            is_spelled = use.kind is UseKind.CALL and use.chain and use.chain.last == name and not use.is_implied
+            if is_spelled and use.chain and UNKNOWN in resolver.evaluate(path, use.scope, use.chain):
+                yield Site(path, use.owner, use.line, resolved=False)
 
 
 def _site(edge: Edge, how: str = "") -> Site:

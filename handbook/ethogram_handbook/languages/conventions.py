@@ -112,6 +112,10 @@ class Conventions(Struct, frozen=True, dict=True):
     """Functions and methods that the language runs although no code names them."""
     mutators: frozenset[str] = frozenset()
     """Methods that change their receiver."""
+    argument_mutators: frozenset[str] = frozenset()
+    """Functions that change their first argument, as code spells them."""
+    unwrappers: frozenset[str] = frozenset()
+    """Methods that give what their receiver holds, so that to change the one is to change the other."""
     keyed_methods: Mapping[str, UseKind] = {}
     """Methods whose first argument is a key."""
     environments: frozenset[str] = frozenset()
@@ -153,6 +157,10 @@ class Conventions(Struct, frozen=True, dict=True):
     @cached_property
     def exit_names(self) -> frozenset[str]:
         return frozenset(name.rpartition(".")[2] for name in self.exits)
+
+    @cached_property
+    def argument_mutator_names(self) -> frozenset[str]:
+        return frozenset(name.rpartition(".")[2] for name in self.argument_mutators)
 
     @cached_property
     def managers(self) -> frozenset[str]:

@@ -42,7 +42,7 @@ from ethogram_handbook.model.values import (
 _ACCESS: dict[UseKind, EdgeKind] = {UseKind.READ: "reads", UseKind.WRITE: "writes", UseKind.DEFINE: "defines"}
 _CALLING: dict[UseKind, EdgeKind] = {UseKind.CALL: "calls", UseKind.DECORATE: "decorated"}
 _METHODS_OF_FUNCTIONS = (("bind",), ("call",), ("apply",))
-_READ, _IN_A_STRING = UseKind.READ, UseKind.NAME
+_READ, _DEFINE, _IN_A_STRING, _ABOVE = UseKind.READ, UseKind.DEFINE, UseKind.NAME, Op.ABOVE
 _CALL, _IMPORT, _NAME, _SUPER, _EXPECTED = UseKind.CALL, UseKind.IMPORT, Root.NAME, Root.SUPER, Op.EXPECTED
 
 
@@ -212,7 +212,7 @@ class Linker:
         chain, resolver, steps = self.chain, self.resolver, self.chain.steps
         values = resolver.root(self.path, self.use.scope, chain)
         if not steps and chain.root is _NAME:
-            self._reached(values, 0, [])
+            self._reached(values[:1] if self.use.kind is _DEFINE else values, 0, [])
             return
         own_from = len(steps)
         while own_from and type(steps[own_from - 1]) is not Op:
@@ -298,7 +298,7 @@ class Linker:
         return False
 
     def _manner(self) -> Manner:
-        if self.chain.root is _SUPER:
+        if self.chain.root is _SUPER or _ABOVE in self.chain.steps[-2:]:
             return "super"
         return "by prefix" if type(self.chain.last) is Prefixed else ""
 

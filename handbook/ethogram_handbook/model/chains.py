@@ -44,6 +44,7 @@ class Op(IntEnum):
     ARGUMENT_2 = auto()
     ARGUMENT_3 = auto()
     ROWS = auto()  # from an ORM's model to a query for it
+    ABOVE = auto()  # from a class to its parents
     LISTENERS = auto()  # from an event to the functions that it runs
 
 

@@ -12,6 +12,8 @@ EXPORTS: Final = "<exports>"
 """The scope of what a module gives, by the names that importers use, where a language keeps that apart."""
 LAZY: Final = "<lazy>"
 """What a module may import for a name when it is first asked for."""
+BEFORE_STAR: Final = "<before star>"
+"""A module's names, each with the star imports below it, which may replace it."""
 PROVIDED: Final = "<provided>"
 """The functions that fill parameters, such as fixtures, by the name that asks for each."""
 EVENTS: Final = "<events>"
@@ -61,6 +63,7 @@ class Marks(Fact, frozen=True):
     is_private: bool = False  # a star import from outside does not bring it in
     is_type: bool = False  # an alias: it holds values as state does, but naming it reads nothing
     is_import: bool = False  # another name for its source, which stays state if that is
+    is_reassignment: bool = False  # where its source cannot be followed, the type declared in the scope around holds
 
     def __or__(self, other: "Marks") -> "Marks":
         if other is PLAIN or other == self:

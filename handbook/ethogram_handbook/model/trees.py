@@ -23,6 +23,9 @@ class _Node(Struct, array_like=True, omit_defaults=True, gc=False, eq=False):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Node) and type(other) is type(self) and other._meaning() == self._meaning()
 
+    def __ne__(self, other: object) -> bool:  # the base class's own compares identities
+        return not self == other
+
     def __hash__(self) -> int:
         return hash(self._meaning())
 

@@ -209,6 +209,8 @@ def written(out: Emitter, target: Expression) -> Expression:
         target = target.operand
     if isinstance(target, Name | Attribute) and target.use != NO_USE:  # it was read too, and that keeps its own use
         target = replace(target, use=mutated(out, target, target.line))
+    elif type(target) is Call:
+        mutated(out, target, target.line)
     return out.read(target, UseKind.WRITE)
 
 
@@ -223,11 +225,17 @@ def reads_too(out: Emitter, target: Expression) -> None:
 
 def mutated(out: Emitter, holder: Expression, line: int) -> int:
     """Record a change to a value or to one of its items, if it is more than a local."""
-    while type(holder) is Index or (type(holder) is Unary and holder.operator in ("*", "&", "&mut")):
-        holder = parts(holder)[0]
+    while type(holder) is Index or _is_unwrapping(out, holder):
+        holder = parts(holder.callee if type(holder) is Call else holder)[0]
     if not isinstance(holder, Name | Attribute) or out.is_local(holder):
         return NO_USE
     return out.use(UseKind.WRITE, line, out.chain(holder))
+
+
+def _is_unwrapping(out: Emitter, node: Expression) -> bool:
+    if type(node) is Call:
+        return type(node.callee) is Attribute and node.callee.name in out.conventions.unwrappers
+    return type(node) is Unary and node.operator in ("*", "&", "&mut", "?", "await")
 
 
 # Calls
@@ -255,8 +263,11 @@ def call(
     node = Call(callee, tuple(arguments), *lines, out.use(kind, lines[0], chain, shape), tuple(keywords))
     stamp(callee, node.use)
     out.calls.append(node)
-    if type(callee) is Attribute:
-        conventions = out.conventions
+    conventions = out.conventions
+    may_change = arguments and last_name(callee) in conventions.argument_mutator_names
+    if may_change and dotted(callee) in conventions.argument_mutators:
+        node.write = mutated(out, arguments[0], node.line)
+    elif type(callee) is Attribute:
         if callee.name in conventions.mutators:
             node.write = mutated(out, callee.value, node.line)
         if arguments and callee.name in conventions.keyed_methods:
@@ -290,8 +301,6 @@ def end(out: Emitter, outer: list[Statement]) -> tuple[Statement, ...]:
 
 def assign(out: Emitter, target: Expression, value: Expression | None, lines: Lines, how: str = "=") -> Assignment:
     out.code.append(statement := Assignment(target, value, *lines, out.owner, how))
-    if out.narrowed:
-        narrowing.forget(out, target)
     if value is None or (how != "=" and how.endswith("=")):
         return statement
     if type(value) is Name or (type(value) is Choice and type(value.then) is Name):

@@ -1,4 +1,4 @@
-"""A test of a value's class says what the value is, for as long as the test is known to have passed."""
+"""A test of a value's class, or an assignment, says what the value is, for as long as that is known to hold."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from ethogram_handbook.languages.emitter.core import Emitter
 from ethogram_handbook.model.chains import Chain, Op, Root
 from ethogram_handbook.model.conditions import normalised
+from ethogram_handbook.model.scopes import Marks
 from ethogram_handbook.model.trees import Attribute, Binary, Call, Compare, Expression, Name, Unary, last_name
 
 
@@ -29,6 +30,12 @@ def forget(out: Emitter, target: Expression) -> None:
     for known in (out.narrowed, *out.narrowed_outside):
         for subject in [one for one in known if one.name == path.name and one.steps[: len(path.steps)] == path.steps]:
             del known[subject]
+
+
+def reassign(out: Emitter, local: Name, value: Chain) -> None:
+    """Until the block ends, a local is what it was given, whatever it was declared to be."""
+    given = out.made_up(local.name, local.line, [value], Marks(is_reassignment=True))
+    out.narrowed = out.narrowed | {out.chain(local): out.chain(given)}
 
 
 def receiver(out: Emitter, holder: Expression) -> Expression:

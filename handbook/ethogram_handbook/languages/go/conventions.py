@@ -27,11 +27,19 @@ CONVENTIONS = Conventions(
         """Close Read Write String Error Len Get Set Add Done Err Lock Unlock Wait Name Run Load Store Reset Stop Start
         Next Scan Value Do Type"""
     ),
-    mutators=words("Store Swap CompareAndSwap Set Delete Del"),
+    mutators=words("Store Swap CompareAndSwap LoadOrStore LoadAndDelete Set Delete Del Inc Dec"),
+    argument_mutators=words(
+        """delete clear copy sort.Slice sort.SliceStable sort.Strings sort.Ints slices.Sort slices.SortFunc
+        slices.SortStableFunc slices.Reverse maps.Copy maps.DeleteFunc"""
+    ),
     flag_libraries=words("viper"),
     exits=words("os.Exit log.Fatal log.Fatalf log.Fatalln"),
 )
 
+POINTER_WRITERS = re.compile(
+    r"(?:Add|Store|Swap|CompareAndSwap|And|Or)(?:U?[iI]nt(?:32|64|ptr)|Pointer)|\w*[sS]can(?:f|ln)?|(?:Unmarshal|Decode)\w*"
+)
+"""Functions and methods that write to whatever they are given the address of."""
 ENVIRONMENT_FUNCTIONS = {
     "Getenv": UseKind.READ,
     "LookupEnv": UseKind.READ,

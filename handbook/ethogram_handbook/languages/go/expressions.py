@@ -15,6 +15,7 @@ from ethogram_handbook.languages.go.conventions import (
     FLAG_SETS,
     FLAG_TYPES,
     KEY_READERS,
+    POINTER_WRITERS,
 )
 from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row, rows
@@ -205,8 +206,11 @@ def _known(out: Go, tree: Call, spelled: str) -> None:
         tree.state = code.keyed(out, ENVIRONMENT_FUNCTIONS[name], first, None, "env")
     elif spelled == "append":
         out.typed(tree, out.chain(first))
-    elif spelled in ("delete", "clear"):
-        tree.write = code.mutated(out, first, tree.line)
+    elif name == "Add" and type(first) is Constant and type(tree.callee) is Attribute:  # a time's changes nothing
+        tree.write = code.mutated(out, tree.callee.value, tree.line)
+    elif POINTER_WRITERS.fullmatch(name):
+        for address in (one for one in tree.arguments if type(one) is Unary and one.operator == "&"):
+            tree.write = code.mutated(out, address, address.line)
     elif is_alone and KEY_READERS.fullmatch(spelled):
         tree.state = code.keyed(out, UseKind.READ, first, parts(tree.callee)[0])
     elif name in FLAG_BINDERS:

@@ -14,6 +14,7 @@ from ethogram_handbook.languages.syntax.walker import Handlers, each
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op
 from ethogram_handbook.model.conditions import joined
 from ethogram_handbook.model.trees import (
+    NO_USE,
     Arm,
     Attribute,
     Binary,
@@ -84,6 +85,9 @@ def _send(out: Go, node: Node) -> Expression:
 
 def _expression(out: Go, node: Node) -> None:
     value = out.value(first_part(node))
+    match value:
+        case Call(Attribute(holder, "Add")) if value.write == NO_USE:  # it is called for its effect alone
+            value.write = code.mutated(out, holder, value.line)
     if type(value) is Call and type(value.callee) is Name and value.callee.name == "panic":
         code.leave(out, "panic", value, rows(node))
     else:
@@ -140,7 +144,10 @@ def _range(out: Go, clause: Node) -> tuple[Expression, Expression]:
     """One name alone is an index, or a channel's item."""
     over, names = out.value(field(clause, "right")), enumerate(parts_of(field(clause, "left")))
     item = out.chain(over).then(Op.ITEM)
-    targets = [out.declare(out.text(name) or "_", row(name), [item if at else UNKNOWN_CHAIN]) for at, name in names]
+    if has_child(clause, "="):
+        targets = [target(out, name) for _, name in names]
+    else:
+        targets = [out.declare(out.text(name) or "_", row(name), [item if at else UNKNOWN_CHAIN]) for at, name in names]
     return Items("tuple", tuple(targets), row(clause)), Call(Name("range", row(clause)), (over,), *rows(clause))
 
 

@@ -6,6 +6,7 @@ Its patterns are a tree-sitter query. The captures say what part each node plays
     @base                        the name of a parent of the class around it
     @parameter                   a name that the function around it takes; a @variable inside a function is a local
     @call @write @read           a name that is called, assigned to, or otherwise used; the first of these counts
+    @setter                      a name whose assignment calls the method of that name with `=`
     @env                         the name of a variable of the environment
     @literal                     a number, a truth value or a string
     @ignore                      a name that is neither defined nor used here
@@ -25,6 +26,7 @@ _JAVA = """
 (method_invocation name: (_) @call) (object_creation_expression type: (type_identifier) @call)
 (object_creation_expression type: (generic_type (type_identifier) @call))
 (assignment_expression left: [(identifier) @write (field_access field: (_) @write)])
+(update_expression [(identifier) @write (field_access field: (_) @write)])
 (method_invocation name: (_) @_f arguments: (_ . (string_literal) @env) (#eq? @_f "getenv"))
 [(identifier) (type_identifier)] @read
 [(decimal_integer_literal) (hex_integer_literal) (decimal_floating_point_literal) (string_literal) (true) (false)]
@@ -40,6 +42,8 @@ _KOTLIN = """
 (parameter (identifier) @parameter)
 (call_expression . [(identifier) @call (navigation_expression (identifier) @call .)])
 (assignment left: [(identifier) @write (navigation_expression (identifier) @write .)])
+(unary_expression argument: [(identifier) @write (navigation_expression (identifier) @write .)] operator: ["++" "--"])
+(unary_expression operator: ["++" "--"] argument: [(identifier) @write (navigation_expression (identifier) @write .)])
 (call_expression (navigation_expression (identifier) @_f .) (_ . (_ (string_literal) @env)) (#eq? @_f "getenv"))
 (identifier) @read
 [(number_literal) (float_literal) (string_literal)] @literal
@@ -59,6 +63,8 @@ _C_SHARP = """
  (conditional_access_expression (member_binding_expression name: (identifier) @call))])
 (object_creation_expression type: [(identifier) @call (generic_name (identifier) @call)])
 (assignment_expression left: [(identifier) @write (member_access_expression name: (identifier) @write)])
+(postfix_unary_expression [(identifier) @write (member_access_expression name: (identifier) @write)] ["++" "--"])
+(prefix_unary_expression ["++" "--"] [(identifier) @write (member_access_expression name: (identifier) @write)])
 (invocation_expression (_ name: (_) @_f) (_ . (_ (string_literal) @env)) (#eq? @_f "GetEnvironmentVariable"))
 (identifier) @read
 [(integer_literal) (real_literal) (string_literal) (boolean_literal)] @literal
@@ -79,6 +85,7 @@ _C = """
 (parameter_declaration declarator: [(identifier) @parameter (_ (identifier) @parameter)])
 (call_expression function: [(identifier) @call (field_expression field: (field_identifier) @call)])
 (assignment_expression left: [(identifier) @write (field_expression field: (field_identifier) @write)])
+(update_expression argument: [(identifier) @write (field_expression field: (field_identifier) @write)])
 (call_expression function: (_) @_f arguments: (_ . (string_literal) @env) (#any-of? @_f "getenv" "std::getenv"))
 (function_declarator declarator: (_) @ignore)
 [(identifier) (field_identifier) (type_identifier)] @read
@@ -117,7 +124,8 @@ _RUBY = """
 (method_parameters [(identifier) @parameter (_ name: (identifier) @parameter)])
 (block_parameters (identifier) @parameter)
 (call receiver: [(constant) @call (scope_resolution name: (_) @call)] method: (_) @_f (#eq? @_f "new"))
-(identifier) @call
+[(assignment left: (call method: (_) @setter)) (operator_assignment left: (call method: (_) @setter))]
+[(identifier) @call (block_argument (simple_symbol) @call) (argument_list (simple_symbol) @read)]
 (element_reference object: (_) @_f (string) @env (#eq? @_f "ENV"))
 (call receiver: (_) @_f arguments: (_ . (string) @env) (#eq? @_f "ENV"))
 (constant) @read
@@ -136,7 +144,11 @@ _PHP = """
 [(function_call_expression function: (name) @call) (member_call_expression name: (name) @call)
  (nullsafe_member_call_expression name: (name) @call) (scoped_call_expression name: (name) @call)
  (object_creation_expression (name) @call)]
-(assignment_expression left: (member_access_expression name: (name) @write))
+[(assignment_expression left: (member_access_expression name: (name) @write))
+ (augmented_assignment_expression left: (member_access_expression name: (name) @write))
+ (update_expression (member_access_expression name: (name) @write))]
+(array_creation_expression . (_ . [(variable_name) (class_constant_access_expression)] .)
+ . (_ . (_ (string_content) @call) .) .)
 (function_call_expression function: (_) @_f (arguments . (_) @env) (#any-of? @_f "getenv" "env"))
 (variable_name (name) @ignore)
 (name) @read
@@ -148,6 +160,7 @@ _SHELL = """
 (variable_assignment name: (variable_name) @name value: (arithmetic_expansion (_) @value)) @variable
 (variable_assignment name: (variable_name) @name value: (expansion ":-" . (_) @value)) @variable
 (command_name (word) @call)
+(command name: (_) @_f . argument: [(word) @call (raw_string) @call (string (string_content) @call)] (#eq? @_f "trap"))
 ([(simple_expansion (variable_name) @env) (expansion (variable_name) @env)] (#match? @env "^[A-Z][A-Z0-9_]+$"))
 (variable_name) @read
 [(number) (string) (raw_string)] @literal

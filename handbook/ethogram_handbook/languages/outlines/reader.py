@@ -119,6 +119,8 @@ class _Outline:
         for node in captured.get("env", ()):
             if (name := source_of(node).strip("\"'")).isidentifier() and not self._is_set_here(node):
                 self._use(UseKind.READ, node, Named("env", name))
+        for node in captured.get("setter", ()):
+            self._name(UseKind.CALL, node, "=")
         for capture, kind in _USES.items():
             for node in captured.get(capture, ()):
                 self._name(kind, node)
@@ -152,8 +154,8 @@ class _Outline:
             parameters = (*symbol.parameters, Parameter(source_of(node)))
             self.facts.symbols[around.index] = replace(symbol, parameters=parameters)
 
-    def _name(self, kind: UseKind, node: Node) -> None:
-        start, name = node.start_byte, source_of(node).strip("`@")  # as a keyword is escaped
+    def _name(self, kind: UseKind, node: Node, ending: str = "") -> None:
+        start, name = node.start_byte, source_of(node).strip("`@:'") + ending  # as a keyword or a symbol is written
         if start in self._spent:
             return
         self._spent.add(start)

@@ -11,18 +11,36 @@ from ethogram_handbook.languages.python.expressions import path, spread
 from ethogram_handbook.languages.python.state import Flag, Handlers, Python
 from ethogram_handbook.languages.python.types import declared
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Prefixed, Root
-from ethogram_handbook.model.trees import Binary, Call, Expression, Name, Template, by_name, last_name, text_of
+from ethogram_handbook.model.trees import (
+    Attribute,
+    Binary,
+    Call,
+    Constant,
+    Entry,
+    Expression,
+    Name,
+    Template,
+    by_name,
+    last_name,
+    text_of,
+)
 from ethogram_handbook.model.uses import UseKind
 
-_BY_NAME: Final = {"getattr": UseKind.READ, "hasattr": UseKind.READ, "setattr": UseKind.WRITE}
+_BY_NAME: Final = {
+    "getattr": UseKind.READ,
+    "hasattr": UseKind.READ,
+    **dict.fromkeys(("setattr", "delattr", "__setattr__"), UseKind.WRITE),
+}
 _SAME_ITEMS: Final = words("list sorted reversed tuple set iter")
+_WITH_A_DEFAULT: Final = words("get pop setdefault")
 _QUERY_STARTERS: Final = frozenset(name for orm in CONVENTIONS.orms for name in orm.starters)
 _FETCHERS: Final = frozenset(name for orm in CONVENTIONS.orms for name in orm.fetchers)
-_KNOWN: Final = words("super type enumerate cast len") | {
+_KNOWN: Final = words("super type enumerate cast len import_module") | {
     *_BY_NAME,
     *ENVIRONMENT_FUNCTIONS,
     *CONVENTIONS.flag_makers,
     *_SAME_ITEMS,
+    *_WITH_A_DEFAULT,
     *_QUERY_STARTERS,
     *_FETCHERS,
 }
@@ -30,19 +48,25 @@ _KNOWN: Final = words("super type enumerate cast len") | {
 
 def call(out: Python, node: ast.Call, kind: UseKind = UseKind.CALL) -> Call:
     callee, arguments = path(out, node.func), [out.value(argument) for argument in node.args]
-    keywords = [
-        code.entry(out, one.arg, out.value(one.value), one.lineno) if one.arg else spread(out, one.value)
-        for one in node.keywords
-    ]
+    keywords = [_keyword(out, one, callee, arguments) for one in node.keywords]
     lines = node.func.end_lineno or node.lineno, node.end_lineno or node.lineno
     tree = code.call(out, callee, arguments, lines, keywords, None, kind)
     if (name := last_name(callee)) in _KNOWN:
         _names_state(out, tree, name)
-        if (result := _built_in(out, tree, name) if type(callee) is Name else None) or (
-            result := _query(out, tree, name)
-        ):
+        result = _built_in(out, tree, name) if type(callee) is Name else None
+        if result := result or _query(out, tree, name) or _looked_up(out, tree, name):
             out.typed(tree, result)
     return tree
+
+
+def _keyword(out: Python, node: ast.keyword, callee: Expression, arguments: list[Expression]) -> Entry:
+    if not node.arg:
+        return spread(out, node.value)
+    if node.arg == "key" and type(node.value) is ast.Lambda:  # it is called with each item
+        match callee, arguments:
+            case (Name("sorted" | "min" | "max"), [items]) | (Attribute(items, "sort"), []):
+                out.first = out.chain(items).then(Op.EACH)
+    return code.entry(out, node.arg, out.value(node.value), node.lineno)
 
 
 def _names_state(out: Python, tree: Call, name: str) -> None:
@@ -59,9 +83,11 @@ def _names_state(out: Python, tree: Call, name: str) -> None:
 
 def _built_in(out: Python, tree: Call, name: str) -> Chain | None:
     """What it gives, in terms of its first argument."""
-    if name == "super" and out.klass:
-        return Chain(Root.SUPER, out.klass)
     match name, tree.arguments:
+        case "super", (klass, _) if last_name(klass) != out.klass.rpartition(".")[2]:
+            return out.chain(klass).then(Op.ABOVE)
+        case "super", _ if out.klass:
+            return Chain(Root.SUPER, out.klass)
         case "getattr", (subject, named, *_) if attribute := _attribute_named_by(named):
             return out.chain(subject).then(attribute)
         case "type", (subject,):
@@ -84,6 +110,16 @@ def _query(out: Python, tree: Call, name: str) -> Chain | None:
     if name in _QUERY_STARTERS:
         return rows
     return rows.then(Op.EACH) if name in _FETCHERS and (tree.arguments[1:] or tree.keywords) else None
+
+
+def _looked_up(out: Python, tree: Call, name: str) -> Chain | None:
+    """A module that is imported by its name, or an item for which a new object may stand in."""
+    match tree.arguments:
+        case (Constant(str(module)),) if name == "import_module":
+            return Chain(Root.IMPORT, module)
+        case (_, Call(klass) as default) if name in _WITH_A_DEFAULT and last_name(klass)[:1].isupper():
+            return out.chain(out.made_up("<item>", tree.line, [out.chain(tree), out.chain(default)]))
+    return None
 
 
 def _attribute_named_by(node: Expression) -> str | Prefixed | None:

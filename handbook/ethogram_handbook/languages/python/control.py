@@ -116,8 +116,8 @@ def _while(out: Python, node: ast.While) -> None:
 
 
 def _for(out: Python, node: ast.For | ast.AsyncFor) -> None:
-    each, over = iterate(out, node.target, node.iter, is_async=isinstance(node, ast.AsyncFor))
-    body = Arm("loop", each, out.block(node.body), node.lineno, _end(node.body))
+    over, items = iterate(out, node.iter, is_async=isinstance(node, ast.AsyncFor))
+    body = Arm("loop", target(out, node.target, items), out.block(node.body), node.lineno, _end(node.body))
     code.fork(out, Fork("for", (body, *_otherwise(out, node.orelse)), out.owner, over, node.lineno))
 
 

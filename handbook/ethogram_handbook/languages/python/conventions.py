@@ -71,7 +71,11 @@ CONVENTIONS = Conventions(
     ),
     mutators=words(
         """append extend insert add update pop popitem remove discard clear setdefault sort appendleft popleft put
-        put_nowait"""
+        put_nowait reverse extendleft rotate move_to_end difference_update intersection_update"""
+    ),
+    argument_mutators=words(
+        """heapq.heappush heapq.heappop heapq.heapify heapq.heapreplace heapq.heappushpop heappush heappop heapify
+        bisect.insort bisect.insort_left bisect.insort_right insort random.shuffle"""
     ),
     keyed_methods={"get": UseKind.READ, **dict.fromkeys(("pop", "setdefault", "set"), UseKind.WRITE)},
     environments=words("environ"),
@@ -174,4 +178,6 @@ STAND_INS = {"__ne__": "__eq__", **{f"__i{name}__": f"__{name}__" for name in _A
 ENVIRONMENT_FUNCTIONS = {"getenv": UseKind.READ, "putenv": UseKind.WRITE, "unsetenv": UseKind.WRITE}
 PLAIN_BASES = words("object ABC Generic Protocol BaseModel TypedDict NamedTuple Struct Exception")
 """No framework fills the fields of a class that has only these as its bases."""
+CONSTRUCTOR_MAKERS = words("dataclass define frozen mutable attrs s")
+"""Decorators that give a class an `__init__` of its own, which calls no other."""
 ENUM_BASES = words("Enum StrEnum IntEnum Flag IntFlag TextChoices IntegerChoices")

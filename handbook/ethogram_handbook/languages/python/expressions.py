@@ -1,6 +1,8 @@
 """Lowers Python's expressions, and the targets that they are assigned to."""
 
 import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Final, Literal
 
 from ethogram_handbook.languages.emitter import code, enumerations, narrowing
@@ -143,7 +145,10 @@ def target(out: Python, node: ast.expr, values: list[Chain], marks: Marks = PLAI
     if type(node) is ast.Attribute:
         if type(node.value) is ast.Name and node.value.id == out.receiver:
             out.bind(out.klass, node.attr, values, marks | STATE)
-        return out.read(path(out, node), _WRITE)
+        place = path(out, node)
+        if out.narrowed:
+            narrowing.forget(out, place)
+        return out.read(place, _WRITE)
     if type(node) is ast.Subscript:
         holder = path(out, node.value)
         tree = code.index(out, holder, out.value(node.slice), node.lineno, _WRITE)
@@ -160,6 +165,8 @@ def target(out: Python, node: ast.expr, values: list[Chain], marks: Marks = PLAI
 
 
 def variable(out: Python, name: str, line: int, values: list[Chain], marks: Marks = PLAIN) -> Name:
+    if out.is_declaring:
+        return out.declare(name, line, values)
     home = out.outer.get(name, out.scope)
     if name in out.outer and not home:
         marks |= STATE
@@ -167,6 +174,10 @@ def variable(out: Python, name: str, line: int, values: list[Chain], marks: Mark
         out.locals[name] = out.scope
     out.bind(home, name, values, marks)
     tree = out.name(name, line)
+    if out.narrowed:
+        narrowing.forget(out, tree)
+    if out.in_function and marks is PLAIN and len(values) == 1 and out.facts.scopes[home].names[name].marks.is_declared:
+        narrowing.reassign(out, tree, values[0])
     if marks.is_state:
         tree.use = out.use(_WRITE if out.in_function else UseKind.DEFINE, line, Chain(_NAME, name))
     return tree
@@ -324,40 +335,62 @@ def spread(out: Python, node: ast.expr) -> Entry:
 # Code inside expressions
 
 
+@contextmanager
+def _own_scope(out: Python) -> Iterator[None]:
+    """What is declared inside ends with it."""
+    saved, out.locals = (out.locals, out.module), dict(out.locals)
+    yield
+    out.locals, out.module = saved
+
+
+def _hide_the_class(out: Python) -> None:
+    """The names of a class's body are out of sight of a scope inside it."""
+    if out.klass and not out.in_function:
+        out.module = out.qualified("<inner>")
+
+
 def _lambda(out: Python, node: ast.Lambda) -> Expression:
-    outer, names, given = code.begin(out), [], node.args
+    outer, given, first, out.first = code.begin(out), node.args, out.first, UNKNOWN_CHAIN
     defaults = [*[None] * (len(given.posonlyargs + given.args) - len(given.defaults)), *given.defaults]
     every = [*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg]
-    for argument, default in zip(every, [*defaults, *given.kw_defaults, None, None], strict=True):
-        if argument:
-            value = out.value(default) if default else None
-            names.append(variable(out, argument.arg, node.lineno, [UNKNOWN_CHAIN]))
-            code.assign(out, names[-1], value, (node.lineno, node.lineno), "parameter")
-    code.leave(out, "return", out.value(node.body), lines_of(node.body))
-    return Closure(tuple(names), code.end(out, outer), *lines_of(node))
+    pairs = zip(every, [*defaults, *given.kw_defaults, None, None], strict=True)
+    values = {argument.arg: out.value(default) if default else None for argument, default in pairs if argument}
+    with _own_scope(out):
+        _hide_the_class(out)
+        names = tuple(
+            out.declare(name, node.lineno, [UNKNOWN_CHAIN if at else first]) for at, name in enumerate(values)
+        )
+        for name in names:
+            code.assign(out, name, values[name.name], (node.lineno, node.lineno), "parameter")
+        code.leave(out, "return", out.value(node.body), lines_of(node.body))
+    return Closure(names, code.end(out, outer), *lines_of(node))
 
 
 def _comprehension(out: Python, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Expression:
     clauses = []
-    for loop in node.generators:
-        each, over = iterate(out, loop.target, loop.iter, is_async=bool(loop.is_async))
-        clauses.append(Clause(each, over, tuple(map(out.value, loop.ifs))))
-    if isinstance(node, ast.DictComp):
-        key = out.value(node.key)
-        element: Expression = Record((Entry("", out.value(node.value), key.line, key=key),), key.line)
-    else:
-        element = out.value(node.elt)
+    with _own_scope(out):
+        for loop in node.generators:
+            over, items = iterate(out, loop.iter, is_async=bool(loop.is_async))
+            out.is_declaring = True
+            each, out.is_declaring = target(out, loop.target, items), False
+            _hide_the_class(out)
+            clauses.append(Clause(each, over, tuple(map(out.value, loop.ifs))))
+        if isinstance(node, ast.DictComp):
+            key = out.value(node.key)
+            element: Expression = Record((Entry("", out.value(node.value), key.line, key=key),), key.line)
+        else:
+            element = out.value(node.elt)
     return Comprehension(_COMPREHENSIONS[type(node)], element, tuple(clauses), node.lineno)
 
 
-def iterate(out: Python, each: ast.expr, node: ast.expr, *, is_async: bool) -> tuple[Expression, Expression]:
-    """A loop's variable, and what it runs over."""
+def iterate(out: Python, node: ast.expr, *, is_async: bool) -> tuple[Expression, list[Chain]]:
+    """What a loop runs over, and what its items may be."""
     over = out.value(node)
     if last_name(over.callee if type(over) is Call else over) not in _PLAIN_ITERABLES:
         start, step = ("__aiter__", "__anext__") if is_async else ("__iter__", "__next__")
         out.imply(node.lineno, out.chain(over).then(start))
         out.imply(node.lineno, out.chain(over).then(start, Op.CALLED, step))
-    return target(out, each, [value.then(Op.EACH) for value in out.values(over)]), over
+    return over, [value.then(Op.EACH) for value in out.values(over)]
 
 
 HANDLERS: Final[Handlers] = {

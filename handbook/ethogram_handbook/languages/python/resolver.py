@@ -8,8 +8,8 @@ from ethogram_handbook.languages.python import modules
 from ethogram_handbook.languages.python.conventions import CONVENTIONS, PROVIDER, STAND_INS
 from ethogram_handbook.languages.python.protocols import protocols_met
 from ethogram_handbook.languages.resolver import DEEPEST, Resolver
-from ethogram_handbook.model.chains import Op
-from ethogram_handbook.model.scopes import LAZY, PROVIDED, Slot
+from ethogram_handbook.model.chains import Op, Root
+from ethogram_handbook.model.scopes import BEFORE_STAR, LAZY, PROVIDED, UNBOUND, Slot, Source
 from ethogram_handbook.model.values import (
     FOREIGN,
     OPAQUE,
@@ -34,7 +34,7 @@ _EMPTY_BASES = words("object ABC Generic Protocol")
 _PLAIN_BUILTINS = words("str int float bool bytes len dict list set tuple repr")
 _SPECIAL_METHODS = {Op.ENTERED: ("__enter__", "__aenter__"), Op.ITEM: ("__getitem__",)}
 _SETTINGS_MODULES = {rule.holder: rule.module for rule in CONVENTIONS.settings_modules}
-_ROWS = Op.ROWS
+_ROWS, _ABOVE = Op.ROWS, Op.ABOVE
 _CONTAINING = (Op.LIST_OF, Op.DICT_OF)
 
 
@@ -75,22 +75,35 @@ class PythonResolver(Resolver):
     def lexical(self, path: str, scope: str, name: str) -> list[Value]:
         innermost = scope
         if path == self.home and (home := self.lookup.home_facts.home_of(scope, name)) is not None:
-            return self.slot(path, home, name) or ([] if home else [External(name)])
+            return self._local(path, home, name) if home else self._global(path, name, set()) or [External(name)]
         while scope and path != self.home:
             # A class's names are not visible inside its methods.
             if self.binding(path, scope, name) and (scope == innermost or not self.binding(path, scope, Slot.BASES)):
-                return self.slot(path, scope, name)
+                return self._local(path, scope, name)
             scope = scope.rpartition(".")[0]
         return self._global(path, name, set()) or [External(name)]
 
+    def _local(self, path: str, scope: str, name: str) -> list[Value]:
+        values = self.slot(path, scope, name)
+        if scope.endswith(">") and (self.binding(path, scope, name) or UNBOUND).marks.is_reassignment:
+            is_followed = values and not any(value == UNKNOWN or type(value) is External for value in values)
+            return values if is_followed else self.lexical(path, scope.rpartition(".")[0], name)
+        return values
+
     def _global(self, path: str, name: str, seen: set[str]) -> list[Value]:
-        if self.binding(path, "", name):
-            return self.slot(path, "", name)
+        """A name that a later star import brings in too may be either, as each holds for a part of the module."""
         seen.add(path)
-        if name.startswith("_"):
-            return []
-        for star in reversed(self.sources(path, "", Slot.STAR_IMPORTS)):
-            module = self.module(star.chain.name, path)
+        if not self.binding(path, "", name):
+            return self._starred(path, name, self.sources(path, "", Slot.STAR_IMPORTS), seen)
+        own = self.slot(path, "", name)
+        if not (stars := self.sources(path, BEFORE_STAR, name)):
+            return own
+        others = self._starred(path, name, stars, seen)
+        return own + [one for one in others if isinstance(one, Function | Type | State) and one not in own]
+
+    def _starred(self, path: str, name: str, stars: tuple[Source, ...], seen: set[str]) -> list[Value]:
+        for star in () if name.startswith("_") else reversed(stars):
+            module = self.module(star.chain.name, path) if star.chain.root is Root.IMPORT else UNKNOWN
             file = self.file_of(module) if type(module) is Module else None
             if file and file not in seen and (found := self._global(file, name, seen)):
                 return found
@@ -136,6 +149,8 @@ class PythonResolver(Resolver):
     def operation(self, value: Value, op: Op) -> list[Value]:
         if op is _ROWS:
             return [Rows(value.klass) if type(value) is Type and self.orm_of(value.klass) else UNKNOWN]
+        if op is _ABOVE:
+            return [Super(value.klass) if type(value) is Type else UNKNOWN]
         if type(value) is Rows and (op is Op.EACH or op is Op.ITEM):
             return [Instance(value.model)]
         if type(value) is External and op not in _CONTAINING:
@@ -252,7 +267,12 @@ class PythonResolver(Resolver):
             self._protocols[klass] = protocols_met(self, klass)
         return self._protocols[klass]
 
+    def state_home(self, state: State) -> State:
+        return state if _is_mangled(state.name) else super().state_home(state)
+
     def overridden(self, klass: ClassId, name: str) -> Iterable[tuple[Function, bool]]:
+        if _is_mangled(name):
+            return ()
         above = next(iter(self.member(Super(klass), name)), UNKNOWN)
         if type(above) is Property:
             above = above.getter
@@ -270,6 +290,11 @@ class PythonResolver(Resolver):
         if not isinstance(holder, Instance | Type) or not self.lookup.is_whole(holder.klass.path):
             return False
         return self.member(holder, "__getattr__") == self.member(holder, name) == [UNKNOWN]
+
+
+def _is_mangled(name: str) -> bool:
+    """Such a member is another one in each class."""
+    return name.startswith("__") and not name.endswith("__")
 
 
 def _external_result(dotted: str, op: Op) -> Value:

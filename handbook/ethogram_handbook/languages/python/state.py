@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ethogram_handbook.languages.emitter import code
 from ethogram_handbook.languages.emitter.core import DEEPEST, Emitter
 from ethogram_handbook.languages.python.conventions import CONVENTIONS
+from ethogram_handbook.model.chains import UNKNOWN_CHAIN
 from ethogram_handbook.model.trees import Expression, Setting, Statement, Unlowered
 from ethogram_handbook.source.text import line_count
 
@@ -29,6 +30,8 @@ class Python(Emitter):
         self.flags: list[Flag] = []  # as they are defined
         self.flag_parameters: dict[str, str] = {}  # those that a command-line flag fills
         self.parameter = ""  # the one whose default or annotation is being read
+        self.is_declaring = False  # a comprehension's variables are being read
+        self.first = UNKNOWN_CHAIN  # what the next lambda's first parameter is given
         self.is_provider = False  # the function fills a parameter with what it yields, as a fixture does
 
     def value(self, node: ast.AST) -> Expression:

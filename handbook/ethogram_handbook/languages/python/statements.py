@@ -8,15 +8,28 @@ from typing import Any, Final
 from ethogram_handbook.languages.emitter import code, enumerations
 from ethogram_handbook.languages.python import frameworks
 from ethogram_handbook.languages.python.calls import call
-from ethogram_handbook.languages.python.conventions import ENUM_BASES, PROTOCOL
+from ethogram_handbook.languages.python.conventions import CONSTRUCTOR_MAKERS, ENUM_BASES, PROTOCOL
 from ethogram_handbook.languages.python.expressions import OPERATORS, path, target
 from ethogram_handbook.languages.python.frameworks import Function
 from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
 from ethogram_handbook.languages.python.types import declared_or
 from ethogram_handbook.model.chains import OPAQUE_CHAIN, UNKNOWN_CHAIN, Chain, Root
 from ethogram_handbook.model.facts import Member, Parameter, ParameterKind, Symbol, SymbolKind
-from ethogram_handbook.model.scopes import DECLARED, PLAIN, PROPERTY, STATE, Binding, Marks, Slot, Source
-from ethogram_handbook.model.trees import Assignment, Binary, Expression, Index, Items, Name, last_name, text_of, walk
+from ethogram_handbook.model.scopes import BEFORE_STAR, DECLARED, PLAIN, PROPERTY, STATE, Binding, Marks, Slot, Source
+from ethogram_handbook.model.trees import (
+    Assignment,
+    Binary,
+    Call,
+    Constant,
+    Expression,
+    Index,
+    Items,
+    Name,
+    by_name,
+    last_name,
+    text_of,
+    walk,
+)
 from ethogram_handbook.model.uses import UseKind
 from ethogram_handbook.model.words import clip
 
@@ -56,6 +69,8 @@ def _class(out: Python, node: ast.ClassDef) -> None:
         out.in_function, out.receiver, out.locals, out.outer = False, "", {}, {}
         frameworks.asked_for(out, decorators)
         out.run(node.body)
+        if any(map(_makes_a_constructor, decorators)) and "__init__" not in out.facts.scope(out.klass).names:
+            out.bind(out.klass, "__init__", [OPAQUE_CHAIN])
         names = set(map(last_name, bases))
         if not ENUM_BASES.isdisjoint(names):
             enumerations.add(out, "enum", [*_enum_members(out)], (node.lineno, symbol.end), node.name)
@@ -63,6 +78,11 @@ def _class(out: Python, node: ast.ClassDef) -> None:
             _protocol(out)
         frameworks.settings(out, node, names, options)
     out.receiver, out.outer = saved
+
+
+def _makes_a_constructor(decorator: Expression) -> bool:
+    name = last_name(decorator.callee if type(decorator) is Call else decorator)
+    return name in CONSTRUCTOR_MAKERS and by_name(decorator).get("init") != Constant(False)
 
 
 def _enum_members(out: Python) -> Iterator[Member]:
@@ -227,6 +247,8 @@ def _import_from(out: Python, node: ast.ImportFrom) -> None:
     for alias in node.names:
         if alias.name == "*":
             out.bind("", Slot.STAR_IMPORTS, [module])
+            for name in out.facts.scope("").names:
+                out.bind(BEFORE_STAR, name, [module])
             out.use(UseKind.IMPORT, alias.lineno, module)
         else:
             name, imported = alias.asname or alias.name, module.then(alias.name)

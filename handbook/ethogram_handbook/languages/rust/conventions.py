@@ -54,8 +54,12 @@ CONVENTIONS = Conventions(
         exists display trim split lines status text json name path kind value set load store count"""
     ),
     mutators=words(
-        "push push_str push_back pop insert remove clear extend retain truncate drain take replace_with store set"
+        """push push_str push_back push_front pop pop_back pop_front insert remove swap_remove clear extend append
+        extend_from_slice retain truncate resize drain take replace_with store set swap entry dedup reverse sort sort_by
+        sort_by_key sort_unstable iter_mut values_mut get_mut first_mut last_mut borrow_mut get_or_insert_with
+        fetch_add fetch_sub fetch_and fetch_or fetch_xor fetch_max fetch_min fetch_update compare_exchange"""
     ),
+    unwrappers=words("lock try_lock write unwrap expect as_mut as_deref_mut"),
     keyed_methods={
         **dict.fromkeys(("get", "contains_key"), UseKind.READ),
         **dict.fromkeys(("get_mut", "insert", "remove"), UseKind.WRITE),

@@ -13,6 +13,7 @@ from ethogram_handbook.languages.script.conventions import (
     FLAGS_UNDER,
     FUNCTION_WRAPPERS,
     LAZY_LOADERS,
+    MODULE_LOADERS,
     OVER_ITEMS,
     SELECTOR_HOOKS,
 )
@@ -21,9 +22,10 @@ from ethogram_handbook.languages.script.types import Script, container, types
 from ethogram_handbook.languages.syntax.nodes import field, first_part, last_row, parts_of, row, rows
 from ethogram_handbook.languages.syntax.walker import Handlers, each
 from ethogram_handbook.languages.typed_resolver import ARGUMENT_SLOTS
-from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root
+from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Chain, Op, Root, named
 from ethogram_handbook.model.facts import FLAG
 from ethogram_handbook.model.trees import (
+    Attribute,
     Binary,
     Call,
     Choice,
@@ -31,6 +33,7 @@ from ethogram_handbook.model.trees import (
     Constant,
     Entry,
     Expression,
+    Index,
     Items,
     Name,
     Record,
@@ -45,6 +48,7 @@ _LONG_FLAG = re.compile(r"--(?P<name>\w[\w-]*)")
 _BARE_FLAG = re.compile(r"\w[\w-]+")
 _DESCRIBING_KEYS: Final = frozenset({"type", "alias", "describe", "description", "desc", "default", "choices", "short"})
 _MAY_HOLD_OBJECTS: Final = frozenset({Record, Items, Choice, Binary})
+_ASSIGN: Final = named("Object", "assign")
 _ONE_OR_MORE: Final = Arguments(1, unpacks=True)
 
 
@@ -54,10 +58,13 @@ def call(out: Script, node: Node, kind: UseKind = UseKind.CALL) -> Expression:
     nodes = [given] if given and is_tagged_template else parts_of(given)
     callee = Name("import", row(node)) if function.type == "import" or function == node else out.path(function)
     lines = last_row(function), last_row(node)
-    if type(callee) is Name and callee.name in ("import", "require") and not out.is_local(callee):
+    is_built_in = type(callee) is Name and callee.name in ("import", "require") and not out.is_local(callee)
+    if is_built_in or (type(callee) is Attribute and callee.name in MODULE_LOADERS):
         return _load(out, Call(callee, tuple(map(out.value, nodes)), *lines))
     if function.type == "super":
         out.typed(callee, out.chain(callee).then("constructor"))
+    elif type(callee) is Index and text_of(callee.index).isidentifier():
+        out.typed(callee, out.chain(callee.value).then(text_of(callee.index)))
     path = out.chain(callee)
     arguments = [_argument(out, callee, path, at, one) for at, one in enumerate(nodes)]
     tree = code.call(out, callee, arguments, lines, (), _ONE_OR_MORE if is_tagged_template else None, kind)
@@ -65,6 +72,9 @@ def call(out: Script, node: Node, kind: UseKind = UseKind.CALL) -> Expression:
     held = [types(out, one) for one in parts_of(field(node, "type_arguments"))] if node.child_count > 2 else []
     if arguments:
         _flags(out, tree)
+    if path == _ASSIGN:
+        for entry in (one for source in arguments[1:] if type(source) is Record for one in source.entries if one.name):
+            out.use(UseKind.WRITE, entry.line, out.chain(arguments[0]).then(entry.name))
     result = container(path.last_name, held) if held and tree.form else _result(out, tree, path)
     return out.typed(tree, only(result)) if result else tree
 
@@ -81,6 +91,8 @@ def _argument(out: Script, callee: Expression, path: Chain, position: int, node:
     if node.type in FUNCTIONS:
         if path.last in OVER_ITEMS and path.steps:
             out.first = [path.receiver.then(Op.EACH)]
+        elif not position and path.root is Root.IMPORT and path.steps == ("then",):
+            out.first = [path.receiver]
         elif not position and SELECTOR_HOOKS.fullmatch(last_name(callee)):
             out.first = [path.then(Op.ENTERED)]
     tree = out.value(node)

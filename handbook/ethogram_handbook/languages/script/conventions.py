@@ -33,7 +33,8 @@ CONVENTIONS = Conventions(
         match exec name message type value data text json status id current resolve reject abort signal stop start
         next read send get find filter slice sort pop shift concat apply call bind"""
     ),
-    mutators=words("push pop shift unshift splice sort set add delete clear"),
+    mutators=words("push pop shift unshift splice sort reverse set add delete clear"),
+    argument_mutators=words("Object.assign Object.defineProperty Object.defineProperties Reflect.set"),
     keyed_methods={
         **dict.fromkeys(("get", "has", "getItem"), UseKind.READ),
         **dict.fromkeys(("set", "delete", "setItem"), UseKind.WRITE),
@@ -70,6 +71,8 @@ FUNCTION_WRAPPERS = re.compile(
 """Calling what they give calls their first argument."""
 LAZY_LOADERS = words("lazy React.lazy dynamic defineAsyncComponent")
 """They give the default export of the module that their first argument imports."""
+MODULE_LOADERS = words("importActual importMock requireActual requireMock")
+"""Methods of Vitest and Jest that give the module which they are given the path of."""
 STORE_MAKERS = words("create createStore createWithEqualityFn defineStore")
 """Of zustand and Pinia. They make an object, which calling the store or its `getState` gives."""
 OBJECT_WRAPPERS = words("defineComponent persist devtools immer subscribeWithSelector")

@@ -30,6 +30,7 @@ from ethogram_handbook.model.trees import (
 from ethogram_handbook.model.uses import UseKind
 
 FUNCTIONS: Final = frozenset({"arrow_function", "function_expression", "generator_function"})
+OWN_EXPORTS: Final = Chain(Root.MODULE)
 _DEEPEST_FIELD = 6
 
 
@@ -54,6 +55,8 @@ def member(out: Script, node: Node, kind: UseKind = UseKind.READ) -> Expression:
     if type(holder) is Attribute and code.is_environment(out, holder) and name not in out.conventions.keyed_methods:
         tree.use = code.keyed(out, kind, Constant(name, tree.line), None, "env")
         out.typed(tree, OPAQUE_CHAIN)
+    elif name == "exports" and holder == Name("module") and not out.is_local(holder):
+        out.typed(tree, OWN_EXPORTS)
     return tree
 
 

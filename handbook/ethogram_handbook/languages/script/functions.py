@@ -10,7 +10,7 @@ from ethogram_handbook.languages.emitter import code, enumerations
 from ethogram_handbook.languages.script import comments
 from ethogram_handbook.languages.script.conventions import FUNCTION_WRAPPERS
 from ethogram_handbook.languages.script.expressions import FUNCTIONS, fills, kept
-from ethogram_handbook.languages.script.patterns import PATTERNS, pattern
+from ethogram_handbook.languages.script.patterns import PATTERNS, names_in, pattern
 from ethogram_handbook.languages.script.types import Script, generics, types
 from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.nodes import field, first_part, has_child, parts_of, row, rows
@@ -24,7 +24,7 @@ from ethogram_handbook.model.uses import UseKind
 
 _ARGUMENT_SLOTS: Final = tuple(ARGUMENT_SLOTS.values())
 _HOISTED: Final = frozenset({"function_declaration", "generator_function_declaration", "class_declaration"})
-_VARIABLES: Final = frozenset({"lexical_declaration", "variable_declaration"})
+_HOLDS_STATEMENTS: Final = ("_statement", "statement_block", "_clause", "switch_body", "switch_case", "switch_default")
 _NEXT_NAME = re.compile(r"(?:[\s;]|//.*|/\*(?s:.*?)\*/|@\w+(?:\(.*\))?)*+(?:[a-z]+[\s*]+)*\*?(?P<name>#?[\w$]+)\s*[(<]")
 _MAY_BE_VOID = re.compile(r"(?:^:|\|)\s*void\b")
 
@@ -63,9 +63,13 @@ def _declaration(out: Script, node: Node) -> None:
 def function(out: Script, name: str, node: Node, first: list[Chain], *, is_exact: bool) -> None:
     """Read a named function. Unless its signature `is_exact`, callers go by some other."""
     is_method = bool(out.klass) and name.rpartition(".")[0] == out.klass
-    out.scope, out.in_function = name, True
+    out.scope, out.in_function, this, out.this = name, True, out.this, UNKNOWN_CHAIN
+    if node.type in FUNCTIONS and (own := out.text(field(node, "name"))):  # only its own body sees this name
+        out.locals[own] = home = out.qualified("<itself>")
+        out.definitions.add((home, own))
+        out.bind(home, own, [Chain(Root.FUNCTION, name)])
     if is_method or node.type != "arrow_function":
-        out.declare("this", values=[Chain(Root.SELF, out.klass) if is_method else UNKNOWN_CHAIN])
+        out.declare("this", values=[Chain(Root.SELF, out.klass) if is_method else this])
     parameters = _body(out, node, first, name)
     enumerations.ladders(out, out.code)
     if not is_exact or name in out.overloaded:
@@ -101,6 +105,8 @@ def _body(out: Script, node: Node, first: list[Chain], name: str) -> list[Parame
         out.bind(name, Slot.RETURNS, out.expected, DECLARED)
     body = field(node, "body")
     if body and body.type == "statement_block":
+        if out.source.find(b"var ", body.start_byte, body.end_byte) >= 0:
+            _hoist_variables(out, body, given)
         _block(out, body)
     elif body:
         _give(out, body, body)
@@ -157,16 +163,35 @@ def _give(out: Script, node: Node | None, statement: Node) -> None:
 
 
 def _block(out: Script, node: Node) -> None:
-    """Functions are hoisted, so that one may call another that is written below it."""
+    """What a block declares is in sight from its start, so a function may use what is written below it."""
     with out.nested():
         out.in_function = True
         for child in node.named_children:
-            declarators = parts_of(child) if child.type in _VARIABLES else []
-            functions = [one for one in declarators if function_in(out, field(one, "value"))]
-            for one in [child] if child.type in _HOISTED else functions:
-                if name := out.text(field(one, "name")):
-                    out.hoist(name)
+            if (kind := child.type) in _HOISTED and (name := out.text(field(child, "name"))):
+                out.hoist(name)
+            for declarator in parts_of(child) if kind == "lexical_declaration" else ():
+                _declare_ahead(out, declarator, set())
         out.run_all(node)
+
+
+def _hoist_variables(out: Script, body: Node, parameters: list[Node]) -> None:
+    """A `var` belongs to its whole function, and is one with any parameter or other `var` of its name."""
+    pending, known = [body], {out.text(name) for one in parameters for name in names_in(field(one, "pattern") or one)}
+    for node in pending:
+        if node.type == "variable_declaration":
+            for declarator in parts_of(node):
+                _declare_ahead(out, declarator, known)
+        elif node.type.endswith(_HOLDS_STATEMENTS):
+            pending += node.named_children
+
+
+def _declare_ahead(out: Script, declarator: Node, known: set[str]) -> None:
+    is_function = function_in(out, field(declarator, "value"))
+    for node in names_in(field(declarator, "name")):
+        if (name := out.text(node)) not in known or name not in out.locals:
+            known.add(name)
+            out.hoist(name) if is_function else out.declare(name)
+        out.ahead[node.start_byte] = out.locals[name]
 
 
 HANDLERS: Final[Handlers] = {

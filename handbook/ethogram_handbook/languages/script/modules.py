@@ -9,7 +9,8 @@ from tree_sitter import Node
 from ethogram_handbook.languages.emitter import code
 from ethogram_handbook.languages.script import classes, patterns
 from ethogram_handbook.languages.script.conventions import EXPORT
-from ethogram_handbook.languages.script.expressions import FUNCTIONS, kept
+from ethogram_handbook.languages.script.expressions import FUNCTIONS, OWN_EXPORTS, kept
+from ethogram_handbook.languages.script.functions import function_in
 from ethogram_handbook.languages.script.objects import definition
 from ethogram_handbook.languages.script.types import Script, nameless_scope, types
 from ethogram_handbook.languages.syntax import common
@@ -55,9 +56,14 @@ def _variables(out: Script, node: Node) -> None:
 
     def bind(name: Node, held: list[Chain]) -> Expression:
         text = out.text(name) or "_"
+        home = out.ahead.pop(name.start_byte, None)
         if len(held) == 1 and held[0].root is Root.IMPORT and Op.CALLED not in held[0].steps:
+            out.definitions.update([(home, text)] if home else [])
             out.define(text, held[0])
             return Name("_", row(name))
+        if home:
+            out.bind(home, text, held, marks)
+            return Name(text, row(name), home)
         if out.in_function:
             return out.declare(text, row(name), held, marks)
         return out.state(out.module, text, row(name), held, marks)
@@ -177,6 +183,8 @@ def _declared_by(out: Script, declaration: Node) -> list[str]:
 
 def _export_value(out: Script, name: str, node: Node, value: Node) -> None:
     own = out.text(field(value, "name")) if name == "default" else ""
+    if name != "default" and not name[:1].isupper() and function_in(out, value):
+        out.this = OWN_EXPORTS
     if defined := definition(out, own or name, node, value):
         _exported(out, name, defined)
         if own:

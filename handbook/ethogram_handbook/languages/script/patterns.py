@@ -5,7 +5,7 @@ from typing import Final
 
 from tree_sitter import Node
 
-from ethogram_handbook.languages.emitter import code
+from ethogram_handbook.languages.emitter import code, narrowing
 from ethogram_handbook.languages.script import expressions
 from ethogram_handbook.languages.script.types import Script
 from ethogram_handbook.languages.syntax import common
@@ -86,6 +86,14 @@ def _taken(out: Script, node: Node, values: Sequence[Chain], bind: Binder) -> En
     return Entry(name, pattern(out, inner, taken, bind), line, next(iter(uses), NO_USE))
 
 
+def names_in(node: Node | None) -> list[Node]:
+    """Those that a pattern declares."""
+    if node is None or node.type.endswith(("identifier", "identifier_pattern")):
+        return [node] if node else []
+    inner = field(node, "left") or field(node, "value")
+    return [name for part in ([inner] if inner else parts_of(node)) for name in names_in(part)]
+
+
 def declaring(out: Script) -> Binder:
     return lambda node, values: out.declare(out.text(node) or "_", row(node), values)
 
@@ -100,6 +108,8 @@ def target(out: Script, node: Node | None, values: list[Chain]) -> Expression:
         tree = expressions.member(out, node, UseKind.WRITE)
     else:
         tree = common.name(out, node) if node.type == "shorthand_property_identifier_pattern" else out.path(node)
+    if out.narrowed:
+        narrowing.forget(out, tree)
     if type(tree) is Name and (out.is_local(tree) or tree.name in out.facts.scope(out.module).names):
         out.bind(tree.scope, tree.name, values)
     elif type(tree) is Attribute and out.klass and tree.value == Name("this") and out.is_local(tree.value):

@@ -67,6 +67,8 @@ class ScriptResolver(ScriptFiles):
             scope = scope.rpartition(".")[0]
             if self.binding(path, scope, name):
                 return self.slot(path, scope, name)
+        if name == "exports":
+            return [Module(path)]
         marker = self.recall(ScriptResolver._auto_import_marker, folder_of(path))
         return self._auto_imported(marker, name) if marker else []
 

@@ -26,6 +26,8 @@ class Script(Walker):
         self.returning = ""  # the function that a `return` belongs to, unless it has no name
         self.expected: list[Chain] = []  # what it is declared to return
         self.first: list[Chain] = []  # what the next closure's first parameter is given
+        self.this = UNKNOWN_CHAIN  # what the next function is called on, unless it is a method of a class
+        self.ahead: dict[int, str] = {}  # the scope of each local that is in sight before its place, by that place
         self.literals: dict[tuple[str, str], str] = {}
         """The locals that were made as `{...}`, by scope and name, each with the scope of the methods added to it."""
 
@@ -57,6 +59,8 @@ def types(out: Script, node: Node | None) -> list[Chain]:
         return container(out.text(name), arguments) or [out.named_type(name)]
     if kind == "object_type":
         return _nameless_type(out, node)
+    if kind == "type_query" and (loaded := first_part(node)) and loaded.type == "call_expression":
+        return [out.chain(out.value(loaded))]  # `typeof import("./a")`
     out.mention(node)
     return [UNKNOWN_CHAIN]
 
