@@ -2,6 +2,8 @@
 
 import pytest
 
+from ethogram_handbook.model.trees import Constant
+
 PETS = "class Cat:\n    def speak(self): ...\nclass Dog:\n    def speak(self): ...\n"
 LINE = "class Top:\n    def __init__(self): ...\nclass Mid(Top):\n    def __init__(self): ...\n"
 MANIFESTS = {"go.mod": "module m\n", "Cargo.toml": '[package]\nname = "m"\n'}
@@ -18,6 +20,9 @@ HELPER = "function helper() {}\n"
         ("run(lambda pet: pet)\n    pet.speak()", "Cat"),
         ("for pet in dogs:\n        pet.speak()", "Dog"),
         ("pet = Dog()\n    pet.speak()", "Dog"),
+        ("pet = Dog()\n    other = pet\n    other.speak()", "Dog"),
+        ("pet = Dog() if dogs else Cat()\n    pet.speak()", "Cat? Dog?"),
+        ("pet = pet or Dog()\n    pet.speak()", "Cat"),
         ("pet.speak()\n    pet = Dog()", "Cat"),
         ("pet = untyped()\n    pet.speak()", "Cat"),
         ("pet = copy.replace(pet)\n    pet.speak()", "Cat"),
@@ -76,6 +81,10 @@ def test_a_star_import_may_replace_only_what_stands_above_it(make):
 def test_a_module_that_is_imported_by_a_string(make):
     files = {"a.py": "def f(): ...\n", "b.py": "def use(): importlib.import_module('a').f()\n"}
     assert make(files, git=False).links("f") == ["use"]
+
+
+def test_equal_trees_are_not_unequal():
+    assert (Constant(None, 1) != Constant(None, 2), Constant(0) != Constant(1)) == (False, True)
 
 
 def test_a_mangled_name_is_another_in_each_class(make):

@@ -32,10 +32,11 @@ def forget(out: Emitter, target: Expression) -> None:
             del known[subject]
 
 
-def reassign(out: Emitter, local: Name, value: Chain) -> None:
+def reassign(out: Emitter, local: Name, values: list[Chain]) -> None:
     """Until the block ends, a local is what it was given, whatever it was declared to be."""
-    given = out.made_up(local.name, local.line, [value], Marks(is_reassignment=True))
-    out.narrowed = out.narrowed | {out.chain(local): out.chain(given)}
+    if values and (path := out.chain(local)) not in values:  # `pet = pet or Cat()` says no more than its declaration
+        given = out.made_up(local.name, local.line, values, Marks(is_reassignment=True))
+        out.narrowed = out.narrowed | {path: out.chain(given)}
 
 
 def receiver(out: Emitter, holder: Expression) -> Expression:

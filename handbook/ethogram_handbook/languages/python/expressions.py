@@ -172,12 +172,12 @@ def variable(out: Python, name: str, line: int, values: list[Chain], marks: Mark
         marks |= STATE
     elif out.in_function and name not in out.outer:
         out.locals[name] = out.scope
-    out.bind(home, name, values, marks)
     tree = out.name(name, line)
+    out.bind(home, name, [out.narrowed.get(one, one) for one in values] if out.narrowed else values, marks)
     if out.narrowed:
         narrowing.forget(out, tree)
-    if out.in_function and marks is PLAIN and len(values) == 1 and out.facts.scopes[home].names[name].marks.is_declared:
-        narrowing.reassign(out, tree, values[0])
+    if out.in_function and marks is PLAIN and out.facts.scopes[home].names[name].marks.is_declared:
+        narrowing.reassign(out, tree, values)
     if marks.is_state:
         tree.use = out.use(_WRITE if out.in_function else UseKind.DEFINE, line, Chain(_NAME, name))
     return tree
