@@ -219,6 +219,11 @@ oven.rs:3-5 | verified | It fails unless the heat is at most the limit. | return
 host.py:2-3 | cited | It gives up when a host is there or the names are lost. | returns when host and not names
 oven.rs:3-5 | verified | A heat above 900 is refused.
 oven.rs:3-5 | cited | A heat of at most 900 is refused.
+oven.rs:3-5 | cited | A heat of exactly 900 is refused.
+oven.rs:3-5 | cited | A heat under the limit is refused. | returns TooHot when heat > 900
+oven.rs:3-5 | cited | A great heat is not refused. | returns TooHot when heat > 900
+oven.rs:3-5 | verified | A heat over the limit is refused. | returns TooHot when heat > 900
+oven.rs:6 | cited | `SOAK` is between 1 minute and 5 minutes.
 oven.rs:3-5 | cited | The heat must be 900 or more.
 oven.rs:6 | cited | `SOAK` is more than 2 minutes.
 oven.rs:6 | cited | `SOAK` is under 5 minutes.

@@ -50,21 +50,25 @@ class Conditions:
         stated = [one for found in shown if any(map(sentence.is_main, found.terms)) for one in found.effects]
         if implied := None if sentence.conditions else self._implied(sentence, stated):
             yield self._judge(sentence, implied, Meaning([one for one in stated if one.step.is_exit] or stated))
-        elif word := _unread_word(sentence, shown):
-            is_absolute = word.word in english.ABSOLUTE  # one guard cannot show that there is no other way
-            yield Doubt("condition", f"What '{word}' says", set() if is_absolute else topic_of(sentence.terms))
-        for bound in filter(None, (sentence.bound_on(one) for one in sentence.main)):
-            if not (implied and bound in implied.terms):
-                yield self._judge_bound(sentence, bound)
+        else:
+            implied, finding = self._by_subject(sentence) or (None, None)
+            yield from filter(None, (finding, _unread(sentence, shown, is_negation_read=isinstance(finding, Doubt))))
+        for term in (term for term in sentence.main if not (implied and term in implied.terms)):
+            if bound := sentence.bound_on(term):
+                senses = senses_of_prose(sentence, _bare_clause(sentence.around(term)))
+                yield Doubt("bound", f"What '{bound}' says", topic_of(sentence.terms), senses)
 
-    def _judge_bound(self, sentence: Sentence, bound: Term) -> Finding:
-        """In "a size over 10 is refused" it is the condition of the verb. Nothing else tells which way it points."""
-        verb = next((one for one in sentence.main if one.word in english.LEAVING and one.at > bound.at), None)
-        clause = _bare_clause(sentence.terms[: verb.at] if verb else sentence.around(bound))
-        if verb and not sentence.conditions:
-            meaning = meaning_of(self.scene, sentence.terms[verb.at - 1 :], ())
-            return self._judge(sentence, clause, meaning._replace(is_sure=False))
-        return Doubt("condition", f"What '{bound}' says", topic_of(sentence.terms), senses_of_prose(sentence, clause))
+    def _by_subject(self, sentence: Sentence) -> tuple[Clause, Finding] | None:
+        """In "a size over 10 is refused", the subject is a condition. It counts if it has a number or any logic."""
+        verb = next((term for term in sentence.terms[2:] if term.word in english.LEAVING), None)
+        if verb is None or sentence.conditions:
+            return None
+        clause, meaning = _bare_clause(sentence.terms[: verb.at]), meaning_of(self.scene, [verb], ())
+        finding = self._judge(sentence, clause, meaning._replace(is_sure=False))
+        is_logical = isinstance(finding, Doubt) and bool(finding.senses or not finding.words)
+        if isinstance(finding, Doubt) and finding.words:
+            finding = replace(finding, words=topic_of(sentence.terms))
+        return (clause, finding) if is_logical or any(term.number for term in clause.terms) else None
 
     def _implied(self, sentence: Sentence, effects: list[Effect]) -> Clause | None:
         """An outcome in a cited branch has a condition, which "a hook that times out" gives with no "when"."""
@@ -154,7 +158,7 @@ def _is_so(verdicts: list[bool | None], *, happens: bool) -> bool:
     return True in verdicts if happens else all(verdict is False for verdict in verdicts)
 
 
-def _unread_word(sentence: Sentence, shown: Sequence[Shown]) -> Term | None:
+def _unread(sentence: Sentence, shown: Sequence[Shown], *, is_negation_read: bool) -> Doubt | None:
     """A "never", an "only" or the like that no check has accounted for."""
     accounted = {term for found in shown for term in found.terms}
     for term in sentence.main:
@@ -164,8 +168,10 @@ def _unread_word(sentence: Sentence, shown: Sequence[Shown]) -> Term | None:
             is_read = is_read or term in accounted
         elif is_negation(term):
             is_read = bool(sentence.conditions) or not accounted.isdisjoint(sentence.terms[term.at : term.at + 4])
+            is_read = is_read or (is_negation_read and term.word not in english.ABSOLUTE)
         else:
             is_read = term.word not in english.SWEEPING
         if not is_read:
-            return term
+            is_absolute = term.word in english.ABSOLUTE  # one guard cannot show that there is no other way
+            return Doubt("condition", f"What '{term}' says", set() if is_absolute else topic_of(sentence.terms))
     return None

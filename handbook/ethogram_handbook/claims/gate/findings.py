@@ -8,7 +8,7 @@ from ethogram_handbook.claims.gate.scene import Step
 from ethogram_handbook.claims.gate.terms import Term, is_shortening
 from ethogram_handbook.model.trees import Expression
 
-DoubtKind = Literal["value", "member", "condition", "order", "outcome"]
+DoubtKind = Literal["value", "member", "condition", "bound", "order", "outcome"]
 
 
 @dataclass(frozen=True)

@@ -158,9 +158,10 @@ def _unsettled(findings: list[Finding]) -> list[Doubt]:
     """A fact stands for one thing that the text says, which has to be what the fact speaks of."""
     doubts = [one for one in findings if isinstance(one, Doubt)]
     for fact in (one for one in findings if isinstance(one, Shown)):
-        alike = (one for one in doubts if one.kind == fact.settles and one.senses <= fact.senses)
-        if settled := next((one for one in alike if fact.speaks_of(one.words)), None):
-            doubts = [one for one in doubts if one != settled]
+        for kind in ("condition", "bound") if fact.settles == "condition" else (fact.settles,):
+            alike = (one for one in doubts if one.kind == kind and one.senses <= fact.senses)
+            if settled := next((one for one in alike if fact.speaks_of(one.words)), None):
+                doubts = [one for one in doubts if one != settled]
     return doubts
 
 

@@ -139,6 +139,8 @@ class Sentence:
 
         After "`X` is", that is any word which is not known to leave the value as it is.
         """
+        while term.kind == self.before(term, 2).kind == "number" and self.before(term).word in ("and", "or"):
+            term = self.before(term, 2)  # as in "between 3 and 5"
         earlier = list(takewhile(lambda one: not one.is_value, reversed(self.terms[: term.at][-_REACH:])))
         if scaling := next((one for one in earlier[:_NEAR] if one.word in english.SCALING and term.number), None):
             return scaling
@@ -147,7 +149,7 @@ class Sentence:
         earlier = list(takewhile(lambda one: one.kind != "mark", earlier))
         if denial := next((one for one in earlier[:_NEAR] if is_negation(one)), None):
             return denial
-        if earlier and earlier[-1].word in ("is", "are") and self.before(earlier[-1]).name:
+        if earlier and earlier[-1].word in english.ABSENCES | {"is", "are"} and self.before(earlier[-1]).name:
             plain = english.COPULAS | english.ARTICLES | english.EXHAUSTIVE | english.VALUE_LEADS
             return next((one for one in earlier if one.word not in plain and not one.word.endswith("ed")), None)
         later = (one for one in self.around(term) if one.at > term.at and term.kind == "number")

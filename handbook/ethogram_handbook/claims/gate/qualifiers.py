@@ -69,12 +69,15 @@ def says_absent(piece: Terms) -> bool:
 
 def senses_of_prose(sentence: Sentence, clause: Clause) -> frozenset[str]:
     """The logic of a condition: "not", "or", and the operator of each comparison. A fact for it has to have them."""
-    is_kept = any(term.word in english.LEAVING and sentence.is_denied(term) for term in sentence.main)
+    verbs = (term for term in sentence.main if term.word in english.LEAVING and sentence.is_denied(term))
+    is_kept = bool(clause.marker.word) and any(verbs)  # with no marker, the clause has that negation in it
     is_turned = clause.is_opposite != is_kept
     pieces, is_choice = clause.pieces
     found = {"or"} if is_choice and not is_turned else set()
     for piece in pieces:
-        is_denied = says_absent(piece) != is_turned
+        is_denied = (
+            says_absent([t for t in piece if t.word != "other" or sentence.after(t).word == "than"]) != is_turned
+        )
         if marker := next((one for one in piece if one.word in english.COMPARING | english.CEILINGS), None):
             sign = ">" if (marker.word in english.ABOVE) != is_denied else "<"
             is_inclusive = marker.word in english.INCLUSIVE | english.CEILINGS or sentence.before(marker).word == "or"
