@@ -1,11 +1,12 @@
 """When a mutation fails a test, is a failing file among the first five that the review names?
 
-    python benchmarks/check_tests.py PROJECT LINES.json [--mutations 50] [--seed 0]
+    python benchmarks/check_tests.py PROJECT LINES.json [--others 2] [--mutations 50] [--seed 0]
 
 PROJECT is a Python project whose tests run under pytest in this environment, and LINES.json is what `executed.py`
-recorded there. It is cloned, and one `if` that some test executes is negated at a time. The files that execute it are
-run until a test fails, those among the first five before the others. A mutation that fails none is not counted. At the
-end, the tests that failed must pass unmutated.
+recorded there. It is cloned, and one `if` that some test executes is negated at a time. Of the files that execute it,
+those among the first five are run until a test fails, and then `--others` more. A mutation that fails none of the files
+that execute it is not counted. One that is left open counts as a miss, so the figure is a lower bound. At the end, the
+tests that failed must pass unmutated.
 """
 
 import argparse
@@ -59,6 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("project", type=Path)
     parser.add_argument("lines", type=Path)
+    parser.add_argument("--others", type=int, default=2)
     parser.add_argument("--mutations", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
@@ -71,16 +73,18 @@ def main() -> None:
         subprocess.run(["git", "clone", "-q", "--shared", str(args.project.resolve()), str(work)], check=True)
         handbook, pending = Handbook(work), list(conditions(work, executing))
         random.Random(args.seed).shuffle(pending)
-        while pending and counts["found"] + counts["missed"] < args.mutations:
+        while pending and counts.total() - counts["unnoticed"] < args.mutations:
             path, condition = pending.pop()
             source, tests = (work / path).read_bytes(), executing[path, condition.lineno]
             (work / path).write_bytes(negated(source, condition))
             named = [test["path"] for test in handbook.check_change()["tests"]][:5]
-            tried = dict.fromkeys([*(test for test in named if test in tests), *tests])
+            others = [test for test in tests if test not in named]
+            tried = [test for test in named if test in tests] + others[: args.others]
             failed = next(filter(None, (failure(work, one) for one in tried)), "")
             (work / path).write_bytes(source)
             failures += filter(None, [failed])
-            outcome = "found" if failed.partition("::")[0] in named else "missed" if failed else "unnoticed"
+            outcome = "found" if failed.partition("::")[0] in named else "missed" if failed else "open"
+            outcome = "unnoticed" if not failed and len(tried) == len(tests) else outcome
             counts[outcome] += 1
             print(f"{path}:{condition.lineno}", outcome, failed, named, flush=True)
         if failures and (broken := failure(work, *failures)):
