@@ -39,6 +39,7 @@ _SIGNS = (
 _STAND_IN = r"pass|pwd|secret|token|key|cred|test|fake|dummy|mock|example|sample|your|change|placeholder|here|xxx"
 _REFERENCE = (
     r"(?i:true|false|yes|no|on|off|null|none|nil|undefined|read|write|inherit|required|optional|string|str|empty)"
+    r"|boolean|number"
     r"|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%\w+%?|<.*>|\[[\w ]*\]"
     r"|.*(?:\$?\{[\w .:\[\]()'\"|-]*\}|\$\(|\{\{|%\(\w+\)s|\.\.\.|…).*"
     r"|[~^<>=v]* ?\d+(?:\.[\dx*]+)+\S*|[\d.]+e-?\d+|(?:env:|os\.environ/)\w+|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+"
@@ -182,6 +183,8 @@ class _Given:
     def values(self) -> Iterator[Secret]:
         """Its own value, in any of the ways that one is written."""
         modest = min(self._sign, _Sign.FAIR)
+        if self._lead.endswith(('? "', "? '")):  # it is one arm of a choice, and the colon leads to the other
+            return
         if self._lead.endswith("${") and (default := self._after(r":?[-=]([^{}\n]*)\}")):
             yield from self._judged(*default.span(1), self._sign)
         elif self._lead.endswith("<") and (element := self._after(r">([^<]{1,5000})</")):

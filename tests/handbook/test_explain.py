@@ -57,7 +57,7 @@ def test_claims_come_from_any_unit_and_lead_to_code_that_has_none_of_the_words(m
 def test_a_guessed_name_is_followed_and_a_wrong_one_is_reported(make):
     answer = make(LIBRARY).handbook.explain_behaviour("What does tardiness cost?", names=["fine_for", "late_fee"])
     assert ("library/fines.py", 2) in shown(answer)
-    assert "Not in the code: late_fee." in answer["note"]
+    assert "Not in the code, unless inside a longer word: late_fee." in answer["note"]
 
 
 def test_what_has_no_room_is_named_and_counted(make):
@@ -84,7 +84,7 @@ def test_other_languages(make, path, code):
 def test_a_question_about_nothing_here_says_so(make):
     book = make(LIBRARY).handbook
     answer = book.explain_behaviour("Where do zebras graze?")
-    assert answer["passages"] == [] and "Nothing in the project matches" in answer.text
+    assert answer["passages"] == [] and "No code that can be shown matches" in answer.text
     with pytest.raises(EthogramError, match="The question is empty"):
         book.explain_behaviour("  ")
 

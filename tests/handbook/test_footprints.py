@@ -72,7 +72,7 @@ def test_guessed_names_bring_their_footprints_in_any_spelling(make):
     assert "robot/build.py" in [file["path"] for file in answer["files"]]  # it only relays `**options`
     assert "uses `--top-speed`" in answer.text and "13     return min(speed, self.cap)" in answer.text
     assert [test["path"] for test in answer["tests"]] == ["tests/test_cli.py"]
-    assert answer["note"] == "Nowhere in the project: warp_factor."
+    assert answer["note"] == "Nowhere in the project, unless inside a longer word: warp_factor."
 
 
 def test_a_guess_finds_the_tables_that_lack_it(make):

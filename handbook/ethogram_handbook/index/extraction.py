@@ -54,9 +54,8 @@ def refusal(language: Language, reason: str) -> Packed:
 
 def _is_text_with_separators(text: str) -> bool:
     """Code may hold a few NULs, in strings, if all else in it can be printed."""
-    return (
-        text.count("\0") * _CHARACTERS_FOR_A_NUL <= len(text) and "".join(text.replace("\0", "").split()).isprintable()
-    )
+    are_few = text.count("\0") <= 2 + len(text) // _CHARACTERS_FOR_A_NUL
+    return are_few and "".join(text.replace("\0", "").split()).isprintable()
 
 
 def _facts(language: Language, text: str) -> FileFacts:
@@ -90,4 +89,5 @@ def _summary(language: Language, facts: FileFacts, terms: TermCounts) -> Summary
         classes=sum(symbol.kind == "class" for symbol in facts.symbols),
         flags=flags,
         flags_read=len(read) if len(read) > 1 else 0,
+        runs_at_top=any(not use.owner and use.kind is UseKind.CALL for use in facts.uses),
     )

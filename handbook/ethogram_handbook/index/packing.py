@@ -37,6 +37,7 @@ class Summary(Struct, frozen=True, array_like=True, gc=False):
     classes: int = 0
     flags: int = 0  # that it defines
     flags_read: int = 0  # as far as can be told without linking it
+    runs_at_top: bool = False  # it calls something outside all of its symbols
     secrets: tuple[Known, ...] = ()
 
     @property

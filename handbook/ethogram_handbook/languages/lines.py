@@ -18,6 +18,10 @@ def is_comment(line: str) -> bool:
     return bool(_COMMENT.match(line))
 
 
+def is_build_condition(line: str) -> bool:
+    return line.lstrip().startswith("#[cfg(")
+
+
 def is_remark(line: str) -> bool:
     """A comment, or a line of documentation."""
     return is_comment(line) or bool(_PROSE.match(line[:_LONGEST].strip()))

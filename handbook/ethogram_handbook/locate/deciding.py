@@ -8,8 +8,9 @@ from itertools import chain, islice
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.lines import is_comment
 from ethogram_handbook.locate.clues import Spot
-from ethogram_handbook.locate.pieces import Piece, pieces_of
+from ethogram_handbook.locate.pieces import Piece
 from ethogram_handbook.locate.question import Question
+from ethogram_handbook.locate.surroundings import pieces_with_surroundings
 from ethogram_handbook.locate.weights import Row
 from ethogram_handbook.model.words import terms, whole
 
@@ -30,7 +31,8 @@ class Statements:
         )
         self.pieces: dict[Spot, list[Piece]] = {}
         for spot in (*islice(filter(is_variable.get, is_variable), _VARIABLES_CUT), *functions[:_FUNCTIONS_CUT]):
-            if sum(map(len, self.pieces.values())) < _ENOUGH and (pieces := pieces_of(files[spot[0]], spot[1])):
+            has_room = sum(map(len, self.pieces.values())) < _ENOUGH
+            if has_room and (pieces := pieces_with_surroundings(files[spot[0]], spot[1])):
                 self.pieces[spot] = pieces
         self._names = {spot: whole(files[spot[0]].facts.symbols[spot[1]].short) for spot in self.pieces}
         self._rarity = question.wording.words

@@ -14,8 +14,11 @@ from ethogram_handbook.locate.order import best, scaled
 from ethogram_handbook.locate.pieces import Kind, Offer, Piece, body_lines
 from ethogram_handbook.locate.prose import Bearing
 from ethogram_handbook.locate.question import Question
+from ethogram_handbook.locate.related import loaders_of
 from ethogram_handbook.locate.search import Search
+from ethogram_handbook.locate.spellings import files_that_may_hold, occurrences_in
 from ethogram_handbook.locate.weights import shares, weigh_rows
+from ethogram_handbook.source.paths import role_of
 
 _LEAST_FIT, _GOOD_FIT = 0.12, 0.5
 _OF_THE_BEST_CLAIM = 0.3
@@ -28,6 +31,8 @@ _NEGLIGIBLE = 0.003  # beside the best piece
 _CONSTANT, _HELPER, _CALLER = 0.7, 0.7, 0.08
 _GUESSED = 0.03  # what a function that the caller named is worth for that alone
 _TOGETHER = 0.2
+_CONFIGURED = 0.05  # beside the best piece
+_MOST_OTHER_FILES, _MOST_OTHER_LINES, _WHOLE_WORD = 6, 2, 0.6
 _COMPLETION, _COMPLETION_UNGUIDED = 0.25, 0.05
 
 
@@ -58,7 +63,25 @@ def explain(question: Question) -> Explained:
             question.search, files[path], {piece: worths[piece] for piece in pieces}, offered, completion
         )
     ]
-    return Explained(_answering(question, chances), offers, statements.pieces)
+    configured = dict(_in_other_files(question))
+    worth = _CONFIGURED * max(worths.values(), default=1.0)
+    offers += (Offer(*spot, [one.start], worth) for spot, pieces in configured.items() for one in pieces)
+    return Explained(_answering(question, chances), offers, statements.pieces | configured)
+
+
+def _in_other_files(question: Question) -> Iterator[tuple[Spot, list[Piece]]]:
+    """The lines of config files and prompts that have a guessed name, if few have it."""
+    graph, lines = question.graph, defaultdict[Spot, set[int]](set)
+    for name in question.names:
+        others = [path for path in sorted(files_that_may_hold(graph, name)) if not graph.files[path].language.is_code]
+        files = [graph.files[path] for path in others if role_of(path) == "product"]
+        for file in files if len(files) <= _MOST_OTHER_FILES else ():
+            found = [one.line for one in occurrences_in(file.path, file.text, name) if one.closeness >= _WHOLE_WORD]
+            is_few = 0 < len(found) <= _MOST_OTHER_LINES
+            if is_few and (not file.language.is_prose or loaders_of(question.search.corpus, file.path)):
+                for line in found:
+                    lines[file.path, file.facts.owner_of(line, line)].add(line)
+    return ((spot, [Piece(*spot, line, line, "text") for line in sorted(each)]) for spot, each in lines.items())
 
 
 def _answering(question: Question, chances: Mapping[Piece, float]) -> list[Bearing]:
@@ -121,7 +144,8 @@ def _offers(
     """Those of one symbol. All of it is worth more than its pieces, because a reader then need not open it."""
     offers = {one: Offer(one.path, one.owner, _lines(search, file, one), worths[one]) for one in worths}
     for piece in filter(offered.__contains__, offers):
-        context = dict.fromkeys([*piece.heads, *_consequence(piece), *_handling(piece)])
+        changes = (one for change in piece.inside if piece.kind == "default" for one in (change, *change.heads))
+        context = dict.fromkeys([*piece.heads, *_consequence(piece), *_handling(piece), *changes])
         offers[piece].needs = [offers[one] for one in context if one in offers and one is not piece]
         yield offers[piece]
     owner = next(iter(worths)).owner

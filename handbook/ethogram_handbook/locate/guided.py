@@ -87,7 +87,7 @@ class Guesses:
     def note(self) -> str:
         missing = [one.name for one in self._all if not one.hits and not self._outside.lines.get(one.name)]
         where = "Not in the files that were searched" if self._outside.unsearched else "Nowhere in the project"
-        notes = [f"{where}: {listing(missing, len(missing))}."] if missing else []
+        notes = [f"{where}, unless inside a longer word: {listing(missing, len(missing))}."] if missing else []
         return " ".join([*notes, *([f"Not searched: {self._outside.unsearched}."] if self._outside.unsearched else [])])
 
     def _evidence(self) -> dict[str, float]:

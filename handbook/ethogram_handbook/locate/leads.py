@@ -7,8 +7,9 @@ from ethogram_core import counted
 from ethogram_handbook.locate.clues import Clue, clue
 from ethogram_handbook.locate.findings import Finding
 from ethogram_handbook.locate.order import best
-from ethogram_handbook.locate.pieces import Piece, pieces_of
+from ethogram_handbook.locate.pieces import Piece
 from ethogram_handbook.locate.ranking import Ranking
+from ethogram_handbook.locate.surroundings import pieces_with_surroundings
 from ethogram_handbook.model.facts import CONSTRUCTORS
 from ethogram_handbook.model.ids import place
 from ethogram_handbook.model.sites import Role
@@ -39,7 +40,7 @@ class Leads:
     def pieces(self, index: int) -> dict[int, Piece]:
         """The piece that each line of a symbol is part of."""
         if index not in self._pieces:
-            pieces = pieces_of(self.file, index)
+            pieces = pieces_with_surroundings(self.file, index)
             self._pieces[index] = {line: one for one in pieces for line in range(one.start, one.end + 1)}
         return self._pieces[index]
 

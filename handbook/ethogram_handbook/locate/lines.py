@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from ethogram_handbook.index.excerpts import defining_line
 from ethogram_handbook.index.files import File
 from ethogram_handbook.languages.lines import is_import, is_remark
+from ethogram_handbook.locate.clues import Spot
 from ethogram_handbook.locate.leads import Leads
 from ethogram_handbook.locate.order import best
 from ethogram_handbook.locate.pieces import Offer, Piece, best_first
@@ -74,7 +75,7 @@ def deciding_lines(search: Search, model: Model, files: Sequence[Leads], *, only
     first += (tops[spot] for spot in leading[: 0 if only_found else _SITES_NAMED] if spot in tops)
     found = {(at, line) for at, one in enumerate(files) if one.finding.likely for line in _found_lines(one)}
     rest = best({key: worth for key, worth in every.items() if worth > least or key in found}, _MOST_LINES)
-    context: dict[tuple[str, int], Offer] = {}
+    context: dict[tuple[Spot, int], Offer] = {}
     offers = {(at, line): _offer(files[at], line, every[at, line], context) for at, line in (*first, *rest)}
     steps = best_first(search.corpus.graph.files, [offers[key] for key in rest], _ROOM)
     return [*([offers[key], *offers[key].needs] for key in first), *steps]
@@ -104,10 +105,10 @@ def _found_lines(leads: Leads) -> dict[int, float]:
     return found
 
 
-def _offer(leads: Leads, line: int, worth: float, context: dict[tuple[str, int], Offer]) -> Offer:
+def _offer(leads: Leads, line: int, worth: float, context: dict[tuple[Spot, int], Offer]) -> Offer:
     file, owner = leads.file, leads.file.facts.owner_of(line, line)
     needed = (at for at in _context(leads.pieces(owner).get(line), line) if at != line)
-    needs = [context.setdefault((file.path, at), Offer(file.path, owner, [at], 0.0)) for at in needed]
+    needs = [context.setdefault(((file.path, owner), at), Offer(file.path, owner, [at], 0.0)) for at in needed]
     # A short line is not worth much more for being cheap.
     return Offer(file.path, owner, [line], worth * (20 + len(file.source(line, line).strip()[:150])) ** 0.7, needs)
 
@@ -123,4 +124,5 @@ def _context(piece: Piece | None, line: int) -> Iterator[int]:
     yield from own[: 2 if line == piece.start else 1]
     heads = list(piece.heads)
     depth = next((at + 1 for at, head in enumerate(heads) if head.kind == "guard"), 0)
+    depth = depth or int(bool(heads) and heads[0].is_alternative)
     yield from (at for head in heads[:depth] for at in range(head.start, head.end + 1)[:_LINES_OF_A_GUARD])

@@ -63,6 +63,7 @@ class Piece:
     signs: set[str] = field(default_factory=set)
     """What its syntax shows, such as a `bound` or a `fallback`."""
     is_literal: bool = False  # it gives a name a value that is written out
+    is_alternative: bool = False  # it is a head such as `else`, without which what is under it reads as its opposite
     inside: "list[Piece]" = field(default_factory=list)
     """What stands directly in this branch."""
     handlers: "list[Piece]" = field(default_factory=list)  # of a `try`
@@ -94,19 +95,46 @@ def pieces_of(file: File, owner: int) -> list[Piece]:
         is_literal = not facts.code or any(map(_says_a_value, values))
         signs = {*map(_sign_of, nodes), "literal" if is_literal else ""} - {""}
         return [Piece(file.path, owner, symbol.start, symbol.end, "default", None, signs, is_literal)]
-    if not facts.code or (symbol.kind == "function" and isinstance(file.language, Outline)):
-        lines = range(symbol.start, min(symbol.end, symbol.start + _MOST_PIECES) + 1)
-        own = (line for line in lines if facts.owner_of(line, line) == owner and file.source(line, line).strip())
-        return [Piece(file.path, owner, line, line, "text") for line in own]
+    if not facts.code or isinstance(file.language, Outline):
+        return _by_indentation(file, owner)
     cutter = _Cutter(file.path, owner)
     cutter.block(facts.code.get(owner, ()), None)
     return cutter.pieces[:_MOST_PIECES]
+
+
+def _by_indentation(file: File, owner: int) -> list[Piece]:
+    """Each line stands under the last one before it that is indented less, unless that is the symbol's own."""
+    symbol, pieces, above = file.facts.symbols[owner], [], list[tuple[int, Piece]]()
+    for line in range(symbol.start, min(symbol.end, symbol.start + _MOST_PIECES) + 1):
+        text = file.source(line, line)
+        if text.strip() and file.facts.owner_of(line, line) == owner:
+            depth = len(text) - len(text.lstrip())
+            while above and above[-1][0] >= depth:
+                above.pop()
+            is_nested = file.language.is_code and len(above) > bool(owner)
+            piece = Piece(
+                file.path, owner, line, line, "text", above[-1][1] if is_nested else None, is_alternative=True
+            )
+            pieces.append(piece)
+            above.append((depth, piece))
+    return pieces
+
+
+def heads_of(path: str, owner: int, fork: Fork, under: Piece | None) -> list[Piece]:
+    """One for each arm, without what stands in it."""
+    heads: list[Piece] = []
+    for arm in fork.arms:
+        kind: Kind = "guard" if arm.test is not None and fork.kind != "for" else "branch"
+        above = heads[-1] if heads and arm.kind == "else" else under
+        heads.append(Piece(path, owner, arm.line, _end_of_head(arm), kind, above, is_alternative=bool(heads)))
+    return heads
 
 
 def body_lines(file: File, pieces: Sequence[Piece]) -> list[int]:
     """The lines of code from a symbol's first statement to its end. One that only closes a bracket is left out."""
     symbol = file.facts.symbols[pieces[0].owner]
     start = next((one.start for one in pieces if one.signs.isdisjoint(("parameter", "decorator"))), symbol.start)
+    start = max(start, symbol.start)
     lines = enumerate(file.lines[start - 1 : symbol.end], start)
     stated = {line for one in pieces for line in range(one.start, one.end + 1)}
     return [at for at, line in lines if line.strip(" \t()[]{},;") and (at in stated or not is_comment(line))]
@@ -139,6 +167,7 @@ class _Cutter:
                 earlier if arm.kind == "else" else under,
                 arm.test,
             )
+            head.is_alternative = first is not None
             self.block(arm.code, head)
             earlier, first = head, first or head
             if arm.kind == "handler" and head is not first:
@@ -153,6 +182,7 @@ class _Cutter:
         piece = Piece(self._path, self._owner, start, max(start, end), kind, under, signs)
         if self.pieces and (last := self.pieces[-1]).start == start:  # several statements on one line
             last.end, last.signs = max(last.end, end), last.signs | signs
+            last.kind = "guard" if kind == "guard" else last.kind
             piece = last
         else:
             self.pieces.append(piece)

@@ -51,6 +51,7 @@ class Question:
         self.paths = best(
             {p: score + self._precedent.get(p, 0.0) / 3 for p, score in self.matching.items()}, _FILES_READ
         )
+        self.names = names
         self.guessed = set(_defined(self.graph, [*names, *request.names]))
 
     def first_rows(self) -> dict[Spot, Row]:

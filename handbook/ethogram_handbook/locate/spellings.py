@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ethogram_handbook.analysis.mentions import MOST_BYTES_OUTSIDE, product_first
 from ethogram_handbook.index.graph import Graph
-from ethogram_handbook.model.words import parts, stem, whole
+from ethogram_handbook.model.words import character_pairs, parts, stem, whole
 from ethogram_handbook.source.checkout import absent_files
 from ethogram_handbook.source.search import Hit, any_spelling
 from ethogram_handbook.source.text import as_text
@@ -45,7 +45,7 @@ class Outside(NamedTuple):
 def occurrences_of(graph: Graph, guess: str) -> Occurrences:
     """`max_steps` also finds `maxSteps`, `--max-steps` and `MAX_STEPS_DEFAULT`. Other punctuation must be as given."""
     paths = product_first(graph, files_that_may_hold(graph, guess))
-    found = [one for path in paths[:MOST_FILES_READ] for one in _in_file(path, graph.files[path].text, guess)]
+    found = [one for path in paths[:MOST_FILES_READ] for one in occurrences_in(path, graph.files[path].text, guess)]
     return Occurrences(found, len(paths[MOST_FILES_READ:]))
 
 
@@ -59,7 +59,7 @@ def occurrences_outside(graph: Graph, tree: WorkTree, guesses: Sequence[str]) ->
             held = [guess for guess in guesses if sought[guess] in squeezed or not guess.isascii()]
             text = as_text(content.data) if held else ""
             for guess in held:
-                if found := [one.line for one in _in_file(path, text, guess)]:
+                if found := [one.line for one in occurrences_in(path, text, guess)]:
                     lines[guess][path] = found
     counts = {"translations": len(tree.translations), "files that are too large or not checked out": unread}
     return Outside(lines, ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count))
@@ -72,7 +72,7 @@ def _squeezed(data: bytes) -> bytes:
 def files_that_may_hold(graph: Graph, guess: str) -> set[str]:
     """The files that have all of its words. The last may be only the beginning of one."""
     words = [word for word in parts(guess) if len(word) > 1]
-    if not words:
+    if not words or character_pairs(guess):  # nothing shows where a word starts in a script without spaces
         return set(graph.files)
     last = set(graph.postings[stem(words[-1])])
     if len(words[-1]) >= _SHORTEST_FRAGMENT:
@@ -81,7 +81,7 @@ def files_that_may_hold(graph: Graph, guess: str) -> set[str]:
     return paths | graph.postings[whole(guess)].keys()
 
 
-def _in_file(path: str, text: str, guess: str) -> Iterator[Occurrence]:
+def occurrences_in(path: str, text: str, guess: str) -> Iterator[Occurrence]:
     best: dict[int, float] = {}
     for hit in any_spelling(text, guess):
         if closeness := _closeness(text, hit, guess):
@@ -95,7 +95,8 @@ def _closeness(text: str, hit: Hit, guess: str) -> float:
     before, after = text[start - 1 : start], text[end : end + 1]
     if text[start - 2 : start - 1] == "\\":  # the letter of an escape
         before = ""
-    is_inside_a_word = before.isalpha() and written[0].isalpha() and not (written[0].isupper() and before.islower())
+    is_a_new_word = written[0].isupper() and (before.islower() or written[1:2].islower())
+    is_inside_a_word = _has_case(before) and _has_case(written[0]) and not is_a_new_word
     if is_inside_a_word or (before.isdigit() and written[0].isdigit()) or (after.isdigit() and written[-1].isdigit()):
         return 0.0
     rest = "".join(takewhile(ascii_lowercase.__contains__, text[end : end + 20]))
@@ -110,6 +111,10 @@ def _closeness(text: str, hit: Hit, guess: str) -> float:
     if before == " " and text[start - 2 : start - 1].isalpha() and after == " " and text[end + 1 : end + 2].islower():
         return _IN_A_SENTENCE
     return 1.0 if written == guess else _IN_OTHER_CASE
+
+
+def _has_case(letter: str) -> bool:
+    return letter.islower() or letter.isupper()
 
 
 def _continues(edge: str, beside: str) -> bool:

@@ -85,14 +85,14 @@ class Wording:
         return rows
 
     def _counts(self, paths: Iterable[str]) -> dict[Spot, dict[str, int]]:
-        """How often each symbol's own lines hold each term. A file's top level counts where there is nothing else."""
+        """How often each symbol's own lines hold each term. A top level that only imports does not count."""
         counts: dict[Spot, dict[str, int]] = defaultdict(dict)
         for path in paths:
             file = self._files[path]
             for term in self.search.counts_in(path):
                 for index, count in file.terms.by_symbol(term).items():
                     counts[path, index][term] = count
-            if file.has_definitions:
+            if file.has_definitions and not file.summary.runs_at_top:
                 counts.pop((path, 0), None)
         return counts
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, groupby
 from typing import NotRequired, TypedDict
@@ -106,8 +106,9 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
         return passages, _folded(files[spot[0]], found.pieces[spot], passages)
 
     def build(count: int) -> Explanation:
-        shown = {spot: cut(spot, frozenset(lines)) for spot, lines in _shown(steps[:count]).items() if lines}
-        others = [spot for spot in question.symbols if spot not in shown]
+        chosen = _shown(files, steps[:count])
+        shown = {spot: cut(spot, frozenset(lines)) for spot, lines in chosen.items() if lines}
+        others = [spot for spot in question.symbols if spot not in chosen]
         result: Explanation = {
             "units": units,
             "claims": claims,
@@ -132,10 +133,15 @@ def explained(snapshot: Snapshot, question: Question, names: Sequence[str]) -> E
 
 def _note(question: Question, names: Sequence[str], *, has_claims: bool, has_code: bool) -> str:
     if not (has_claims or has_code):
-        return "Nothing in the project matches this question. Try the code's own words, or give `names`."
+        return "No code that can be shown matches this question. Try the code's own words, in `names`."
     absent = [name for name in names if not files_that_may_hold(question.graph, name)]
-    nowhere = f"Not in the code: {listing(absent, len(absent))}." if absent else ""
-    return " ".join(filter(None, [nowhere, "" if has_claims else _UNWRITTEN]))
+    nowhere = f"Not in the code, unless inside a longer word: {listing(absent, len(absent))}." if absent else ""
+    return " ".join(filter(None, [unread_units(question.snapshot), nowhere, "" if has_claims else _UNWRITTEN]))
+
+
+def unread_units(snapshot: Snapshot) -> str:
+    paths = listing(snapshot.written.broken, 2)
+    return paths and f"The claims in {paths} could not be read, and are left out: `ethogram verify` says why."
 
 
 def _unit(snapshot: Snapshot, unit: str, claims: list[BearingClaim]) -> UnitResult:
@@ -145,30 +151,38 @@ def _unit(snapshot: Snapshot, unit: str, claims: list[BearingClaim]) -> UnitResu
     return {"id": unit, "title": file.title if file else "Overview", "more": total - shown}
 
 
-def _shown(steps: Sequence[Sequence[Offer]]) -> dict[Spot, set[int]]:
+def _shown(files: Mapping[str, File], steps: Sequence[Sequence[Offer]]) -> dict[Spot, set[int]]:
     """The lines of each symbol. The file that is worth most comes first, and its symbols in order."""
     lines: dict[Spot, set[int]] = defaultdict(set)
     worths: dict[str, float] = defaultdict(float)
     for offer in chain(*steps):
         lines[offer.path, offer.owner].update(offer.lines)
         worths[offer.path] += offer.worth
+    for path, owner in [spot for spot in lines if spot[1] and (spot[0], 0) in lines]:
+        symbol = files[path].facts.symbols[owner]
+        if symbol.kind == "variable" and not symbol.parent:  # it is one of the statements of the top level
+            lines[path, 0] |= lines[path, owner]
+            lines[path, owner].clear()
     return {spot: lines[spot] for spot in sorted(lines, key=lambda spot: (-round(worths[spot[0]], 9), spot))}
 
 
 def _passages(file: File, owner: int, lines: frozenset[int]) -> Iterator[Passage]:
     runs: list[list[int]] = []
     for line in sorted(lines):
-        if (
-            runs
-            and line - runs[-1][1] < 4
-            and len("".join(file.source(runs[-1][1] + 1, line - 1).split())) < _SHORT_GAP
-        ):
+        if runs and _is_filled(file, owner, range(runs[-1][1] + 1, line)):
             runs[-1][1] = line
         else:
             runs.append([line, line])
     for start, end in runs:
         code = "\n".join(_cut(line) for line in file.lines[start - 1 : end])
         yield {"path": file.path, "symbol": file.facts.symbols[owner].name, "start": start, "end": end, "code": code}
+
+
+def _is_filled(file: File, owner: int, gap: range) -> bool:
+    """Whether it is so short that it is shown too. Another symbol's lines never are."""
+    if len(gap) > 2 or len("".join(file.source(gap.start, gap.stop - 1).split())) >= _SHORT_GAP:
+        return False
+    return all(file.facts.owner_of(line, line) == owner or not file.lines[line - 1].strip() for line in gap)
 
 
 def _cut(line: str) -> str:
@@ -187,7 +201,8 @@ def _callers(file: File, index: int, edges: Sequence[Edge]) -> Callers:
 def _folded(file: File, pieces: Sequence[Piece], passages: list[Passage]) -> Folded:
     index = pieces[0].owner
     shown = {line for one in passages for line in range(one["start"], one["end"] + 1)}
-    symbol, is_whole = file.facts.symbols[index], shown.issuperset(body_lines(file, pieces))
+    symbol, is_cut = file.facts.symbols[index], any(len(file.lines[line - 1]) > LONGEST_LINE for line in shown)
+    is_whole = not is_cut and shown.issuperset(body_lines(file, pieces))
     return {
         "ref": _ref(file, index),
         "start": symbol.start,

@@ -21,7 +21,7 @@ from ethogram_handbook.model.trees import Template, walk
 from ethogram_handbook.model.uses import Named, UseKind
 from ethogram_handbook.model.words import clip, listing
 from ethogram_handbook.present.claims import claim_lines
-from ethogram_handbook.present.explanation import BearingClaim, bearing_claims
+from ethogram_handbook.present.explanation import BearingClaim, bearing_claims, unread_units
 from ethogram_handbook.present.result import BUDGET, fitted, notes, section
 from ethogram_handbook.present.tallies import TallyResult, tallied, tally_line
 
@@ -119,8 +119,8 @@ def located(ranking: Ranking, found: Located, limit: int | None = None) -> Sites
                 "docs": found.docs.total,
             },
         }
-        if found.note:
-            result["note"] = found.note
+        if note := " ".join(filter(None, [unread_units(ranking.snapshot), found.note])):
+            result["note"] = note
         if len(files) < found.files.total:
             result["more"] = _more(found, {file["path"] for file in files})
         return result

@@ -15,7 +15,7 @@ from ethogram_handbook.source.search import has_word
 
 _MOST_NAMING, _MOST_OPENED = 300, 30  # files
 _LINKED_IN_PART = 60
-"""Files that are not linked yet. More do not stay in memory, so a long walk would link their functions over and over."""
+"""Files that are not linked yet. More do not stay in memory, so a long walk would link them over and over."""
 _CALLED, _MENTIONED, _UNSPELLED = 0.8, 0.6, 0.5
 _INFERRED = 0.6
 
