@@ -4,7 +4,8 @@ import ast
 from typing import Final
 
 from ethogram_handbook.languages.emitter import code, narrowing
-from ethogram_handbook.languages.python.expressions import iterate, path, target, variable
+from ethogram_handbook.languages.python.closures import iterate
+from ethogram_handbook.languages.python.expressions import path, target, variable
 from ethogram_handbook.languages.python.state import Handlers, Python, lines_of
 from ethogram_handbook.model.chains import UNKNOWN_CHAIN, Op, named
 from ethogram_handbook.model.conditions import negated

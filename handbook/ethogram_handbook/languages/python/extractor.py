@@ -4,11 +4,11 @@ import ast
 import warnings
 
 from ethogram_handbook.languages.emitter import code
-from ethogram_handbook.languages.python import calls, control, expressions, frameworks, statements
+from ethogram_handbook.languages.python import calls, closures, control, expressions, frameworks, statements
 from ethogram_handbook.languages.python.state import Python
 from ethogram_handbook.model.facts import FileFacts
 
-_HANDLERS = {**expressions.HANDLERS, **calls.HANDLERS, **control.HANDLERS, **statements.HANDLERS}
+_HANDLERS = {**expressions.HANDLERS, **calls.HANDLERS, **closures.HANDLERS, **control.HANDLERS, **statements.HANDLERS}
 
 
 def extract(text: str) -> FileFacts:
