@@ -26,7 +26,7 @@ FALSE_ALARMS = 0.018  # that the weighed rules may add to those of the sure ones
 ALREADY_FOUND = 0.3  # how much a change counts whose omitted file a sure rule names
 BESIDE = 0.3  # how much another file of a half-made change counts, as to name it raises no false alarm
 NEAR = 20  # lines
-TREES = 200
+TREES = 120
 SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.1,
@@ -35,7 +35,6 @@ SETTINGS = {
     "min_sum_hessian_in_leaf": 1,
     "lambda_l2": 10,
     "feature_fraction": 0.25,
-    "extra_trees": True,
     "max_bin": 15,
     "num_threads": 1,
     "verbose": -1,
