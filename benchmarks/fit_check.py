@@ -22,7 +22,7 @@ from ethogram_handbook.review.finding import Rule
 from ethogram_handbook.review.review import is_worth_a_look, sifted
 from ethogram_handbook.review.rules.weighed.model import SHIPPED
 
-FALSE_ALARMS = 0.018  # that the weighed rules may add to those of the sure ones
+FALSE_ALARMS = 0.02  # that the weighed rules may add to those of the sure ones
 ALREADY_FOUND = 0.3  # how much a change counts whose omitted file a sure rule names
 BESIDE = 0.3  # how much another file of a half-made change counts, as to name it raises no false alarm
 NEAR = 20  # lines
