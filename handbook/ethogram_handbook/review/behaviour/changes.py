@@ -1,27 +1,36 @@
 """The behaviour diff: each thing that the code now does differently, with both forms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Literal
 
 from ethogram_core.masking import Masker
+from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
-from ethogram_handbook.model.conditions import joined
+from ethogram_handbook.model.conditions import joined, negated
 from ethogram_handbook.model.operations import Guard
+from ethogram_handbook.model.trees import Unary
 from ethogram_handbook.model.words import clip
-from ethogram_handbook.review.behaviour.acts import Act, Version, shape_of
-from ethogram_handbook.review.behaviour.comparing import Comparison, Term, cancel
-from ethogram_handbook.review.behaviour.matching import Matching
-from ethogram_handbook.review.change import Edit
+from ethogram_handbook.review.behaviour.acts import Act, Cover, Version, shape_of
+from ethogram_handbook.review.behaviour.cancelling import cancel
+from ethogram_handbook.review.behaviour.comparing import Comparison, Term
+from ethogram_handbook.review.behaviour.matching import Matching, Pair
+from ethogram_handbook.review.behaviour.order import swapped_acts, swapped_members
+from ethogram_handbook.review.behaviour.remainder import Piece, remainder
+from ethogram_handbook.review.behaviour.texts import differing_hunks, is_read_by_code
+from ethogram_handbook.review.change import Edit, Hunk
 from ethogram_handbook.source.paths import role_of
 
-Kind = Literal["guard", "limit", "default", "exit", "order", "value", "text", "write", "call", "definition"]
+Kind = Literal[
+    "guard", "limit", "decorator", "default", "exit", "order", "value", "text", "write", "call", "definition", "other"
+]
 Forms = tuple[str | None, str | None]
 _KINDS: dict[str, Kind] = {"guard": "guard", "exit": "exit", "default": "default", "store": "write", "call": "call"}
 _WEIGHTS = {
     "guard": 9,
     "limit": 9,
+    "decorator": 8,
     "default": 8,
     "definition": 7,
     "exit": 6,
@@ -30,8 +39,8 @@ _WEIGHTS = {
     "text": 5,
     "write": 4,
     "call": 4,
+    "other": 2,
 }
-_TEMPLATES = (".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".hbs", ".mustache", ".prompt")
 _SHORT, _LONGEST = 130, 240
 
 
@@ -58,24 +67,37 @@ class Change:
 def behaviour_changes(graph: Graph, edits: list[Edit], masker: Masker) -> list[Change]:
     edits = [edit for edit in edits if role_of(edit.path) != "test" and not edit.new.facts.problem]
     teller = _Teller({edit.path: edit for edit in edits}, masker)
-    lowered = [edit for edit in edits if edit.old.facts.code or edit.new.facts.code]
-    found = list(_in_code(Matching(lowered), teller))
-    found += (
-        change
-        for edit in edits
-        if edit not in lowered and _is_read_by_code(graph, edit)
-        for change in teller.prose(edit)
-    )
+    code = [edit for edit in edits if edit.old.facts.code or edit.new.facts.code or edit.new.language.grammar]
+    matching, accounted = Matching(code), set[tuple[File, int]]()
+    found = list(_in_code(matching, teller, accounted))
+    found += (teller.remaining(*pieces) for pieces in remainder(code, matching, accounted))
+    for edit in (edit for edit in edits if not edit.new.language.grammar):
+        if edit not in code and is_read_by_code(graph, edit):
+            found += teller.hunks(edit, edit.hunks, "text")
+        else:
+            found += teller.hunks(edit, differing_hunks(edit, accounted), "other")
     return sorted(dict.fromkeys(found), key=lambda change: (change.path, change.line))
 
 
-def _in_code(matching: Matching, teller: "_Teller") -> Iterator[Change]:
+def _in_code(matching: Matching, teller: "_Teller", accounted: set[tuple[File, int]]) -> Iterator[Change]:
+    """It adds the lines that it has accounted for, as a change or as a refactoring."""
     comparisons = [Comparison(pair, matching.spelling(pair)) for pair in matching.pairs]
     whole = {version: list(version.acts) for version in (*matching.removed, *matching.added)}
+    for acts in (*whole.values(), *(one.rewritten() for one in comparisons)):
+        accounted.update((act.version.file, line) for act in acts for line in act.lines)
     _drop_inlined(comparisons, whole)
-    emptied = _drop_extracted(matching, comparisons, whole)
+    emptied = _drop_extracted(matching, comparisons, whole) | _spent_predicates(comparisons)
     for comparison in comparisons:
         yield from teller.differences(comparison)
+        for old, new, lost, gained in comparison.uncoverings():
+            accounted.update((act.version.file, one.line) for act, side in ((old, lost), (new, gained)) for one in side)
+            yield teller.change(new.version, new.line, "guard", (_covered(old, lost), _covered(new, gained)))
+        for first, second in swapped_acts(comparison.steady()):
+            accounted.update((act.version.file, act.line) for act in (first, second))
+            yield teller.swap(first.version, first.line, first.text, second.text)
+        for member, other in swapped_members(comparison.pair, matching):
+            yield teller.swap(comparison.pair.new, member.symbol.start, member.symbol.short, other.symbol.short)
+    yield from map(teller.renaming, matching.unhooked())
     for version, acts in whole.items():
         if version not in emptied and (acts or not version.acts):
             yield from teller.whole(version, acts, is_new=version in matching.added)
@@ -91,6 +113,14 @@ def _drop_inlined(comparisons: list[Comparison], whole: dict[Version, list[Act]]
         changed.update(found for act in readers for found in one.spelling.definitions_in(act))
     for acts in (*whole.values(), *(side for one in comparisons for side in (one.old, one.new))):
         acts[:] = [act for act in acts if act not in unchanged or act in changed]
+
+
+def _spent_predicates(comparisons: list[Comparison]) -> set[Version]:
+    """A function that only names a condition is no change, if every guard that calls it tests what it did."""
+    every = (act for one in comparisons for version in one.pair if version.predicates for act in version.acts)
+    changed = (act for one in comparisons for act in one.old + one.new)
+    used, altered = ({one for act in acts for one in act.version.predicates_in(act)} for acts in (every, changed))
+    return used - altered
 
 
 def _drop_extracted(matching: Matching, comparisons: list[Comparison], whole: dict[Version, list[Act]]) -> set[Version]:
@@ -118,16 +148,6 @@ def _drop_extracted(matching: Matching, comparisons: list[Comparison], whole: di
     return emptied
 
 
-def _is_read_by_code(graph: Graph, edit: Edit) -> bool:
-    """Whether a text file is a template, or one that the product's code names."""
-    name = edit.path.rpartition("/")[2]
-    if edit.new.language.is_code or role_of(edit.path) != "product":
-        return False
-    holders = (graph.files[path] for path in graph.mentioning(name.partition(".")[0]) if role_of(path) == "product")
-    is_named = "/" in edit.path and any(file.language.is_code and name in file.text for file in holders)
-    return name.endswith(_TEMPLATES) or is_named
-
-
 class _Teller:
     """Puts each difference into words."""
 
@@ -141,17 +161,32 @@ class _Teller:
         for old, new in edits:
             if old and new:
                 note = comparison.direction(old, new)
-                yield self._change(now, new.line, _kind(new, old), (old.text, new.text), note)
+                yield self.change(now, new.line, _kind(new, old), _both_forms(old, new), note)
             elif new and new not in shown_by_guards:
-                yield self._change(now, new.line, _kind(new), (None, new.text))
+                yield self.change(now, new.line, _kind(new), (None, new.text))
             elif old and old not in shown_by_guards:
-                yield self._change(now, self._line_now(old, now), _kind(old), (old.text, None))
+                yield self.change(now, self._line_now(old, now), _kind(old), (old.text, None))
         for shift in comparison.shifts():
             forms = _conditional(shift.old, shift.lost, shift.gained), _conditional(shift.new, shift.gained, shift.lost)
-            yield self._change(now, shift.new.line, "guard", forms)
-        if swap := comparison.swap():
-            first, second = (clip(self._masker.text(act.text), _SHORT // 2 - 4) for act in swap)
-            yield self._change(now, swap[0].line, "order", (f"{second}, then {first}", f"{first}, then {second}"))
+            yield self.change(now, shift.new.line, "guard", forms)
+
+    def swap(self, at: Version, line: int, first: str, second: str) -> Change:
+        first, second = (clip(self._masker.text(text), _SHORT // 2 - 4) for text in (first, second))
+        return self.change(at, line, "order", (f"{second}, then {first}", f"{first}, then {second}"))
+
+    def renaming(self, pair: Pair) -> Change:
+        forms = pair.old.symbol.short, pair.new.symbol.short
+        return self.change(pair.new, pair.new.symbol.start, "definition", forms, "renamed, and no use of it was")
+
+    def remaining(self, at: Version, old: Piece | None, new: Piece | None) -> Change:
+        piece = new or old
+        assert piece is not None
+        is_here = piece.owner.file.path == at.file.path
+        line = (
+            new.lines[0] if new else self._edits[at.file.path].line_now(piece.lines[0]) if is_here else at.symbol.start
+        )
+        forms = old.text if old else None, new.text if new else None
+        return self.change(at, line, "decorator" if piece.statement.is_rule else "other", forms)
 
     def whole(self, version: Version, acts: list[Act], *, is_new: bool) -> Iterator[Change]:
         """Of a function that is new or gone: what it is, its numbers, and the guards by which it leaves early."""
@@ -174,23 +209,21 @@ class _Teller:
             forms = (None, text) if is_new else (text, None)
             if is_inside and not is_new:
                 continue  # that its class is gone says it
-            change = self._change(version, line if is_new else edit.line_now(line), kind, forms)
+            change = self.change(version, line if is_new else edit.line_now(line), kind, forms)
             yield replace(change, is_detail=is_detail)
 
-    def prose(self, edit: Edit) -> Iterator[Change]:
-        for hunk in edit.hunks:
+    def hunks(self, edit: Edit, hunks: Iterable[Hunk], kind: Kind) -> Iterator[Change]:
+        for hunk in hunks:
             sides = ((edit.old, hunk.went), (edit.new, hunk.came))
             old, new = (self._masker.text(file.source(lines.start, lines.stop - 1)) for file, lines in sides)
             if old.split() != new.split():
-                yield Change(
-                    edit.path, "", edit.line_now(hunk.went.start), "text", *_excerpts(old or None, new or None)
-                )
+                yield Change(edit.path, "", edit.line_now(hunk.went.start), kind, *_excerpts(old or None, new or None))
 
     def _line_now(self, act: Act, now: Version) -> int:
         line = self._edits[now.file.path].line_now(act.line) if act.version.file.path == now.file.path else 0
         return min(max(line, now.symbol.start), now.symbol.end)
 
-    def _change(self, at: Version, line: int, kind: Kind, forms: Forms, note: str = "") -> Change:
+    def change(self, at: Version, line: int, kind: Kind, forms: Forms, note: str = "") -> Change:
         return Change(at.file.path, at.symbol.name, line, kind, *_excerpts(*self._masker.hide(forms)), note)
 
 
@@ -202,6 +235,8 @@ def _kind(act: Act, earlier: Act | None = None) -> Kind:
     if values and all(token[0] == "#" for token in values) and act.kind != "exit":
         is_counter = not earlier and act.version.symbol.kind == "function" and set(values) <= {"#0", "#1"}
         return "write" if is_counter else "limit"
+    if act.is_decorator:
+        return "decorator"
     if values and all(token[0] == "'" for token in values) and any(" " in token for token in values):
         return "text" if earlier or act.kind != "exit" else "exit"
     if act.kind == "store" and act.version.symbol.kind != "function":
@@ -209,10 +244,28 @@ def _kind(act: Act, earlier: Act | None = None) -> Kind:
     return _KINDS.get(act.kind) or ("call" if "call" in act.value else "write")
 
 
+def _both_forms(old: Act, new: Act) -> Forms:
+    """Where they read alike, the spaces or the numbers that they stand for are spelled out."""
+    was, now = old.text, new.text
+    if was != now and was.split() == now.split():
+        return was.replace("  ", "␣␣"), now.replace("  ", "␣␣")
+    if was == now:
+        numbers = [[one[1:] for one in act.value if one[0] == "#"] for act in (old, new)]
+        if numbers[0] != numbers[1]:
+            return f"{was} ({', '.join(numbers[0])})", f"{now} ({', '.join(numbers[1])})"
+    return was, now
+
+
 def _conditional(act: Act, own: list[Term], others: list[Term]) -> str:
     """An act under the conditions that only its side has."""
-    condition = act.version.file.facts.render(joined("and", [term.node for term in own or others]))
-    return f"{'if' if own else 'whether or not'} {condition}: {act.text}"
+    condition = joined("and", [term.node for term in own or others])
+    if not own and isinstance(condition, Unary) and condition.operator == "not":
+        condition = negated(condition)
+    return f"{'if' if own else 'whether or not'} {act.version.file.facts.render(condition)}: {act.text}"
+
+
+def _covered(act: Act, covers: list[Cover]) -> str:
+    return ": ".join([*(cover.text for cover in covers), act.text])
 
 
 def _excerpts(old: str | None, new: str | None) -> Forms:

@@ -1,20 +1,24 @@
 """Cancels what two versions of a symbol both do. What is left over, or stands under other conditions, has changed."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import cached_property
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import combinations
+from operator import and_, or_
 from typing import NamedTuple
 
-from ethogram_handbook.model.conditions import negated, normalised
+from ethogram_handbook.model.conditions import negated
 from ethogram_handbook.model.operations import Guard, Operation
 from ethogram_handbook.model.trees import Binary, Expression
-from ethogram_handbook.review.behaviour.acts import Act, Tokens, Version
+from ethogram_handbook.review.behaviour.acts import Act, Cover, Tokens, Version
+from ethogram_handbook.review.behaviour.cancelling import cancel
 from ethogram_handbook.review.behaviour.matching import Pair, Spelling
 
 _LEAST_LIKENESS = 0.5
 _MOST_ACTS = 1500  # beyond this, a symbol's guards are compared without asking what stands under each
 _MOST_COMPARISONS = 2500
+_MOST_ATOMS = 14  # in a table of truth
+_VERBS = {"return": "returns", "raise": "raises", "panic": "panics", "exit": "exits", "continue": "skips"}
 _GROUPS = {"local": "call", "store": "call"}
 
 
@@ -34,15 +38,13 @@ class Shift(NamedTuple):
     gained: list[Term]
 
 
-def cancel(old: list[Act], new: list[Act], key: Callable[[Act], Hashable]) -> list[tuple[Act, Act]]:
-    """Take the acts that have the same key out of both lists."""
-    waiting = defaultdict(list)
-    for act in reversed(new):
-        waiting[key(act)].append(act)
-    pairs = [(act, waiting[found].pop()) for act in old if waiting[found := key(act)]]
-    taken = {act for pair in pairs for act in pair}
-    old[:], new[:] = ([act for act in side if act not in taken] for side in (old, new))
-    return pairs
+class Uncovering(NamedTuple):
+    """An act that is the same, in other blocks."""
+
+    old: Act
+    new: Act
+    lost: list[Cover]
+    gained: list[Cover]
 
 
 class Comparison:
@@ -53,7 +55,8 @@ class Comparison:
         self._terms: dict[Guard, dict[Tokens, Term]] = {}
         self._keys = {act: self._key(act) for act in (*self.old, *self.new)}
         self._is_small = len(self._keys) <= 2 * _MOST_ACTS
-        self.same = cancel(self.old, self.new, lambda act: (self._keys[act], frozenset(self._conditions(act))))
+        self.same = cancel(self.old, self.new, lambda act: (self._setting(act), frozenset(self._covers(act))))
+        self.same += cancel(self.old, self.new, self._setting)
         moved = cancel(self.old, self.new, lambda act: (self._keys[act], *list(self._conditions(act))[-1:]))
         moved += cancel(self.old, self.new, self._keys.__getitem__)
         self.same += moved
@@ -65,13 +68,20 @@ class Comparison:
         head = self.spelling.names(act.head) if is_named else self.spelling.of(act.head)
         return (act.kind, *head, *self.spelling.of(act.value))
 
+    def _setting(self, act: Act) -> tuple[Tokens, frozenset[Tokens]]:
+        return self._keys[act], frozenset(self._conditions(act))
+
+    def _covers(self, act: Act) -> dict[Tokens, Cover]:
+        covers = act.version.covers(act) if self._is_small else ()
+        return {self.spelling.of(cover.tokens): cover for cover in covers}
+
     def _conditions(self, act: Act) -> dict[Tokens, Term]:
         guards = act.source.guards if isinstance(act.source, Operation) and self._is_small else ()
         return {key: term for guard in guards for key, term in self._terms_of(act.version, guard).items()}
 
     def _terms_of(self, version: Version, guard: Guard) -> dict[Tokens, Term]:
         if guard not in self._terms:
-            nodes = operands(normalised(guard.condition), "and") if guard.condition else []
+            nodes = operands(version.spelled_out(guard.condition), "and") if guard.condition else []
             self._terms[guard] = {self.spelling.of(version.tokens(node)): Term(node, guard) for node in nodes}
         return self._terms[guard]
 
@@ -79,28 +89,59 @@ class Comparison:
         was, now = self._conditions(old), self._conditions(new)
         return Shift(old, new, [was[key] for key in was if key not in now], [now[key] for key in now if key not in was])
 
-    def _atoms(self, version: Version, nodes: Iterable[Expression | None]) -> set[Tokens]:
+    def _atoms(self, version: Version, nodes: Iterable[Expression | None]) -> list[Tokens]:
         """The simplest tests in some conditions, whichever way round they are put."""
-        leaves = (leaf for node in nodes if node for leaf in operands(normalised(node), "and", "or"))
-        return {min(self.spelling.of(version.tokens(form)) for form in (leaf, negated(leaf))) for leaf in leaves}
+        leaves = (leaf for node in nodes if node for leaf in operands(version.spelled_out(node), "and", "or"))
+        return [min(self.spelling.of(version.tokens(form)) for form in (leaf, negated(leaf))) for leaf in leaves]
+
+    def _tests(self, acts: Iterable[Act]) -> list[list[Tokens]]:
+        return [self._atoms(act.version, [act.source.test]) for act in acts if isinstance(act.source, Guard)]
 
     def _guard_atoms(self, acts: Iterable[Act]) -> set[Tokens]:
-        guards = ((act.version, act.source) for act in acts if isinstance(act.source, Guard))
-        return {atom for version, guard in guards for atom in self._atoms(version, [guard.test])}
+        return {atom for atoms in self._tests(acts) for atom in atoms}
 
     def _drop_restructuring(self) -> None:
         """Guards may be merged, split or inverted, and a bare exit may replace an `else`, with all else as it was."""
-        is_bare = {act: act.kind == "exit" and act.tokens in (("return",), ("continue",)) for act in self._keys}
-        if (
-            self._shifts
-            or not self._is_small
-            or any(not is_bare[one] and one.kind != "guard" for one in self.old + self.new)
-        ):
+        left = [act for act in self.old + self.new if act.kind != "guard"]
+        if not self._is_small or any(act.kind != "exit" for act in left) or not (self.old or self.new):
             return
-        if self._guard_atoms(self.old) == self._guard_atoms(self.new) and any(
-            one.kind != "guard" for one, _ in self.same
-        ):
-            self.old, self.new = [], []
+        if self._guard_atoms(self.old) != self._guard_atoms(self.new) or self._is_tested_in_another_order():
+            return
+        if _forks(self.old) != _forks(self.new):
+            return
+        moved = [*left, *(shift.new for shift in self._shifts)]
+        keys = {self._keys[act] for act in moved if act.tokens not in (("return",), ("continue",))}
+        if any(one.kind != "guard" for one, _ in self.same) and all(map(self._runs_in_the_same_cases, keys)):
+            self.old, self.new, self._shifts = [], [], []
+
+    def _is_tested_in_another_order(self) -> bool:
+        """The first operand of `and` or `or` decides whether the second is evaluated."""
+        was, now = (
+            {two for atoms in self._tests(side) for two in combinations(atoms, 2)} for side in (self.old, self.new)
+        )
+        return any((second, first) in now for first, second in was - now)
+
+    def _runs_in_the_same_cases(self, key: Tokens) -> bool:
+        """By a table of truth, in which a set of cases is a number with a bit for each."""
+        sides = [[act for act in version.acts if self._keys[act] == key] for version in self.pair]
+        terms = {act: [term.node for term in self._conditions(act).values()] for side in sides for act in side}
+        atoms = {atom for act, nodes in terms.items() for atom in self._atoms(act.version, nodes)}
+        if len(atoms) > _MOST_ATOMS:
+            return False
+        every = (1 << (1 << len(atoms))) - 1
+        columns = {atom: every // ((1 << (1 << turn)) + 1) for turn, atom in enumerate(atoms)}
+
+        def cases(version: Version, node: Expression) -> int:
+            if isinstance(node, Binary) and node.operator in ("and", "or"):
+                return reduce(and_ if node.operator == "and" else or_, (cases(version, one) for one in node.operands))
+            (atom,) = self._atoms(version, [node])
+            return columns[atom] ^ (0 if atom == self.spelling.of(version.tokens(node)) else every)
+
+        was, now = (
+            reduce(or_, (reduce(and_, (cases(act.version, one) for one in terms[act]), every) for act in side), 0)
+            for side in sides
+        )
+        return was == now
 
     def shifts(self) -> Iterator[Shift]:
         """One for each change of conditions that no changed guard or exit accounts for."""
@@ -116,31 +157,30 @@ class Comparison:
                 told |= atoms
                 yield shift
 
-    def swap(self) -> tuple[Act, Act] | None:
-        """Two calls, writes or exits under the same conditions that now come in the other order, as they are now."""
-        runs = defaultdict(list)
-        for old, new in sorted(self.same, key=lambda acts: acts[0].line):
-            is_ordered = new.kind in ("call", "exit") or (new.kind in ("store", "local") and "call" in new.value)
-            if is_ordered and isinstance(new.source, Operation) and new.version.symbol.kind == "function":
-                runs[id(new.source.under)].append((old, new))
-        for run in runs.values():
-            for (was, now), (next_was, next_now) in pairwise(run):
-                is_unique = self._counts[self._keys[now]] == self._counts[self._keys[next_now]] == 2
-                if (
-                    is_unique
-                    and was.line < next_was.line
-                    and next_now.line < now.line
-                    and "call" in (now.kind, next_now.kind)
-                ):
-                    return next_now, now
-        return None
+    def uncoverings(self) -> Iterator[Uncovering]:
+        """One for each change of blocks, unless it is only that a block's own head or handler was edited."""
+        edited = {(act.version, act.line) for act in self.old + self.new}
+        has_new_handler = any(act.head == ("handler",) for act in self.old + self.new)
+        told = set[frozenset[Tokens]]()
+        for old, new in sorted(self.same, key=lambda acts: acts[1].position):
+            was, now = self._covers(old), self._covers(new)
+            keys = frozenset(key for key in was.keys() ^ now.keys() if key[0] != "try" or not has_new_handler)
+            lost, gained = ([side[key] for key in side if key in keys] for side in (was, now))
+            heads = {(act.version, one.line) for act, side in ((old, lost), (new, gained)) for one in side}
+            if keys and keys not in told and not (lost and gained and heads <= edited):
+                told.add(keys)
+                yield Uncovering(old, new, lost, gained)
 
-    @cached_property
-    def _counts(self) -> dict[Tokens, int]:
-        counts: dict[Tokens, int] = defaultdict(int)
-        for key in self._keys.values():
-            counts[key] += 1
-        return counts
+    def steady(self) -> list[tuple[Act, Act]]:
+        """The acts that are the same, and that both sides have equally often, so that it is known which is which."""
+        was, now = (Counter(self._keys[act] for act in version.acts) for version in self.pair)
+        return [(old, new) for old, new in self.same if was[self._keys[old]] == now[self._keys[old]]]
+
+    def rewritten(self) -> set[Act]:
+        """The acts that have no equal, or have one only when variables stand for their values."""
+        names = self.spelling.names
+        kept = {act for old, new in self.same if names(old.tokens) == names(new.tokens) for act in (old, new)}
+        return {act for act in self._keys if act not in kept or act.version.predicates_in(act)}
 
     def edits(self) -> Iterator[tuple[Act | None, Act | None]]:
         """Each act that is left, with the one on the other side that is most like it."""
@@ -170,18 +210,30 @@ class Comparison:
         return 0.0 if old.kind == "default" else shared - 0.2
 
     def direction(self, old: Act, new: Act) -> str:
-        """Whether a guard now holds in fewer cases or in more, where its terms alone show that."""
+        """Whether what a guard is shown to lead to now happens in fewer cases or in more, where its terms show that."""
         if not (isinstance(old.source, Guard) and isinstance(new.source, Guard)):
             return ""
-        for operator, if_more, if_fewer in (("and", "narrower", "wider"), ("or", "wider", "narrower")):
+        outcome = new.version.outcome(new.source)
+        shown = outcome or new.version.otherwise(new.source)
+        verb = _VERBS.get(shown.head[0], "leaves") if shown and shown.kind == "exit" else "runs"
+        for operator in ("and", "or"):
             was, now = (
-                {self.spelling.of(version.tokens(one)) for one in operands(normalised(guard.condition), operator)}
+                {
+                    self.spelling.of(version.tokens(one))
+                    for one in operands(version.spelled_out(guard.condition), operator)
+                }
                 for version, guard in zip(self.pair, (old.source, new.source), strict=True)
                 if guard.condition
             )
             if was != now and (was < now or now < was):
-                return if_more if was < now else if_fewer
+                is_wider = (was < now) == (operator == "or")
+                return f"{verb} {'more' if is_wider == (shown is outcome) else 'less'} often"
         return ""
+
+
+def _forks(acts: list[Act]) -> list[Tokens]:
+    """Its loops and handlers, which no `if` can stand for."""
+    return [act.head for act in acts if act.kind == "guard" and act.head != ("if",)]
 
 
 def operands(node: Expression, *operators: str) -> list[Expression]:

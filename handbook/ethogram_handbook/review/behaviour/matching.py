@@ -1,12 +1,16 @@
 """Which symbol before a change is which after it, and which names it only respelled or moved."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from ethogram_handbook.index.files import File
-from ethogram_handbook.review.behaviour.acts import Act, Tokens, Version, shape_of
+from ethogram_handbook.model.grouping import grouped
+from ethogram_handbook.model.operations import Operation
+from ethogram_handbook.model.scopes import Slot
+from ethogram_handbook.review.behaviour.acts import Act, Tokens, Version, holds, shape_of
 from ethogram_handbook.review.change import Edit
 
 _LEAST_LIKENESS = 0.6
@@ -24,20 +28,32 @@ class Matching:
         self.pairs: list[Pair] = []
         self.removed: list[Version] = []
         self.added: list[Version] = []
+        self.versions: dict[tuple[File, int], Version] = {}
+        self._now: dict[Version, Version] = {}
+        self._edits = {edit.path: edit for edit in edits}
         for edit in edits:
             self._match_by_name(edit)
         self._moved: set[str] = set()
         self._renamed: dict[str, str] = {}
         self._match_by(lambda one: (one.symbol.name, one.symbol.kind))
-        self._match_by(lambda one: (one.symbol.short, _outline(one)))
-        self._match_by(lambda one: (one.symbol.kind, (one.acts and _outline(one)) or id(one)))
+        self._match_classes()
+        self._match_by(self._name_now)
+        self._match_by(lambda one: (self._home(one), one.symbol.short, _outline(one)))
+        self._match_by(lambda one: (self._home(one), one.symbol.kind, (one.acts and _outline(one)) or id(one)))
         self._match_by_likeness()
         self._locals = {pair: self._respellings(pair) for pair in self.pairs}
+        self._match_by(self._name_now)  # callers have shown what else was renamed
+        self._locals |= {pair: self._respellings(pair) for pair in self.pairs if pair not in self._locals}
+        self._by_new = {pair.new: pair for pair in self.pairs}
+        self._alone = {*self.removed, *self.added}
+        self._lend_predicates()
         constants = (one for one in (*self.removed, *self.added) if one.symbol.kind == "variable" and one.acts)
         self._constants = {f"@{one.symbol.name}": one.acts[0] for one in constants if len(one.acts) == 1}
 
     def _match_by_name(self, edit: Edit) -> None:
         old, new = _versions(edit.old), _versions(edit.new)
+        self.versions |= {(one.file, one.index): one for one in (*old.values(), *new.values())}
+        self._now |= {version: new[key] for key, version in old.items() if key in new}
         self.removed += (version for key, version in old.items() if key not in new)
         self.added += (version for key, version in new.items() if key not in old)
         pairs = (Pair(version, new[key]) for key, version in old.items() if key in new)
@@ -49,15 +65,34 @@ class Matching:
             waiting[key(version)].append(version)
         self._take([Pair(old, waiting[key(old)].pop()) for old in self.removed if old.index and waiting[key(old)]])
 
+    def _name_now(self, version: Version) -> Hashable:
+        names = (self._renamed.get(f"@{name}", f"@{name}") for name in version.symbol.name.split("."))
+        return version.symbol.kind, *names
+
+    def _home(self, version: Version) -> str:
+        """What holds it, if both sides have that. To go to another class or section is more than a move."""
+        edit, parent = self._edits[version.file.path], version.symbol.parent
+        return parent if parent and edit.old.symbol(parent) and edit.new.symbol(parent) else ""
+
+    def _match_classes(self) -> None:
+        """A class is known by the names of its members."""
+        old, new = ([one for one in side if one.symbol.kind == "class"] for side in (self.removed, self.added))
+        if len(old) * len(new) <= _MOST_COMPARISONS:
+            names = {one: Counter(member.symbol.short for member in self.members(one)) for one in old + new}
+            self._take_alike({one: found for one, found in names.items() if found})
+
     def _match_by_likeness(self) -> None:
-        if len(self.removed) * len(self.added) > _MOST_COMPARISONS:
-            return  # they are reported as removed and added
-        shapes = {one: Counter(_outline(one)) for one in (*self.removed, *self.added) if len(one.acts) > 2}
+        if len(self.removed) * len(self.added) <= _MOST_COMPARISONS:  # or else they are reported as removed and added
+            every = (*self.removed, *self.added)
+            self._take_alike({one: Counter(_outline(one)) for one in every if len(one.acts) > 2})
+
+    def _take_alike(self, shapes: Mapping[Version, Counter[Any]]) -> None:
         scored = [
-            (2 * (shapes[old] & shapes[new]).total() / (len(old.acts) + len(new.acts)), Pair(old, new))
+            (2 * (shapes[old] & shapes[new]).total() / (shapes[old].total() + shapes[new].total()), Pair(old, new))
             for old in self.removed
+            if old in shapes
             for new in self.added
-            if old in shapes and new in shapes and old.symbol.kind == new.symbol.kind
+            if new in shapes and old.symbol.kind == new.symbol.kind and self._home(old) == self._home(new)
         ]
         pairs, taken = [], set[Version]()
         for likeness, pair in sorted(scored, key=lambda one: -one[0]):
@@ -71,6 +106,7 @@ class Matching:
         self.removed = [version for version in self.removed if version not in taken]
         self.added = [version for version in self.added if version not in taken]
         self.pairs += pairs
+        self._now |= dict(pairs)
         for old, new in pairs:
             names = zip(reversed(old.symbol.name.split(".")), reversed(new.symbol.name.split(".")), strict=False)
             for was, now in names:
@@ -78,6 +114,13 @@ class Matching:
                     self._rename(was, now)
             if old.file.path != new.file.path:
                 self._moved.add(f"@{new.symbol.short}")
+
+    def _lend_predicates(self) -> None:
+        simple = (one for one in (*self.removed, *self.added) if [act.head for act in one.acts] == [("return",)])
+        by_file = grouped(simple, lambda one: one.file)
+        for version in (version for pair in self.pairs for version in pair if version.file in by_file):
+            named = {one.symbol.short: one for one in by_file[version.file] if f"@{one.symbol.short}" in version.names}
+            version.adopt(named)
 
     def _rename(self, was: str, now: str) -> None:
         if was != now:
@@ -90,11 +133,17 @@ class Matching:
         for was, now in zip(old.symbol.parameters, new.symbol.parameters, strict=False):
             if was.name not in _parameters(new) and now.name not in _parameters(old):
                 found[f"${was.name}"], self._renamed[f"={was.name}"] = f"${now.name}", f"={now.name}"
+        if len(old.parameters) == len(new.parameters):
+            names = zip(old.parameters, new.parameters, strict=True)
+            found |= {
+                f"${was}": f"${now}" for was, now in names if was not in new.parameters and now not in old.parameters
+            }
         for (gone, come), _ in Counter(_differing_names(pair)).most_common():
             if gone in new.names or come in old.names or gone in found or come in found.values():
                 continue
             if gone[0] == "$":
-                found[gone] = come
+                if gone[1:] not in new.parameters and come[1:] not in old.parameters:
+                    found[gone] = come
             elif (
                 gone[0] == "@"
                 and _is_only_in(gone[1:], old.file, new.file)
@@ -103,13 +152,56 @@ class Matching:
                 self._rename(gone[1:], come[1:])
         return found
 
+    def now(self, version: Version) -> Version:
+        """What it has become. One that is gone, or is of the new side, stands for itself."""
+        return self._now.get(version, version)
+
+    def is_told_whole(self, version: Version) -> bool:
+        """Whether it is, or is in, a function, class or file that is new or gone."""
+        if version.symbol.kind == "variable" and version in self._alone:
+            holder = self.versions.get((version.file, version.file.facts.named.get(version.symbol.parent, 0)))
+            return holder in self._alone
+        return version in self._alone
+
+    def members(self, version: Version) -> list[Version]:
+        return self._members.get((version.file, version.symbol.name), [])
+
+    @cached_property
+    def _members(self) -> dict[tuple[File, str], list[Version]]:
+        return grouped((one for one in self.versions.values() if one.index), lambda one: (one.file, one.symbol.parent))
+
+    def is_redirected(self, name: str, old: File, new: File) -> bool:
+        """Whether a file has this name from elsewhere, and not because it was moved or renamed."""
+        was, now = (file.facts.scopes[""].names.get(name) if "" in file.facts.scopes else None for file in (old, new))
+        is_followed = f"@{name}" in self._moved or f"@{name}" in self._renamed.values()
+        return bool(was and now and was.sources != now.sources and not is_followed)
+
+    def unhooked(self) -> Iterator[Pair]:
+        """What was renamed with no use following it, and may be found by its name: by a base class or a decorator."""
+        for pair in (pair for pair in self.pairs if pair.old.symbol.short != pair.new.symbol.short):
+            symbol, scope = pair.new.symbol, pair.new.file.facts.scopes.get(pair.new.symbol.parent)
+            bases = scope.get(Slot.BASES) if scope and symbol.parent else None
+            is_hook = (bases and bases.sources) or symbol.decorators or pair.old.symbol.short.endswith("__")
+            users = (new for _, new in self.pairs if new.symbol.short != symbol.short)
+            if is_hook and all(user.names.isdisjoint((f"@{symbol.short}", f"={symbol.short}")) for user in users):
+                yield pair
+
+    def respelling(self, version: Version) -> Callable[[str], str]:
+        """What a plain word in a symbol of the new side has become."""
+        pair = self._by_new.get(version)
+        renamed = self._renamed | self._locals[pair] if pair else self._renamed
+        words = {was[1:]: now[1:] for was, now in renamed.items()}
+        return lambda word: words.get(word, word)
+
     def spelling(self, pair: Pair | None = None) -> "Spelling":
         inlined, renamed = self._constants, self._renamed
         if pair:
             renamed = renamed | self._locals[pair]
             old, new = ({renamed.get(name, name) for name in version.names} for version in pair)
             inlined = inlined | {
-                name: act for name, act in _temporaries(pair) if renamed.get(name, name) not in old & new
+                name: act
+                for name, act in _temporaries(pair)
+                if renamed.get(name, name) not in old & new and _can_be_inlined(act)
             }
         return Spelling(renamed, self._moved, inlined)
 
@@ -208,3 +300,24 @@ def _temporaries(pair: Pair) -> Iterator[tuple[str, Act]]:
         for act in (act for act in version.acts if act.kind == "local" and assigned[act.head] == 1):
             if act.head[0] not in act.value and act.head[0][1:] not in _parameters(version):
                 yield act.head[0], act
+
+
+def _can_be_inlined(assignment: Act) -> bool:
+    """Whether its value is the same where it is read. A call may give another each time, or after other calls."""
+    acts = assignment.version.acts
+    readers = [act for act in acts if act is not assignment for token in act.tokens if token == assignment.head[0]]
+    between = [act for act in acts if readers and assignment.line < act.line < readers[-1].line]
+    if "call" not in assignment.value:
+        return not any(act.kind in ("store", "local") and holds(assignment.value, act.head) for act in between)
+    is_once = len({act.line for act in readers}) == 1 and all(
+        one.tokens.count(assignment.head[0]) == 1 for one in readers
+    )
+    is_next = all(act.kind == "local" for act in between)
+    return is_once and is_next and _repeats(readers[0]) == _repeats(assignment)
+
+
+def _repeats(act: Act) -> list[int]:
+    """The lines of the loops and closures around it."""
+    source = act.source
+    guards = source.guards if isinstance(source, Operation) else act.version.file.facts.guards_at(act.line)
+    return [guard.line for guard in guards if guard.kind in ("loop", "closure")]

@@ -1,0 +1,66 @@
+"""What differs in a file that has no grammar: a config file, a template, a query, or code that nothing parses."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ethogram_handbook.index.files import File
+from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.review.behaviour.remainder import Accounted
+from ethogram_handbook.review.change import Edit, Hunk
+from ethogram_handbook.source.paths import role_of, tells_of_the_past
+
+_TEMPLATES = (".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".hbs", ".mustache", ".prompt")
+_COMMENTS = ("#", "//", "-- ", ";")
+_LAYOUT_OF_CONFIG = str.maketrans(dict.fromkeys("\"'{}[],:=-|>", " "))
+
+
+def is_read_by_code(graph: Graph, edit: Edit) -> bool:
+    """Whether a file is a template, or the product's code names it, or its folder and its extension."""
+    folder, _, name = edit.path.rpartition("/")
+    if role_of(edit.path) != "product" or edit.new.language.name == "source":
+        return False
+    if name.endswith(_TEMPLATES) or not folder:
+        return name.endswith(_TEMPLATES) or (not name.isupper() and name[0].islower() and _is_named(graph, name))
+    folder, extension = folder.rpartition("/")[2], "." + name.rpartition(".")[2]
+    lines = (line for file in _holders(graph, folder) if extension in file.text for line in file.lines)
+    patterns = (f"}}{extension}", f"*{extension}", f'"{extension}', f"'{extension}", f"%s{extension}")
+    return _is_named(graph, name) or any(folder in line and any(one in line for one in patterns) for line in lines)
+
+
+def _is_named(graph: Graph, name: str) -> bool:
+    return any(name in file.text for file in _holders(graph, name.partition(".")[0]))
+
+
+def _holders(graph: Graph, word: str) -> Iterator[File]:
+    files = (graph.files[path] for path in graph.mentioning(word) if role_of(path) == "product")
+    return (file for file in files if file.language.grammar)
+
+
+def differing_hunks(edit: Edit, accounted: Accounted) -> list[Hunk]:
+    """Those that hold more than comments, and more than the layout or the compared values of a config file."""
+    language = edit.new.language
+    if language.is_prose or (not language.is_code and tells_of_the_past(edit.path, is_code=False)):
+        return []
+    if not (edit.old.facts.code or edit.new.facts.code):
+        return [hunk for hunk in edit.hunks if _words(edit.old, hunk.went) != _words(edit.new, hunk.came)]
+    sides = {hunk: (_keys(edit.old, hunk.went), _keys(edit.new, hunk.came)) for hunk in edit.hunks}
+    surplus = Counter[str]()
+    for was, now in sides.values():
+        surplus.update(was)
+        surplus.subtract(now)
+    return [
+        hunk
+        for hunk, (was, now) in sides.items()
+        if any(surplus[word] for word in was + now)
+        and not any((edit.old, line) in accounted for line in hunk.went)
+        and not any((edit.new, line) in accounted for line in hunk.came)
+    ]
+
+
+def _words(file: File, numbers: range) -> list[str]:
+    lines = (file.lines[number - 1].strip() for number in numbers)
+    return [word for line in lines if not line.startswith(_COMMENTS) for word in line.partition(" # ")[0].split()]
+
+
+def _keys(file: File, numbers: range) -> list[str]:
+    return " ".join(_words(file, numbers)).translate(_LAYOUT_OF_CONFIG).split()
