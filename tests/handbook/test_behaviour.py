@@ -90,7 +90,7 @@ def test_one_edit_is_one_change_with_both_forms(make, path, old, new, kind, befo
 
 
 def test_a_guard_says_whether_it_holds_more_or_less_often(make):
-    assert changes(make, "a.py", "not approved", "not approved and command != 'ls'")[0][3] == "narrower"
+    assert changes(make, "a.py", "not approved", "not approved and command != 'ls'")[0][3] == "raises less often"
 
 
 def test_what_now_runs_before_its_guard_or_in_another_order(make):

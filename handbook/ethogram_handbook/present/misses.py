@@ -22,7 +22,7 @@ _MOST_LISTED = 8
 _MOST_TESTS = 5
 _LONGEST_CODE = 160
 _LEAST_ROOM = 1200  # characters for the behaviour of a small diff
-_NEVER_CUT = ("guard", "limit", "default")
+_NEVER_CUT = ("guard", "limit", "decorator", "default")
 _ROLES = {
     Rule.BROKEN_CALL: "wiring",
     Rule.BROKEN_OVERRIDE: "mirror",
@@ -184,7 +184,7 @@ def _sites_shown(file: Missed, limit: int | None) -> int | None:
 
 
 def _add_behaviour(answer: Checked, report: Report, *, is_whole: bool) -> None:
-    """By default it takes a sixth of the diff's length, and more only for edited guards, limits and defaults."""
+    """By default it takes a sixth of the diff's length, and more only for guards, limits, decorators and defaults."""
     changes = ranked_changes(report)
     shown = len(changes)
     if not is_whole:

@@ -12,20 +12,38 @@ from ethogram_handbook.languages.tokens.syntax import Source
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_LISTS = ("block", "body", "statements", "statement_list", "declaration_list", "variant_list", "compound_statement")
+_LISTS = (
+    "block",
+    "body",
+    "statements",
+    "compound_statement",
+    "body_statement",
+    "statement_list",
+    "declaration_list",
+    "variant_list",
+    "spec_list",
+)
 _RULES = ("decorator", "attribute_item", "inner_attribute_item")
 _IMPORTS = ("import", "future_import", "use_declaration", "using_directive", "extern_crate", "package_")
-_TYPES = frozenset(
-    """type type_annotation type_arguments type_parameters type_parameter type_parameter_list interface_declaration
-    type_alias_declaration type_alias_statement type_item implements_clause where_clause function_signature
-    method_signature type_predicate_annotation""".split()
-)
-_TYPED = frozenset(
-    """parameter parameter_declaration field_declaration let_declaration const_item static_item function_item
-    function_declaration method_declaration func_literal closure_expression""".split()
-)
+_TYPE_NODES = """type type_annotation type_arguments type_parameters type_parameter type_parameter_list where_clause
+    interface_declaration type_alias_declaration type_alias_statement type_item implements_clause function_signature
+    method_signature type_predicate_annotation"""
+_TYPED_NODES = """parameter parameter_declaration field_declaration let_declaration const_item static_item function_item
+    function_declaration method_declaration func_literal closure_expression"""
+_TYPES, _TYPED = frozenset(_TYPE_NODES.split()), frozenset(_TYPED_NODES.split())
 _UNSAID = frozenset(
-    {"(", ")", ",", "pass", "export", "readonly", "visibility_modifier", "accessibility_modifier", "mutable_specifier"}
+    {
+        "(",
+        ")",
+        ",",
+        "->",
+        "pass",
+        "export",
+        "readonly",
+        "visibility_modifier",
+        "accessibility_modifier",
+        "mutable_specifier",
+    }
 )
 _LITERALS = ("string", "_literal", "string_fragment", "escape_sequence", "integer", "float", "number", "jsx_text")
 _PARAMETERS = ("formal_parameters", "lambda_parameters", "closure_parameters", "parameter_list")
@@ -36,7 +54,7 @@ class Word(NamedTuple):
     line: int
     role: Literal["name", "literal", "sign"]
     place: int = 0
-    """Which parameter it is in. A sign has 1 if it follows what it acts on, as in `n++`."""
+    """Which parameter it is in. A sign has 1 if it follows what it acts on, and a literal if it is bytes or a float."""
 
 
 class Statement(NamedTuple):
@@ -46,22 +64,26 @@ class Statement(NamedTuple):
     start: int
     """The first line of the comments and attributes before its subject."""
     is_rule: bool = False
-    """A decorator, an attribute, a tag, a directive, or an annotation with a call in it."""
+    """A decorator, an attribute, a tag, a directive, or an annotation with a call or a `Literal` in it."""
 
     @property
     def is_import(self) -> bool:
-        """One that gives names, and is not there only to be run."""
+        """One that gives names. `import "x"`, `import _ "x"` and `import a.b` may be there only to be run."""
         node = self.node
         if node.type == "export_statement":
             return any(child.type in ("export_clause", "*") for child in node.children)
         if node.type == "mod_item":
             return node.child_by_field_name("body") is None
-        return node.type.startswith(_IMPORTS) and [child.type for child in node.named_children] != ["string"]
+        parts = [child.type for child in node.named_children]
+        is_package = node.type == "import_statement" and parts == ["dotted_name"] and node.children[1].child_count > 1
+        is_run = is_package or parts == ["string"] or "blank_identifier" in parts
+        return node.type.startswith(_IMPORTS) and not is_run
 
     @property
     def is_definition(self) -> bool:
         node = self.node.child_by_field_name("declaration") or self.node
-        return "expression" not in node.type and all(map(node.child_by_field_name, ("name", "body")))
+        has_body = "expression" not in node.type and all(map(node.child_by_field_name, ("name", "body")))
+        return has_body or node.type == "macro_definition"
 
     @property
     def subject_name(self) -> str:
@@ -84,7 +106,7 @@ def _listed(holder: "Node") -> Iterator[Statement]:
             start = (waiting[0] if waiting else node).start_point.row + 1
             yield from (Statement(rule, node, start, is_rule=True) for rule in waiting if rule.type in _RULES)
             waiting = []
-            if not _is_docstring(node):
+            if not _is_docstring(node) or _is_handed_over(holder.parent):
                 yield Statement(node, node, start, node.type in _RULES or _is_directive(node))
 
 
@@ -95,6 +117,13 @@ def _is_directive(node: "Node") -> bool:
 def _is_docstring(node: "Node") -> bool:
     inner = node.children[0] if node.type == "expression_statement" and node.child_count == 1 else node
     return inner.type == "ellipsis" or (inner.type == "string" and inner.children[0].type == "string_start")
+
+
+def _is_handed_over(function: "Node | None") -> bool:
+    """Whether a decorator takes a function, and may show its docstring to a model or a user, as a tool's does."""
+    decorated = function.parent if function and function.type == "function_definition" else None
+    decorators = decorated.children[:-1] if decorated and decorated.type == "decorated_definition" else []
+    return any(not syntax.text_of(one).endswith(("property", "method", "setter")) for one in decorators)
 
 
 def taken_apart(statement: Statement) -> tuple[list[Word], list[Statement]]:
@@ -121,7 +150,7 @@ def taken_apart(statement: Statement) -> tuple[list[Word], list[Statement]]:
 
 def _is_rule(node: "Node") -> bool:
     if node.type == "type":
-        return node.is_named and b"(" in (node.text or b"") and _has_call(node)
+        return node.is_named and (b"Literal[" in (node.text or b"") or _has_call(node))
     is_tag = node.type.endswith("string_literal") and node.parent and node.parent.type == "field_declaration"
     return node.type in _RULES or bool(is_tag)
 
@@ -141,7 +170,7 @@ def _said(node: "Node") -> list["Node"]:
     children = syntax.kept_children(node)
     if node.type in ("as_expression", "satisfies_expression", "non_null_expression"):
         return children[:1]
-    signs = (":", "->", "=", "?") if fields else ()
+    signs = (":", "=", "?") if fields else ()
     return [one for one in children if one.type not in _UNSAID and one.type not in signs and one not in unsaid]
 
 
@@ -155,20 +184,24 @@ def _word(node: "Node", text: str, place: int) -> Word:
     line = node.start_point.row + 1
     is_key = node.type == "property_identifier" and node.parent is not None and node.parent.type == "pair"
     if is_key or (node.is_named and node.type.endswith(_LITERALS)):
-        return Word(text, line, "literal")
+        is_special = node.type.startswith("float") or text.startswith(('b"', 'br"'))
+        return Word(text, line, "literal", int(is_special))
     if node.is_named:
         return Word(text, line, "name", place)
     return Word(text, line, "sign", int(text in ("++", "--") and node.prev_sibling is not None))
 
 
-def managed_blocks(file: Source, start: int, end: int) -> Iterator[tuple[range, range]]:
-    """The lines of the head, and of the body, of each `with` on these lines."""
-    tree = syntax.tree_of(file) if any("with " in line for line in file.lines[start - 1 : end]) else None
-    pending = list(syntax.statements_within(tree.root_node, start, end)) if tree else []
-    while pending:
-        node = pending.pop()
-        body = node.child_by_field_name("body") if node.type == "with_statement" else None
-        if body:
-            first, last = syntax.lines_of(body)
-            yield range(node.start_point.row + 1, first), range(first, last + 1)
-        pending += (one for one in node.named_children if one.type.endswith(("block", "ment", "clause", "definition")))
+def managed_block(file: Source, line: int) -> tuple[range, range] | None:
+    """The lines of the head, and of the body, of a `with` or a bare block that starts on this line."""
+    code = file.lines[line - 1]
+    words = code.lstrip()
+    tree = syntax.tree_of(file) if words.startswith(("with ", "async with ", "unsafe {")) or words == "{" else None
+    point = (line - 1, len(code) - len(words))
+    first = tree.root_node.descendant_for_point_range(point, (point[0], point[1] + 1)) if tree else None
+    node = first.parent if first else None
+    if node and node.type == "with_statement" and (body := node.child_by_field_name("body")):
+        start, end = syntax.lines_of(body)
+        return range(line, start), range(start, end + 1)
+    if node and node.type.endswith("block") and node.parent and "statement" in node.parent.type:
+        return range(line, line + 1), range(line + 1, syntax.lines_of(node)[1])
+    return None

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ethogram_handbook.index.files import File
-from ethogram_handbook.languages.tokens.statements import managed_blocks
+from ethogram_handbook.languages.tokens.statements import managed_block
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.conditions import normalised
 from ethogram_handbook.model.facts import Symbol
@@ -123,7 +123,7 @@ class Version:
         return {branch.last: (turn, id(branch.before)) for turn, branch in enumerate(found)}
 
     def fork_of(self, guard: Guard) -> int:
-        """The same for the cases of one `match` and the handlers of one `try`, of which the first that fits is taken."""
+        """The same for the cases of one `match` and the handlers of one `try`, which are tried in turn."""
         return self._forks.get(guard, id(guard))
 
     @cached_property
@@ -155,11 +155,22 @@ class Version:
     @cached_property
     def _managed(self) -> list[tuple[Cover, range]]:
         found = []
-        for head, body in managed_blocks(self.file, self.symbol.start, self.symbol.end) if self.index else ():
+        lines = range(self.symbol.start, min(self.symbol.end, len(self.file.lines)) + 1)
+        own = (line for line in lines if self.file.facts.owner_of(line, line) == self.index)
+        for head, body in filter(None, (managed_block(self.file, line) for line in own)):
             values = [one.value for one in self.operations if one.start in head and one.value]
             tokens = ("with", *(token for value in values for token in self.tokens(value) if token[0] in "$@"))
             text = " ".join(self.file.source(head.start, head.stop - 1).split()).removesuffix(":")
-            found.append((Cover(tuple(dict.fromkeys(tokens)), text, head.start), body))
+            found.append(
+                (
+                    Cover(
+                        tuple(dict.fromkeys(tokens)),
+                        text.replace("{", "{…}") if text.endswith("{") else text,
+                        head.start,
+                    ),
+                    body,
+                )
+            )
         return found
 
     @cached_property

@@ -176,7 +176,7 @@ class _Teller:
 
     def renaming(self, pair: Pair) -> Change:
         forms = pair.old.symbol.short, pair.new.symbol.short
-        return self.change(pair.new, pair.new.symbol.start, "definition", forms, "renamed, and no use of it was")
+        return self.change(pair.new, pair.new.symbol.start, "definition", forms, "renamed alone")
 
     def remaining(self, at: Version, old: Piece | None, new: Piece | None) -> Change:
         piece = new or old

@@ -180,7 +180,8 @@ class Comparison:
         """The acts that have no equal, or have one only when variables stand for their values."""
         names = self.spelling.names
         kept = {act for old, new in self.same if names(old.tokens) == names(new.tokens) for act in (old, new)}
-        return {act for act in self._keys if act not in kept or act.version.predicates_in(act)}
+        keys = {key for act, key in self._keys.items() if act not in kept}  # of several alike, any may be the new one
+        return {act for act, key in self._keys.items() if key in keys or act.version.predicates_in(act)}
 
     def edits(self) -> Iterator[tuple[Act | None, Act | None]]:
         """Each act that is left, with the one on the other side that is most like it."""

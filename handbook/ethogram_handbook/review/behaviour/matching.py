@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ethogram_handbook.index.files import File
 from ethogram_handbook.model.grouping import grouped
 from ethogram_handbook.model.operations import Operation
-from ethogram_handbook.model.scopes import Slot
+from ethogram_handbook.model.scopes import Scope, Slot
 from ethogram_handbook.review.behaviour.acts import Act, Tokens, Version, holds, shape_of
 from ethogram_handbook.review.change import Edit
 
@@ -43,6 +43,9 @@ class Matching:
         self._match_by_likeness()
         self._locals = {pair: self._respellings(pair) for pair in self.pairs}
         self._match_by(self._name_now)  # callers have shown what else was renamed
+        known = len(self.pairs)
+        self._match_by(self._place)
+        self._replacements = set(self.pairs[known:])
         self._locals |= {pair: self._respellings(pair) for pair in self.pairs if pair not in self._locals}
         self._by_new = {pair.new: pair for pair in self.pairs}
         self._alone = {*self.removed, *self.added}
@@ -68,6 +71,13 @@ class Matching:
     def _name_now(self, version: Version) -> Hashable:
         names = (self._renamed.get(f"@{name}", f"@{name}") for name in version.symbol.name.split("."))
         return version.symbol.kind, *names
+
+    def _place(self, version: Version) -> Hashable:
+        """A function with the same parameters, whose head was written over another's, is held against that one."""
+        edit, symbol = self._edits[version.file.path], version.symbol
+        hunks = (one for one in edit.hunks if symbol.start in (one.went if version.file is edit.old else one.came))
+        hunk = next(hunks, None) if symbol.kind == "function" and symbol.parameters else None
+        return (edit.path, hunk, symbol.parent, symbol.parameters) if hunk else id(version)
 
     def _home(self, version: Version) -> str:
         """What holds it, if both sides have that. To go to another class or section is more than a move."""
@@ -170,20 +180,23 @@ class Matching:
     def _members(self) -> dict[tuple[File, str], list[Version]]:
         return grouped((one for one in self.versions.values() if one.index), lambda one: (one.file, one.symbol.parent))
 
-    def is_redirected(self, name: str, old: File, new: File) -> bool:
-        """Whether a file has this name from elsewhere, and not because it was moved or renamed."""
-        was, now = (file.facts.scopes[""].names.get(name) if "" in file.facts.scopes else None for file in (old, new))
-        is_followed = f"@{name}" in self._moved or f"@{name}" in self._renamed.values()
-        return bool(was and now and was.sources != now.sources and not is_followed)
+    def redirected(self, old: File, new: File) -> list[str]:
+        """The names that a file now has from elsewhere, and not because they were moved or renamed."""
+        was, now = (file.facts.scopes.get("", Scope()).names for file in (old, new))
+        followed = self._moved.union(self._renamed.values())
+        others = (name for name in was if name in now and was[name].sources != now[name].sources)
+        return [name for name in others if f"@{name}" not in followed]
 
     def unhooked(self) -> Iterator[Pair]:
-        """What was renamed with no use following it, and may be found by its name: by a base class or a decorator."""
+        """What has another name that no use followed, where a base class or a decorator may know it by its name."""
         for pair in (pair for pair in self.pairs if pair.old.symbol.short != pair.new.symbol.short):
             symbol, scope = pair.new.symbol, pair.new.file.facts.scopes.get(pair.new.symbol.parent)
             bases = scope.get(Slot.BASES) if scope and symbol.parent else None
             is_hook = (bases and bases.sources) or symbol.decorators or pair.old.symbol.short.endswith("__")
             users = (new for _, new in self.pairs if new.symbol.short != symbol.short)
-            if is_hook and all(user.names.isdisjoint((f"@{symbol.short}", f"={symbol.short}")) for user in users):
+            if (is_hook or pair in self._replacements) and all(
+                user.names.isdisjoint((f"@{symbol.short}", f"={symbol.short}")) for user in users
+            ):
                 yield pair
 
     def respelling(self, version: Version) -> Callable[[str], str]:

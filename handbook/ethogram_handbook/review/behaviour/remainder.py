@@ -17,9 +17,9 @@ from ethogram_handbook.source.search import has_word
 
 Accounted = Container[tuple[File, int]]
 """The lines on which a change was told, or a refactoring recognised."""
-_CARRIED = frozenset(
-    "if elif else return continue not ! and or && || in is == != === !== < <= > >= [ ] { } : . = => ` let const var".split()
-)
+_WORDS = "if elif else return continue not and or in is let const var"
+_SIGNS = "! && || == != === !== < <= > >= [ ] { } : . = => `"
+_CARRIED = frozenset(f"{_WORDS} {_SIGNS}".split())
 """Acts and their conditions hold all that these say."""
 _LEAST_LIKENESS = 0.5
 _MOST_COMPARISONS = 20_000
@@ -56,7 +56,8 @@ class Piece:
         operations = (one for line in self.lines for one in file.facts.operations_at(line))
         if statement.is_rule:
             return statement.node.type == "decorator" and any(one.how == "decorator" for one in operations)
-        return any(operations) or all(word.text in _CARRIED for word in self.parts[0])
+        is_acting = any(one.kind != "derive" or one.target for one in operations)
+        return is_acting or all(word.text in _CARRIED for word in self.parts[0])
 
     def is_among(self, accounted: Accounted) -> bool:
         """A rule that shares its line with other code is not what was told of that line."""
@@ -118,9 +119,11 @@ class _Opener:
     def _owner(self, statement: Statement, around: Version) -> int:
         """The symbol that a statement defines, or else the one around it."""
         starts, symbols = self._starts[around.file], around.file.facts.symbols
-        for line in range(statement.start, statement.subject.start_point.row + 2):
+        own = statement.subject.start_point.row + 1
+        for line in range(statement.start, own + 1):
             for index in starts.get(line, ()):
-                if index > around.index and has_word(text_of(statement.subject)[:_HEAD], symbols[index].short):
+                is_inside = index > around.index and symbols[index].end >= own
+                if is_inside and has_word(text_of(statement.subject)[:_HEAD], symbols[index].short):
                     return index
         return around.index
 
@@ -175,16 +178,15 @@ def _uncarried(pieces: list[Piece], respelled: Callable[[str], str]) -> Counter[
             found[word.text, word.place] += 1
         elif word.role == "name":
             found[respelled(word.text), word.place] = 1
-        elif word.text.startswith(('b"', 'br"')):
-            found["bytes"] = 1
+        elif word.place:
+            found["literal", word.place] = 1
     return found
 
 
 def _redirected(old: list[Piece], new: list[Piece], matching: Matching) -> Iterator[tuple[Piece, Piece]]:
     """The imports that give a name from another source, though the change did not move it."""
-    for was in old:
-        names = {word.text for word in was.parts[0] if word.role == "name"}
-        for now in new:
-            shared = names.intersection(word.text for word in now.parts[0])
-            if any(matching.is_redirected(name, was.owner.file, now.owner.file) for name in shared):
-                yield was, now
+    for name in matching.redirected(old[0].owner.file, new[0].owner.file) if old and new else ():
+        was, now = (
+            [one for one in side if any(has_word(word.text, name) for word in one.parts[0])] for side in (old, new)
+        )
+        yield from zip(was[:1], now[:1], strict=False)
