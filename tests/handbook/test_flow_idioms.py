@@ -22,7 +22,7 @@ FRAMES = {
     "go": (
         "app.go",
         "func END(x any) { if x != nil { return } }\n",
-        'package app\nimport ("cmp"; "fmt"; "lib"; "os"; "strconv"; "strings")\nENDS\nTOP\n'
+        'package app\nimport ("cmp"; "context"; "fmt"; "lib"; "os"; "strconv"; "strings")\nENDS\nTOP\n'
         'func main() {\nv := os.Getenv("SETTING")\nw := os.Getenv("ANOTHER")\nBODY\n}\n',
     ),
     "rust": (

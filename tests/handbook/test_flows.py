@@ -255,6 +255,34 @@ def test_a_field_that_many_write_is_passed_or_on_the_frontier(make, writers, goe
     assert [f"written by {writers + 1}" in link["how"] for link in answer["frontier"]] == [True] * (not goes_on)
 
 
+@pytest.mark.parametrize(
+    ("path", "source", "reason"),
+    [
+        ("a.ts", "function f() { throw { top: process.env.TOP }; }", "it is thrown"),
+        ("a.ts", "export default { top: process.env.TOP };", "it is exported"),
+        ("a.ts", "function f(bus, name) { bus.emit(name, process.env.TOP); }", "known only at run time"),
+        ("a.ts", "class A { f(name) { this[name] = process.env.TOP; } }", "known only at run time"),
+        ("a.py", "def f(one, name): setattr(one, name, os.environ['TOP'])", "known only at run time"),
+        ("a.py", "def f(): return os.environ['TOP']", "nothing is seen to take this result"),
+        ("a.py", "class A:\n def __add__(self, x): print(x)\nA() + os.environ['TOP']", "may go into `A.__add__`"),
+        (
+            "a.py",
+            "class A:\n def __init__(self, **given):\n  for key, one in given.items():\n   setattr(self, key, one)\n"
+            "A(top=os.environ['TOP'])",
+            "no field that `A` declares",
+        ),
+        ("a.go", 'package a\nimport "os"\nfunc f() { p := find(); *p = os.Getenv("TOP") }', "through a pointer"),
+        ("a.py", "def f(): raise ValueError(f'not {os.environ[\"TOP\"]}')", None),
+        ("a.py", "def f(): return os.environ['TOP']\nprint(f())", None),
+        ("a.py", "class A:\n def __exit__(self, *error): pass\nwith A(os.environ['TOP']): pass", None),
+    ],
+)
+def test_where_a_value_goes_on_unseen_is_on_the_frontier(make, path, source, reason):
+    source = "import os\n" * path.endswith(".py") + source + "\n"
+    frontier = make({path: source.encode()}, git=False).handbook.trace_symbol("TOP", "flow").get("frontier", [])
+    assert [reason in link["how"] for link in frontier] == [True] * bool(reason)
+
+
 def test_a_long_chain_of_calls_or_of_functions_ends_in_an_answer(make):
     chain = "import os\ndef chain():\n    return (os.environ['TOP']\n" + "        .strip()\n" * 140 + "    )\n"
     steps = "".join(f"def step{n}(pace):\n    step{n + 1}(pace)\n" for n in range(3000))
@@ -397,3 +425,12 @@ def test_a_flag_of_an_unknown_library_is_followed_from_where_it_is_read_by_its_n
     """
     project = make({"app.js": source, "posts.js": "function other(post) { fetch(post.thread) }"})
     assert {symbol for symbol, role in roles(project, "--thread") if role == "uses"} == {"resume"}
+
+
+def test_a_setting_is_followed_through_commonjs_exports(make):
+    files = {
+        "a.js": "module.exports = { top: process.env.TOP };",
+        "b.js": 'const { top } = require("./a");\nwait(top);',
+    }
+    links = make(files).handbook.trace_symbol("TOP", "flow")["links"]
+    assert ("b.js", 2, "uses") in {(link["path"], link["line"], link["role"]) for link in links}

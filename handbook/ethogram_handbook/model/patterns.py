@@ -28,7 +28,7 @@ def taken_apart(target: Expression, value: Expression | None, *, is_case: bool =
     if type(target) is Name:
         if target.name != "_" and not (is_case and target.use != NO_USE):
             yield target, value
-    elif isinstance(target, Attribute | Index | Setting):
+    elif isinstance(target, Attribute | Index | Setting) or (type(target) is Unary and target.operator == "*"):
         if not is_case:
             yield target, value
     else:

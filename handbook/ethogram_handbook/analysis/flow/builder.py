@@ -3,19 +3,25 @@
 from collections.abc import Iterable, Iterator
 
 from ethogram_handbook.analysis.flow.calls import Calls
-from ethogram_handbook.analysis.flow.expressions import Location
+from ethogram_handbook.analysis.flow.expressions import Location, mapping_looped_over
 from ethogram_handbook.analysis.flow.transfers import (
     ELEMENT,
+    EXPORTED,
+    POINTED_AT,
     RESULT,
+    THROWN,
+    Effect,
     Key,
     Kind,
     Slot,
     Spread,
+    Target,
     Transfers,
 )
 from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.facts import Parameter, ParameterKind
+from ethogram_handbook.model.ids import is_named_state
 from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.trees import Expression
 
@@ -44,6 +50,7 @@ class Builder(Calls):
         yield from self.body.at(operation.start)
         yield from (one for one in every[at - 1 : at] if one.kind == "call" and one.end >= operation.start - 1)
         yield from every[at + 1 : at + 2] if operation.kind == "call" else ()
+        yield from self.body.readers(operation) if mapping_looped_over(operation) else ()  # they may copy it whole
         for (_, resolve), promise in self.promises.items():
             inside = every if promise is operation else ()
             yield from (one for one in inside if trees.last_name(getattr(one.value, "callee", None)) == resolve)
@@ -80,8 +87,12 @@ class Builder(Calls):
                 self._parameter(operation, operation.target)
         elif operation.kind == "test" or operation.how in ("raise", "panic", "exit"):
             self.use(self.value(operation.value), operation.value)
+            if operation.how == "raise":
+                self.move(self.value(operation.value), THROWN, self.site(operation.value))
         elif operation.kind == "return":
             self._give(operation, self.callable(operation.closure).as_(Kind.OUTPUTS))
+        elif operation.kind == "derive" and self._symbol is self.facts.symbols[0] and not operation.under:
+            self.move(self.value(operation.value), EXPORTED, self.site(operation.value))
         else:
             self.value(operation.value)
 
@@ -107,10 +118,27 @@ class Builder(Calls):
             case trees.Attribute(holder, name) if not written:
                 untyped = Location(Slot(Kind.UNTYPED, name), role="stores")
                 self.put(value, [untyped, *(one._replace(role=None) for one in self.locations(holder, (name,)))], at)
+            case trees.Attribute():
+                self.put(value, self._setters(target), at)
+            case trees.Unary("*", pointer):
+                self.put(value, self.locations(pointer, ()), at)
+                if not self.is_parameter(pointer):
+                    self.move(value, POINTED_AT, self.site(at))
             case trees.Index(holder, index):
+                self.implied(holder, "__setitem__", index, expression)
                 mapping = self.mapping_keyed_by(index, at)
                 self.put(mapping or value, self.locations(holder, () if mapping else (self.key(index),)), at)
                 self.use(self.value(index), index)
+
+    def _setters(self, target: trees.Attribute) -> Iterator[Location]:
+        for edge in self.links.of_expression(target):
+            if (
+                edge.kind == "writes"
+                and not is_named_state(edge.target)
+                and self.reader.parameters(edge.target) is not None
+            ):
+                setter = Target(Slot(Kind.FUNCTION, edge.target), edge.resolved)
+                yield Location(self.invocation(target, [setter]), (0,))
 
     def _parameter(self, operation: Operation, name: trees.Name) -> None:
         function, defined = self.callable(operation.closure), self.definition(operation)
@@ -125,7 +153,8 @@ class Builder(Calls):
             self.move(inputs, defined, spread=Spread(None, without=named))
         else:
             updated = self.variable(Kind.UPDATED, name)
+            effect: Effect = "copies" if self.has_pointers else "fills"
             keys: list[Key] = [name.name, *([positional.index(name.name)] if name.name in positional else [])]
             for key in keys:
                 self.move(inputs, defined, load=(key,))
-                self.move(updated, function.as_(Kind.OUTPUTS), store=(key,), effect="fills")
+                self.move(updated, function.as_(Kind.OUTPUTS), store=(key,), effect=effect)

@@ -12,7 +12,9 @@ from ethogram_handbook.analysis.flow.transfers import (
     ELEMENT_IF_ANY,
     END,
     RESULT,
+    UNNAMED,
     AccessPath,
+    Effect,
     Key,
     Kind,
     Slot,
@@ -27,7 +29,7 @@ from ethogram_handbook.model import trees
 from ethogram_handbook.model.chains import Root, named
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.facts import FLAG
-from ethogram_handbook.model.ids import kind_of, label, place, short_name
+from ethogram_handbook.model.ids import kind_of, label, place, short_name, state_node
 from ethogram_handbook.model.operations import Operation
 from ethogram_handbook.model.sites import Role
 from ethogram_handbook.model.trees import Call, Expression
@@ -44,6 +46,7 @@ class Calls(Expressions):
         self._calls: dict[int, Slot] = {}
         self.outside: dict[Slot, tuple[Operation, Call]] = {}
         """By their results, the calls of libraries of which nothing is known."""
+        self.has_pointers = self.file.language.family in ("go", "rust")
         self._columns = [
             edge for edge in self.links.of(index) if edge.kind == "writes" and kind_of(edge.target) == "column"
         ]
@@ -127,7 +130,8 @@ class Calls(Expressions):
     def _targets(self, edges: Sequence[Edge]) -> list[Target]:
         """A class with no constructor takes its fields, and one with neither is no more than a library's."""
         constructors = [edge for edge in edges if edge.kind == "constructs"]
-        called = constructors or [edge for edge in edges if edge.kind == "calls" and self._takes_arguments(edge.target)]
+        calls = (edge for edge in edges if edge.kind in ("calls", "decorated"))
+        called = constructors or [edge for edge in calls if self._takes_arguments(edge.target)]
         return [
             Target(Slot(Kind.FUNCTION, edge.target), edge.resolved, edge.manner == "super" or edge.kind != "calls")
             for edge in called
@@ -185,10 +189,12 @@ class Calls(Expressions):
         given: list[tuple[Key, Expression]] = [*enumerate(arguments), *((one.name, one.value) for one in keywords)]
         for key, argument in given:
             if isinstance(argument, trees.Name | trees.Unary) and key != "":
+                may_point = self.has_pointers and (type(argument) is trees.Unary or self.is_parameter(argument))
+                effect: Effect = "copies" if may_point else "fills"
                 for location in self.locations(argument, ()):
                     if location.slot != END:
                         site, cost = self.site(argument), _CHANGED_BY_A_CALLEE
-                        self.move(returned, location.slot, site, (key,), location.keys, "fills", cost=cost)
+                        self.move(returned, location.slot, site, (key,), location.keys, effect, cost=cost)
 
     def _receivers_given(self, call: Call, targets: list[Target]) -> int:
         """A call through a class may pass the receiver first."""
@@ -284,8 +290,10 @@ class _Summary:
     def _sources(self, place: Place) -> Iterator[tuple[Slot | None, AccessPath, Expression]]:
         builder, call, (base, suffixes) = self._builder, self._call, place
         if base == "result":
-            builder.move(self._made, self._result)
-            yield self._made.as_(Kind.INPUTS), (), call
+            builder.move(self._made, self._result, store=self._keys(suffixes[:-1]))
+            yield self._made.as_(Kind.INPUTS), _parameter(suffixes[-1]), call
+        elif base == "event":
+            yield from ((event, (), call) for event in self._events())
         elif base.endswith(".."):
             arguments, packed = call.arguments[int(base[0]) :], Slot(Kind.VALUE, f"{builder.name} {base}", id(call))
             builder.pack(arguments, call.keywords, packed, "passes")
@@ -303,6 +311,8 @@ class _Summary:
         base, suffixes = place
         if base == "use":
             yield Location(END)
+        elif base == "event":
+            yield from (Location(event, resolved=False) for event in self._events() or [UNNAMED])
         elif base == "result" and suffixes == ("()",):
             yield Location(self._made.as_(Kind.OUTPUTS), (RESULT,), None)
         elif base == "result":
@@ -311,10 +321,18 @@ class _Summary:
             if suffixes[:1] == ("{}",):
                 yield from self._fields(operand, suffixes[1:])
             elif suffixes and suffixes[0].startswith("("):
-                position = suffixes[0][1:-1]
-                yield Location(self._invoked(operand), (int(position),) if position.isdigit() else ())
+                yield Location(self._invoked(operand), _parameter(suffixes[0]))
             elif not self._copies_entries(suffixes, self._builder.locations(operand, ())):
                 yield from self._builder.locations(operand, self._keys(suffixes))
+
+    def _events(self) -> list[Slot]:
+        """By the tag or the constant in the first argument."""
+        builder, call = self._builder, self._call
+        named = [
+            edge for one in call.arguments[:1] for edge in builder.links.of_expression(one) if edge.kind == "reads"
+        ]
+        tags = {state_node("tag", trees.text_of(one)) for one in call.arguments[:1] if trees.text_of(one)}
+        return [Slot(Kind.EVENT, event) for event in tags or [edge.target for edge in named]]
 
     def _fields(self, subject: Expression, suffixes: tuple[str, ...]) -> Iterator[Location]:
         builder, names = self._builder, trees.dotted(subject).split(".")
@@ -326,7 +344,9 @@ class _Summary:
         classes = [Slot(Kind.FIELDS, one.klass.node) for one in holders if isinstance(one, Instance | Type)]
         if not self._copies_entries(suffixes, [Location(one, role="stores") for one in classes]):
             keys = self._keys(suffixes)
-            yield from (Location(one, keys, "stores") for one in classes if ANY not in keys)
+            yield from (
+                [Location(UNNAMED, role=None)] if ANY in keys else (Location(one, keys, "stores") for one in classes)
+            )
 
     def _copies_entries(self, suffixes: tuple[str, ...], locations: list[Location]) -> bool:
         """Copy a mapping whole, if the key that is set runs over its keys."""
@@ -354,3 +374,8 @@ class _Summary:
         if suffix.startswith("[@"):
             return next(map(self._builder.key, self._key_operands((suffix,))), ELEMENT_IF_ANY)
         return int(suffix[1:-1]) if suffix[1:-1].isdigit() else suffix.removeprefix(".")
+
+
+def _parameter(suffix: str) -> AccessPath:
+    """Where `(1)` lies among a function's inputs. `(*)` is all of them."""
+    return (int(suffix[1:-1]),) if suffix[1:-1].isdigit() else ()

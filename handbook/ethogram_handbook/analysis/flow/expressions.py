@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Final, NamedTuple
 
+from ethogram_handbook.analysis.flow.implied import TAKEN_BY, ImpliedCalls
 from ethogram_handbook.analysis.flow.transfers import (
     ANY,
     ELEMENT,
     END,
     RESULT,
     SENT,
+    UNNAMED,
     AccessPath,
     Effect,
     Invocation,
@@ -32,7 +35,7 @@ from ethogram_handbook.model.operations import Body, Operation
 from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.model.trees import Expression
 
-_TRANSPARENT: Final = frozenset({"await", "&", "&mut", "*", "?", "inner", "entered", "...", "**", "+"})
+_TRANSPARENT: Final = frozenset({"await", "&", "&mut", "*", "?", "inner", "...", "**", "+"})
 _BESIDE_A_FIELD: Final = 2.0
 """The cost of following an object, where the field that is read from it is known and followed by itself."""
 
@@ -164,8 +167,8 @@ class Expressions:
                 return self.value(operand)
             case trees.Unary("not", trees.Unary("not", operand)):
                 return self.value(operand)
-            case trees.Unary("each" | "<-" as taking, operand):
-                self.move(self.value(operand), slot, self.site(operand), load=(SENT if taking == "<-" else ELEMENT,))
+            case trees.Unary("each" | "<-" | "entered" as taking, operand):
+                self._taken(taking, operand, slot)
             case trees.Unary("yield" | "yield from"):
                 return None
             case trees.Binary():
@@ -183,6 +186,29 @@ class Expressions:
             case _:
                 self.derive(trees.parts(expression), slot)
         return slot
+
+    def _taken(self, taking: str, operand: Expression, slot: Slot) -> None:
+        """What a loop, a channel or `with` gives. A context manager may be a generator."""
+        value, site = self.value(operand), self.site(operand)
+        if taking == "entered":
+            self.move(value, slot)
+        if taking != "entered" or any(edge.kind == "calls" for edge in self.links.of_expression(operand)):
+            self.move(value, slot, site, load=(SENT if taking == "<-" else ELEMENT,))
+        for method, keys in TAKEN_BY.get(taking, {}).items():
+            self.move(self.implied(operand, method), slot, site, load=(RESULT, *keys))
+
+    def implied(self, subject: Expression, method: str, *arguments: Expression | None) -> Slot | None:
+        """What is returned by a method of the project's that the language calls on the subject, if there is one."""
+        targets = self._implied.targets(self.operation, subject, method)
+        if not targets:
+            return None
+        invocation = self.invocation(subject, targets)
+        self.fill_positions(filter(None, arguments), invocation, "passes")
+        return invocation.as_(Kind.RETURNED)
+
+    @cached_property
+    def _implied(self) -> ImpliedCalls:
+        return ImpliedCalls(self.facts, self.links, self.body)
 
     def _name(self, name: trees.Name, slot: Slot) -> Slot | None:
         return slot if self._named(name, slot) else self.local(name)
@@ -244,6 +270,7 @@ class Expressions:
             self.move(holder, slot, self.site(item), load=(self.key(item.index),))
         elif item.index == trees.Constant(0):
             self.move(holder, slot)
+        self.move(self.implied(item.value, "__getitem__", item.index), slot, self.site(item), load=(RESULT,))
         is_named = self.read_state(self.links.of_expression(item), slot, item)
         if not (is_named and type(item.index) is trees.Constant):
             self.derive([item.index], slot, "names")
@@ -318,10 +345,8 @@ class Expressions:
                 if type(key) is trees.Name and same == key and self.key(key) == ANY:
                     return self.value(mapping)
         for definition in self.body.reaching(key, self.operation) if type(key) is trees.Name else ():
-            match definition.value:
-                case trees.Index(trees.Unary("each", trees.Call(callee, arguments)), trees.Constant(0)):
-                    if trees.last_name(callee) in ("items", "entries", "range"):
-                        return self.value(arguments[0] if arguments else getattr(callee, "value", None))
+            if looped := mapping_looped_over(definition):
+                return self.value(looped)
         return None
 
     # Where values are put
@@ -339,6 +364,7 @@ class Expressions:
 
     def locations(self, holder: Expression, keys: AccessPath) -> list[Location]:
         """Where a value goes that is put into an object under these keys."""
+        unnamed = [Location(UNNAMED, role=None)] if ANY in keys else []
         match holder:
             case trees.Unary(_, inner):
                 return self.locations(inner, keys)
@@ -351,8 +377,24 @@ class Expressions:
             case trees.Attribute(inner, name):
                 return self.locations(inner, (_key(name), *keys))
             case trees.Name() if variable := self.variable(Kind.UPDATED, holder):
-                return [Location(variable, keys)]
-        return [Location(END, role="uses")]
+                return [Location(variable, keys), *(unnamed if unnamed and self._is_receiver(holder) else ())]
+        return [Location(END, role="uses"), *unnamed]
+
+    def _is_receiver(self, name: trees.Name) -> bool:
+        binding = self.facts.scopes[self.facts.home_of(name.scope, name.name) or ""].names[name.name]
+        return any(source.chain.root is Root.SELF and not source.chain.steps for source in binding.sources)
+
+    def is_parameter(self, name: Expression) -> bool:
+        return type(name) is trees.Name and any(one.how == "parameter" for one in self.body.assignments(name))
+
+
+def mapping_looped_over(definition: Operation) -> Expression | None:
+    """If this gives a loop's variable each key of a mapping in turn."""
+    match definition.value:
+        case trees.Index(trees.Unary("each", trees.Call(callee, arguments)), trees.Constant(0)):
+            if trees.last_name(callee) in ("items", "entries", "range"):
+                return arguments[0] if arguments else getattr(callee, "value", None)
+    return None
 
 
 def _key(name: str) -> Key:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
+from msgspec.structs import replace
+
 from ethogram_handbook.analysis.flow.graph import FlowGraph
-from ethogram_handbook.analysis.flow.search import Bounds, Hop, Position, Search, Step
+from ethogram_handbook.analysis.flow.search import Bounds, Hop, Position, Search, Step, Stop
 from ethogram_handbook.analysis.flow.starts import Start
 from ethogram_handbook.analysis.flow.transfers import NAME, Kind, is_kept_by_a_library, is_position
 from ethogram_handbook.analysis.footprint import Footprint
-from ethogram_handbook.model.ids import kind_of
+from ethogram_handbook.model.ids import kind_of, label
 from ethogram_handbook.model.sites import Role, Site
 from ethogram_handbook.model.words import stems
 from ethogram_handbook.source.paths import role_of
@@ -39,6 +41,7 @@ def flow_of(flows: FlowGraph, start: Start, bounds: Bounds | None = None) -> Foo
         *(_Found(site, 0.0) for site in start.declarations),
         *sorted(rest, key=lambda one: (one.site.derived, one.cost, one.site.distance)),
     ]
+    onward.frontier += _not_entered(onward)
     frontier = _frontier(onward, back)
     return Footprint(start.name, "setting", [one.site for one in _distinct(ordered)], bool(frontier), frontier)
 
@@ -188,6 +191,16 @@ def _distinct(found: Sequence[_Found]) -> list[_Found]:
         if not (is_incidental or (site.derived and (site.path, site.line) in exact)):
             kept.setdefault((site.path, site.line, None if site.derived else site.role), one)
     return list(kept.values())
+
+
+def _not_entered(onward: Search) -> Iterator[Stop]:
+    """Where the value stands in a statement that runs a function of the project's, which the search did not enter."""
+    entered = {position.slot.name for position in onward.reached if position.slot.kind is Kind.INPUTS}
+    acting = (hop for hop in onward.hops if not hop.before.position.is_derived)
+    for site, step in {hop.transfer.site: hop.before for hop in acting}.items():
+        for edge in onward.flows.unspelled_calls(site) if site and site.role else ():
+            if edge.target not in entered:
+                yield Stop(replace(step, last=site), f"it may go into `{label(edge.target)}`")
 
 
 def _frontier(onward: Search, back: Search) -> list[Site]:

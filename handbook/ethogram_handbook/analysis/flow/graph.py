@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 
 from ethogram_core import counted
 from ethogram_handbook.analysis.flow.builder import Builder
+from ethogram_handbook.analysis.flow.summaries import FILLERS
 from ethogram_handbook.analysis.flow.transfers import END, Invocation, Kind, Slot, Target, Transfer, Transfers
 from ethogram_handbook.analysis.reader import Reader
 from ethogram_handbook.index.hierarchy import ancestors, descendants
@@ -19,7 +20,8 @@ from ethogram_handbook.model.words import listing, parts, whole
 from ethogram_handbook.source.paths import may_reach, role_of
 
 _WRITING: Final[tuple[EdgeKind, ...]] = ("writes", "defines")
-_CALLING: Final[tuple[EdgeKind, ...]] = ("calls", "constructs")
+_CALLING: Final[tuple[EdgeKind, ...]] = ("calls", "constructs", "decorated", "writes")  # the last, of a setter
+_EXITS: Final = ("__exit__", "__aexit__")  # they are given only an error
 _FEW_WRITERS: Final = 3
 _FEW_USES: Final = 16
 _FEW_NAMESAKES: Final = 2  # classes with a field of one name
@@ -102,8 +104,13 @@ class FlowGraph:
                 return self._of_state(slot, forwards)
             case Kind.UNTYPED:
                 return self._of_untyped(slot, forwards)
+            case Kind.EVENT:
+                for edge in self.edges(slot.name, ["reads", "writes"]):
+                    self.built_at(edge)
             case Kind.FIELDS if forwards:
                 return self._to_fields(slot)
+            case Kind.FIELDS:
+                self._build_fillers(slot.name)
             case Kind.FUNCTION | Kind.INPUTS | Kind.OUTPUTS if slot.number:
                 self._build_closure(slot)
             case Kind.FUNCTION if forwards:
@@ -178,10 +185,18 @@ class FlowGraph:
                 yield Transfer(slot, END, Site(edge.path, edge.owner, edge.line, "uses", edge.resolved))
         klass = state.rpartition(".")[0]
         is_field = not kind_of(state) and "." in place(state).name
+        if not (forwards or is_field or kind_of(state)):
+            self._build_method_calls(state)
         if is_field and not forwards:
             yield from (one for one in self._to_fields(Slot(Kind.FIELDS, klass)) if one.target == slot)
         if forwards and not self.reader.is_quick and self._may_be_read_untyped(state, is_field):
             yield Transfer(slot, Slot(Kind.UNTYPED, name))
+
+    def _build_method_calls(self, variable: str) -> None:
+        """A summary may know that a method changes a module's variable, where the linker sees only a read."""
+        edges = [edge for edge in self.edges(variable, ["reads"]) if edge.manner == "on the way"]
+        for edge in edges if len(edges) <= _FEW_USES else ():
+            self.built_at(edge)
 
     def _may_be_read_untyped(self, state: str, is_field: bool) -> bool:
         """A module of settings is often loaded at run time, and its constants are read as attributes of something."""
@@ -214,6 +229,15 @@ class FlowGraph:
             if role_of(path) in self.roles and file.language.is_code and name in file.text:
                 yield from ((path, owner) for owner in sorted(file.terms.by_symbol(term)))
 
+    def _build_fillers(self, klass: str) -> None:
+        """The lines of a class that fill its fields without naming them."""
+        path, name = place(klass)
+        file = self.graph.files[path]
+        for filler in FILLERS:
+            for owner in sorted(file.terms.by_symbol(whole(filler))):
+                if file.facts.symbols[owner].parent == name:
+                    self.built_naming(path, owner, filler)
+
     def _to_fields(self, slot: Slot) -> Iterator[Transfer]:
         for position, (name, field) in enumerate(self.reader.all_fields_of(slot.name).items()):
             yield Transfer(slot, Slot(Kind.STATE, field), load=(name,))
@@ -226,6 +250,9 @@ class FlowGraph:
             spread += _EACH_NAMESAKE * excess(len(self.graph.declared(MEMBER, name)), _FEW_NAMESAKES)
             cost = _BY_NAME_ALONE + spread + _ONE_WORD * (len(parts(name)) < 2)
             return Toll(cost, f"only the name `{name}` ties it to other keys and attributes")
+        if slot.kind is Kind.EVENT:
+            places = len(self.edges(slot.name, ["reads", "writes"]))
+            return Toll(_EACH_NAMESAKE * excess(places, _FEW_WRITERS), f"{places} places name `{label(slot.name)}`")
         if slot.kind is not Kind.STATE or kind_of(slot.name):
             return Toll()
         writes = [edge for edge in self.edges(slot.name, ["writes"]) if self.graph.files[edge.path].language.is_code]
@@ -287,6 +314,17 @@ class FlowGraph:
         builder = self.built_at(edge)
         calling = self.transfers.calling.get(Slot(Kind.FUNCTION, edge.target), ())
         return [one for one in calling if one.slot.name == builder.name]
+
+    def unspelled_calls(self, site: Site) -> Iterator[Edge]:
+        """Those of a site's statement that take arguments, and that no transfer stands for."""
+        builder = self.builder(site.path, site.owner)
+        for edge in builder.links.of(site.owner):
+            if edge.kind != "calls" or edge.manner not in ("implied", "over HTTP"):
+                continue
+            is_here = edge.line == site.line or any(one.start == edge.line for one in builder.body.at(site.line))
+            takes_it = is_here and self.reader.parameters(edge.target) and short_name(edge.target) not in _EXITS
+            if takes_it and not self.invocations_at(edge):
+                yield edge
 
     def taking(self, keyword: str, path: str) -> list[Slot]:
         """The functions that have a parameter of this name."""

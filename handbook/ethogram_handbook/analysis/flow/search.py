@@ -9,7 +9,16 @@ from typing import Final, NamedTuple
 from msgspec.structs import replace
 
 from ethogram_handbook.analysis.flow.graph import FlowGraph, excess
-from ethogram_handbook.analysis.flow.transfers import AccessPath, Invocation, Kind, Slot, Target, Transfer, cross
+from ethogram_handbook.analysis.flow.transfers import (
+    RESULT,
+    AccessPath,
+    Invocation,
+    Kind,
+    Slot,
+    Target,
+    Transfer,
+    cross,
+)
 from ethogram_handbook.model.chains import Fact
 from ethogram_handbook.model.ids import label
 from ethogram_handbook.model.sites import Site
@@ -126,14 +135,25 @@ class Search:
             if step.cost > self.bounds.cost:
                 self.frontier.append(Stop(step, toll.reason))
                 return
+        known = len(self.hops)
         for transfer in self.flows.transfers_at(slot, forwards=self.forwards):
-            if after := self._crossed(step, transfer):
+            after = self._crossed(step, transfer)
+            if after and after.position.slot.kind is Kind.BEYOND:
+                self._lose(after, after.position.slot.name)
+            elif after:
                 self.hops.append(Hop(step, after, transfer))
                 if after.position.slot.kind is not Kind.END and (self.bounds.derives or not after.position.is_derived):
                     yield after, _why(step, after)
+        if slot.kind is Kind.FIELDS and self.forwards and len(self.hops) == known:
+            self._lose(step, f"it fills no field that `{label(slot.name)}` declares")
         for after in self._across_calls(step):
             self.hops.append(Hop(step, after, Transfer(slot, after.position.slot)))
             yield after, _why(step, after)
+
+    def _lose(self, step: Step, reason: str) -> None:
+        """The value goes on where no search can follow. What is only computed from it would crowd the frontier."""
+        if not step.position.is_derived:
+            self.frontier.append(Stop(step, reason))
 
     def _crossed(self, step: Step, transfer: Transfer) -> Step | None:
         position, site = step.position, transfer.site
@@ -149,7 +169,7 @@ class Search:
         computing = _PART if position.is_derived and transfer.effect == "copies" else self.bounds.computing
         cost = transfer.cost + computing * is_computed + _UNKNOWN_KEY * is_doubtful + _INFERRED * is_inferred
         cost += _SHARED * (position.is_derived and slot.kind is Kind.STATE)
-        calls = () if slot.kind in (Kind.STATE, Kind.UNTYPED) else position.calls
+        calls = () if slot.kind in (Kind.STATE, Kind.UNTYPED, Kind.EVENT) else position.calls
         return Step(
             Position(slot, crossing.path, position.is_derived or is_computed, calls),
             step.cost + cost,
@@ -202,6 +222,8 @@ class Search:
         found = {one: resolved for edge, resolved in edges for one in self.flows.invocations_at(edge)}
         for invocation in self._indirect_calls(function, step) if position.slot.kind is not Kind.FIELDS else ():
             found.setdefault(invocation, False)
+        if not found and self.forwards and self.bounds.finds_functions and position.path[:1] == (RESULT,):
+            self._lose(step, "nothing is seen to take this result")
         yield from (_moved(step, one.slot.as_(kind), position.calls, cost, resolved) for one, resolved in found.items())
 
     def _callees(self, invocation: Invocation, step: Step) -> list[Target]:

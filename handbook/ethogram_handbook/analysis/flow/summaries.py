@@ -2,14 +2,14 @@
 
 A line has the names that it is for, and its rules. `.get` is any method of that name, `json.loads` is a call that is
 spelled or imported so, and `partial` is a function with or without its module. `Variant` is any call with a capital,
-and `Variant/1` one with a single argument. A call that has no line derives its result from
+and `/1` asks for a single argument. A call that has no line derives its result from
 all that it is given, and so does an argument that its rules do not name.
 
     A > B     what A holds goes to B          self, result    the receiver, and what the call gives
     A ~> B    B is computed from A            0, 1|args, key  an argument: by position, by either, or by name
     A @> B    A is the name of B              *               each argument
     A > use   A decides something             1..             the arguments from this one on, with the keywords
-    A > nothing   A goes nowhere
+    A > nothing   A goes nowhere              event           what is sent with the event that argument 0 names
 
     A[]       each element                    F(0), F(*)      a parameter of the function F, or all of them
     A[0]      the one at this position        F(+)            those after the ones that the call has bound
@@ -28,6 +28,8 @@ _SAME = "0 > result"
 _ITSELF = "self > result"
 _ONE_OF = "* > result, * > use"
 _ADDS = "* > self[]"
+_HOLDS = "0 > self, 0 > use"
+_EMITTERS = {".emit": "1.. > event", ".on .once .addListener .add_listener": "event > 1(*), self > result"}
 _LOOKS_UP = "self[@0] > result, 1|default > result"
 
 _PYTHON = {
@@ -47,6 +49,9 @@ _PYTHON = {
     "setattr": "2 > 0[@1], 2 > 0{}[@1]",
     ".get .pop": _LOOKS_UP,
     ".set": "1 > self[@0]",
+    ".set/1": _HOLDS,
+    "ContextVar": "default > result",
+    **_EMITTERS,
     ".parse_args .parse_intermixed_args": _ITSELF,
     ".parse_known_args": "self > result[0]",
     ".add_argument": "self > nothing",
@@ -85,6 +90,8 @@ _SCRIPT = {
     "Math.min Math.max": _ONE_OF,
     ".get .getItem": _LOOKS_UP,
     ".set .setItem": "1 > self[@0]",
+    ".set/1": _HOLDS,
+    **_EMITTERS,
     ".push .unshift .add": _ADDS,
     ".pop .shift .at": "self[] > result",
     ".concat": "self > result, * > result",
@@ -93,7 +100,7 @@ _SCRIPT = {
     "Object.values": "0[*] > result[]",
     "Object.entries": "0[*] > result[][1]",
     "Object.fromEntries": "0[][1] > result[*]",
-    "Object.assign": "* > result, 1 > 0, 2 > 0",
+    "Object.assign": "* > result, 1 > 0, 2 > 0, 1 > 0{}, 2 > 0{}",
     ".map": "self[] > 0(0), 0() > result[]",
     ".flatMap": "self[] > 0(0), 0() > result",
     ".forEach .some .every .findIndex": "self[] > 0(0), 0() ~> result",
@@ -114,7 +121,7 @@ _SCRIPT = {
     "createContext": "0 > result.value",
     "useMemo": "0() > result, 1 > nothing",
     "useEffect useLayoutEffect": "1 > nothing",
-    "useState": "0 > result[0]",
+    "useState": "0 > result[0], result[1](0) > result[0]",
     "useRef": "0 > result.current",
     "ref signal": "0 > result.value",
 }
@@ -129,6 +136,8 @@ _GO = {
     "append": "0 > result, 1.. > result",
     "range": "0[*] > result[][1], 0[<-] > result[][0]",
     "viper.BindPFlag": "1 > nothing",
+    "context.WithValue": "0 > result, 2 > result[@1]",
+    ".Value/1": "self[@0] > result",
     ".Load": _ITSELF,
     ".Store": "0 > self",
     "slices.ContainsFunc slices.IndexFunc": "0[] > 1(0), 1() ~> result",
@@ -148,9 +157,11 @@ _RUST = {
     "Variant vec": "0.. > result",
     ".get .get_mut .remove": "self[@0] > result",
     ".insert": "1 > self[@0]",
-    ".push .push_back .send": _ADDS,
+    ".push .push_back": _ADDS,
+    "channel sync_channel unbounded_channel unbounded bounded": "result[0](0) > result[1][]",
+    ".send .try_send .blocking_send": f"{_ADDS}, 0 > self(0)",
     ".store .set .push_str": "0 > self",
-    ".pop .pop_front .first .last .next .recv": "self[] > result",
+    ".pop .pop_front .first .last .next .recv .try_recv .blocking_recv": "self[] > result",
     ".extend": "0[] > self[]",
     ".values .into_values": "self[*] > result[]",
     ".enumerate": "self[] > result[][1]",
@@ -161,6 +172,8 @@ _RUST = {
     "spawn spawn_blocking": "0() > result",
     "join join3 try_join": "0.. > result",
 }
+FILLERS: Final = ("setattr", "assign")
+"""The functions above by which an object fills its own fields."""
 _TABLES: Final = {"python": _PYTHON, "script": _SCRIPT, "go": _GO, "rust": _RUST}
 
 _EFFECTS: Final[dict[str, Effect]] = {">": "copies", "~>": "derives", "@>": "names"}
@@ -182,7 +195,7 @@ class Rule(NamedTuple):
 def summary_of(family: str, spelled: str, name: str, count: int, *, is_method: bool) -> tuple[Rule, ...]:
     """`spelled` is the callee's dotted name, if it has one. A function of a module is no method."""
     table = _table(family)
-    candidates = [".".join(spelled.split(".")[-2:]), f".{name}" if is_method else name]
+    candidates = [".".join(spelled.split(".")[-2:]), *([f".{name}/{count}", f".{name}"] if is_method else [name])]
     candidates += (f"Variant/{count}", "Variant") if name[:1].isupper() else ()
     return next((table[one] for one in candidates if one in table), ())
 

@@ -19,6 +19,7 @@ class Kind(IntEnum):
     UPDATED = auto()  # what is put into a local variable's object, or assigned to it by an inner function
     STATE = auto()  # a field, a module's variable, a flag, a key, a column or a variable of the environment
     UNTYPED = auto()  # an attribute of objects whose type is not known
+    EVENT = auto()  # the arguments that are sent with an event, which its tag or its constant names
     FUNCTION = auto()  # a function, a closure or a class, as a value
     INPUTS = auto()  # of a function: a record of its arguments, by position and by name
     OUTPUTS = auto()  # of a function: a record of its `RESULT`, and of what it puts into its arguments
@@ -26,6 +27,7 @@ class Kind(IntEnum):
     ARGUMENTS = auto()  # the inputs and the outputs, at a call
     RETURNED = auto()
     OUTSIDE = auto()  # the arguments of a call whose callee could not be found
+    BEYOND = auto()  # somewhere in the project that cannot be followed to. Its name is the reason
     END = auto()
 
 
@@ -41,6 +43,10 @@ class Slot(Fact, frozen=True, order=True, cache_hash=True):
 
 
 END: Final = Slot(Kind.END)
+THROWN: Final = Slot(Kind.BEYOND, "it is thrown")
+EXPORTED: Final = Slot(Kind.BEYOND, "it is exported as no variable, or else dropped")
+POINTED_AT: Final = Slot(Kind.BEYOND, "it is written through a pointer")
+UNNAMED: Final = Slot(Kind.BEYOND, "it goes under a name that is known only at run time")
 
 
 class Somewhere(NamedTuple):

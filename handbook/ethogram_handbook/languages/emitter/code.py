@@ -205,6 +205,13 @@ def index(out: Emitter, holder: Expression, key: Expression, line: int, kind: Us
 
 def written(out: Emitter, target: Expression) -> Expression:
     """Record a write to a name or an attribute, or to what one points at."""
+    if (
+        type(target) is Unary
+        and target.operator == "*"
+        and type(target.operand) is Name
+        and out.is_local(target.operand)
+    ):
+        return target  # the variable itself keeps its value
     while type(target) is Unary:
         target = target.operand
     if isinstance(target, Name | Attribute) and target.use != NO_USE:  # it was read too, and that keeps its own use

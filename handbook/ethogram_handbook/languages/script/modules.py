@@ -192,7 +192,7 @@ def _export_value(out: Script, name: str, node: Node, value: Node) -> None:
     elif value.type in ("identifier", "shorthand_property_identifier"):
         _exported(out, name, out.chain(out.path(value)))
         out.use(UseKind.IMPORT, row(value), out.chain(out.path(value)))
-    elif name == "default" or value.type == "member_expression" or out.text(field(value, "function")) == "require":
+    elif name == "default" or _is_an_alias(out, value):
         code.evaluate(out, tree := out.value(value), rows(value))
         _exported(out, name, out.chain(tree))
     else:  # it is a variable, as `export const` would make it
@@ -200,6 +200,13 @@ def _export_value(out: Script, name: str, node: Node, value: Node) -> None:
             tree = out.value(value)
             code.assign(out, out.state(out.module, name, row(node), kept(out, tree)), tree, rows(node))
         _exported(out, name, named(name))
+
+
+def _is_an_alias(out: Script, value: Node) -> bool:
+    """Whether it only names something that is defined elsewhere, which a variable of the environment is not."""
+    if value.type == "member_expression":
+        return out.text(field(value, "object")) not in out.conventions.environments
+    return out.text(field(value, "function")) == "require"
 
 
 def _export_all(out: Script, node: Node, value: Node) -> None:
