@@ -51,7 +51,6 @@ CASES = {
         [("main.py", "Client()", "Client(max_depth=1)")],
         "main.py:4",
     ),
-    "unknown-argument": (THREAD, [GIVES], [TAKES, KEEPS, SENDS], "client.py:1"),
     "same-code": (TWINS, *both("False", "True"), "b.py:2"),
     "same-place": (TWINS, *both("    return", "    reply.raise_for_status()\n    return"), "b.py:2"),
     "dropped-option": (
@@ -180,3 +179,41 @@ def test_co_change_needs_more_than_one_commit(make):
         assert places(project, "co-change") == expected
         project.write({"b.py": f"y = {turn}\n"})
         project.commit()
+
+
+SHELF = "class Shelf:\n    def pick_one(self): ...\n"
+WRAPPED = "from lib import given\n@given\ndef load(db, a):\n    return db.get(a)\ndef g():\n    return load(1)\n"
+ROUTE = "from lib import Depends, app, who\n@app.get('/a')\ndef page():\n    return 1\n"
+KINDS = "export type K = 'a' | 'b';\nexport function f(k: K) {\n  switch (k) {\n    case 'a': return 1;\n"
+KINDS += "    case 'b': return 2;\n    default: return 0;\n  }\n}\n"
+FINISHED = {
+    "another's method": ({"a.py": SHELF, "b.py": "def f(db): db.pick_one()\n"}, [("a.py", "pick_one", "take")]),
+    "a call that never fitted": (
+        {"a.py": SHELF, "b.py": "def f(shelf): shelf.pick_one(1)\n"},
+        [("a.py", "pick_one", "take")],
+    ),
+    "a decorator's argument": (
+        {"a.py": WRAPPED},
+        [("a.py", "a):\n    return db.get(a", "a, b):\n    return db.get(a, b"), ("a.py", "(1)", "(1, 2)")],
+    ),
+    "a dependency": ({"a.py": ROUTE}, [("a.py", "page()", "page(user=Depends(who))")]),
+    "a default arm": ({"a.ts": KINDS}, [("a.ts", "'b';", "'b' | 'c';"), ("a.ts", "return 0", "return 3")]),
+    "a module's fallback": (
+        {"a.py": "def load(): ...\n", "b.py": "from a import load\n"},
+        [("a.py", "load()", "__getattr__(name)")],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", FINISHED.values(), ids=FINISHED)
+def test_a_finished_change_is_clear(make, case):
+    project = make(case[0]).commit()
+    for edit in case[1]:
+        project.replace(*edit)
+    assert project.handbook.check_change()["verdict"] == "clear"
+
+
+def test_a_renamed_method_of_an_untyped_value_is_missed_and_not_broken(make):
+    project = make({"a.py": SHELF, "b.py": "def f(shelf): shelf.pick_one()\n"}).commit()
+    project.replace("a.py", "pick_one", "take")
+    assert project.handbook.check_change()["verdict"] == "missed"

@@ -34,7 +34,6 @@ _ROLES = {
     Rule.SIBLING: "mirror",
     Rule.NEVER_DECLARED: "definition",
     Rule.MISSING_ARGUMENT: "wiring",
-    Rule.UNKNOWN_ARGUMENT: "definition",
     Rule.SAME_CODE: "mirror",
     Rule.SAME_PLACE: "mirror",
     Rule.NEVER_SET: "writer",

@@ -32,7 +32,6 @@ class Rule(StrEnum):
     NEVER_SET = "never-set"
     NEVER_USED = "never-used"
     MISSING_ARGUMENT = "missing-argument"
-    UNKNOWN_ARGUMENT = "unknown-argument"
     SAME_CODE = "same-code"
     SAME_PLACE = "same-place"
     LINKED = "linked"

@@ -100,6 +100,8 @@ def _was_ours(resolver: Resolver, end: DeadEnd, gone: Offered, home: str) -> boo
     if gone.flag:
         is_parsed = _are_parsed_flags(end.receivers) or bool(resolver.lookup.declared(PARSED, end.holder))
         return is_parsed and is_nowhere(resolver, gone.name)
+    if end.before and resolver.binding(home, gone.scope, "__getattr__"):
+        return False
     if not gone.scope:
         if end.before is None:
             return resolver.home == home and not hasattr(builtins, gone.name)

@@ -118,6 +118,9 @@ def _lacking(survey: Survey, addition: _Addition) -> Iterator[Finding]:
         file = survey.graph.files[path]
         if path == addition.edit.path and own.kind == other.kind == "list" and not _is_new_constant(survey, member):
             continue  # two plain lists in the file that the author had open are two sets
+        rest = range(max(one.line for one in other.members), other.end + 1)
+        if other.kind == "cases" and not also_new and any(survey.is_added(path, line) for line in rest):
+            continue  # the change wrote the default arm, which takes the new member
         if not _has_it_nearby(file, other, member):
             yield _finding(addition, Line.of(file, max(one.line for one in other.members)))
 

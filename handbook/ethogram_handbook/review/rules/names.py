@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
-from ethogram_handbook.languages.checks import Offered
+from ethogram_handbook.languages.checks import DeadEnd, Offered
+from ethogram_handbook.link.signatures import misfit
 from ethogram_handbook.model.uses import Use, UseKind
+from ethogram_handbook.model.values import UNKNOWN
+from ethogram_handbook.model.words import stems
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import names_in
@@ -31,8 +34,25 @@ def removed_names(graph: Graph, edit: Edit) -> Iterator[Finding]:
             resolver = graph.resolver(file.path)
             for use in file.facts.uses:
                 if gone.name in use.names and checks.misses(resolver, use, gone, edit.path, file.lines):
-                    why = f"still uses `{gone.name}`, which is gone from {edit.path}"
-                    yield Finding(Rule.REMOVED_NAME, why, line_of(file, use, gone.name), _removal(edit, gone))
+                    why, left = (
+                        f"still uses `{gone.name}`, which is gone from {edit.path}",
+                        line_of(file, use, gone.name),
+                    )
+                    ends = (end for end in checks.dead_ends(resolver, use) if end.name == gone.name and gone.scope)
+                    untyped = next((end for end in ends if end.receivers == [UNKNOWN]), None)
+                    if untyped is None or _may_be_ours(file, use, untyped, edit, gone):
+                        yield Finding(Rule.RENAMED if untyped else Rule.REMOVED_NAME, why, left, _removal(edit, gone))
+
+
+def _may_be_ours(file: File, use: Use, end: DeadEnd, edit: Edit, gone: Offered) -> bool:
+    """An untyped value proves nothing. It counts if the call fits, and its name or its file suits the class."""
+    old = edit.old.symbol(f"{gone.scope}.{gone.name}")
+    arguments = use.arguments if use.names[-1] == gone.name else None
+    if old and old.kind == "function" and arguments and misfit(old.parameters, arguments):
+        return False
+    is_inside = file.path == edit.path and file.facts.symbols[use.owner].parent == gone.scope
+    knows_it = not is_inside and any(names_in(file).of(name) for name in (gone.scope, stem_of(edit.path)))
+    return knows_it or not set(stems(end.holder)).isdisjoint(stems(gone.scope))
 
 
 def _users(graph: Graph, edit: Edit, name: str) -> list[File]:

@@ -139,7 +139,9 @@ def _ignored_parameters(survey: Survey, edit: Edit) -> Iterator[Finding]:
         unread = {one.name: line for one in new.parameters if (line := _only_line(edit.new, new, one.name))}
         named = {one.name for one in new.parameters if not one.is_rest and not one.name.startswith("_")}
         if unread and unread.keys().isdisjoint(one.name for one in old.parameters) and _is_its_own(survey, edit, new):
-            for name in sorted(named & unread.keys()):
+            # A framework runs what a parameter of a decorated function asks for, such as a check of who is calling.
+            asking = {use.line for use in edit.new.facts.uses if use.kind is UseKind.CALL and new.decorators}
+            for name in (name for name in sorted(named & unread.keys()) if unread[name] not in asking):
                 why = f"`{new.name}` takes the new `{name}`, and never uses it"
                 yield Finding(Rule.UNUSED_SETTING, why, edit.came(unread[name]), edit.came(unread[name]))
 

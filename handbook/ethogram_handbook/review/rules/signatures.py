@@ -20,12 +20,14 @@ from ethogram_handbook.model.values import ClassId, Function
 from ethogram_handbook.review.change import Edit
 from ethogram_handbook.review.finding import Finding, Line, Rule
 from ethogram_handbook.review.occurrences import nodes_on
+from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import stem_of
 
 _TRANSPARENT = ("staticmethod", "classmethod", "abstractmethod", "override", "abc.abstractmethod")
 
 
-def changed_signatures(graph: Graph, edit: Edit) -> Iterator[Finding]:
+def changed_signatures(survey: Survey, edit: Edit) -> Iterator[Finding]:
+    graph = survey.graph
     if edit.new.facts.problem:
         return
     for index in edit.symbols:
@@ -34,7 +36,7 @@ def changed_signatures(graph: Graph, edit: Edit) -> Iterator[Finding]:
         is_first = edit.new.facts.named[new.name] == index
         if old and is_first and new.kind == "function" and old.parameters != new.parameters:
             if not _only_gained_options(old, new):
-                yield from _broken_calls(graph, edit, old, new)
+                yield from _broken_calls(survey, edit, old, new)
             if new.short not in CONSTRUCTORS:
                 yield from _broken_overrides(graph, edit, old, new)
         if old and is_first and new.kind == "function" and _is_plain(new):
@@ -142,9 +144,12 @@ def _shows_all(graph: Graph, callee: Symbol, call: Use) -> bool:
     return all(homes) and all(paths.isdisjoint(graph.mentioning(keyword)) for keyword in keywords)
 
 
-def _broken_calls(graph: Graph, edit: Edit, old: Symbol, new: Symbol) -> Iterator[Finding]:
-    for edge in _calls_to(graph, edit.path, new):
-        arguments = _arguments(graph, edge)
+def _broken_calls(survey: Survey, edit: Edit, old: Symbol, new: Symbol) -> Iterator[Finding]:
+    """A decorator may supply arguments, so under one a call counts only if neither of them was edited."""
+    graph = survey.graph
+    for edge in _calls_to(graph, edit.path, new) if _is_plain(new) or old.decorators == new.decorators else ():
+        is_edited = survey.is_added(edge.path, edge.line)
+        arguments = _arguments(graph, edge) if _is_plain(new) or not is_edited else None
         fault = misfit(new.parameters, arguments) if arguments else ""
         if arguments and fault and not misfit(old.parameters, arguments) and _is_enforced(graph, edge):
             left = Line.of(graph.files[edge.path], edge.line)

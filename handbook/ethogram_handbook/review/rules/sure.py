@@ -24,7 +24,7 @@ from ethogram_handbook.review.rules.values import equal_values
 from ethogram_handbook.review.survey import Survey
 from ethogram_handbook.source.paths import role_of
 
-_PROOFS = (changed_signatures, orphaned_overrides, unfilled_fields, removed_names, unfit_calls)
+_PROOFS = (orphaned_overrides, unfilled_fields, removed_names, unfit_calls)
 _RULES = (
     names_left_in_text,
     renamed_strings,
@@ -44,7 +44,8 @@ _RULES = (
 
 def sure_findings(survey: Survey) -> Iterator[Finding]:
     code = [edit for edit in survey.every_edit.values() if edit.new.language.is_code and role_of(edit.path) != "test"]
-    found = [finding for proof in _PROOFS for edit in code for finding in proof(survey.graph, edit)]
+    found = [finding for edit in code for finding in changed_signatures(survey, edit)]
+    found += (finding for proof in _PROOFS for edit in code for finding in proof(survey.graph, edit))
     found += (finding for edit in code for finding in undefined_names(survey, edit))
     found += (finding for rule in _RULES for finding in rule(survey))
     placed = {name for one in found if one.rule in (Rule.MISSING_FIELD, Rule.BROKEN_CALL) for name in one.names}

@@ -206,7 +206,7 @@ class _Thread:
         if ends.is_unset and is_giving:
             return Rule.NEVER_SET
         if is_holder:
-            return Rule.MISSING_ARGUMENT if role is Role.CALL else Rule.UNKNOWN_ARGUMENT
+            return Rule.MISSING_ARGUMENT
         return Rule.NEVER_USED if ends.is_unused and role in READING else Rule.SIBLING
 
     def _need(self, place: _Place, rule: Rule) -> float:
