@@ -118,6 +118,7 @@ def test_a_deleted_module(make):
         ],
         [("src/disk.rs", "pub fn open_disk(path: &str) -> Disk { Disk {} }", "opener!();")],
         [("src/disk.rs", "item: u8", "_item: u8")],
+        [("src/disk.rs", "impl Disk { pub fn load_all", "impl<A> Load for A {}\npub trait Load { fn load_all")],
         [("src/main.rs", "Disk::default();", "Disk::load_all(&disk, 1);")],
     ],
 )

@@ -196,6 +196,10 @@ FINISHED = {
         {"a.py": WRAPPED},
         [("a.py", "a):\n    return db.get(a", "a, b):\n    return db.get(a, b"), ("a.py", "(1)", "(1, 2)")],
     ),
+    "a literal made an option": (
+        {"a.py": "def clip(text):\n    return text + '...'\n", "b.py": "from a import clip\nclip('a')\n"},
+        [("a.py", "(text):\n    return text + '...'", "(text, tail='...'):\n    return text + tail")],
+    ),
     "a dependency": ({"a.py": ROUTE}, [("a.py", "page()", "page(user=Depends(who))")]),
     "a default arm": ({"a.ts": KINDS}, [("a.ts", "'b';", "'b' | 'c';"), ("a.ts", "return 0", "return 3")]),
     "a module's fallback": (

@@ -22,7 +22,7 @@ _OPENERS = frozenset({"allow", '"allow', "__getattr__", "alias_generator"})
 """Tokens by which a record takes names that it does not declare."""
 _GIVEN = ("_", "WindowsError", "get_ipython", "reveal_type", "exit", "quit", "help", "unicode", "basestring", "xrange")
 """By gettext, a platform, a shell, a type checker or Python 2."""
-_MAKES_NAMES = re.compile(r"\b(?:globals\(\)|locals\(\)\.update|exec\(|F821\b|undefined-variable)")
+_MAKING_NAMES = (["globals"], ["exec"], ["locals", "update"])
 
 
 class PythonChecks(Checks):
@@ -42,7 +42,7 @@ class PythonChecks(Checks):
     def is_unbound(self, resolver: Resolver, use: Use, name: str, *, is_ours: bool) -> bool:
         is_given = hasattr(builtins, name) or name.startswith("__") or name in _GIVEN
         is_open = resolver.binding(resolver.home, "", Slot.STAR_IMPORTS) or not resolver.home.endswith(".py")
-        may_be_made = not is_ours and _MAKES_NAMES.search(resolver.lookup.text(resolver.home))
+        may_be_made = not is_ours and any(one.names in _MAKING_NAMES for one in resolver.lookup.home_facts.uses)
         return not (is_given or is_open or may_be_made)
 
     def imports_missing(self, resolver: Resolver, use: Use, gone: str) -> bool:

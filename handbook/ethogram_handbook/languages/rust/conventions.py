@@ -105,4 +105,5 @@ PATH_ATTRIBUTES = words("default with serialize_with deserialize_with skip_seria
 """The keys of attributes, in serde, schemars and validator, whose string is the path of a function or a module."""
 
 # The kinds of `Declaration` by which one file finds another
+TRAIT = "rust trait"
 MACRO = "rust macro"  # named with its `!`

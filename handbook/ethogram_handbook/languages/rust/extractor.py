@@ -11,7 +11,7 @@ from ethogram_handbook.languages.emitter import code, enumerations, routes
 from ethogram_handbook.languages.emitter.core import class_of, stamp
 from ethogram_handbook.languages.rust import expressions, macros, statements
 from ethogram_handbook.languages.rust.attributes import Attributes, flag_of, serialised_name, variable_of
-from ethogram_handbook.languages.rust.conventions import CONVENTIONS, MACRO
+from ethogram_handbook.languages.rust.conventions import CONVENTIONS, MACRO, TRAIT
 from ethogram_handbook.languages.rust.types import PATHS, Rust, item_path, segment, types
 from ethogram_handbook.languages.syntax import common
 from ethogram_handbook.languages.syntax.comments import first_sentence
@@ -161,6 +161,8 @@ def _type(out: Rust, node: Node) -> None:
     short, body = out.text(field(node, "name")) or "_", field(node, "body")
     name, attributes = out.qualified(short), _attributes(out, node)
     out.define(short, Chain(Root.CLASS, name), _visibility(out, node))
+    if node.type == "trait_item":
+        out.publish(TRAIT, name)
     with out.symbol(name, "class", node):
         out.scope = out.klass = name
         out.in_function = False

@@ -6,6 +6,7 @@ from ethogram_handbook.languages.rust.conventions import (
     DERIVED_MAKERS,
     MACRO,
     PLAIN_TRAITS,
+    TRAIT,
     UNWRAPPERS,
     WRAPPER_METHODS,
 )
@@ -155,9 +156,7 @@ class RustResolver(Crates):
     def lacks(self, holder: Value, name: str) -> bool:
         if type(holder) is not Module:
             # A derive, or a trait that is implemented for every type, may give a method that no source shows.
-            is_of_a_trait = any(
-                f"trait {owner}" in self.lookup.text(at) for at, owner in self.lookup.declared(MEMBER, name)
-            )
+            is_of_a_trait = any(self.lookup.declared(TRAIT, owner) for _, owner in self.lookup.declared(MEMBER, name))
             return name not in CONVENTIONS.everyday and not is_of_a_trait and super().lacks(holder, name)
         path = holder.location
         for other in self.lookup.names(path, holder.scope):

@@ -62,6 +62,8 @@ class Ends:
         homes = {file for file, one in self.own if _has_a_default(file, one)}
         if not self._arrival.is_novel or not homes or self.roles[Role.DEFINITION] or self.is_unused:
             return False
+        if any(one.at.role is Role.PARAMETER and _keeps_the_old_value(one) for one in self._arrival.sightings):
+            return False
         origins = ((file, one) for file, one in self.own if is_origin(file, one))
         if any(file not in homes or not _starts_empty(file, one) for file, one in origins):
             return False
@@ -108,6 +110,14 @@ def _starts_empty(file: File, one: Occurrence) -> bool:
     return bool(given) and all(
         not value.value if isinstance(value, trees.Constant) else value in _EMPTY for value in given
     )
+
+
+def _keeps_the_old_value(parameter: Sighting) -> bool:
+    """Whether its default is a literal that the change took out of the code, so that every caller stays right."""
+    edit, at = parameter
+    defaults = (one.value for one in edit.new.facts.operations_at(at.line) if one.target == trees.Name(at.name))
+    literals = [one for one in defaults if isinstance(one, trees.Constant) and one.value not in (None, True, False, "")]
+    return any(node in literals for line in (edit.removed if literals else ()) for node in nodes_on(edit.old, line))
 
 
 def _has_a_default(file: File, one: Occurrence) -> bool:

@@ -247,7 +247,7 @@ class _Thread:
             what = f"{_KINDS.get(one.role, 'declares')} `{one.name}` but not `{name}`"
         else:
             what = f"calls `{one.name}` without `{name}`" if one.role is Role.CALL else f"`{one.name}` has no `{name}`"
-        given = "the change gives it elsewhere" if gap.sibling.is_holder else f"the change put beside it{places}"
+        given = "the change added to it elsewhere" if gap.sibling.is_holder else f"the change put beside it{places}"
         shown = sighting.edit.came(beside.line) if beside.line != sighting.at.line else None
         why = f"{what}, which {_LOOSE.get(rule, given)}"
         return Finding(rule, why, Line.of(file, one.line), sighting.cited, shown, strength, measures)
