@@ -233,6 +233,7 @@ TOO_BIG = ("Big pots are refused.", "raises ValueError when size > MOST")
         ("11-12", ["It calls `load` before `light`."], "    load(", "    light(0)\n    load(", "also called earlier"),
         ("7-8", TOO_BIG, "MOST", "CAP", "stale"),
         ("7-8", TOO_BIG, "size", "litres", "stale"),
+        ("8", TOO_BIG, "size", "litres", "stale"),
         ("7-8", TOO_BIG, "size > MOST", "size < MOST", "withdrawn"),
     ],
 )

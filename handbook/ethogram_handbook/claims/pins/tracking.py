@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import islice, permutations
 from pathlib import Path
 
 from ethogram_handbook.claims.pins.changes import Extent, Found, find, pinned_marks
@@ -20,9 +21,11 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.refs import Span, look_up
 from ethogram_handbook.languages.tokens.stream import tokens_of
 from ethogram_handbook.model.ids import node, place
+from ethogram_handbook.source.search import has_word
 
 _DISTINCTIVE = 24  # tokens, with brackets. So many do not stand in another function by chance
-_PIECE = re.compile(r"\w+|\S")
+_MOST_PAIRINGS = 30
+_VARIABLE = re.compile(r"""(?<![\w."'])\w+(?![\w("'])""")  # in a fact, and no member, callee or string
 
 Renames = dict[str, str]
 """Each old name, without its class or file, and the name that it has now."""
@@ -199,27 +202,22 @@ def _differences(old: str, new: str) -> Renames:
     return {was: now for was, now in pairs if was != now}
 
 
-def swapped_names(graph: Graph, pin: Pin, span: Span, names: set[str]) -> Renames:
-    """Of these names, each that its function has lost, and the one that stands in its place on a line otherwise alike.
+def swapped_names(graph: Graph, pin: Pin, span: Span, text: str, condition: str) -> Renames:
+    """The variables of a fact's condition that its function has lost, if other names there are all that has changed.
 
     That may be a rename, or another variable altogether.
     """
-    file = graph.files[span.path]
+    file, shown = graph.files[span.path], "\n".join(line.shown for line in (*pin.under, *pin.lines))
     tokens = tokens_of(file, span.symbol)
-    gone = names - {token.text for token in tokens}
-    lines = (
-        [_PIECE.findall(file.lines[number - 1]) for number in {token.first_line for token in tokens}] if gone else []
-    )
-    found: Renames = {}
-    for old in (_PIECE.findall(line.shown) for line in (*pin.lines, *pin.under)):
-        for new in (new for new in lines if len(new) == len(old)):
-            pairs = {(was, now) for was, now in zip(old, new, strict=True) if was != now}
-            if all(was in gone and is_name(now) for was, now in pairs):
-                found |= pairs
-    return found
+    gone = set(filter(_is_name, _VARIABLE.findall(condition))) - {token.text for token in tokens}
+    near = sorted(tokens, key=lambda one: max(span.start - one.first_line, one.first_line - span.end, 0))
+    new = dict.fromkeys(one.text for one in near if _is_name(one.text) and not has_word(shown, one.text))
+    pairings = (dict(zip(sorted(gone), names, strict=True)) for names in permutations(new, len(gone)))
+    tried = islice(pairings, _MOST_PAIRINGS if gone else 0)
+    return next((one for one in tried if not find_in(graph.root, file, span.symbol, pin, text, one).how), {})
 
 
-def is_name(word: str) -> bool:
+def _is_name(word: str) -> bool:
     return word.isidentifier() and not keyword.iskeyword(word)
 
 

@@ -1,6 +1,5 @@
 """How one stored claim stands against today's code, and what is stored so that this can be told."""
 
-import re
 import zlib
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,7 +19,6 @@ from ethogram_handbook.claims.pins.tracking import (
     Followed,
     Renames,
     Tracker,
-    is_name,
     reworded,
     substituted,
     swapped_names,
@@ -34,7 +32,6 @@ from ethogram_handbook.model.ids import short_name
 from ethogram_handbook.source.search import has_word
 
 _MOST_WATCHED = 20
-_VARIABLE = re.compile(r"""(?<![\w."'])\w+(?![\w("'])""")  # and no member, callee or string
 
 
 class Standing(NamedTuple):
@@ -54,7 +51,8 @@ def stored_form(gate: Gate, claim: Claim, field_name: str, author: Writer) -> St
     asides = field_name == TOGETHER
     made = (pin(gate.graph, span, claim.text, asides=asides) for span in claim.evidence)
     pins = tuple(dict.fromkeys(_masked(gate.graph, one) for one in made))
-    proved = tuple(dict.fromkeys(map(_proved, claim.proofs)))
+    proofs = (replace(one, subject=masker_of(gate.graph).text(one.subject)) for one in claim.proofs)
+    proved = tuple(dict.fromkeys(map(_proved, proofs)))
     used = {} if claim.is_proved_in_content and not asides else _values_used(gate, claim)
     values = tuple((name, one.value) for name, one in used.items() if one.value)[:_MOST_WATCHED]
     changed = tuple(name for name, _ in values if used[name].is_changed) if values else None
@@ -115,12 +113,11 @@ def _against(tracker: Tracker, gate: Gate, stored: StoredClaim, field_name: str,
 
 def _swapped(graph: Graph, stored: StoredClaim, anchor: Anchor, links: list[Followed]) -> Renames:
     """The variables in the conditions of its facts that have another name. A reader has to say if it is the same."""
-    conditions = " ".join(condition_in(fact) for fact in stored.facts)
-    names = set(filter(is_name, _VARIABLE.findall(conditions)))
+    conditions = " ".join(filter(None, map(condition_in, stored.facts)))
     found: Renames = {}
     for one, link in zip(stored.pins(anchor), links, strict=True):
-        if names and link.span and link.how:
-            found |= swapped_names(graph, one, link.span, names)
+        if conditions and link.span and link.how:
+            found |= swapped_names(graph, one, link.span, stored.text, conditions)
     return found
 
 
@@ -206,7 +203,8 @@ def _other_reading(claim: Claim, proved: list[Proved]) -> str:
 
 def _values_used(gate: Gate, claim: Claim) -> dict[str, Used]:
     masker = masker_of(gate.graph)
-    return {name: one._replace(value=masker.text(one.value)) for name, one in sorted(gate.values_used(claim).items())}
+    used = sorted(gate.values_used(claim).items())  # the name of a member is its key, which may be a secret too
+    return {masker.text(name): one._replace(value=masker.text(one.value)) for name, one in used}
 
 
 def _changed_value(gate: Gate, claim: Claim, anchor: Anchor) -> str:
