@@ -12,6 +12,8 @@ from ethogram_handbook.review.claims import Permissions
 from ethogram_handbook.review.review import Report
 from ethogram_handbook.source.paths import folder_of
 
+_MOST_OTHERS = 4
+
 
 class ChangeResult(TypedDict):
     path: str
@@ -40,7 +42,14 @@ def ranked_changes(report: Report) -> list[ChangeResult]:
             folded[same]["times"] = folded[same].get("times", 1) + 1
         else:
             folded[same] = _change(report, change, rules.bear_on(change))
-    return list(folded.values())
+    surplus = [same for same, change in folded.items() if change["kind"] == "other"][_MOST_OTHERS:]
+    last = [folded.pop(same) for same in surplus]
+    return [*folded.values(), *last]
+
+
+def worth_showing(changes: Sequence[ChangeResult]) -> int:
+    """How many of the ranked changes a short review may have. Of the kind `other`, it shows only the first few."""
+    return len(changes) - max(0, sum(change["kind"] == "other" for change in changes) - _MOST_OTHERS)
 
 
 def _change(report: Report, change: Change, is_guarded: bool) -> ChangeResult:

@@ -8,7 +8,14 @@ from typing import Literal, NotRequired, TypedDict
 from ethogram_core import counted
 from ethogram_handbook.model.ids import node, place
 from ethogram_handbook.model.words import clip, listing
-from ethogram_handbook.present.behaviour import ChangeResult, change_lines, commands_for, grouped, ranked_changes
+from ethogram_handbook.present.behaviour import (
+    ChangeResult,
+    change_lines,
+    commands_for,
+    grouped,
+    ranked_changes,
+    worth_showing,
+)
 from ethogram_handbook.present.reports import claim_problems
 from ethogram_handbook.present.result import BUDGET, fitted, most_that_fit, notes
 from ethogram_handbook.review.claims import Outdated
@@ -187,6 +194,7 @@ def _add_behaviour(answer: Checked, report: Report, *, is_whole: bool) -> None:
     changes = ranked_changes(report)
     shown = len(changes)
     if not is_whole:
+        shown = worth_showing(changes)
         room = min(BUDGET // 2, max(_LEAST_ROOM, sum(edit.size for edit in report.edits.values()) // 6))
         outside_whole = len(
             {(one.path, one.symbol, one.before, one.after) for one in report.behaviour if not one.is_detail}

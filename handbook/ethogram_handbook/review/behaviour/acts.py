@@ -156,8 +156,8 @@ class Version:
     def _managed(self) -> list[tuple[Cover, range]]:
         found = []
         lines = range(self.symbol.start, min(self.symbol.end, len(self.file.lines)) + 1)
-        own = (line for line in lines if self.file.facts.owner_of(line, line) == self.index)
-        for head, body in filter(None, (managed_block(self.file, line) for line in own)):
+        blocks = filter(None, (managed_block(self.file, line) for line in lines if self.file.language.grammar))
+        for head, body in blocks:
             values = [one.value for one in self.operations if one.start in head and one.value]
             tokens = ("with", *(token for value in values for token in self.tokens(value) if token[0] in "$@"))
             text = " ".join(self.file.source(head.start, head.stop - 1).split()).removesuffix(":")

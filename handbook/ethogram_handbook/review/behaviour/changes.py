@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Literal
 
+from ethogram_core import counted
 from ethogram_core.masking import Masker
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
@@ -18,7 +19,7 @@ from ethogram_handbook.review.behaviour.comparing import Comparison, Term
 from ethogram_handbook.review.behaviour.matching import Matching, Pair
 from ethogram_handbook.review.behaviour.order import swapped_acts, swapped_members
 from ethogram_handbook.review.behaviour.remainder import Piece, remainder
-from ethogram_handbook.review.behaviour.texts import differing_hunks, is_read_by_code
+from ethogram_handbook.review.behaviour.texts import differing_hunks, is_read_by_code, may_be_quoted
 from ethogram_handbook.review.change import Edit, Hunk
 from ethogram_handbook.source.paths import role_of
 
@@ -215,8 +216,13 @@ class _Teller:
     def hunks(self, edit: Edit, hunks: Iterable[Hunk], kind: Kind) -> Iterator[Change]:
         for hunk in hunks:
             sides = ((edit.old, hunk.went), (edit.new, hunk.came))
-            old, new = (self._masker.text(file.source(lines.start, lines.stop - 1)) for file, lines in sides)
-            if old.split() != new.split():
+            was, now = (file.source(lines.start, lines.stop - 1) for file, lines in sides)
+            if was.split() != now.split():
+                is_quoted = kind == "text" or may_be_quoted(edit, hunk)
+                old, new = (
+                    self._masker.text(text) if is_quoted else text and f"({counted(len(text.splitlines()), 'line[s]')})"
+                    for text in (was, now)
+                )
                 yield Change(edit.path, "", edit.line_now(hunk.went.start), kind, *_excerpts(old or None, new or None))
 
     def _line_now(self, act: Act, now: Version) -> int:

@@ -72,7 +72,7 @@ class Comparison:
         return self._keys[act], frozenset(self._conditions(act))
 
     def _covers(self, act: Act) -> dict[Tokens, Cover]:
-        covers = act.version.covers(act) if self._is_small else ()
+        covers = act.version.covers(act) if self._is_small and act.version.file.language.grammar else ()
         return {self.spelling.of(cover.tokens): cover for cover in covers}
 
     def _conditions(self, act: Act) -> dict[Tokens, Term]:

@@ -148,7 +148,7 @@ class Matching:
             found |= {
                 f"${was}": f"${now}" for was, now in names if was not in new.parameters and now not in old.parameters
             }
-        for (gone, come), _ in Counter(_differing_names(pair)).most_common():
+        for (gone, come), _ in Counter(_differing_names(pair) if old.names - new.names else ()).most_common():
             if gone in new.names or come in old.names or gone in found or come in found.values():
                 continue
             if gone[0] == "$":

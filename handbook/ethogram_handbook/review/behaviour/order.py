@@ -70,7 +70,7 @@ def _is_one_value(test: trees.Expression | None) -> bool:
 def swapped_members(pair: Pair, matching: Matching) -> Iterator[tuple[Version, Version]]:
     """Fields are numbered and filled by position, and functions are registered with one object in turn."""
     runs = defaultdict(list)
-    for old in matching.members(pair.old):
+    for old in matching.members(pair.old) if pair.old.file.language.grammar else ():
         new = matching.now(old)
         if new is not old and new.file is pair.new.file and (run := _family(new, pair.new)):
             runs[run].append(new)

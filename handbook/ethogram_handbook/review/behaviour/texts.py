@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ethogram_handbook.index.files import File
 from ethogram_handbook.index.graph import Graph
+from ethogram_handbook.languages.text import PLAIN
 from ethogram_handbook.review.behaviour.remainder import Accounted
 from ethogram_handbook.review.change import Edit, Hunk
 from ethogram_handbook.source.paths import role_of, tells_of_the_past
@@ -19,8 +20,10 @@ def is_read_by_code(graph: Graph, edit: Edit) -> bool:
     folder, _, name = edit.path.rpartition("/")
     if role_of(edit.path) != "product" or edit.new.language.name == "source":
         return False
-    if name.endswith(_TEMPLATES) or not folder:
-        return name.endswith(_TEMPLATES) or (not name.isupper() and name[0].islower() and _is_named(graph, name))
+    if name.endswith(_TEMPLATES):
+        return True
+    if not folder:  # code that names a README only packs it or points to it
+        return "." in name and name[0].islower() and _is_named(graph, name)
     folder, extension = folder.rpartition("/")[2], "." + name.rpartition(".")[2]
     lines = (line for file in _holders(graph, folder) if extension in file.text for line in file.lines)
     patterns = (f"}}{extension}", f"*{extension}", f'"{extension}', f"'{extension}", f"%s{extension}")
@@ -55,6 +58,15 @@ def differing_hunks(edit: Edit, accounted: Accounted) -> list[Hunk]:
         and not any((edit.old, line) in accounted for line in hunk.went)
         and not any((edit.new, line) in accounted for line in hunk.came)
     ]
+
+
+def may_be_quoted(edit: Edit, hunk: Hunk) -> bool:
+    """In a file of no known kind, a bare word may be a secret that no name gives away, as may all of a new file."""
+    if edit.new.language is not PLAIN:
+        return True
+    lines = [*(edit.old.lines[at - 1] for at in hunk.went), *(edit.new.lines[at - 1] for at in hunk.came)]
+    is_bare = any(len(line.strip(" =").replace("=", " ").split()) == 1 for line in lines)
+    return not (edit.is_new or edit.is_deleted or is_bare)
 
 
 def _words(file: File, numbers: range) -> list[str]:
