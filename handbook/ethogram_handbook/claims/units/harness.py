@@ -13,6 +13,7 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.index.hierarchy import ancestors, distances_from, targets_of
 from ethogram_handbook.index.refs import look_up
 from ethogram_handbook.languages import model_apis
+from ethogram_handbook.languages.outlines.outline import Outline
 from ethogram_handbook.model.edges import INVOKING
 from ethogram_handbook.model.ids import node, place, short_name
 from ethogram_handbook.model.words import listing
@@ -40,6 +41,8 @@ def entries(graph: Graph) -> list[Shown]:
             group = found if role_of(command.manifest) == "product" or place(start).path in running else of_tools
             group.setdefault(start, f"The `{command.name}` command starts here ({command.manifest}).")
     mains = [one for name in ("main", "Main") for one in graph.definitions(name) if one.kind == "function"]
+    # A method starts a program only in such languages as Java and C#, which are outlined.
+    mains = [one for one in mains if "." not in one.name or isinstance(graph.files[one.path].language, Outline)]
     for main in sorted((node(one.path, one.name) for one in mains if one.path in running), key=partial(_rank, graph)):
         found.setdefault(main, "It is a `main` function.")
     return [Shown(text, heading(graph, start)) for start, text in (found | of_tools).items()]
