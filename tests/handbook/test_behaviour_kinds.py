@@ -100,6 +100,11 @@ def test_a_refactoring_is_no_entry(make, path, source):
     "source",
     [
         "def f(q):\n    «a(q.pop())\n    b(q.pop())¦v = q.pop()\n    a(v)\n    b(v)»",
+        "def f():\n    e = a()\n    if e:\n        return e\n    e = b()\n    if e:\n        «return e¦pass»\n    go()",
+        "def f(xs):\n    for x in xs:\n        x.go()\n        if x.bad:\n            «return¦continue»",
+        "«¦def h(a, b):\n    a.write(b)\n»def f(a, b):\n    «a.write(b)¦h(b, a)»",
+        "«¦def h(s):\n    s.write()\n»def f(s):\n    if s.ok:\n        s.log()\n    «    s.write()¦h(s)»",
+        "«¦def h(s):\n    s.write()\n»def f(s):\n    «¦h(s)\n    »s.check()«\n    s.write()¦»",
         "def f(xs):\n    «¦t = now()\n    »for x in xs:\n        x.stamp(«now()¦t»)",
         "def f(s):\n    «old = s.x\n    ¦»s.x = 1\n    log(«old¦s.x»)",
         "def f(a):\n    if a.x« and¦:\n        raise E()\n    if» a.y:\n        raise E()\n    go()",

@@ -13,9 +13,9 @@ from ethogram_handbook.model.conditions import joined, negated
 from ethogram_handbook.model.operations import Guard
 from ethogram_handbook.model.trees import Unary
 from ethogram_handbook.model.words import clip
-from ethogram_handbook.review.behaviour.acts import Act, Cover, Version, shape_of
-from ethogram_handbook.review.behaviour.cancelling import cancel
+from ethogram_handbook.review.behaviour.acts import Act, Cover, Version
 from ethogram_handbook.review.behaviour.comparing import Comparison, Term
+from ethogram_handbook.review.behaviour.extraction import drop_extractions
 from ethogram_handbook.review.behaviour.matching import Matching, Pair
 from ethogram_handbook.review.behaviour.order import swapped_acts, swapped_members
 from ethogram_handbook.review.behaviour.remainder import Piece, remainder
@@ -86,8 +86,7 @@ def _in_code(matching: Matching, teller: "_Teller", accounted: set[tuple[File, i
     whole = {version: list(version.acts) for version in (*matching.removed, *matching.added)}
     for acts in (*whole.values(), *(one.rewritten() for one in comparisons)):
         accounted.update((act.version.file, line) for act in acts for line in act.lines)
-    _drop_inlined(comparisons, whole)
-    emptied = _drop_extracted(matching, comparisons, whole) | _spent_predicates(comparisons)
+    emptied = drop_extractions(comparisons, whole, matching.spelling())
     for comparison in comparisons:
         yield from teller.differences(comparison)
         for old, new, lost, gained in comparison.uncoverings():
@@ -102,51 +101,6 @@ def _in_code(matching: Matching, teller: "_Teller", accounted: set[tuple[File, i
     for version, acts in whole.items():
         if version not in emptied and (acts or not version.acts):
             yield from teller.whole(version, acts, is_new=version in matching.added)
-
-
-def _drop_inlined(comparisons: list[Comparison], whole: dict[Version, list[Act]]) -> None:
-    """A variable that only one side has is no change, if all that read it do what they did."""
-    unchanged, changed = set[Act](), set[Act]()
-    for one in comparisons:
-        unchanged.update(found for acts in one.same for act in acts for found in one.spelling.definitions_in(act))
-    for one in comparisons:
-        readers = (act for act in one.old + one.new if act not in unchanged)
-        changed.update(found for act in readers for found in one.spelling.definitions_in(act))
-    for acts in (*whole.values(), *(side for one in comparisons for side in (one.old, one.new))):
-        acts[:] = [act for act in acts if act not in unchanged or act in changed]
-
-
-def _spent_predicates(comparisons: list[Comparison]) -> set[Version]:
-    """A function that only names a condition is no change, if every guard that calls it tests what it did."""
-    every = (act for one in comparisons for version in one.pair if version.predicates for act in version.acts)
-    changed = (act for one in comparisons for act in one.old + one.new)
-    used, altered = ({one for act in acts for one in act.version.predicates_in(act)} for acts in (every, changed))
-    return used - altered
-
-
-def _drop_extracted(matching: Matching, comparisons: list[Comparison], whole: dict[Version, list[Act]]) -> set[Version]:
-    """Code that moved into a new function or out of a removed one is no change, and nor is the call of that function.
-
-    Returns the functions that hold nothing else.
-    """
-    spelling, emptied = matching.spelling(), set()
-    functions = {f"@{one.symbol.short}": one for one in whole if one.symbol.kind == "function" and one.acts}
-
-    def key(act: Act) -> tuple[object, ...]:
-        is_result = act.kind == "local" or act.head in (("return",), ("do ",), ("do await",))
-        return shape_of(spelling.of(act.value if is_result else act.tokens), "$")
-
-    for comparison in comparisons:
-        for calling, other in ((comparison.new, comparison.old), (comparison.old, comparison.new)):
-            for call, helper in [(act, functions[name]) for act in calling for name in act.value if name in functions]:
-                rest, others = list(helper.acts), list(other)
-                cancel(rest, others, key)
-                rest = [act for act in rest if act.head != ("return",) or any(one[0] != "$" for one in act.value)]
-                if not rest and call.kind != "guard" and call in calling and call.value.count("call") == 1:
-                    other[:] = others
-                    calling.remove(call)
-                    emptied.add(helper)
-    return emptied
 
 
 class _Teller:

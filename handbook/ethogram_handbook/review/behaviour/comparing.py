@@ -107,12 +107,27 @@ class Comparison:
             return
         if self._guard_atoms(self.old) != self._guard_atoms(self.new) or self._is_tested_in_another_order():
             return
-        if _forks(self.old) != _forks(self.new):
+        if _forks(self.old) != _forks(self.new) or self._rests_on_a_repeated_test(left):
             return
         moved = [*left, *(shift.new for shift in self._shifts)]
-        keys = {self._keys[act] for act in moved if act.tokens not in (("return",), ("continue",))}
+        keys = {self._keys[act] for act in moved if not _only_skips(act)}
         if any(one.kind != "guard" for one, _ in self.same) and all(map(self._runs_in_the_same_cases, keys)):
             self.old, self.new, self._shifts = [], [], []
+
+    def _rests_on_a_repeated_test(self, exits: list[Act]) -> bool:
+        """A test that is made twice, as `err != nil` often is, may give two answers."""
+        counts = (Counter(atom for atoms in self._tests(one.acts) for atom in set(atoms)) for one in self.pair)
+        repeated = {atom for count in counts for atom in count if count[atom] > 1}
+        tests = [
+            (act.version, guard.test)
+            for act in exits
+            if isinstance(act.source, Operation)
+            for guard in act.source.guards[-1:]
+        ]
+        for shift in self._shifts:
+            tests += [(shift.old.version, term.node) for term in shift.lost]
+            tests += [(shift.new.version, term.node) for term in shift.gained]
+        return any(repeated.intersection(self._atoms(version, [test])) for version, test in tests)
 
     def _is_tested_in_another_order(self) -> bool:
         """The first operand of `and` or `or` decides whether the second is evaluated."""
@@ -176,6 +191,23 @@ class Comparison:
         was, now = (Counter(self._keys[act] for act in version.acts) for version in self.pair)
         return [(old, new) for old, new in self.same if was[self._keys[old]] == now[self._keys[old]]]
 
+    def stands_for(self, call: Act, moved: list[Act], helper: Version) -> bool:
+        """Whether a call runs where the acts that moved into its function did, and in the same turn."""
+        first = min((act for act in moved if act.kind != "guard"), key=lambda act: act.position, default=None)
+        if first is None:
+            return False
+        inside = {id(act.source.test) for act in moved if isinstance(act.source, Guard)}
+        conditions = {key for key, term in self._conditions(first).items() if id(term.guard.test) not in inside}
+        has_covers = any(map(helper.covers, helper.acts))
+        is_covered_alike = has_covers or self._covers(first).keys() == self._covers(call).keys()
+        sides = (pair if first.version is self.pair.old else pair[::-1] for pair in self.steady())
+        is_in_turn = all(
+            (one.position < first.position) == (other.position < call.position)
+            for one, other in sides
+            if one.kind in ("call", "store")
+        )
+        return conditions == self._conditions(call).keys() and is_covered_alike and is_in_turn
+
     def rewritten(self) -> set[Act]:
         """The acts that have no equal, or have one only when variables stand for their values."""
         names = self.spelling.names
@@ -230,6 +262,12 @@ class Comparison:
                 is_wider = (was < now) == (operator == "or")
                 return f"{verb} {'more' if is_wider == (shown is outcome) else 'less'} often"
         return ""
+
+
+def _only_skips(act: Act) -> bool:
+    """Whether the conditions of what follows an exit say all that it does. To return in a loop ends the loop too."""
+    guards = act.source.guards if isinstance(act.source, Operation) else []
+    return act.tokens == ("continue",) or (act.tokens == ("return",) and all(one.kind != "loop" for one in guards))
 
 
 def _forks(acts: list[Act]) -> list[Tokens]:
