@@ -141,3 +141,8 @@ def test_a_short_review_counts_what_it_does_not_show_of_the_safety_net(make):
     project.write({"a.py": source.replace("async ", "")})
     answer = project.handbook.check_change()
     assert (len(answer["behaviour"]), answer["behaviour_total"], "other 2" in answer["more_behaviour"]) == (4, 6, True)
+
+
+def test_running_a_notebook_is_no_change(make):
+    cell = '{"cell_type": "code",\n"execution_count": «1¦2»,\n"outputs": [«¦{"text": "hi"}»],\n"source": [\n"go()"\n]}'
+    assert behaviour(make, "a.ipynb", '{"nbformat": 4, "metadata": {}, "cells": [\n' + cell + "]}") == []

@@ -46,7 +46,10 @@ def differing_hunks(edit: Edit, accounted: Accounted) -> list[Hunk]:
         return []
     if not (edit.old.facts.code or edit.new.facts.code):
         return [hunk for hunk in edit.hunks if _words(edit.old, hunk.went) != _words(edit.new, hunk.came)]
-    sides = {hunk: (_keys(edit.old, hunk.went), _keys(edit.new, hunk.came)) for hunk in edit.hunks}
+    hunks = edit.hunks
+    if language.name == "notebook":  # its outputs and counters are no code
+        hunks = [Hunk(_code_in(edit.old, hunk.went), _code_in(edit.new, hunk.came)) for hunk in hunks]
+    sides = {hunk: (_keys(edit.old, hunk.went), _keys(edit.new, hunk.came)) for hunk in hunks}
     surplus = Counter[str]()
     for was, now in sides.values():
         surplus.update(was)
@@ -58,6 +61,16 @@ def differing_hunks(edit: Edit, accounted: Accounted) -> list[Hunk]:
         and not any((edit.old, line) in accounted for line in hunk.went)
         and not any((edit.new, line) in accounted for line in hunk.came)
     ]
+
+
+def _code_in(file: File, numbers: range) -> range:
+    """The first run of these lines that has code."""
+
+    def is_code(line: int) -> bool:
+        return bool(file.facts.owner_of(line, line) or file.facts.operations_at(line))
+
+    start = next(filter(is_code, numbers), numbers.stop)
+    return range(start, next((line for line in range(start, numbers.stop) if not is_code(line)), numbers.stop))
 
 
 def may_be_quoted(edit: Edit, hunk: Hunk) -> bool:
