@@ -191,13 +191,18 @@ def _word(node: "Node", text: str, place: int) -> Word:
     return Word(text, line, "sign", int(text in ("++", "--") and node.prev_sibling is not None))
 
 
-def managed_block(file: Source, line: int) -> tuple[range, range] | None:
-    """The lines of the head, and of the body, of a `with` or a bare block that starts on this line."""
-    code = file.lines[line - 1]
-    words = code.lstrip()
-    tree = syntax.tree_of(file) if words.startswith(("with ", "async with ", "unsafe {")) or words == "{" else None
-    point = (line - 1, len(code) - len(words))
-    first = tree.root_node.descendant_for_point_range(point, (point[0], point[1] + 1)) if tree else None
+def managed_blocks(file: Source, start: int, end: int) -> Iterator[tuple[range, range]]:
+    """The lines of the head, and of the body, of each `with` or bare block that starts on these lines."""
+    for line, code in enumerate(file.lines[start - 1 : end], start):
+        words = code.lstrip()
+        is_head = words == "{" or words.startswith(("with ", "async with ", "unsafe {"))
+        if is_head and (block := _block_at(file, line, len(code) - len(words))):
+            yield block
+
+
+def _block_at(file: Source, line: int, column: int) -> tuple[range, range] | None:
+    tree = syntax.tree_of(file)
+    first = tree.root_node.descendant_for_point_range((line - 1, column), (line - 1, column + 1)) if tree else None
     node = first.parent if first else None
     if node and node.type == "with_statement" and (body := node.child_by_field_name("body")):
         start, end = syntax.lines_of(body)

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ethogram_handbook.index.files import File
-from ethogram_handbook.languages.tokens.statements import managed_block
+from ethogram_handbook.languages.tokens.statements import managed_blocks
 from ethogram_handbook.model import trees
 from ethogram_handbook.model.conditions import normalised
 from ethogram_handbook.model.facts import Symbol
@@ -155,9 +155,7 @@ class Version:
     @cached_property
     def _managed(self) -> list[tuple[Cover, range]]:
         found = []
-        lines = range(self.symbol.start, min(self.symbol.end, len(self.file.lines)) + 1)
-        blocks = filter(None, (managed_block(self.file, line) for line in lines if self.file.language.grammar))
-        for head, body in blocks:
+        for head, body in managed_blocks(self.file, self.symbol.start, self.symbol.end):
             values = [one.value for one in self.operations if one.start in head and one.value]
             tokens = ("with", *(token for value in values for token in self.tokens(value) if token[0] in "$@"))
             text = " ".join(self.file.source(head.start, head.stop - 1).split()).removesuffix(":")

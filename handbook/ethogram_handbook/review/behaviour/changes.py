@@ -89,6 +89,7 @@ def _in_code(matching: Matching, teller: "_Teller", accounted: set[tuple[File, i
     emptied = drop_extractions(comparisons, whole, matching.spelling())
     for comparison in comparisons:
         yield from teller.differences(comparison)
+    for comparison in (one for one in comparisons if one.pair.new.file.language.is_code):
         for old, new, lost, gained in comparison.uncoverings():
             accounted.update((act.version.file, one.line) for act, side in ((old, lost), (new, gained)) for one in side)
             yield teller.change(new.version, new.line, "guard", (_covered(old, lost), _covered(new, gained)))

@@ -53,6 +53,7 @@ class Comparison:
         self.old, self.new = list(pair.old.acts), list(pair.new.acts)
         """The acts that have no equal on the other side."""
         self._terms: dict[Guard, dict[Tokens, Term]] = {}
+        self._covered: dict[Act, dict[Tokens, Cover]] = {}
         self._keys = {act: self._key(act) for act in (*self.old, *self.new)}
         self._is_small = len(self._keys) <= 2 * _MOST_ACTS
         self.same = cancel(self.old, self.new, lambda act: (self._setting(act), frozenset(self._covers(act))))
@@ -72,8 +73,10 @@ class Comparison:
         return self._keys[act], frozenset(self._conditions(act))
 
     def _covers(self, act: Act) -> dict[Tokens, Cover]:
-        covers = act.version.covers(act) if self._is_small and act.version.file.language.grammar else ()
-        return {self.spelling.of(cover.tokens): cover for cover in covers}
+        if act not in self._covered:
+            covers = act.version.covers(act) if self._is_small and act.version.file.language.is_code else ()
+            self._covered[act] = {self.spelling.of(cover.tokens): cover for cover in covers}
+        return self._covered[act]
 
     def _conditions(self, act: Act) -> dict[Tokens, Term]:
         guards = act.source.guards if isinstance(act.source, Operation) and self._is_small else ()
