@@ -48,17 +48,19 @@ def _known(text: str, secret: Secret) -> Known:
 class Masker:
     """A distinctive value is masked anywhere. One such as `postgres` is masked only beside its name, or in its line.
 
-    So is one that is `common`: the project uses it openly, as it does a model's name or a field's.
+    So is a short one that is `common`: the project uses it openly, as it does a model's name. One of the project's
+    `names` is masked there too, and wherever it stands in quotes.
     """
 
-    def __init__(self, known: Iterable[Known] = (), common: Container[str] = ()) -> None:
+    def __init__(self, known: Iterable[Known] = (), common: Container[str] = (), names: Container[str] = ()) -> None:
+        self._names = names
         self._grams: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._short: set[str] = set()
         self._ordinary: dict[str, set[tuple[str, str]]] = defaultdict(set)
         self._hidden_key = lru_cache(1024, typed=True)(partial(self._hidden, beside=""))  # the same few, over and over
         forms = set()
         for value, name, line in known:
-            if value in common or (line and (len(value) < _SHORT or is_wording(value))):
+            if value in common or value in names or (line and (len(value) < _SHORT or is_wording(value))):
                 self._ordinary[value].add((name.lstrip("-"), line))
             else:
                 forms |= {value, json.dumps(value)[1:-1], repr(value)[1:-1], re.sub(r"\\(.)", r"\1", value)}
@@ -123,7 +125,8 @@ class Masker:
             for found in re.finditer(rf"(?<![\w/.-]){re.escape(value)}(?![\w/-])", text) if value in text else ():
                 before = text[max(0, found.start() - _LONGEST_LINE) : found.start()].rpartition("\n")[2]
                 is_alone = text.strip("\"'` ") == value
-                if any(
+                is_quoted = before.endswith(("'", '"')) and text.startswith(before[-1], found.end())
+                if (is_quoted and value in self._names) or any(
                     (line and (before + value).endswith(line))
                     or (name and (_names(before, name) or (is_alone and name in beside)))
                     for name, line in places

@@ -183,7 +183,7 @@ class _Given:
     def values(self) -> Iterator[Secret]:
         """Its own value, in any of the ways that one is written."""
         modest = min(self._sign, _Sign.FAIR)
-        if self._lead.endswith(('? "', "? '")):  # it is one arm of a choice, and the colon leads to the other
+        if self._lead.endswith(('? "', "? '")) and self._after(r"""["'] :"""):  # the colon is the choice's
             return
         if self._lead.endswith("${") and (default := self._after(r":?[-=]([^{}\n]*)\}")):
             yield from self._judged(*default.span(1), self._sign)
@@ -229,10 +229,11 @@ class _Given:
             at = tags.end()
         is_variable = given[0] == "=" and (self._name.isupper() or self._lead.endswith(("?", "&", ";", "-")))
         is_comment = self._lead.lstrip().startswith(("# ", "// "))
+        is_in_a_string = given[0][0] in "=:" and any(self._lead.count(mark) % 2 for mark in "\"'")
         if self._starts_line and not self._is_code and (rest := self._match(r"""([^\s"'\[{(|>#].*?),?( #.*)?$""", at)):
             yield from self._judged(*rest.span(1), self._sign, is_bare=True)
         elif self._is_code:
-            yield from self._value_at(at, self._sign, may_be_bare=is_variable or is_comment)
+            yield from self._value_at(at, self._sign, may_be_bare=is_variable or is_comment or is_in_a_string)
         else:
             yield from self._value_at(at, self._sign, may_be_bare=True)
 

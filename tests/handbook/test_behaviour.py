@@ -259,3 +259,9 @@ def test_a_parameter_that_is_a_pattern_is_shown_as_it_is_written(make):
     project = make({"a.ts": "export function show([key]) {\n  return key;\n}\n"}).commit()
     project.replace("a.ts", "[key]) {\n  return key", "[key, rest]) {\n  return key + rest")
     assert not any("options" in (one["after"] or "") for one in project.handbook.check_change()["behaviour"])
+
+
+def test_a_path_that_only_holds_the_word_change_is_compared(make):
+    project = make({"conf/exchange.xml": "<most>5</most>\n"}).commit()
+    project.replace("conf/exchange.xml", "5", "500")
+    assert [change["path"] for change in project.handbook.check_change()["behaviour"]] == ["conf/exchange.xml"]

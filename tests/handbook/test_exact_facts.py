@@ -25,6 +25,7 @@ def page(make, path, code):
         ("m.ts", SCRIPT.format("10 / 4"), "2.5"),
         ("m.ts", SCRIPT.format("1 << 31"), "1 << 31"),
         ("m.py", PYTHON.format("N = -7 % 3"), "2"),
+        ("m.py", PYTHON.format("N = 2**63 - 1"), "2 ** 63 - 1"),
         ("m.py", PYTHON.format("if x:\n    N = 1\nelse:\n    N = 2"), "1 or 2"),
         ("m.py", PYTHON.format("N = 1\nif x:\n    N = 2"), "1 by default"),
         ("m.py", PYTHON.format("A = 1\nA = 2\nN = A * 10"), "A * 10"),

@@ -207,9 +207,10 @@ def test_a_name_of_the_project_is_masked_only_where_it_is_given_as_a_secret(make
     files = {
         "form.py": "class Form:\n    word1 = 1\n    def clean(self):\n        return self.word1_checked\n",
         "login.py": 'password = "word1"\ntoken = "step_0002_rename_columns"\n',
-        "step_0002_rename_columns.py": "def apply():\n    pass\n",
+        "step_0002_rename_columns.py": "def apply():\n    log_in('word1')\n",
     }
     text = make(files).handbook.resolve_evidence(["Form.clean", "apply", "login.py"]).text
+    assert "log_in('(masked)')" in text
     assert "self.word1_checked" in text
     assert "step_0002_rename_columns.py" in text
     assert 'password = "(masked)"\ntoken = "(masked)"' in text

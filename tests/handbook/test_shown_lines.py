@@ -66,4 +66,7 @@ def test_a_unit_file_that_cannot_be_read_is_named(make):
 
 def test_the_other_arm_of_a_choice_is_no_secret(make):
     code = 'const type = hidden ? "password" : "text";\n'
-    assert code.strip() in make({"a.ts": code}, git=False).handbook.resolve_evidence(["a.ts"]).text
+    leak = 'const dsn = prod ? "password=Zq8vK2mXp9Lw4Rt7" : "";\n'
+    text = make({"a.ts": code + leak}, git=False).handbook.resolve_evidence(["a.ts"]).text
+    assert code in text
+    assert "password=(masked)" in text

@@ -333,5 +333,7 @@ def _calculated(left: float, sign: str, right: float, dialect: Dialect, *, is_wh
         return None
     if not math.isfinite(value) or (sign == "<<" and dialect == "script" and abs(value) >= 2**31):  # it would wrap
         return None
+    if is_whole and abs(value) > 2**53:  # its last digits are lost
+        return None
     is_cut = sign == "/" and dialect in ("go", "rust")
     return int(value) if is_whole and (is_cut or value.is_integer()) else value

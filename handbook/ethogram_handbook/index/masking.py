@@ -19,7 +19,7 @@ def masker_of(graph: Graph, earlier: Iterable[File] = ()) -> Masker:
     """It knows the secrets of every file in the graph, and those of some `earlier` versions."""
     known = graph.summarised(_secrets)
     others = {secret for file in earlier for secret in file.summary.secrets} - known
-    return _masker(known | others if others else known, graph.summarised(_common))
+    return _masker(known | others if others else known, graph.summarised(_common), graph.summarised(_names))
 
 
 def _secrets(graph: Graph) -> frozenset[Known]:
@@ -27,7 +27,7 @@ def _secrets(graph: Graph) -> frozenset[Known]:
 
 
 def _common(graph: Graph) -> frozenset[str]:
-    """The values that name a symbol or a module, and the short ones that many files hold without marking them."""
+    """The short values that many files hold without taking them for secrets."""
     files = graph.files.values()
     marking = Counter(value for file in files for value in {value for value, _, line in file.summary.secrets if line})
 
@@ -36,10 +36,15 @@ def _common(graph: Graph) -> frozenset[str]:
         holding = (path for path in paths if value in graph.files[path].text)
         return len(paths) >= least and len(list(islice(holding, least))) == least
 
-    values = {value for value, _, _ in graph.summarised(_secrets)}
-    modules = values.intersection(stem_of(file.path) for file in files if file.language.is_code) if values else set()
-    names = (value for value in values if value in modules or (value.isidentifier() and _is_defined(graph, value)))
-    return frozenset([*names, *(value for value in marking if not is_wording(value) and is_common(value))])
+    return frozenset(value for value in marking if not is_wording(value) and is_common(value))
+
+
+def _names(graph: Graph) -> frozenset[str]:
+    """The values that also name a symbol or a module, and would otherwise be masked in code and in paths."""
+    values = {value for value, _, line in graph.summarised(_secrets) if not (line and is_wording(value))}
+    code = (path for path, file in graph.files.items() if file.language.is_code)
+    modules = values.intersection(map(stem_of, code)) if values else set()
+    return frozenset(one for one in values if one in modules or (one.isidentifier() and _is_defined(graph, one)))
 
 
 def _is_defined(graph: Graph, name: str) -> bool:
@@ -48,5 +53,5 @@ def _is_defined(graph: Graph, name: str) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _masker(known: frozenset[Known], common: frozenset[str]) -> Masker:
-    return Masker(known, common)
+def _masker(known: frozenset[Known], common: frozenset[str], names: frozenset[str]) -> Masker:
+    return Masker(known, common, names)

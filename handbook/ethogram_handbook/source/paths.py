@@ -32,10 +32,12 @@ _SUPPORT = re.compile(
     re.IGNORECASE,
 )
 _RECORD = re.compile(
-    r"change|history|news|release|upgrad|deprecat|whatsnew|(?:^|/)_?(?:blog|posts|adrs?|rfcs?|plans?|specs?)/"
-    r"|\d{4}-\d\d|\.(?:jsonl|csv|log|snap|traj|ipynb|patch|diff)$",
+    r"(?<![a-z])(?:change|history|news|release|upgrad|deprecat|whatsnew)"
+    r"|(?:^|/)_?(?:blog|posts|adrs?|rfcs?|plans?|specs?)/|\d{4}-\d\d",
     re.IGNORECASE,
 )
+_MIGRATION = re.compile(r"(?<![a-z])migrat")
+_RECORDED = (".jsonl", ".csv", ".log", ".snap", ".traj", ".ipynb", ".patch", ".diff")
 
 
 @lru_cache(maxsize=1 << 17)
@@ -53,7 +55,11 @@ def is_test_case(path: str) -> bool:
 
 def tells_of_the_past(path: str, *, is_code: bool) -> bool:
     """Whether it is a migration, or a record such as a changelog, which rightly keeps old names."""
-    return "migrat" in path or (not is_code and _RECORD.search(path) is not None)
+    return bool(_MIGRATION.search(path) or (not is_code and (_RECORD.search(path) or is_recorded_data(path))))
+
+
+def is_recorded_data(path: str) -> bool:
+    return path.lower().endswith(_RECORDED)
 
 
 def may_reach(path: str, target: str) -> bool:

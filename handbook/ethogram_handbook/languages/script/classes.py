@@ -1,6 +1,7 @@
 """Lowers classes, interfaces, enums and type aliases."""
 
 import re
+from functools import lru_cache
 from typing import Final
 
 from tree_sitter import Node
@@ -169,9 +170,12 @@ def _field(out: Script, short: str, node: Node) -> None:
 
 def _is_port(out: Script, member: Node) -> bool:
     """Whether objects implement this function. If it is optional, or its type only bundles arguments, it is a value."""
-    name = re.escape(out.klass.rpartition(".")[2]).encode()
-    is_taken_apart = re.search(rb"(?:}: |FC<)%b\b" % name, out.source) is not None
-    return not has_child(member, "?") and not is_taken_apart
+    return not has_child(member, "?") and out.klass.rpartition(".")[2].encode() not in _taken_apart(out.source)
+
+
+@lru_cache(maxsize=1)
+def _taken_apart(source: bytes) -> set[bytes]:
+    return set(re.findall(rb"(?:}: |FC<)(\w+)", source))
 
 
 HANDLERS: Final[Handlers] = {

@@ -202,9 +202,12 @@ class Matching:
     def respelling(self, version: Version) -> Callable[[str], str]:
         """What a plain word in a symbol of the new side has become."""
         pair = self._by_new.get(version)
-        renamed = self._renamed | self._locals[pair] if pair else self._renamed
-        words = {was[1:]: now[1:] for was, now in renamed.items()}
-        return lambda word: words.get(word, word)
+        own = {was[1:]: now[1:] for was, now in self._locals[pair].items()} if pair else {}
+        return lambda word: own.get(word) or self._renamed_words.get(word, word)
+
+    @cached_property
+    def _renamed_words(self) -> dict[str, str]:
+        return {was[1:]: now[1:] for was, now in self._renamed.items()}
 
     def spelling(self, pair: Pair | None = None) -> "Spelling":
         inlined, renamed = self._constants, self._renamed

@@ -8,7 +8,7 @@ from ethogram_handbook.index.graph import Graph
 from ethogram_handbook.languages.text import PLAIN
 from ethogram_handbook.review.behaviour.remainder import Accounted
 from ethogram_handbook.review.change import Edit, Hunk
-from ethogram_handbook.source.paths import role_of, tells_of_the_past
+from ethogram_handbook.source.paths import is_recorded_data, role_of
 
 _TEMPLATES = (".j2", ".jinja", ".jinja2", ".tmpl", ".tpl", ".hbs", ".mustache", ".prompt")
 _COMMENTS = ("#", "//", "-- ", ";")
@@ -42,7 +42,7 @@ def _holders(graph: Graph, word: str) -> Iterator[File]:
 def differing_hunks(edit: Edit, accounted: Accounted) -> list[Hunk]:
     """Those that hold more than comments, and more than the layout or the compared values of a config file."""
     language = edit.new.language
-    if language.is_prose or (not language.is_code and tells_of_the_past(edit.path, is_code=False)):
+    if language.is_prose or (not language.is_code and is_recorded_data(edit.path)):
         return []
     if not (edit.old.facts.code or edit.new.facts.code):
         return [hunk for hunk in edit.hunks if _words(edit.old, hunk.went) != _words(edit.new, hunk.came)]
