@@ -268,10 +268,8 @@ def _more_untested(cut: int, unfinished: int) -> str:
 
 
 def _checked(report: Report) -> str:
-    files, claims = (
-        len(report.edits),
-        sum(len(list(one.every_claim())) for one in report.snapshot.written.units.values()),
-    )
+    files, written = len(report.edits), report.snapshot.written
+    claims = sum(len(list(one.every_claim())) for one in filter(None, [*written.units.values(), written.overview]))
     against = ["callers", "names", "lists", "copies", *[counted(claims, "written claim")] * bool(claims)]
     return f"{counted(files, 'changed file')} held against {listing(against, 5)}. Nothing was run."
 

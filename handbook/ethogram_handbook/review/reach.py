@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -169,17 +169,16 @@ class _Walk:
         for caller, chance in chances.items():
             yield caller, chance if is_test_case(place(caller).path) else chance / len(chances) ** _CROWDING
 
-    def leading_to(self, ends: Iterable[str]) -> set[str]:
-        called = defaultdict(list)
-        for target, callers in self._callers.items():
-            for caller in callers.chances:
-                called[caller].append(target)
-        found, pending = set(ends), list(ends)
-        while pending:
-            new = set(called[pending.pop()]) - found
-            found |= new
-            pending += new
-        return found
+    def leading_to(self, ends: Collection[str]) -> set[str]:
+        """The symbols that these run, as far as the walk has seen."""
+        if not ends:
+            return set()
+        import networkx as nx  # slow to import
+
+        calls: nx.DiGraph[str] = nx.DiGraph()
+        calls.add_nodes_from(ends)
+        calls.add_edges_from((by, target) for target, callers in self._callers.items() for by in callers.chances)
+        return {one for layer in nx.bfs_layers(calls, list(ends)) for one in layer}
 
     def is_code(self, target: str) -> bool:
         """Whether it is a function of the product, or a variable that one uses. Nothing calls a version number."""
