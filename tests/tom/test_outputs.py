@@ -23,7 +23,8 @@ def test_a_run_keeps_the_users_files(tmp_path, name, whose, no_plots):
     (paper / name).write_text("A year's work.")
     refused = CliRunner().invoke(tom, command)
     assert (paper / name).read_text() == "A year's work."
-    assert refused.exit_code == 1 and name in refused.output
+    assert refused.exit_code == 1 and name in str(refused.exception)
+    assert "failed" not in CliRunner().invoke(tom, ["describe"]).output
     assert CliRunner().invoke(tom, [*command, "--overwrite"]).exit_code == 0
     assert (paper / name).read_text() != "A year's work."
 

@@ -159,6 +159,10 @@ class Lab:
             )
         return self._submit(before.spec.capped(max_spend_usd), before)
 
+    def check_report_folder(self, out: Path) -> None:
+        """Raise if a report would replace someone's files there. Asked before `submit`, a refusal changes no state."""
+        check_report_folder(out)
+
     def run(self, id: str, out: Path | None = None, *, overwrite: bool = False) -> dict[str, Any]:
         """Run a submitted experiment here until it stops, write its report if it finishes, and give its status."""
         with self._open() as store, self._exclusively(store.experiment(id).id):

@@ -129,7 +129,7 @@ def run(
     if dry_run:
         show(lab.estimate(design, pilot=pilot, gain=gain, budget_usd=budget), as_json)
     else:
-        _check_detach(detach, out)
+        _check_out(lab, out, overwrite, detach)
         _run(lab, lab.submit(design), out, overwrite, detach, as_json)
 
 
@@ -146,8 +146,8 @@ def resume(
     id: str, max_spend: float | None, out: Path | None, overwrite: bool, detach: bool, store: Path | None, as_json: bool
 ) -> None:
     """Continue a stopped experiment, by its id or that of one of its batches. No stored draw is made again."""
-    _check_detach(detach, out)
     lab = _lab(store)
+    _check_out(lab, out, overwrite, detach)
     _run(lab, lab.resubmit(id, max_spend), out, overwrite, detach, as_json)
 
 
@@ -281,9 +281,11 @@ def auroc(logs: Path, as_json: bool) -> None:
     show(Lab.monitor_report(logs), as_json)
 
 
-def _check_detach(detach: bool, out: Path | None) -> None:
+def _check_out(lab: "Lab", out: Path | None, overwrite: bool, detach: bool) -> None:
     if detach and out:
         raise click.UsageError("A detached run writes its report beside the store. Use `export --out` afterwards.")
+    if out and not overwrite:
+        lab.check_report_folder(out)
 
 
 def _run(lab: "Lab", id: str, out: Path | None, overwrite: bool, detach: bool, as_json: bool) -> None:

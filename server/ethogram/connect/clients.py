@@ -17,7 +17,8 @@ import platformdirs
 from ethogram_core import EthogramError, find_program
 
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
-_SETTINGS = ("SSL_CERT_FILE", "SSL_CERT_DIR", "ETHOGRAM_STORE", "ETHOGRAM_SHADE_ARENA", "RAY_ADDRESS")
+_SETTINGS = ("SSL_CERT_FILE", "SSL_CERT_DIR", "ETHOGRAM_STORE", "RAY_ADDRESS")
+_CHECKOUTS = ("ETHOGRAM_SHADE_ARENA", "ETHOGRAM_COMPANY_EVALUATORS")
 _FOLDERS = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
 
 
@@ -129,5 +130,13 @@ def needed_variables() -> list[str]:
     names = []
     with suppress(EthogramError):  # a fault in the lab's config is no reason to go without the handbook
         names = [name for model in load_config().models.values() for name in model.variables]
-    names += ["ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", *_PROXIES, *map(str.lower, _PROXIES), *_SETTINGS, *_FOLDERS]
+    names += [
+        "ANTHROPIC_BASE_URL",
+        "OPENAI_BASE_URL",
+        *_PROXIES,
+        *map(str.lower, _PROXIES),
+        *_SETTINGS,
+        *_CHECKOUTS,
+        *_FOLDERS,
+    ]
     return list(dict.fromkeys(names))
