@@ -23,6 +23,7 @@ def page(make, path, code):
         ("m.rs", RUST.format("const N: u8 = 300 as u8;"), "(300 as u8)"),
         ("m.rs", RUST.format("#[cfg(unix)] const N: u8 = 1;\n#[cfg(windows)] const N: u8 = 2;"), "1 or 2"),
         ("m.ts", SCRIPT.format("10 / 4"), "2.5"),
+        ("m.ts", SCRIPT.format("{ hard: 20 }"), "{hard: 20}"),
         ("m.ts", SCRIPT.format("1 << 31"), "1 << 31"),
         ("m.py", PYTHON.format("N = -7 % 3"), "2"),
         ("m.py", PYTHON.format("N = 2**63 - 1"), "2 ** 63 - 1"),

@@ -138,7 +138,7 @@ def test_a_linked_file_is_named_with_its_reason_and_is_never_likely(make):
     assert places(project, "linked", [("a.py", "False", "True")]) == {"b.py:2"}
     files = project.handbook.check_change()["files"]
     assert [(one["tier"], one["sites"][0]["why"]) for one in files] == [
-        ("possible", "uses `fetch_page`, which the change edited")
+        ("possible", "uses the name `fetch_page`, which the change edited")
     ]
 
 

@@ -20,7 +20,7 @@ _ENOUGH = 12  # files of tests, after which the walk from an edit opens no more 
 _CROWDING = 0.15
 _REPEATS = 0.4
 _BY_NAME_ALONE = 0.05
-_FEW = 5  # files of tests
+_FEW, _CLOSE = 5, 0.5  # files of tests, and the nearness of one that is about two calls away
 _RARE = 30  # files
 _MOST_NAMESAKES = 2
 
@@ -55,7 +55,8 @@ def reach_of(graph: Graph, edits: list[Edit], edited: list[str]) -> Reach:
     for path in sorted({place(one).path for one in edited if role_of(place(one).path) != "test"}):
         nearness = Counter({test: _nearness(meetings, path) for test, meetings in walk.meetings.items()})
         shared, others = _sharing_rare_words(graph, path), dict(_named_after(graph, path))
-        if len(+nearness) < _FEW and any(place(one).path == path and one in open_ended for one in edited):
+        is_thin = len(+nearness) < _FEW and max(nearness.values(), default=0) < _CLOSE
+        if is_thin and any(place(one).path == path and one in open_ended for one in edited):
             others |= {test: f"shares rare words with {path}" for test in best(shared, _FEW) if test not in others}
         nearness.update(dict.fromkeys(others, _BY_NAME_ALONE))
         scores.update(_shares(path, +nearness, shared))

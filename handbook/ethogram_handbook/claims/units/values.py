@@ -14,7 +14,7 @@ from ethogram_handbook.index.refs import Span
 from ethogram_handbook.model.edges import Edge
 from ethogram_handbook.model.ids import kind_of, label, node
 from ethogram_handbook.model.operations import Operation
-from ethogram_handbook.model.trees import Call, Constant, Expression, last_name
+from ethogram_handbook.model.trees import Call, Constant, Expression, Record, last_name
 from ethogram_handbook.model.words import clip, parts
 from ethogram_handbook.source.paths import role_of
 
@@ -109,7 +109,8 @@ class Values:
             return None
         if known is None and not definition.name.isupper():
             return None
-        value = str(known) if known else self._graph.files[definition.path].facts.render(operation.value)
+        is_told = known and type(operation.value) is not Record  # whose value would be only its keys
+        value = str(known) if is_told else self._graph.files[definition.path].facts.render(operation.value)
         return Value(node_id, label(node_id), clip(value, _LONGEST_VALUE), definition.is_default, at, used)
 
     def _defaults_of(self, body: Body) -> Iterator[Value]:

@@ -14,7 +14,7 @@ from ethogram_handbook.source.paths import stem_of
 _LARGEST_EDITS, _SYMBOLS, _LINES, _NEAR = 12, 8, 150, 8
 _LEAST_COMMITS = 2
 _WHYS = {
-    "uses": "uses `{}`, which the change edited",
+    "uses": "uses the name `{}`, which the change edited",
     "defines": "defines `{}`, which a changed line uses",
     "shares": "also has `{}`, which is on a changed line",
     "near": "also has `{}`, which stands beside a changed line",
